@@ -1,0 +1,93 @@
+"""The real collections that benchmarks and tests read. None of them is part of this project."""
+
+import json
+import lzma
+import os
+import re
+import tarfile
+from collections import defaultdict
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from dendrosearch.data.documents import ReadOptions
+from dendrosearch.data.sources import SourceReader
+from dendrosearch.data.topics import read_topics
+
+DATA = Path(os.environ.get("DENDROSEARCH_DATA", Path(__file__).parents[2] / "shared" / "data"))
+ARXIV = DATA / "arxiv-cs.jsonl.xz"
+
+# Documents, topics, judgments, and the columns of the judgments that hold the document and grade.
+_JUDGED = {
+    "MED": ("med/MED.ALL", "med/MED.QRY", "med/MED.REL", 2, 3),
+    "CISI": ("cisi/CISI.ALL", "cisi/CISI.QRY", "cisi/CISI.REL", 1, None),
+    "CACM": ("cacm/cacm.all", "cacm/query.text", "cacm/qrels.text", 1, None),
+    "Cranfield": ("cran/cran.all.1400", "cran/cran.qry", "cran/cranqrel", 1, 2),
+    "SciFact": ("scifact/corpus.jsonl", "scifact/queries.jsonl", "scifact/qrels/test.tsv", 1, 2),
+}
+JUDGED = tuple(_JUDGED)
+
+
+class Judged(NamedTuple):
+    source: Path
+    topics: dict[str, str]  # those that have judgments
+    relevant: dict[str, set[str]]
+
+
+def judged(name: str) -> Judged:
+    source, topics_file, judgments, document_column, grade_column = _JUDGED[name]
+    relevant = defaultdict(set)
+    for row in map(str.split, (DATA / judgments).read_text().splitlines()):
+        if row and row[0].isdigit() and (grade_column is None or int(row[grade_column]) > 0):
+            relevant[str(int(row[0]))].add(str(int(row[document_column])))
+    topics = read_topics(DATA / topics_file)
+    if name == "Cranfield":  # its judgments number the topics by position
+        topics = {str(number): words for number, words in enumerate(topics.values(), 1)}
+    return Judged(DATA / source, {topic: topics[topic] for topic in relevant}, dict(relevant))
+
+
+def records(source: Path) -> list[dict]:
+    documents = SourceReader(ReadOptions()).documents(source)
+    return [{"id": d.id, "title": d.title, "text": d.text} for d in documents]
+
+
+@cache
+def newsgroups() -> list[dict]:
+    """The subject and body of each post, with its group as `label`."""
+    posts = []
+    with tarfile.open(DATA / "20news.tar.xz") as archive:
+        for member in archive:
+            if member.isfile():
+                head, _, body = (
+                    archive.extractfile(member).read().decode("latin-1").partition("\n\n")
+                )
+                subject = re.search(r"^Subject:(.*)", head, re.MULTILINE)
+                label, title = member.name.split("/")[-2], subject[1] if subject else ""
+                posts.append({"id": member.name, "title": title, "text": body, "label": label})
+    return posts
+
+
+def reuters() -> list[dict]:
+    """Every article. Those with exactly one topic have it as `label`."""
+    return [
+        article | {"label": article["topics"][0] if len(article["topics"]) == 1 else None}
+        for article in _jsonl(DATA / "reuters.jsonl.xz")
+    ]
+
+
+def arxiv() -> list[dict]:
+    return [paper | {"label": paper["category"]} for paper in _jsonl(ARXIV)]
+
+
+def classic3() -> list[dict]:
+    """MED, CISI and Cranfield together, each as a `label`."""
+    return [
+        record | {"id": f"{name}-{record['id']}", "label": name}
+        for name in ("MED", "CISI", "Cranfield")
+        for record in records(judged(name).source)
+    ]
+
+
+def _jsonl(path: Path) -> list[dict]:
+    with lzma.open(path) as lines:
+        return list(map(json.loads, lines))

@@ -1,0 +1,88 @@
+"""Timing, peak memory, and figures that know their targets."""
+
+import multiprocessing
+import re
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from dendrosearch import Collection
+from dendrosearch.indexer.vectors import Weighting, document_vectors
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    value: float
+    detail: str = ""
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @property
+    def is_met(self) -> bool:
+        return (self.at_least or -1e9) <= self.value <= (self.at_most or 1e9)
+
+    def __str__(self) -> str:
+        target = (
+            f">= {self.at_least}" if self.at_least else f"<= {self.at_most}" if self.at_most else ""
+        )
+        verdict = "" if self.is_met else "MISSED "
+        return f"  {self.name:<52}{self.value:>8.3g}  {target:<9}{verdict}{self.detail}"
+
+
+def speedup(name: str, ours: float, theirs: float, at_least: float | None = None) -> Figure:
+    return Figure(name, theirs / ours, f"{_duration(ours)} against {_duration(theirs)}", at_least)
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds >= 0.1 else f"{seconds * 1e3:.3g} ms"
+
+
+def seconds(work: Callable[[], object], repeats: int = 3) -> float:
+    """The best of a few runs, which also leaves out any compiling."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def process_seconds(*command: object, repeats: int = 3) -> float:
+    words = list(map(str, command))
+    return seconds(lambda: subprocess.run(words, check=True, capture_output=True), repeats)
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_bytes: int  # of the whole process, imports and input included
+
+
+def in_new_process(function: Callable, *arguments: object, repeats: int = 3) -> Cost:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_cost, function, arguments, repeats).result()
+
+
+def _cost(function: Callable, arguments: tuple, repeats: int) -> Cost:
+    first = seconds(lambda: function(*arguments), 1)
+    # Unlike ru_maxrss, this does not inherit the parent's peak.
+    peak = re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[1]
+    later = [seconds(lambda: function(*arguments), 1) for _ in range(repeats - 1)]
+    return Cost(min([first, *later]), int(peak) * 1024)
+
+
+@contextmanager
+def built(sources: object, **options: object) -> Iterator[Collection]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield Collection.build(sources, folder, **options)
+
+
+def tfidf(sources: object) -> object:
+    with built(sources, cluster=False) as collection:
+        return document_vectors(collection._snapshot.index, Weighting())[0]

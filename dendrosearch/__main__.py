@@ -1,0 +1,3 @@
+from dendrosearch.cli import main
+
+main()

@@ -1,0 +1,126 @@
+"""Flat arrays: the form in which data is stored, mapped into memory and handed to kernels."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dendrosearch.base.kernels import kernel
+
+Array = NDArray[Any]
+
+
+def offsets_of(lengths: Array | Sequence[int]) -> Array:
+    """Where each of several runs starts when they lie end to end, and where the last one ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+@kernel
+def mix(digest: Any, value: Any) -> np.uint64:
+    """One step of a 64-bit hash of a sequence of integers."""
+    product = (np.uint64(digest) ^ np.uint64(value)) * np.uint64(0x9E3779B97F4A7C15)
+    return product ^ product >> np.uint64(29)
+
+
+class Rows(NamedTuple):
+    """A compressed sparse row matrix that kernels can take, and that needs no SciPy."""
+
+    offsets: Array
+    columns: Array
+    values: Array
+
+    @classmethod
+    def of(cls, matrix: Any) -> Self:
+        """View a SciPy CSR matrix, with one choice of index types so that kernels compile once."""
+        return cls(
+            np.asarray(matrix.indptr, np.int64), np.asarray(matrix.indices, np.int32), matrix.data
+        )
+
+    def to_scipy(self, width: int) -> Any:
+        from scipy.sparse import csr_matrix
+
+        shape = (len(self.offsets) - 1, width)
+        return csr_matrix((self.values, self.columns, self.offsets), shape)
+
+
+@kernel
+def normalize(rows: Rows) -> None:
+    """Scale each row to unit length, in place."""
+    for row in range(len(rows.offsets) - 1):
+        values = rows.values[rows.offsets[row] : rows.offsets[row + 1]]
+        squares = 0.0
+        for value in values:
+            squares += np.float64(value) ** 2
+        for i in range(len(values)):
+            values[i] /= np.sqrt(squares) if squares else 1
+
+
+@dataclass(frozen=True)
+class Strings:
+    """A list of strings as UTF-8 bytes, end to end."""
+
+    utf8: Array
+    offsets: Array
+
+    @classmethod
+    def of(cls, strings: Iterable[str]) -> Self:
+        return cls.of_encoded([string.encode(errors="replace") for string in strings])
+
+    @classmethod
+    def of_encoded(cls, encoded: list[bytes]) -> Self:
+        return cls(np.frombuffer(b"".join(encoded), np.uint8), offsets_of(list(map(len, encoded))))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, index: int) -> str:
+        return str(self.utf8.data[self.offsets[index] : self.offsets[index + 1]], "utf-8")
+
+    def encoded(self) -> list[bytes]:
+        utf8 = self.utf8.tobytes()
+        return [utf8[start:end] for start, end in pairwise(self.offsets.tolist())]
+
+    def tolist(self) -> list[str]:
+        return list(map(bytes.decode, self.encoded()))
+
+    def take(self, indexes: Array) -> list[str]:
+        utf8 = self.utf8.data
+        spans = zip(self.offsets[indexes].tolist(), self.offsets[indexes + 1].tolist())
+        return [str(utf8[start:end], "utf-8") for start, end in spans]
+
+    def find(self, strings: Iterable[str]) -> Array:
+        """The index of each string in this list, which must be sorted, or -1."""
+        wanted = Strings.of(strings)
+        return _bisect_all(self.utf8, self.offsets, wanted.utf8, wanted.offsets)
+
+
+@kernel
+def _bisect_all(utf8: Array, offsets: Array, wanted: Array, wanted_offsets: Array) -> Array:
+    found = np.empty(len(wanted_offsets) - 1, np.int32)
+    for i in range(len(found)):
+        string = wanted[wanted_offsets[i] : wanted_offsets[i + 1]]
+        low, high = 0, len(offsets) - 1
+        found[i] = -1
+        while low < high and found[i] < 0:
+            middle = (low + high) // 2
+            order = _compare(string, utf8[offsets[middle] : offsets[middle + 1]])
+            if order < 0:
+                high = middle
+            elif order > 0:
+                low = middle + 1
+            else:
+                found[i] = middle
+    return found
+
+
+@kernel
+def _compare(a: Array, b: Array) -> int:
+    for i in range(min(len(a), len(b))):
+        if a[i] != b[i]:
+            return -1 if a[i] < b[i] else 1
+    return len(a) - len(b)

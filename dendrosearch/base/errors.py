@@ -1,0 +1,25 @@
+"""The errors that users can cause and fix. Each message is one sentence that names the cause."""
+
+from collections.abc import Collection
+
+
+class DendrosearchError(Exception):
+    """The base of every error that this package raises on purpose."""
+
+
+class InputError(DendrosearchError, ValueError):
+    """A source, a query or an option cannot be used as given."""
+
+
+class CollectionError(DendrosearchError):
+    """A collection's folder cannot be read or written."""
+
+
+def check_choice(what: str, given: object, choices: Collection[str]) -> None:
+    if not isinstance(given, str) or given not in choices:
+        raise InputError(f"There is no {what} {given!r}; choose from {', '.join(choices)}.")
+
+
+def counted(count: int, noun: str) -> str:
+    """A count for a message: "1 file", "2,500 files"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

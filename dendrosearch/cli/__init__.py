@@ -1,0 +1,54 @@
+"""The command line. Each command parses, calls `Collection` and prints.
+
+Commands import the engine when they run, so that `--help` and mistakes are answered at once.
+"""
+
+import sys
+from typing import Any
+
+import click
+
+from dendrosearch import __version__
+from dendrosearch.base.errors import DendrosearchError
+from dendrosearch.cli import build, inspect, query, serve
+from dendrosearch.cli.terminal import printable, reporting
+
+
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except DendrosearchError as error:
+            raise click.ClickException(printable(str(error))) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="dendrosearch")
+@click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
+@click.pass_context
+def commands(context: click.Context, quiet: bool) -> None:
+    """Search documents by their words and by their clusters.
+
+    \b
+    dendrosearch index papers.jsonl -o papers
+    dendrosearch search papers "lung tissue"
+    dendrosearch serve papers
+    """
+    context.with_resource(reporting(quiet))
+
+
+for _command in (
+    build.index,
+    query.search,
+    query.run,
+    inspect.info,
+    inspect.export,
+    serve.serve,
+    serve.demo,
+):
+    commands.add_command(_command)
+
+
+def main() -> None:
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    commands(prog_name="dendrosearch")

@@ -1,0 +1,18 @@
+"""Similarity graphs and the trees built on them. This layer knows matrices, never text or files."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from dendrosearch.clustering.estimators import SimAHC
+    from dendrosearch.clustering.neighbors import neighbor_graph
+
+__all__ = ["SimAHC", "neighbor_graph"]
+
+
+def __getattr__(name: str) -> object:
+    # On demand, because scikit-learn takes a second to import and a search needs none of it.
+    if name in __all__:
+        module = "neighbors" if name == "neighbor_graph" else "estimators"
+        return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,54 @@
+"""The classic tree, in which every pair may merge. fastcluster does the merging."""
+
+import fastcluster
+import numpy as np
+
+from dendrosearch.base.arrays import Array
+from dendrosearch.base.kernels import kernel
+from dendrosearch.base.progress import stage
+from dendrosearch.clustering.linkages import LINKAGES
+from dendrosearch.clustering.memory import require_memory
+from dendrosearch.clustering.scorers import Scorer, Strip
+from dendrosearch.clustering.tree import pairs_from_linkage
+
+
+def require_memory_for_every_pair(size: int) -> None:
+    require_memory(size * (size - 1) // 2, f"every pair of {size:,} items", bytes_each=8)
+
+
+def merge_every_pair(scorer: Scorer, linkage: str) -> tuple[Array, Array]:
+    """The merges, as pairs of points, and their heights."""
+    size, is_geometric = scorer.size, LINKAGES[linkage].is_geometric
+    distances = np.empty(size * (size - 1) // 2)
+
+    def store(strip: Strip) -> float:
+        similarities = scorer.similarities(strip.scores)
+        return _store(distances, size, *strip[:2], similarities, is_geometric)
+
+    lowest = min(scorer.map_strips(store, "Comparing every pair"))
+    with stage("Merging"):
+        method = "weighted" if linkage == "mcquitty" else linkage
+        merges = fastcluster.linkage(distances, method, preserve_input=False)
+    # Rescaling negative similarities into [0, 1] divides all distances alike.
+    heights = merges[:, 2] / (1 - lowest) ** (0.5 if is_geometric else 1)
+    return size - 1 - pairs_from_linkage(merges[:, :2].astype(np.int64)), heights
+
+
+@kernel
+def _store(
+    distances: Array, size: int, first_row: int, first_column: int, strip: Array, take_root: bool
+) -> float:
+    """Fill in a condensed matrix, and return the lowest similarity, or 0 if none is negative.
+
+    Strips hold the lower triangle and a condensed matrix the upper. Numbering the points backwards
+    turns one into the other while keeping each row's entries together.
+    """
+    lowest = 0.0
+    for i in range(len(strip)):
+        row = first_row + i
+        last = len(distances) - 1 - row * (row - 1) // 2 - first_column
+        for j in range(min(strip.shape[1], row - first_column)):
+            distance = max(2 - 2 * strip[i, j], 0.0)
+            distances[last - j] = np.sqrt(distance) if take_root else distance
+            lowest = min(lowest, strip[i, j])
+    return lowest

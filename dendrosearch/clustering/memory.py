@@ -1,0 +1,20 @@
+"""Refusing at once what would otherwise run out of memory after a long wait."""
+
+import psutil
+
+from dendrosearch.base.errors import InputError
+
+BYTES_PER_EDGE = 72  # at the peak, while a graph becomes edge lists
+
+
+class TooLargeError(InputError, MemoryError):
+    """A request needs more memory than the machine has free."""
+
+
+def require_memory(pairs: float, what: str, bytes_each: int = BYTES_PER_EDGE) -> None:
+    needed, free = pairs * bytes_each, psutil.virtual_memory().available
+    if needed > free:
+        raise TooLargeError(
+            f"Keeping {what} needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB "
+            "is free; keep a few neighbours instead, with --neighbors 30 (n_neighbors=30)."
+        )

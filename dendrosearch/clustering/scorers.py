@@ -1,0 +1,192 @@
+"""Scoring every pair of points, a small strip at a time, so that no n × n array is needed."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+from dendrosearch.base.arrays import Array, Rows
+from dendrosearch.base.kernels import in_parallel, kernel
+from dendrosearch.base.progress import stage
+from dendrosearch.clustering.points import Matrix, entries, squared_norms
+
+Result = TypeVar("Result")
+
+BLOCK_SIZE = 2048  # a row of scores against one block stays in the first-level cache
+STRIP_SIZE = 64
+DENSE_SHARE = 0.1  # from here on, a vector pass over a column beats visiting its entries
+
+
+class Strip(NamedTuple):
+    """Scores of a few rows against a block of columns. NaN stands where column >= row."""
+
+    first_row: int
+    first_column: int
+    scores: Array
+
+
+class Scorer(ABC):
+    """A score that rises with the similarity of two points."""
+
+    def __init__(self, size: int, is_signed: bool) -> None:
+        self.size = size
+        self.is_signed = is_signed  # whether a similarity can be negative
+        self.blocks = _slices(0, size, BLOCK_SIZE)
+
+    @abstractmethod
+    def scores(self, rows: slice, block: int) -> Array: ...
+
+    def similarities(self, scores: Array) -> Array:
+        return scores
+
+    @property
+    def unrelated(self) -> float:
+        """A score that is no better than this makes no neighbour."""
+        return -np.inf if self.is_signed else 0.0
+
+    def map_strips(self, visit: Callable[[Strip], Result], description: str) -> Iterator[Result]:
+        """Show each pair to `visit` once, on every core."""
+        count = len(self.blocks)
+        # In this order, tiles that run at the same time seldom share a block.
+        tiles = [(block + gap, block) for gap in range(count) for block in range(count - gap)]
+
+        def visit_tile(tile: tuple[int, int]) -> list[Result]:
+            rows, columns = self.blocks[tile[0]], self.blocks[tile[1]]
+            results = []
+            for strip in _slices(rows.start, rows.stop, STRIP_SIZE):
+                scores = self.scores(strip, tile[1])
+                if rows == columns:
+                    _blank_from_diagonal(scores, strip.start - columns.start)
+                results.append(visit(Strip(strip.start, columns.start, scores)))
+            return results
+
+        with stage(description, len(tiles)) as advance, threadpool_limits(1, "blas"):
+            for results in in_parallel(visit_tile, tiles):
+                yield from results
+                advance(1)
+
+
+class DenseProducts(Scorer):
+    def __init__(self, vectors: Array) -> None:
+        super().__init__(len(vectors), _has_negatives(vectors))
+        self._vectors = vectors
+
+    def scores(self, rows: slice, block: int) -> Array:
+        products: Array = self._vectors[rows] @ self._vectors[self.blocks[block]].T
+        return products
+
+
+class _Block(NamedTuple):
+    """A block of points by feature: common features as dense rows, and the rest as postings."""
+
+    dense: Array
+    postings: Rows
+
+
+class SparseProducts(Scorer):
+    def __init__(self, vectors: Any) -> None:
+        super().__init__(vectors.shape[0], _has_negatives(vectors))
+        self._rows = Rows.of(vectors)
+        is_dense = _count_columns(self._rows.columns, vectors.shape[1]) > DENSE_SHARE * self.size
+        self._dense_rows = np.where(is_dense, np.cumsum(is_dense) - 1, -1).astype(np.int32)
+
+        def invert(block: slice) -> _Block:
+            by_feature = vectors[block].T.tocsr()
+            points = by_feature.indices.astype(np.uint16)
+            postings = Rows(by_feature.indptr.astype(np.uint32), points, by_feature.data)
+            return _Block(by_feature[is_dense].toarray(), postings)
+
+        self._inverted = list(in_parallel(invert, self.blocks))
+
+    def scores(self, rows: slice, block: int) -> Array:
+        return _products(self._rows, rows.start, rows.stop, self._dense_rows, self._inverted[block])
+
+
+class Gaussian(Scorer):
+    """Scores by minus the squared distance, since a small gamma rounds similarities to 1."""
+
+    def __init__(self, vectors: Matrix, gamma: float) -> None:
+        super().__init__(vectors.shape[0], is_signed=False)
+        if not sparse.issparse(vectors):
+            vectors = vectors - vectors.mean(axis=0)  # far from the origin, the norms would cancel
+        self._products, self._norms = products(vectors), squared_norms(vectors)
+        self._gamma = gamma
+
+    def scores(self, rows: slice, block: int) -> Array:
+        norms = self._norms[rows, None] + self._norms[self.blocks[block]]
+        scores: Array = np.minimum(2 * self._products.scores(rows, block) - norms, 0)
+        return scores
+
+    def similarities(self, scores: Array) -> Array:
+        similarities: Array = np.exp(self._gamma * scores)
+        return similarities
+
+    @property
+    def unrelated(self) -> float:
+        return -np.inf
+
+
+class Precomputed(Scorer):
+    def __init__(self, similarities: Array) -> None:
+        super().__init__(len(similarities), _has_negatives(similarities))
+        self._matrix = similarities
+
+    def scores(self, rows: slice, block: int) -> Array:
+        columns = self.blocks[block]
+        mean: Array = (self._matrix[rows, columns] + self._matrix[columns, rows].T) / 2
+        return np.ascontiguousarray(mean)
+
+
+def products(vectors: Matrix) -> Scorer:
+    return SparseProducts(vectors) if sparse.issparse(vectors) else DenseProducts(vectors)
+
+
+def _has_negatives(matrix: Matrix) -> bool:
+    return bool(entries(matrix).min(initial=0) < 0)
+
+
+def _slices(start: int, stop: int, size: int) -> list[slice]:
+    return [slice(first, min(first + size, stop)) for first in range(start, stop, size)]
+
+
+@kernel
+def _count_columns(columns: Array, width: int) -> Array:
+    counts = np.zeros(width, np.int64)
+    for column in columns:
+        counts[column] += 1
+    return counts
+
+
+@kernel
+def _blank_from_diagonal(scores: Array, first_row: int) -> None:
+    for row in range(len(scores)):
+        scores[row, first_row + row :] = np.nan
+
+
+@kernel
+def _products(rows: Rows, start: int, stop: int, dense_rows: Array, block: _Block) -> Array:
+    """Dot products of some rows with a block.
+
+    Each sum runs over the dense features and then the others, in column order, so a pair's score
+    is the same to the last bit whichever of the two is the row.
+    """
+    dense, (offsets, points, values) = block
+    scores = np.zeros((stop - start, dense.shape[1]), values.dtype)
+    for row in range(start, stop):
+        sums = scores[row - start]
+        span = slice(rows.offsets[row], rows.offsets[row + 1])
+        features, weights = rows.columns[span], rows.values[span]
+        for i in range(len(features)):
+            dense_row, weight = dense_rows[features[i]], weights[i]
+            if dense_row >= 0:
+                for point in range(len(sums)):
+                    sums[point] += weight * dense[dense_row, point]
+        for i in range(len(features)):
+            feature, weight = features[i], weights[i]
+            if dense_rows[feature] < 0:
+                for posting in range(offsets[feature], offsets[feature + 1]):
+                    sums[points[posting]] += weight * values[posting]
+    return scores

@@ -1,0 +1,110 @@
+"""The cluster tree, as flat arrays. Nothing recurses: real trees are thousands of levels deep."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array
+from dendrosearch.base.kernels import kernel
+
+NO_NODE = -1
+
+
+class Tree(NamedTuple):
+    """Nodes are numbered as in SciPy: the n leaves, then one for each merge, the root last.
+
+    In `order`, each node's leaves are one range, so a sum over any node is a difference of two
+    prefix sums. Every other array has an entry for each node.
+    """
+
+    order: Array
+    starts: Array
+    sizes: Array
+    parents: Array
+    children: Array  # the larger, then the smaller
+    heights: Array
+    is_join: Array  # made only to turn a forest into one tree, so it is no topic
+
+    @property
+    def n_leaves(self) -> int:
+        return len(self.order)
+
+    @property
+    def root(self) -> int:
+        return len(self.sizes) - 1
+
+    def leaves(self, node: int) -> Array:
+        return self.order[self.starts[node] : self.starts[node] + self.sizes[node]]
+
+    def sums(self, values: Array) -> Array:
+        """For each node, the sum of its leaves' values."""
+        prefix = np.concatenate([[0], np.cumsum(values[self.order], dtype=np.float64)])
+        sums: Array = prefix[self.starts + self.sizes] - prefix[self.starts]
+        return sums
+
+    def linkage_matrix(self) -> Array:
+        merges = slice(self.n_leaves, None)
+        columns = [np.sort(self.children[merges]), self.heights[merges], self.sizes[merges]]
+        return np.column_stack(columns).astype(np.float64)
+
+
+def join_forest(pairs: Array, heights: Array, leaves: Array, join_height: float) -> Tree:
+    """Build a tree from merges that each name two clusters by a leaf; the first name lives on.
+
+    If that leaves a forest, its largest tree takes in the others by size, and equals in the order
+    of `leaves`. These joins are at `join_height`, or at the highest merge if that is higher.
+    """
+    n = len(leaves)
+    sizes = _named_sizes(pairs, n)
+    roots = leaves[np.argsort(-sizes[leaves], kind="stable")[: n - len(pairs)]]
+    joins = np.column_stack([np.full(len(roots) - 1, roots[0]), roots[1:]])
+    join_heights = np.full(len(joins), heights.max(initial=join_height))
+    return Tree(
+        *_lay_out(np.concatenate([pairs, joins])),
+        heights=np.concatenate([np.zeros(n), heights, join_heights]),
+        is_join=np.arange(2 * n - 1) >= n + len(pairs),
+    )
+
+
+@kernel
+def _named_sizes(pairs: Array, n: int) -> Array:
+    sizes = np.ones(n, np.int64)
+    for merge in range(len(pairs)):
+        sizes[pairs[merge, 0]] += sizes[pairs[merge, 1]]
+        sizes[pairs[merge, 1]] = 0
+    return sizes
+
+
+@kernel
+def pairs_from_linkage(nodes: Array) -> Array:
+    """Rename the nodes in the first two columns of a SciPy linkage by one of their leaves."""
+    n = len(nodes) + 1
+    names, pairs = np.arange(2 * n - 1), np.empty((n - 1, 2), np.int64)
+    for merge in range(n - 1):
+        pairs[merge, 0], pairs[merge, 1] = names[nodes[merge, 0]], names[nodes[merge, 1]]
+        names[n + merge] = pairs[merge, 0]
+    return pairs
+
+
+@kernel
+def _lay_out(pairs: Array) -> tuple[Array, Array, Array, Array, Array]:
+    n = len(pairs) + 1
+    sizes = np.ones(2 * n - 1, np.int32)
+    parents = np.full(2 * n - 1, NO_NODE, np.int32)
+    children = np.full((2 * n - 1, 2), NO_NODE, np.int32)
+    named = np.arange(n)
+    for node in range(n, 2 * n - 1):
+        larger, smaller = named[pairs[node - n, 0]], named[pairs[node - n, 1]]
+        if sizes[larger] < sizes[smaller]:
+            larger, smaller = smaller, larger
+        children[node, 0], children[node, 1] = larger, smaller
+        parents[larger] = parents[smaller] = named[pairs[node - n, 0]] = node
+        sizes[node] = sizes[larger] + sizes[smaller]
+
+    starts, order = np.zeros(2 * n - 1, np.int32), np.empty(n, np.int32)
+    for node in range(2 * n - 2, n - 1, -1):
+        larger, smaller = children[node, 0], children[node, 1]
+        starts[larger], starts[smaller] = starts[node], starts[node] + sizes[larger]
+    for leaf in range(n):
+        order[starts[leaf]] = leaf
+    return order, starts, sizes, parents, children

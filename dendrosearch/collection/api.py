@@ -1,0 +1,119 @@
+"""The public face of a collection."""
+
+import os
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from dendrosearch.base.errors import InputError
+from dendrosearch.clustering.options import TreeOptions, check_count
+from dendrosearch.collection.snapshot import DEFAULT_TREE, Snapshot
+from dendrosearch.data.documents import Document, ReadOptions, Sources
+from dendrosearch.indexer.analyzer import Analyzer
+from dendrosearch.indexer.vectors import Weighting
+from dendrosearch.retrieval.answers import Answer
+from dendrosearch.retrieval.rankers import DEFAULT_RANKER
+from dendrosearch.retrieval.searcher import Searcher
+from dendrosearch.store.manifest import FORMAT
+
+
+class Collection:
+    """Indexed documents and their trees, in a folder.
+
+    An instance sees the folder as it was when opened, whatever others write there afterwards, and
+    any number of threads can search it at once. Building imports more than searching needs, so
+    the methods that write import it themselves.
+    """
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str]) -> Self:
+        return cls(Snapshot(Path(path).expanduser()))
+
+    @classmethod
+    def build(
+        cls,
+        sources: Sources,
+        path: str | os.PathLike[str],
+        *,
+        replace: bool = False,
+        cluster: bool = True,
+        id_field: str | None = None,
+        title_field: str | None = None,
+        text_field: str | None = None,
+        skip_bad: bool = False,
+        unique_ids: bool = False,
+    ) -> Self:
+        """Index paths, an iterable of dicts or a DataFrame into the folder `path`.
+
+        The folder must be new or empty, or hold a collection if `replace` is set. If anything
+        fails, it is left as it was.
+        """
+        from dendrosearch.collection.indexing import write_index
+        from dendrosearch.store.transaction import creating
+
+        reading = ReadOptions(id_field, title_field, text_field, skip_bad, unique_ids)
+        with creating(Path(path).expanduser(), replace=replace) as transaction:
+            contents, index = write_index(transaction, sources, reading, Analyzer(), Weighting())
+            if cluster:
+                from dendrosearch.collection.trees import write_tree
+
+                contents = write_tree(transaction, contents, index, DEFAULT_TREE, TreeOptions())
+            transaction.publish(contents.to_json(), contents.files())
+        return cls.open(path)
+
+    def __len__(self) -> int:
+        return len(self._snapshot.index)
+
+    def __repr__(self) -> str:
+        return f"<Collection of {len(self):,} documents in {str(self._snapshot.folder)!r}>"
+
+    def search(
+        self, query: str, k: int = 10, *, ranker: str = DEFAULT_RANKER, tree: str | None = None
+    ) -> Answer:
+        """The top `k` hits, the best cluster of a tree, and the top 200 hits in labelled groups."""
+        check_count("number of hits", k)
+        stored = self._snapshot.tree(tree) if tree or self._snapshot.trees else None
+        return self._searcher.search(query, k, ranker, stored)
+
+    def rank(
+        self, words: str, k: int = 10, ranker: str = DEFAULT_RANKER
+    ) -> list[tuple[str, float]]:
+        """The top `k` ids and their scores, for plain words with no operators."""
+        check_count("number of hits", k)
+        return self._searcher.rank(words, k, ranker)
+
+    def document(self, doc_id: str) -> Document:
+        index = self._snapshot.index
+        numbers = index.catalog.ids.find([str(doc_id)])
+        if numbers[0] < 0:
+            raise InputError(f"There is no document with the id {doc_id!r}.")
+        return index.documents(numbers)[0]
+
+    def linkage(self, tree: str | None = None) -> tuple[list[str], np.ndarray[Any, Any]]:
+        """The id of each leaf, and the tree as a SciPy linkage matrix."""
+        matrix = self._snapshot.tree(tree).tree.linkage_matrix()
+        return self._snapshot.index.catalog.ids.tolist(), matrix
+
+    def info(self) -> dict[str, Any]:
+        snapshot = self._snapshot
+        contents = snapshot.contents.to_json()
+        return {
+            "documents": len(self),
+            "terms": int(np.count_nonzero(snapshot.index.catalog.frequencies)),
+            "segments": len(snapshot.index.parts),
+            "bytes": sum(snapshot.manifest.files.values()),
+            "format": FORMAT,
+            **{key: contents[key] for key in ("columns", "analyzer", "weighting")},
+            "trees": {
+                name: {"build": file.build, **file.settings}
+                for name, file in snapshot.contents.trees.items()
+            },
+        }
+
+    @property
+    def _searcher(self) -> Searcher:
+        return Searcher(self._snapshot.index, self._snapshot.neighborhoods)

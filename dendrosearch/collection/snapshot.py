@@ -1,0 +1,111 @@
+"""One published state of a collection: what its manifest says, and its files mapped in."""
+
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from dendrosearch.base.errors import CollectionError, InputError, check_choice
+from dendrosearch.indexer.analyzer import Analyzer
+from dendrosearch.indexer.catalog import Catalog
+from dendrosearch.indexer.index import Index
+from dendrosearch.indexer.segment import Segment
+from dendrosearch.indexer.vectors import Weighting
+from dendrosearch.retrieval.neighborhoods import Neighborhoods
+from dendrosearch.retrieval.stored_tree import StoredTree, TreeArrays
+from dendrosearch.store.manifest import map_published
+from dendrosearch.store.packs import read_pack
+
+Record = TypeVar("Record")
+
+DEFAULT_TREE = "default"
+
+
+@dataclass(frozen=True)
+class SegmentFiles:
+    pack: str
+    whoosh_name: str
+    whoosh_files: list[str]
+    field_lengths: dict[str, int]
+
+
+@dataclass(frozen=True)
+class TreeFile:
+    pack: str
+    build: str
+    settings: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Contents:
+    """The settings, and what each file is. This is the manifest's `contents`."""
+
+    analyzer: Analyzer
+    weighting: Weighting
+    columns: list[str]  # which columns became the id, title and text
+    segments: list[SegmentFiles]
+    catalog: str
+    whoosh_contents: str
+    neighborhoods: str | None = None
+    trees: dict[str, TreeFile] = field(default_factory=dict)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        records = {
+            "analyzer": Analyzer(**stored["analyzer"]),
+            "weighting": Weighting(**stored["weighting"]),
+            "segments": [SegmentFiles(**segment) for segment in stored["segments"]],
+            "trees": {name: TreeFile(**tree) for name, tree in stored["trees"].items()},
+        }
+        return cls(**stored | records)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def files(self) -> list[str]:
+        names = [self.catalog, self.whoosh_contents, *(tree.pack for tree in self.trees.values())]
+        for segment in self.segments:
+            names += [segment.pack, *segment.whoosh_files]
+        return names + ([self.neighborhoods] if self.neighborhoods else [])
+
+
+class Snapshot:
+    """Opening one reads little more than the manifest. Later writes to the folder do not show."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.manifest, self._maps = map_published(folder)
+        try:
+            self.contents = contents = Contents.from_json(self.manifest.contents)
+        except (KeyError, TypeError, AttributeError):
+            raise CollectionError(f"The manifest of {folder} is damaged.") from None
+        segments = [self._read(segment.pack, Segment) for segment in contents.segments]
+        self.index = Index(contents.analyzer, segments, self._read(contents.catalog, Catalog))
+        self.trees = {
+            name: StoredTree(file.build, self._read(file.pack, TreeArrays))
+            for name, file in contents.trees.items()
+        }
+
+    @cached_property
+    def neighborhoods(self) -> Neighborhoods | None:
+        name = self.contents.neighborhoods
+        return self._read(name, Neighborhoods) if name else None
+
+    def tree(self, name: str | None) -> StoredTree:
+        """The named tree; by default, the one named "default" or else the oldest."""
+        if not self.trees:
+            raise InputError(
+                f"{self.folder} has no tree yet; build one with `dendrosearch cluster`."
+            )
+        if name is None:
+            name = DEFAULT_TREE if DEFAULT_TREE in self.trees else next(iter(self.trees))
+        check_choice("tree", name, self.trees)
+        return self.trees[name]
+
+    def _read(self, name: str, kind: type[Record]) -> Record:
+        try:
+            return read_pack(self._maps[name], kind)
+        except (KeyError, TypeError, ValueError):
+            raise CollectionError(
+                f"The collection is damaged: {self.folder / name} cannot be read."
+            ) from None

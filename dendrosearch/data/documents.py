@@ -1,0 +1,128 @@
+"""Documents, and how a record with any column names becomes one."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from numbers import Real
+from typing import Any, NamedTuple
+
+from dendrosearch.base.errors import InputError
+from dendrosearch.base.progress import log
+
+PathLike = str | os.PathLike[str]
+Sources = PathLike | Iterable[PathLike] | Iterable[Mapping[str, Any]]
+
+MAX_ID_LENGTH = 4096
+
+# In order of preference, and compared without case, spaces or punctuation.
+USUAL_NAMES = {
+    "id": ("id", "docid", "documentid", "docno", "pid", "pmid", "paperid", "uid", "uuid"),
+    "title": ("title", "headline", "subject", "heading", "name"),
+    "text": ("text", "body", "content", "contents", "fulltext", "pagecontent", "abstract",
+             "summary", "description", "passage", "article", "document", "message"),
+}  # fmt: skip
+
+
+class Document(NamedTuple):
+    id: str
+    title: str
+    text: str
+    fields: dict[str, Any]  # everything else in the record: kept, but not searched or clustered
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    id_field: str | None = None
+    title_field: str | None = None
+    text_field: str | None = None
+    skip_bad: bool = False
+    unique_ids: bool = False  # a repeated id is an error, not an update
+
+
+class BadRecord(InputError):
+    """One record cannot be used; the others may be fine."""
+
+
+class RecordReader:
+    """Turns the records of one source into documents, choosing their columns by name."""
+
+    def __init__(self, source: str, options: ReadOptions, choices: dict[str, None]) -> None:
+        self._source = source
+        self._options = options
+        self._choices = choices  # each choice made in any source, so that it is stated once
+        self._is_first = True
+        self._columns_for = cache(self._choose_columns)
+
+    def document(self, record: object, number: int) -> Document:
+        if not isinstance(record, Mapping):
+            raise BadRecord(f"a document must be an object with fields, not {record!r:.40}")
+        fields = dict(record)
+        id_column, title_column, text_column = self._columns_for(tuple(fields))
+        document_id = as_text(fields.pop(id_column, None)).strip() or f"{self._source}:{number}"
+        if len(document_id) > MAX_ID_LENGTH:
+            raise BadRecord(f"the id is longer than {MAX_ID_LENGTH:,} characters")
+        title = " ".join(as_text(fields.pop(title_column, None)).split())
+        return Document(document_id, title, as_text(fields.pop(text_column, None)), fields)
+
+    def _choose_columns(self, columns: tuple[str, ...]) -> tuple[str | None, ...]:
+        options = self._options
+        asked = {"id": options.id_field, "title": options.title_field, "text": options.text_field}
+        free = [column for column in columns if column not in asked.values()]
+        chosen = {
+            role: find_column(columns, [name]) if name else find_column(free, USUAL_NAMES[role])
+            for role, name in asked.items()
+        }
+        if self._is_first and columns:  # later records may well leave out their empty fields
+            self._is_first = False
+            self._check(columns, asked, chosen)
+        choice = ", ".join(f"{role} from {name!r}" for role, name in chosen.items() if name)
+        if choice and choice not in self._choices:
+            self._choices[choice] = None
+            hint = "" if chosen["text"] else "; no column looks like text (see --text-field)"
+            log.info("Reading %s%s.", choice, hint)
+        return tuple(chosen.values())
+
+    def _check(
+        self, columns: tuple[str, ...], asked: dict[str, str | None], chosen: dict[str, str | None]
+    ) -> None:
+        listing = ", ".join(map(repr, columns))
+        for role, name in asked.items():
+            if name and not chosen[role]:
+                raise InputError(f"{self._source} has no column {name!r}; it has {listing}.")
+        if not (chosen["text"] or chosen["title"]):
+            raise InputError(
+                f"No column of {self._source} looks like text; "
+                f"name one of {listing} with --text-field."
+            )
+
+
+def find_column(columns: Iterable[str], names: Iterable[str]) -> str | None:
+    """The column that has the earliest of `names`, however it is capitalised or punctuated."""
+    exact = set(columns)
+    loose = {_plain(column): column for column in sorted(exact, key=str, reverse=True)}
+    for name in names:
+        if name in exact:
+            return name
+        if _plain(name) in loose:
+            return loose[_plain(name)]
+    return None
+
+
+def as_text(value: object) -> str:
+    """A cell as text. Tables turn the id 1 into 1.0 and an empty cell into NaN."""
+    if isinstance(value, str):
+        return value
+    if value is None or (isinstance(value, Real) and value != value):
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, Mapping):
+        return as_text(list(value.values()))
+    if isinstance(value, list | tuple):
+        return "\n".join(map(as_text, value))
+    return str(value)
+
+
+def _plain(name: object) -> str:
+    return "".join(filter(str.isalnum, str(name).casefold()))

@@ -1,0 +1,48 @@
+"""From words as written to terms. Documents and queries go through the same analyzer."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+import Stemmer
+
+from dendrosearch.indexer.tokenizer import tokenize
+from dendrosearch.indexer.word_roles import STOP_WORDS
+
+# Accents, invisible characters and the dots of "U.S". Other scripts' marks are part of the spelling.
+_IGNORED = re.compile("[\u0300-\u036f\ufe00-\ufe0f\u00ad\u200c\u200d\u2060.]")
+_PLAIN_LETTERS = {"’": "'", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
+
+
+@dataclass(frozen=True)
+class Analyzer:
+    stemmer: str | None = "english"  # a Snowball algorithm
+    drops_stop_words: bool = True
+
+    @property
+    def stop_words(self) -> frozenset[str]:
+        return STOP_WORDS if self.drops_stop_words else frozenset()
+
+    def terms_of(self, words: list[str]) -> list[str]:
+        """The term for each folded word, or "" for a stop word."""
+        # A stemmer holds state, so each call has its own; without a cache it costs next to nothing.
+        stems = Stemmer.Stemmer(self.stemmer, 0).stemWords(words) if self.stemmer else words
+        stop_words = self.stop_words
+        return ["" if word in stop_words else stem for word, stem in zip(words, stems)]
+
+    def terms(self, text: str) -> list[str]:
+        """The terms of a text, in order."""
+        tokens = tokenize([text])
+        terms = self.terms_of(fold(tokens.spellings))
+        return [terms[form] for form in tokens.forms.tolist() if terms[form]]
+
+
+def fold(spellings: list[str]) -> list[str]:
+    """Words without their case and accents."""
+    if not spellings:
+        return []
+    lines = "\n".join(spellings)  # one pass over all of them is far quicker than one for each
+    lines = _IGNORED.sub("", unicodedata.normalize("NFKD", lines).casefold())
+    for letter, plain in _PLAIN_LETTERS.items():
+        lines = lines.replace(letter, plain)
+    return unicodedata.normalize("NFC", lines).split("\n")

@@ -1,0 +1,120 @@
+"""Segments: batches of documents, each analysed once and then never changed."""
+
+import json
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array, Rows, Strings, mix
+from dendrosearch.base.kernels import kernel
+from dendrosearch.data.documents import Document
+from dendrosearch.indexer.analyzer import Analyzer, fold
+from dendrosearch.indexer.postings import Postings, invert
+from dendrosearch.indexer.tokenizer import tokenize
+from dendrosearch.indexer.word_roles import roles_of
+
+SEGMENT_CHARACTERS = 12_000_000  # bounds the memory that one thread needs to write a segment
+
+GAP_BITS = 3
+GAP_MASK = (1 << GAP_BITS) - 1
+
+
+@dataclass(frozen=True)
+class Segment:
+    """Documents are numbered by row here, and forms and terms within this segment alone."""
+
+    ids: Strings
+    titles: Strings
+    texts: Strings
+    fields: Strings  # as JSON
+    tokens: Array  # each word's form << GAP_BITS | the Gap before it
+    token_offsets: Array  # row r's title starts at [2r], and its text at [2r + 1]
+    spellings: Strings  # each form, as written
+    form_terms: Array  # each form's term, or -1 for a stop word
+    form_roles: Array  # each form's Role
+    form_hashes: Array  # the same for a spelling in every segment
+    terms: Strings  # sorted
+    counts: Rows  # term by row, over title and text together
+    title_counts: Rows  # the title's part of those
+    lengths: Array  # the number of terms in each row
+    fingerprints: Array  # equal for rows that have the same words
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def document(self, row: int) -> Document:
+        return Document(
+            self.ids[row], self.titles[row], self.texts[row], json.loads(self.fields[row])
+        )
+
+
+def batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    """Split a stream into the documents of one segment after another."""
+    batch, size = [], 0
+    for document in documents:
+        batch.append(document)
+        size += len(document.id) + len(document.title) + len(document.text)
+        if size >= SEGMENT_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def analyse(documents: list[Document], analyzer: Analyzer) -> tuple[Segment, dict[str, Postings]]:
+    """Make a segment, and the postings of its title and text fields for Whoosh."""
+    ids, titles, texts, fields = zip(*documents)
+    words, forms, spellings = tokenize([part for parts in zip(titles, texts) for part in parts])
+    folded = fold(spellings)
+    stems = analyzer.terms_of(folded)
+    terms = sorted(set(stems) - {""})
+    numbers = dict(zip(terms, range(len(terms)))) | {"": -1}
+    form_terms = np.fromiter(map(numbers.__getitem__, stems), np.int32, len(stems))
+
+    word_terms = form_terms[forms]
+    title_starts, text_starts, ends = words.offsets[:-1:2], words.offsets[1::2], words.offsets[2::2]
+
+    def index(starts: Array, ends: Array) -> Postings:
+        return invert(word_terms, starts.copy(), ends.copy(), len(terms))
+
+    whole, title = index(title_starts, ends), index(title_starts, text_starts)
+    written = list(map(str.encode, spellings))
+    form_hashes = np.fromiter(map(zlib.crc32, written), np.uint32, len(written))
+    segment = Segment(
+        ids=Strings.of(ids),
+        titles=Strings.of(titles),
+        texts=Strings.of(texts),
+        fields=Strings.of(_encode_fields(values) if values else "{}" for values in fields),
+        tokens=forms << GAP_BITS | words.gaps,
+        token_offsets=words.offsets,
+        spellings=Strings.of_encoded(written),
+        form_terms=form_terms,
+        form_roles=roles_of(folded),
+        form_hashes=form_hashes,
+        terms=Strings.of(terms),
+        counts=whole.counts,
+        title_counts=title.counts,
+        lengths=whole.lengths,
+        fingerprints=_fingerprints(forms, form_hashes, words.offsets),
+    )
+    return segment, {"title": title, "text": index(text_starts, ends)}
+
+
+@kernel
+def _fingerprints(forms: Array, form_hashes: Array, token_offsets: Array) -> Array:
+    fingerprints = np.zeros(len(token_offsets) // 2, np.uint64)
+    for row in range(len(fingerprints)):
+        for form in forms[token_offsets[2 * row] : token_offsets[2 * row + 2]]:
+            fingerprints[row] = mix(fingerprints[row], form_hashes[form])
+    return fingerprints
+
+
+def _as_json(value: Any) -> object:
+    """NumPy values become plain ones; dates, and anything else that JSON lacks, become text."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+_encode_fields = json.JSONEncoder(separators=(",", ":"), default=_as_json).encode

@@ -1,0 +1,58 @@
+"""The TF-IDF vectors by which documents are compared."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array, Rows, Strings, normalize
+from dendrosearch.base.errors import InputError
+from dendrosearch.indexer.index import Index
+
+# A cut-off never drops a term for being in this few documents, or a tiny collection keeps none.
+_NEVER_TOO_COMMON = 10
+
+
+@dataclass(frozen=True)
+class Weighting:
+    """Which terms count towards similarity, and how much. Search itself keeps every term."""
+
+    min_share: float = 0.0  # of the documents; a term must in any case be in two
+    max_share: float = 0.5
+    sublinear: bool = True
+    title_weight: int = 2
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.min_share < self.max_share <= 1:
+            raise InputError("The term cut-offs must be shares with 0 <= lowest < highest <= 1.")
+
+    def kept_terms(self, index: Index) -> Array:
+        frequencies = index.catalog.frequencies
+        is_kept = _is_word(index.catalog.terms) & (
+            frequencies >= max(2, self.min_share * len(index))
+        )
+        # Copies count once here, or a text that is repeated often enough would lose all its terms.
+        distinct = np.unique(index.catalog.fingerprints, return_index=True)[1]
+        most = max(_NEVER_TOO_COMMON, self.max_share * len(distinct))
+        common = np.flatnonzero(is_kept & (frequencies > most))
+        is_kept[common] = index.term_counts(common)[distinct].getnnz(axis=0) <= most
+        return np.flatnonzero(is_kept)
+
+
+def document_vectors(index: Index, weighting: Weighting) -> tuple[Any, Array]:
+    """A CSR matrix with a unit or empty row for each document, and the term in each column."""
+    terms = weighting.kept_terms(index)
+    vectors = index.term_counts(terms, weighting.title_weight)
+    if weighting.sublinear:
+        np.log(vectors.data, out=vectors.data)
+        vectors.data += 1
+    vectors.data *= index.idf[terms][vectors.indices]
+    normalize(Rows.of(vectors))
+    return vectors, terms
+
+
+def _is_word(terms: Strings) -> Array:
+    """Numbers and lone Latin letters match by accident: list items, initials, variables."""
+    is_other = (terms.utf8 < ord("0")) | (terms.utf8 > ord("9"))
+    is_word: Array = np.logical_or.reduceat(is_other, terms.offsets[:-1])
+    return is_word & (np.diff(terms.offsets) > 1)

@@ -1,0 +1,130 @@
+"""Whoosh's postings file: for each term, blocks of up to 128 postings, each a pair of pickles."""
+
+import pickle
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array
+from dendrosearch.base.kernels import kernel
+from dendrosearch.indexer.postings import Postings
+
+BLOCK_SIZE = 128
+
+_MAGIC = int.from_bytes(b"W3Bl")
+_MARK, _TUPLE, _TRIPLE, _NONE, _STOP = b"".join(
+    [pickle.MARK, pickle.TUPLE, pickle.TUPLE3, pickle.NONE, pickle.STOP]
+)
+_INT8, _INT16, _INT32 = pickle.BININT1 + pickle.BININT2 + pickle.BININT
+_SHORT_BYTES, _LONG_BYTES = pickle.SHORT_BINBYTES + pickle.BINBYTES
+
+# Upper bounds on the bytes written, for sizing the buffer.
+_PER_TERM, _PER_POSTING, _PER_POSITION = 48, 23, 5
+
+
+@kernel
+def encode_postings(
+    postings: Postings, length_bytes: Array, with_positions: bool
+) -> tuple[Array, Array]:
+    """The bytes of every term's blocks, and where each term's start."""
+    offsets, documents, counts = postings.counts
+    positions = postings.positions
+    size = _PER_TERM * len(offsets) + _PER_POSTING * len(counts) + _PER_POSITION * len(positions)
+    out = np.empty(size, np.uint8)
+    term_starts = np.zeros(len(offsets), np.int64)
+    at = position = 0
+    for term in range(len(offsets) - 1):
+        term_end = offsets[term + 1]
+        if offsets[term] < term_end:
+            at = _big_endian(out, at, _MAGIC)
+        for first in range(offsets[term], term_end, BLOCK_SIZE):
+            block = slice(first, min(first + BLOCK_SIZE, term_end))
+            body = at + 4
+            at = _summary(out, body, documents[block], counts[block], length_bytes)
+            at = _tuple(out, at, documents[block], True)
+            at = _tuple(out, at, counts[block], False)
+            if with_positions:
+                at, position = _position_lists(out, at, counts[block], positions, position)
+            else:
+                at = _byte(out, at, _NONE)
+            at = _byte(out, _byte(out, at, _TRIPLE), _STOP)
+            # A negative length marks the term's last block.
+            _big_endian(out, body - 4, body - at if block.stop == term_end else at - body)
+        term_starts[term + 1] = at
+    return out[:at], term_starts
+
+
+@kernel
+def _summary(out: Array, at: int, documents: Array, counts: Array, length_bytes: Array) -> int:
+    """What a matcher needs to skip the block unread."""
+    shortest, longest, heaviest, compression = 255, 0, 0, 0
+    for i in range(len(documents)):
+        shortest = min(shortest, length_bytes[documents[i]])
+        longest = max(longest, length_bytes[documents[i]])
+        heaviest = max(heaviest, counts[i])
+    at = _byte(out, at, _MARK)
+    for value in (
+        len(documents),
+        np.int64(documents[-1]),
+        heaviest,
+        compression,
+        shortest,
+        longest,
+    ):
+        at = _integer(out, at, value)
+    return _byte(out, _byte(out, at, _TUPLE), _STOP)
+
+
+@kernel
+def _position_lists(
+    out: Array, at: int, counts: Array, positions: Array, position: int
+) -> tuple[int, int]:
+    """A tuple with a bytes value for each posting: its count, then a pickle of its positions."""
+    at = _byte(out, at, _MARK)
+    for count in counts:
+        is_short = _PER_POSITION * count + 7 < 256
+        length_at = _byte(out, at, _SHORT_BYTES if is_short else _LONG_BYTES)
+        length_size = 1 if is_short else 4
+        at = _big_endian(out, length_at + length_size, count)
+        at = _byte(out, _tuple(out, at, positions[position : position + count], True), _STOP)
+        _little_endian(out, length_at, at - length_at - length_size, length_size)
+        position += count
+    return _byte(out, at, _TUPLE), position
+
+
+@kernel
+def _tuple(out: Array, at: int, values: Array, as_differences: bool) -> int:
+    at = _byte(out, at, _MARK)
+    base = 0
+    for value in values:
+        at = _integer(out, at, value - base)
+        base = value if as_differences else 0
+    return _byte(out, at, _TUPLE)
+
+
+@kernel
+def _integer(out: Array, at: int, value: int) -> int:
+    if value < 1 << 8:
+        return _byte(out, _byte(out, at, _INT8), value)
+    if value < 1 << 16:
+        return _little_endian(out, _byte(out, at, _INT16), value, 2)
+    return _little_endian(out, _byte(out, at, _INT32), value, 4)
+
+
+@kernel
+def _little_endian(out: Array, at: int, value: int, size: int) -> int:
+    for i in range(size):
+        out[at + i] = value >> 8 * i
+    return at + size
+
+
+@kernel
+def _big_endian(out: Array, at: int, value: int) -> int:
+    for i in range(4):
+        out[at + i] = value >> 8 * (3 - i)
+    return at + 4
+
+
+@kernel
+def _byte(out: Array, at: int, value: int) -> int:
+    out[at] = value
+    return at + 1

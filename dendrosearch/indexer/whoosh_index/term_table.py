@@ -1,0 +1,89 @@
+"""Whoosh's terms file: sorted records, hash tables that point to them, and their positions."""
+
+import pickle
+import struct
+import zlib
+from typing import BinaryIO
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array, offsets_of
+from dendrosearch.base.kernels import kernel
+from dendrosearch.indexer.postings import Postings
+
+_HEADER = struct.pack("!4sBii", b"HSH3", 1, 0, 0)  # 1 selects CRC-32 as the hash
+_BUCKETS = 256
+_TERM_INFO = np.dtype([
+    ("is_inlined", "u1"), ("weight", ">f4"), ("documents", ">u4"), ("min_length", "u1"),
+    ("max_length", "u1"), ("max_weight", ">f4"), ("first", ">u4"), ("last", ">u4"),
+    ("offset", ">i8"), ("size", ">i4"),
+])  # fmt: skip
+
+
+class TermTable:
+    """Collects the terms of each field, in order, and then writes the file."""
+
+    def __init__(self) -> None:
+        self._field_numbers: dict[str, int] = {}
+        self._keys: list[bytes] = []
+        self._infos: list[bytes] = []
+
+    def add_field(
+        self, name: str, terms: list[bytes], postings: Postings, length_bytes: Array, extents: Array
+    ) -> None:
+        """Add a field, whose term t has the bytes `extents[t]:extents[t + 1]` of the postings."""
+        offsets, documents, counts = postings.counts
+        used = np.flatnonzero(np.diff(offsets))
+        if len(used) == 0:
+            return
+        starts, ends, lengths = offsets[used], offsets[used + 1], length_bytes[documents]
+        info = np.zeros(len(used), _TERM_INFO)
+        info["weight"] = np.add.reduceat(counts, starts, dtype=np.int32)
+        info["max_weight"] = np.maximum.reduceat(counts, starts)
+        info["min_length"] = np.minimum.reduceat(lengths, starts)
+        info["max_length"] = np.maximum.reduceat(lengths, starts)
+        info["documents"] = ends - starts
+        info["first"], info["last"] = documents[starts], documents[ends - 1]
+        info["offset"], info["size"] = extents[used], extents[used + 1] - extents[used]
+
+        prefix = self._field_numbers.setdefault(name, len(self._field_numbers)).to_bytes(2)
+        self._keys += [prefix + terms[term] for term in used.tolist()]
+        self._infos += info.view(f"V{_TERM_INFO.itemsize}").tolist()
+
+    def write(self, file: BinaryIO) -> None:
+        sizes = struct.Struct("!ii").pack
+        records = [
+            sizes(len(key), len(info)) + key + info for key, info in zip(self._keys, self._infos)
+        ]
+        positions = len(_HEADER) + offsets_of(list(map(len, records)))
+        hashes = np.fromiter(map(zlib.crc32, self._keys), np.int64)
+        bucket_sizes = 2 * np.bincount(hashes % _BUCKETS, minlength=_BUCKETS)
+        bucket_starts = offsets_of(bucket_sizes)
+
+        slots = np.zeros(bucket_starts[-1], [("hash", ">u4"), ("position", ">i8")])
+        taken = _place(hashes, bucket_starts)
+        slots["hash"][taken], slots["position"][taken] = hashes, positions[:-1]
+        directory = np.zeros(_BUCKETS, [("position", ">i8"), ("slots", ">i4")])
+        directory["position"] = positions[-1] + bucket_starts[:-1] * slots.itemsize
+        directory["slots"] = bucket_sizes
+        extras = {"fieldmap": self._field_numbers, "indextype": "q", "indexlen": len(records)}
+        trailer = pickle.dumps(extras, 2) + positions[:-1].astype(">i8").tobytes()
+
+        tables = [slots.tobytes(), directory.tobytes(), trailer, len(trailer).to_bytes(4)]
+        file.write(b"".join([_HEADER, *records, *tables]))
+
+
+@kernel
+def _place(hashes: Array, bucket_starts: Array) -> Array:
+    """The slot for each hash: its low byte picks a bucket, which is then probed linearly."""
+    slots = np.empty(len(hashes), np.int64)
+    is_taken = np.zeros(bucket_starts[-1], np.bool_)
+    for key, digest in enumerate(hashes):
+        start = bucket_starts[digest % _BUCKETS]
+        size = bucket_starts[digest % _BUCKETS + 1] - start
+        probe = digest >> 8
+        while is_taken[start + probe % size]:
+            probe += 1
+        slots[key] = start + probe % size
+        is_taken[slots[key]] = True
+    return slots

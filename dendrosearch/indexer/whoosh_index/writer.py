@@ -1,0 +1,121 @@
+"""Writing Whoosh segments, and the table of contents that joins them into an index."""
+
+import io
+import pickle
+import struct
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from whoosh import analysis, fields
+from whoosh.codec.whoosh3 import W3Codec, W3Segment
+from whoosh.columns import VarBytesColumn
+from whoosh.filedb.filestore import FileStorage
+from whoosh.filedb.structfile import StructFile
+from whoosh.index import TOC
+from whoosh.support.charset import accent_map
+from whoosh.util.numeric import byte_to_length
+
+from dendrosearch.base.arrays import Array
+from dendrosearch.indexer.analyzer import Analyzer
+from dendrosearch.indexer.postings import Postings, invert
+from dendrosearch.indexer.whoosh_index.blocks import encode_postings
+from dendrosearch.indexer.whoosh_index.term_table import TermTable
+
+INDEX_NAME = "MAIN"
+TEXT_FIELDS = ("text", "title")  # sorted, as Whoosh needs
+
+_BYTE_LENGTHS = np.array([byte_to_length(byte) for byte in range(255)])
+
+
+class SegmentEntry(NamedTuple):
+    """What the table of contents says of a segment."""
+
+    name: str
+    size: int
+    field_lengths: dict[str, int]
+    deleted: Iterable[int]
+
+
+def stock_schema(analyzer: Analyzer) -> Any:
+    """The schema that is pickled into the index, for programs that open it with plain Whoosh.
+
+    It may hold Whoosh's classes only, so its analyzer is the nearest to ours that they can make.
+    """
+    chain = analysis.RegexTokenizer(r"\b[^\W\d_](?:\+\+|#|(?:\.[^\W\d_]\b)+)|[^\W_]+(?:'[^\W_]+)*")
+    chain |= analysis.LowercaseFilter() | analysis.CharsetFilter({**accent_map, ord("."): None})
+    chain |= analysis.StopFilter(analyzer.stop_words, minsize=1)
+    if analyzer.stemmer:
+        chain |= analysis.PyStemmerFilter(analyzer.stemmer)
+    text = {name: fields.TEXT(chain) for name in TEXT_FIELDS}
+    return fields.Schema(id=fields.ID(stored=True, unique=True), **text)
+
+
+def write_segment(
+    folder: Path, name: str, ids: list[bytes], terms: list[bytes], postings: dict[str, Postings]
+) -> list[Path]:
+    """Write a segment from its sorted terms and each text field's postings. Returns its files."""
+    paths = []
+
+    def create(suffix: str) -> io.BufferedWriter:
+        paths.append(folder / f"{INDEX_NAME}_{name}.{suffix}")
+        return paths[-1].open("xb")
+
+    with create("_stored.col") as file:
+        file.write(_stored_column(ids))
+    table = TermTable()
+    with create("pst") as postings_file:
+
+        def add_field(field: str, terms: list[bytes], postings: Postings, lengths: Array) -> None:
+            blocks, extents = encode_postings(postings, lengths, field in TEXT_FIELDS)
+            table.add_field(field, terms, postings, lengths, postings_file.tell() + extents)
+            postings_file.write(blocks.data)
+
+        add_field("id", *_id_postings(ids), np.zeros(len(ids), np.uint8))
+        for field in TEXT_FIELDS:
+            lengths = np.searchsorted(_BYTE_LENGTHS, postings[field].lengths).astype(np.uint8)
+            add_field(field, terms, postings[field], lengths)
+            with create(f"_{field}_len.col") as file:
+                file.write(lengths.data)
+    with create("trm") as file:
+        table.write(file)
+    return paths
+
+
+def write_contents(
+    folder: Path, generation: int, analyzer: Analyzer, entries: Iterable[SegmentEntry]
+) -> Path:
+    """Write one snapshot's table of contents. Unlike Whoosh's commit, this deletes nothing."""
+    segments = []
+    for entry in entries:
+        segment = W3Segment(
+            W3Codec(), INDEX_NAME, entry.size, entry.name, set(entry.deleted) or None
+        )
+        segment._fieldlengths = entry.field_lengths
+        segments.append(segment)
+    contents = TOC(stock_schema(analyzer), segments, generation)
+    contents.write(FileStorage(str(folder)), INDEX_NAME)
+    return folder / str(TOC._filename(INDEX_NAME, generation))
+
+
+def _id_postings(ids: list[bytes]) -> tuple[list[bytes], Postings]:
+    numbers = {key: number for number, key in enumerate(sorted(set(ids)))}
+    terms, rows = np.array([numbers[key] for key in ids], np.int32), np.arange(len(ids))
+    return list(numbers), invert(terms, rows, rows + 1, len(numbers))
+
+
+def _stored_column(ids: list[bytes]) -> bytes:
+    buffer = io.BytesIO()
+    column = VarBytesColumn(allow_offsets=False).writer(StructFile(buffer))
+    for row, key in enumerate(ids):
+        column.add(row, _zlib_frame(pickle.dumps({"id": key.decode()}, 2)))
+    column.finish(len(ids))
+    return buffer.getvalue()
+
+
+def _zlib_frame(data: bytes) -> bytes:
+    """A zlib stream that stores `data` as it is. `zlib.compress` takes 20 times as long to start."""
+    lengths = struct.pack("<HH", len(data), len(data) ^ 0xFFFF)
+    return b"\x78\x01\x01" + lengths + data + zlib.adler32(data).to_bytes(4)

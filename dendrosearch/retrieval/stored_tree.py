@@ -1,0 +1,75 @@
+"""A tree over a collection's documents, with what searching it needs."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array, Rows, Strings
+from dendrosearch.base.errors import InputError
+from dendrosearch.base.kernels import kernel
+from dendrosearch.clustering.tree import Tree
+
+
+class TreeArrays(NamedTuple):
+    tree: Tree  # leaf i is document i
+    keys: Array  # of each node: its identity, which holds when the arrays are rewritten
+    norms: Array  # of each node: the length of the sum of its documents' vectors
+
+
+@dataclass(frozen=True)
+class StoredTree:
+    build: str  # a digest of the tree as built, so that an id never opens another tree's node
+    arrays: TreeArrays
+
+    @property
+    def tree(self) -> Tree:
+        return self.arrays.tree
+
+    def node_id(self, node: int) -> str:
+        return f"{self.build}-{self.arrays.keys[node]}"
+
+    def node(self, node_id: str) -> int:
+        build, _, key = node_id.partition("-")
+        is_number = key.isascii() and key.isdigit() and len(key) < 10
+        if is_number and build != self.build:
+            raise InputError(f"The cluster {node_id!r} belongs to another build of the tree.")
+        found = np.flatnonzero(self.arrays.keys == int(key)) if is_number else []
+        if len(found) == 0:
+            raise InputError(f"There is no cluster {node_id!r}.")
+        return int(found[0])
+
+
+def store_tree(tree: Tree, vectors: Any, ids: Strings) -> StoredTree:
+    digest = hashlib.blake2b(digest_size=4)
+    for array in (ids.utf8, ids.offsets, tree.children, tree.heights.astype(np.float32)):
+        digest.update(array.tobytes())
+    keys = np.arange(len(tree.sizes), dtype=np.int32)
+    norms = _sum_norms(tree, Rows.of(vectors), vectors.shape[1])
+    return StoredTree(digest.hexdigest(), TreeArrays(tree, keys, norms))
+
+
+@kernel
+def _sum_norms(tree: Tree, vectors: Rows, width: int) -> Array:
+    """A node starts where its larger child does, so one running sum serves each such chain.
+
+    A document is added once for each time it is on the smaller side, which is at most log n.
+    """
+    norms = np.zeros(len(tree.sizes), np.float32)
+    total = np.zeros(width)
+    for leaf in range(len(tree.order)):
+        node, start = leaf, tree.starts[leaf]
+        end, squared = start, 0.0
+        while node >= 0 and tree.starts[node] == start:
+            for document in tree.order[end : start + tree.sizes[node]]:
+                for entry in range(vectors.offsets[document], vectors.offsets[document + 1]):
+                    term, weight = vectors.columns[entry], vectors.values[entry]
+                    squared += weight * (2 * total[term] + weight)
+                    total[term] += weight
+            norms[node] = np.sqrt(squared)
+            end, node = start + tree.sizes[node], tree.parents[node]
+        for document in tree.order[start:end]:
+            for entry in range(vectors.offsets[document], vectors.offsets[document + 1]):
+                total[vectors.columns[entry]] = 0
+    return norms

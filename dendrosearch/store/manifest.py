@@ -1,0 +1,80 @@
+"""The manifest: the one file that says which other files make up a collection."""
+
+import json
+import mmap
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from dendrosearch.base.errors import CollectionError
+from dendrosearch.store.packs import map_file
+
+MANIFEST = "manifest.json"
+PRODUCT = "dendrosearch"
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Manifest:
+    generation: int  # rises with every publish
+    contents: dict[str, Any]  # the settings, and what each file is; opaque to the store
+    files: dict[str, int]  # each file's size, by its path below the folder
+
+    def to_json(self) -> str:
+        return json.dumps({"product": PRODUCT, "format": FORMAT, **asdict(self)}, indent=1)
+
+
+def read_manifest(folder: Path) -> Manifest:
+    if not folder.exists():
+        raise CollectionError(f"There is no collection at {folder}: the folder does not exist.")
+    stored = _parse(folder)
+    if stored is None:
+        raise CollectionError(f"{folder} is not a collection: it has no valid {MANIFEST}.")
+    if stored.get("format") != FORMAT:
+        raise CollectionError(
+            f"{folder} is in format {stored.get('format')}, and this version of dendrosearch "
+            f"reads format {FORMAT}; upgrade dendrosearch to open it."
+        )
+    try:
+        return Manifest(stored["generation"], stored["contents"], stored["files"])
+    except KeyError as missing:
+        raise CollectionError(f"{folder / MANIFEST} is damaged: it lacks {missing}.") from None
+
+
+def has_manifest(folder: Path) -> bool:
+    return _parse(folder) is not None
+
+
+def map_published(folder: Path) -> tuple[Manifest, dict[str, mmap.mmap]]:
+    """Map every file of the current manifest, which makes a snapshot that no writer affects."""
+    manifest = read_manifest(folder)
+    while True:
+        try:
+            return manifest, {
+                name: _map(folder, name, size) for name, size in manifest.files.items()
+            }
+        except FileNotFoundError as error:
+            latest = read_manifest(folder)
+            if latest == manifest:
+                raise CollectionError(
+                    f"The collection is damaged: {error.filename} is missing."
+                ) from None
+            manifest = latest  # a writer published and cleaned up in between
+
+
+def _map(folder: Path, name: str, size: int) -> mmap.mmap:
+    path = folder / name
+    if (found := path.stat().st_size) != size:
+        raise CollectionError(
+            f"The collection is damaged: {path} has {found:,} bytes and should have {size:,}."
+        )
+    return map_file(path)
+
+
+def _parse(folder: Path) -> dict[str, Any] | None:
+    """The manifest as JSON, or None if it is missing or is some other program's."""
+    try:
+        stored = json.loads((folder / MANIFEST).read_bytes())
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError):
+        return None
+    return stored if isinstance(stored, dict) and stored.get("product") == PRODUCT else None

@@ -1,0 +1,153 @@
+import bz2
+import gzip
+import json
+import lzma
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dendrosearch import DendrosearchError
+from dendrosearch.data.documents import Document, ReadOptions
+from dendrosearch.data.sources import SourceReader
+
+LINES = '{"id": "a", "title": "Café", "text": "one", "year": 1}\n{"id": 2, "text": "two"}\n'
+DOCUMENTS = [Document("a", "Café", "one", {"year": 1}), Document("2", "", "two", {})]
+SMART = ".I 001\n.T\nHeat\n flow\n.A\nAuthor\n.W\nfirst part\n.W\nsecond part\n.I 2\n.W\nother\n"
+
+
+def read(sources, **options):
+    return list(SourceReader(ReadOptions(**options)).documents(sources))
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("d.jsonl", LINES.encode()),
+        ("D.JSONL.GZ", gzip.compress(LINES.encode())),
+        ("d.ndjson.bz2", bz2.compress(LINES.encode())),
+        ("d.json.xz", lzma.compress(LINES.encode())),
+        ("bom.jsonl", LINES.encode("utf-8-sig")),
+        ("powershell.jsonl", LINES.replace("\n", "\r\n").encode("utf-16")),
+        ("blank-lines.jsonl", ("\n" + LINES.replace("\n", " \n\n")).rstrip().encode()),
+        ("capitals.jsonl", LINES.replace('"text"', '"Text"').replace('"id"', '"_id"').encode()),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_json_lines_as_they_are_saved(tmp_path, name, content):
+    assert read(write(tmp_path, {name: content}) / name) == DOCUMENTS
+
+
+@pytest.mark.parametrize(
+    "line", [b'{"id": "x", "text": "cut', b"[1]", b'{"text": "\xe9"}', b"[" * 9999]
+)
+def test_a_bad_line_is_named_or_skipped(tmp_path, caplog, line):
+    path = (
+        write(tmp_path, {"d.jsonl": LINES.encode().replace(b"\n", b"\n" + line + b"\n", 1)})
+        / "d.jsonl"
+    )
+    with pytest.raises(DendrosearchError, match=r"d\.jsonl, line 2: .*--skip-bad"):
+        read(path)
+    assert read(path, skip_bad=True) == DOCUMENTS
+    assert "Skipped 1 bad record" in caplog.text
+
+
+def test_a_truncated_archive_is_named(tmp_path):
+    write(tmp_path, {"d.jsonl.gz": gzip.compress(LINES.encode())[:-12]})
+    with pytest.raises(DendrosearchError, match=r"Cannot read .*d\.jsonl\.gz"):
+        read(tmp_path / "d.jsonl.gz")
+
+
+def test_columns_are_found_by_name_or_asked_for():
+    record = {"Doc ID": 7, "summary": "words", "abs": "http://a", "story": "tale"}
+    assert read([record]) == [Document("7", "", "words", {"abs": "http://a", "story": "tale"})]
+    assert read([record], text_field="story")[0].text == "tale"
+    with pytest.raises(DendrosearchError, match="no column 'tale'; it has 'Doc ID'"):
+        read([record], text_field="tale")
+    with pytest.raises(DendrosearchError, match="'key', 'story' with --text-field"):
+        read([{"key": 1, "story": "tale"}])
+
+
+def test_a_record_without_an_id_is_named_by_its_place(jsonl):
+    documents = read(jsonl([{"text": "a"}, {"id": None, "text": None}]))
+    assert [(d.id, d.text) for d in documents] == [
+        ("documents.jsonl:1", "a"),
+        ("documents.jsonl:2", ""),
+    ]
+
+
+def test_a_data_frame_with_gaps():
+    frame = pd.DataFrame({"id": [1.0, 2.0], "text": ["one", np.nan], "year": [np.nan, 1999]})
+    assert read(frame) == [
+        Document("1", "", "one", {"year": None}),
+        Document("2", "", "", {"year": 1999}),
+    ]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", " \r\n", "\r"])
+def test_smart_markers_append(tmp_path, line_end):
+    first, second = read(write(tmp_path, {"A.ALL": SMART.replace("\n", line_end)}) / "A.ALL")
+    assert (first.id, first.title, first.fields) == ("1", "Heat flow", {"author": "Author"})
+    assert first.text.split() == ["first", "part", "second", "part"]
+    assert (second.id, second.text) == ("2", "other")
+
+
+def test_smart_files_that_share_numbers_lose_no_document(tmp_path):
+    documents = read(write(tmp_path, {"A.ALL": SMART, "B.ALL": SMART}))
+    assert [d.id for d in documents] == ["A.ALL:1", "A.ALL:2", "B.ALL:1", "B.ALL:2"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "windows-1252"])
+def test_text_files_in_the_usual_encodings(tmp_path, encoding):
+    write(tmp_path, {"note.txt": "“Café” – £5\r\n".encode(encoding)})
+    assert read(tmp_path) == [Document("note.txt", "", "“Café” – £5\n", {})]
+
+
+def test_a_folder_gives_its_text_and_nothing_else(tmp_path, caplog, build):
+    files = {"a/1": "one", "b/1": "two", "b/x.png": "image", "blob": b"\0\1\2", ".git/HEAD": "ref"}
+    root = write(tmp_path / "root", files)
+    (root / "a" / "loop").symlink_to(root)
+    (root / "secret").symlink_to(write(tmp_path, {"key": "private"}) / "key")
+    build(texts=["words"])._snapshot.folder.rename(root / "collection")
+    assert sorted(read(root)) == [
+        Document("a/1", "", "one", {"folder": "a"}),
+        Document("b/1", "", "two", {"folder": "b"}),
+    ]
+    assert "Passed over 6 items" in caplog.text
+
+
+def test_the_same_name_in_two_sources_gives_two_ids(tmp_path):
+    write(tmp_path, {"a/readme": "one", "b/readme": "two"})
+    assert [d.id for d in read([tmp_path / "a", tmp_path / "b"])] == ["a/readme", "b/readme"]
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(["id", "text", "title", "x"]), inner)
+    ),
+    max_leaves=6,
+)
+
+
+@given(
+    content=st.binary() | JSON.map(lambda value: json.dumps(value).encode()),
+    name=st.sampled_from(["a.jsonl", "a.jsonl.xz", "a.txt", "a.txt.gz"]),
+)
+def test_any_file_gives_documents_or_our_own_error(tmp_path_factory, content, name):
+    try:
+        documents = read(write(tmp_path_factory.mktemp("any"), {name: content}) / name)
+    except DendrosearchError as error:
+        assert name in str(error)
+    else:
+        assert all(d.id and isinstance(d.title + d.text, str) for d in documents)

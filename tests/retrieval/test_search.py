@@ -1,0 +1,92 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dendrosearch import DendrosearchError
+from tests.corpus import COMMON, TOPICS, topic_of
+
+
+def test_the_best_cluster_is_on_the_querys_topic(collection):
+    best = collection.search("sourdough with yeast and flour").best
+    assert {topic_of(key) for key in best.doc_ids} == {"sourdough bread"}
+    assert best.size == len(best.doc_ids) > 5
+    assert set(best.terms[:4]) <= {"sourdough", "bread", *TOPICS["sourdough bread"].split()}
+
+
+def test_groups_divide_the_hits_by_topic_and_name_them(collection):
+    answer = collection.search(COMMON, k=200)
+    assert sorted(key for g in answer.groups for key in g.doc_ids) == sorted(
+        h.id for h in answer.hits
+    )
+    for group in answer.groups:
+        [topic] = {topic_of(key) for key in group.doc_ids}
+        assert group.label in (topic, *TOPICS[topic].split())
+        inside = [key for child in group.children for key in child.doc_ids]
+        assert sorted(inside) in ([], sorted(group.doc_ids))
+    labels = [group.label for group in answer.groups]
+    assert set(TOPICS) <= set(labels)
+    assert len(set(labels)) == len(labels)
+
+
+def test_a_snippet_shows_a_match_far_into_the_text(build):
+    [hit] = (
+        build(texts=["filler " * 20_000 + "the\nNeedles\x1b here " + "padding " * 99])
+        .search("needle")
+        .hits
+    )
+    assert [hit.snippet[start:end] for start, end in hit.highlights] == ["Needles"]
+    assert "the Needles here padding" in hit.snippet
+    assert len(hit.snippet) < 400
+
+
+def test_identical_hits_show_once_but_all_rank(build):
+    collection = build(texts=["same old story"] * 5000 + ["a story of its own", "unrelated"])
+    answer = collection.search("story")
+    assert sorted(hit.copies for hit in answer.hits) == [0, 4999]
+    assert answer.total == len(collection.rank("story", 10_000)) == 5001
+    assert collection.search("same old").best.size == 5000
+
+
+@pytest.mark.parametrize(
+    ("query", "text"),
+    [
+        ("cafe", "un café"),
+        ("run", "running late"),
+        ("检索", "信息检索系统"),
+        ("C++", "written in C++."),
+        ("C#", "C#, mostly"),
+        ("covid-19", "COVID-19 cases"),
+        ("http://example.org/a?b", "see http://example.org/a?b"),
+    ],
+)
+def test_awkward_words_are_found(build, query, text):
+    assert [hit.id for hit in build(texts=["C programs", text]).search(query).hits] == ["1"]
+
+
+@pytest.mark.parametrize(
+    ("query", "reason"), [("", "no words"), ("the of", "common"), ("qqqq", "No document")]
+)
+def test_no_hits_come_with_the_reason(collection, query, reason):
+    answer = collection.search(query)
+    assert (answer.total, answer.hits, answer.best, answer.groups) == (0, [], None, [])
+    assert reason in answer.note
+
+
+def test_an_overlong_query_is_refused(collection):
+    with pytest.raises(DendrosearchError, match="at most"):
+        collection.search("oven " * 10**6)
+
+
+@given(st.lists(st.text(max_size=4) | st.sampled_from(["oven", "pawn ", " fish"])).map("".join))
+def test_any_query_gives_json(collection, query):
+    answer = collection.search(query).to_dict()
+    assert json.loads(json.dumps(answer, allow_nan=False)) == answer
+
+
+def test_threads_get_the_answers_that_one_gets(collection):
+    queries = [*COMMON.split(), *TOPICS] * 10
+    with ThreadPoolExecutor(16) as pool:
+        assert list(pool.map(collection.search, queries)) == list(map(collection.search, queries))
