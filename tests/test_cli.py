@@ -97,7 +97,7 @@ sys.exit(" ".join({{"sklearn", "nltk", "matplotlib", "flask", "pandas"}} & set(s
 
 
 def test_only_the_first_run_compiles_and_it_says_so(tmp_path):
-    program = "from dendrosearch.base.arrays import mix; mix(1, 2)"
+    program = "from dendrosearch.base.hashing import mix; mix(1, 2)"
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     first, second = (
         subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True).stderr

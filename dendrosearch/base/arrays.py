@@ -20,13 +20,6 @@ def offsets_of(lengths: Array | Sequence[int]) -> Array:
     return offsets
 
 
-@kernel
-def mix(digest: Any, value: Any) -> np.uint64:
-    """One step of a 64-bit hash of a sequence of integers."""
-    product = (np.uint64(digest) ^ np.uint64(value)) * np.uint64(0x9E3779B97F4A7C15)
-    return product ^ product >> np.uint64(29)
-
-
 class Rows(NamedTuple):
     """A compressed sparse row matrix that kernels can take, and that needs no SciPy."""
 
@@ -80,6 +73,10 @@ class Strings:
 
     def __getitem__(self, index: int) -> str:
         return str(self.utf8.data[self.offsets[index] : self.offsets[index + 1]], "utf-8")
+
+    def only(self, index: int) -> "Strings":
+        start, end = self.offsets[index : index + 2]
+        return Strings(self.utf8[start:end], np.array([0, end - start]))
 
     def encoded(self) -> list[bytes]:
         utf8 = self.utf8.tobytes()

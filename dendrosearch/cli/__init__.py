@@ -3,6 +3,8 @@
 Commands import the engine when they run, so that `--help` and mistakes are answered at once.
 """
 
+import atexit
+import gc
 import sys
 from typing import Any
 
@@ -50,5 +52,8 @@ for _command in (
 
 
 def main() -> None:
+    # Numba's imports make so many lasting objects that sweeping them would slow every command.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     commands(prog_name="dendrosearch")

@@ -48,12 +48,12 @@ def branches(tree: Tree, k: int, sizeable: float) -> Array:
     sides[np.maximum.accumulate(tree.heights[n:]) < 1e-7] = 0  # identical items part last
     smallest = min(sizeable * n / k, np.sort(sides)[1 - k])
     splits = n + np.flatnonzero(sides >= smallest)[1 - k :]
-    nodes = tree.children[splits].ravel()
+    nodes: Array = tree.children[splits].ravel()
     # A node holds a split if the border between that split's two sides lies inside its range.
     borders, starts = np.sort(tree.starts[tree.children[splits, 1]]), tree.starts[nodes]
     before_end = np.searchsorted(borders, starts + tree.sizes[nodes])
     nodes = nodes[before_end == np.searchsorted(borders, starts, side="right")]
-    return nodes[np.argsort(tree.starts[nodes])]
+    return nodes.take(np.argsort(tree.starts[nodes]))
 
 
 def members(tree: Tree, nodes: Array) -> Array:

@@ -71,5 +71,7 @@ def scipy_heights(linkage: Linkage, criteria: Array) -> Array:
     """The heights that SciPy gives the same merges: on 2 - 2S, or its root if geometric."""
     heights: Array = np.maximum(-2 * criteria, 0)
     if linkage.is_geometric:
-        return np.sqrt(2 * heights if linkage.is_ward else heights)
-    return np.maximum.accumulate(heights)  # rounding must not make a merge look lower
+        heights = np.sqrt(2 * heights if linkage.is_ward else heights)
+    else:
+        heights = np.maximum.accumulate(heights)  # rounding must not make a merge look lower
+    return heights

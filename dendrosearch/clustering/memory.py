@@ -15,6 +15,7 @@ def require_memory(pairs: float, what: str, bytes_each: int = BYTES_PER_EDGE) ->
     needed, free = pairs * bytes_each, psutil.virtual_memory().available
     if needed > free:
         raise TooLargeError(
-            f"Keeping {what} needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB "
-            "is free; keep a few neighbours instead, with --neighbors 30 (n_neighbors=30)."
+            f"Keeping {what} needs about {needed / 1e9:,.1f} GB of memory, and "
+            f"{free / 1e9:,.1f} GB is free; keep a few neighbours instead, "
+            "with --neighbors 30 (n_neighbors=30)."
         )

@@ -11,7 +11,7 @@ from dendrosearch.base.kernels import kernel
 from dendrosearch.clustering.memory import require_memory
 from dendrosearch.clustering.options import DEFAULT_NEIGHBORS, check_count
 from dendrosearch.clustering.points import Matrix, checked_copy, find_points, scale_to_unit_rows
-from dendrosearch.clustering.scorers import BLOCK_SIZE, Scorer, Strip, products
+from dendrosearch.clustering.scorers import Scorer, Strip, products
 
 _LAST_POINT = (1 << 31) - 1
 
@@ -51,7 +51,10 @@ def nearest(scorer: Scorer, count: int) -> Any:
 
     def keep_best(strip: Strip) -> None:
         scores = strip.scores.astype(np.float32, copy=False)
-        with locks[strip.first_row // BLOCK_SIZE], locks[strip.first_column // BLOCK_SIZE]:
+        row_block, column_block = (first // scorer.block_size for first in strip[:2])
+        with locks[row_block], locks[column_block]:
+            if row_block == column_block:
+                _raise_floors(floors, count, strip.first_row, scores)
             _offer_all(heaps, floors, strip.first_row, strip.first_column, scores)
 
     for _ in scorer.map_strips(keep_best, "Finding neighbours"):
@@ -65,10 +68,32 @@ def nearest(scorer: Scorer, count: int) -> Any:
 
 
 @kernel
+def _raise_floors(floors: Array, count: int, first_row: int, scores: Array) -> None:
+    """Bound each row's worst neighbour cheaply, which spares its heap most early offers.
+
+    The peaks of disjoint sets of columns are scores of distinct points, one perhaps the row's own.
+    """
+    peaks = np.empty(4 * count, np.float32)
+    for i in range(len(scores) if scores.shape[1] >= len(peaks) else 0):
+        peaks[:] = -np.inf
+        for start in range(0, scores.shape[1] - len(peaks) + 1, len(peaks)):
+            part = scores[i, start:]
+            for j in range(len(peaks)):
+                peaks[j] = max(peaks[j], part[j])
+        for j in range(len(peaks)):
+            peak, as_high = peaks[j], 0
+            if peak > floors[first_row + i]:
+                for other in range(len(peaks)):
+                    as_high += peaks[other] >= peak
+            if as_high > count:
+                floors[first_row + i] = peak
+
+
+@kernel
 def _offer_all(
     heaps: Array, floors: Array, first_row: int, first_column: int, scores: Array
 ) -> None:
-    """Offer each pair to both of its points. A point's floor is the worst score in its heap."""
+    """Offer each pair to both of its points. No score below a point's floor can stay in its heap."""
     width = scores.shape[1]
     column_floors = floors[first_column : first_column + width]
     # Few scores pass a floor, so mark them in one vector pass and then skip eight at a time.
@@ -77,7 +102,7 @@ def _offer_all(
     for i in range(len(scores)):
         row = first_row + i
         floor = floors[row]
-        for j in range(width):
+        for j in range(min(width, row - first_column)):
             marks[j] = scores[i, j] >= min(floor, column_floors[j])
         for octet in range(len(octets)):
             if octets[octet] == 0:

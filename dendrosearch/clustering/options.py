@@ -12,7 +12,7 @@ DEFAULT_NEIGHBORS = 30
 
 @dataclass(frozen=True)
 class TreeOptions:
-    """A threshold or percentile overrides the neighbours. With none of the three, every pair stays."""
+    """A threshold or percentile overrides the neighbours; without any, every pair is kept."""
 
     linkage: str = "average"
     kernel: str = "linear"

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from dendrosearch.base.arrays import Array, Rows, mix, normalize
+from dendrosearch.base.arrays import Array, Rows, normalize
 from dendrosearch.base.errors import InputError
+from dendrosearch.base.hashing import mix
 from dendrosearch.base.kernels import kernel
 
 Matrix = Any  # a NumPy array or a SciPy CSR matrix

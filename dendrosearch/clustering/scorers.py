@@ -15,17 +15,25 @@ from dendrosearch.clustering.points import Matrix, entries, squared_norms
 
 Result = TypeVar("Result")
 
-BLOCK_SIZE = 2048  # a row of scores against one block stays in the first-level cache
+MAX_BLOCK_SIZE = 3200  # a row of scores against one block stays in the first-level cache
+MIN_BLOCKS = 6  # enough tiles to share out, and little of them wasted on the diagonal
 STRIP_SIZE = 64
 DENSE_SHARE = 0.1  # from here on, a vector pass over a column beats visiting its entries
 
 
 class Strip(NamedTuple):
-    """Scores of a few rows against a block of columns. NaN stands where column >= row."""
+    """Scores of a few rows against a block of columns that starts no later than they do."""
 
     first_row: int
     first_column: int
     scores: Array
+
+    def lower(self) -> Array:
+        """The scores, with NaN from each row's own column on, so that no pair counts twice."""
+        own_columns = range(self.first_row - self.first_column, self.scores.shape[1])
+        for scores, own in zip(self.scores, own_columns):
+            scores[own:] = np.nan
+        return self.scores
 
 
 class Scorer(ABC):
@@ -34,7 +42,8 @@ class Scorer(ABC):
     def __init__(self, size: int, is_signed: bool) -> None:
         self.size = size
         self.is_signed = is_signed  # whether a similarity can be negative
-        self.blocks = _slices(0, size, BLOCK_SIZE)
+        self.block_size = max(STRIP_SIZE, min(MAX_BLOCK_SIZE, -(-size // MIN_BLOCKS)))
+        self.blocks = _slices(0, size, self.block_size)
 
     @abstractmethod
     def scores(self, rows: slice, block: int) -> Array: ...
@@ -48,20 +57,17 @@ class Scorer(ABC):
         return -np.inf if self.is_signed else 0.0
 
     def map_strips(self, visit: Callable[[Strip], Result], description: str) -> Iterator[Result]:
-        """Show each pair to `visit` once, on every core."""
+        """Show `visit` strips that cover the lower triangle, on every core."""
         count = len(self.blocks)
         # In this order, tiles that run at the same time seldom share a block.
         tiles = [(block + gap, block) for gap in range(count) for block in range(count - gap)]
 
         def visit_tile(tile: tuple[int, int]) -> list[Result]:
-            rows, columns = self.blocks[tile[0]], self.blocks[tile[1]]
-            results = []
-            for strip in _slices(rows.start, rows.stop, STRIP_SIZE):
-                scores = self.scores(strip, tile[1])
-                if rows == columns:
-                    _blank_from_diagonal(scores, strip.start - columns.start)
-                results.append(visit(Strip(strip.start, columns.start, scores)))
-            return results
+            rows, first_column = self.blocks[tile[0]], self.blocks[tile[1]].start
+            return [
+                visit(Strip(strip.start, first_column, self.scores(strip, tile[1])))
+                for strip in _slices(rows.start, rows.stop, STRIP_SIZE)
+            ]
 
         with stage(description, len(tiles)) as advance, threadpool_limits(1, "blas"):
             for results in in_parallel(visit_tile, tiles):
@@ -161,32 +167,39 @@ def _count_columns(columns: Array, width: int) -> Array:
 
 
 @kernel
-def _blank_from_diagonal(scores: Array, first_row: int) -> None:
-    for row in range(len(scores)):
-        scores[row, first_row + row :] = np.nan
-
-
-@kernel
 def _products(rows: Rows, start: int, stop: int, dense_rows: Array, block: _Block) -> Array:
     """Dot products of some rows with a block.
 
-    Each sum runs over the dense features and then the others, in column order, so a pair's score
-    is the same to the last bit whichever of the two is the row.
+    Each sum runs over the rare features and then the common ones, in column order, so a pair's
+    score is the same to the last bit whichever of the two is the row.
     """
     dense, (offsets, points, values) = block
     scores = np.zeros((stop - start, dense.shape[1]), values.dtype)
+    room = rows.offsets[stop] - rows.offsets[start] + 4
+    spans, rare_weights = np.empty((room, 2), np.uint32), np.empty(room, values.dtype)
+    common, common_weights = np.empty(room, np.uint32), np.empty(room, values.dtype)
     for row in range(start, stop):
+        # Look every feature up first, without a branch, so that the cache misses overlap.
+        n_rare = n_common = 0
+        for entry in range(rows.offsets[row], rows.offsets[row + 1]):
+            feature = rows.columns[entry]
+            spans[n_rare, 0], spans[n_rare, 1] = offsets[feature], offsets[feature + 1]
+            common[n_common] = dense_rows[feature]
+            rare_weights[n_rare] = common_weights[n_common] = rows.values[entry]
+            n_rare += (dense_rows[feature] < 0) & (spans[n_rare, 0] < spans[n_rare, 1])
+            n_common += dense_rows[feature] >= 0
+
         sums = scores[row - start]
-        span = slice(rows.offsets[row], rows.offsets[row + 1])
-        features, weights = rows.columns[span], rows.values[span]
-        for i in range(len(features)):
-            dense_row, weight = dense_rows[features[i]], weights[i]
-            if dense_row >= 0:
-                for point in range(len(sums)):
-                    sums[point] += weight * dense[dense_row, point]
-        for i in range(len(features)):
-            feature, weight = features[i], weights[i]
-            if dense_rows[feature] < 0:
-                for posting in range(offsets[feature], offsets[feature + 1]):
-                    sums[points[posting]] += weight * values[posting]
+        for i in range(n_rare):
+            weight = rare_weights[i]
+            for posting in range(spans[i, 0], spans[i, 1]):
+                sums[points[posting]] += weight * values[posting]
+        for i in range(n_common, n_common + 3):
+            common[i] = common_weights[i] = 0
+        for i in range(0, n_common, 4):  # four features for each pass over the sums
+            a, b, c, d = common[i], common[i + 1], common[i + 2], common[i + 3]
+            wa, wb, wc, wd = common_weights[i : i + 4]
+            for j in range(len(sums)):
+                partial = sums[j] + wa * dense[a, j] + wb * dense[b, j]
+                sums[j] = partial + wc * dense[c, j] + wd * dense[d, j]
     return scores

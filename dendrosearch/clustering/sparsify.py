@@ -31,7 +31,7 @@ def sparsify(scorer: Scorer, options: TreeOptions) -> Any:
     cutoff = rescaled(cutoff, lowest) if options.threshold is None else options.threshold
 
     def keep(strip: Strip) -> tuple[Array, Array, Array]:
-        similarities = rescaled(scorer.similarities(strip.scores), lowest)
+        similarities = rescaled(scorer.similarities(strip.lower()), lowest)
         rows, columns = np.nonzero((similarities >= cutoff) & (similarities > 0))
         ends = (rows + strip.first_row, columns + strip.first_column)
         return ends[0].astype(np.int32), ends[1].astype(np.int32), similarities[rows, columns]
@@ -68,7 +68,7 @@ def rescaled(similarities: Any, lowest: float) -> Any:
 
 
 def _lowest_score(strip: Strip) -> float:
-    return float(np.fmin.reduce(strip.scores, axis=None, initial=0))
+    return float(strip.scores.min(initial=0))
 
 
 def _pairs_from_percentile(size: int, percentile: float) -> int:
@@ -88,7 +88,7 @@ def _percentile(scorer: Scorer, percentile: float) -> float:
         return np.partition(scores, -count)[-count:] if len(scores) > count else scores
 
     def candidates(strip: Strip) -> Array:
-        scores: Array = strip.scores[strip.scores > floor]
+        scores: Array = strip.scores[strip.lower() > floor]
         return scores
 
     for scores in scorer.map_strips(candidates, "Finding the percentile"):
@@ -106,5 +106,5 @@ def _require_memory_above(scorer: Scorer, threshold: float) -> None:
     kept = 0
     for block in range(len(scorer.blocks)):
         similarities = scorer.similarities(scorer.scores(rows, block))
-        kept += np.count_nonzero(rescaled(similarities, -scorer.is_signed) >= threshold)
+        kept += int((rescaled(similarities, -scorer.is_signed) >= threshold).sum())
     require_memory(kept / rows.stop * scorer.size / 2, f"every similarity from {threshold} up")

@@ -68,7 +68,9 @@ def _write_segment(
         field: int(field_postings.lengths.sum()) for field, field_postings in postings.items()
     }
     pack = transaction.add_pack("segment", segment)
-    return SegmentFiles(pack, name, list(map(_whoosh_file, paths)), lengths)
+    files = SegmentFiles(pack, name, list(map(_whoosh_file, paths)), lengths)
+    transaction.sync([pack, *files.whoosh_files])
+    return files
 
 
 def _write_whoosh_contents(

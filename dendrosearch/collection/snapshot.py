@@ -51,7 +51,7 @@ class Contents:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        records = {
+        records: dict[str, Any] = {
             "analyzer": Analyzer(**stored["analyzer"]),
             "weighting": Weighting(**stored["weighting"]),
             "segments": [SegmentFiles(**segment) for segment in stored["segments"]],

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,10 +13,18 @@ from typing import Any
 
 from dendrosearch.base.errors import InputError
 
+_CONTROLS = re.compile("[\0-\x08\x0e-\x1a]")
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
-# Large reads let the decompressors work for long stretches without the GIL.
-_BUFFER_BYTES = 1 << 20
+# Each read gives up the GIL and may wait long to get it back from the threads that index.
+BUFFER_BYTES = 1 << 20
+
+
+class _LargeChunks(io.FileIO):
+    """Feeds a decompressor more than the small chunk that it asks for."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        return super().read(BUFFER_BYTES if size == io.DEFAULT_BUFFER_SIZE else size)
 
 
 def format_suffix(path: Path) -> str:
@@ -29,8 +38,12 @@ def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
     """Open a file, decompressing it if its name says so. Any failure to read names the file."""
     opener = _OPENERS.get(path.suffix.lower())
     try:
-        with io.BufferedReader(opener(path), _BUFFER_BYTES) if opener else path.open("rb") as file:
-            yield file
+        if opener:
+            with _LargeChunks(path) as raw, io.BufferedReader(opener(raw), BUFFER_BYTES) as file:
+                yield file
+        else:
+            with path.open("rb") as plain:
+                yield plain
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or str(error)
         raise InputError(f"Cannot read {path}: {cause[:1].lower()}{cause[1:]}.") from error
@@ -44,3 +57,9 @@ def read_text(path: Path) -> str:
         content = file.read()
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def is_binary(text: str) -> bool:
+    """Whether a file that was read as text is really something else. A stray NUL is not enough."""
+    start = text[:4096]
+    return "\0" in start and len(_CONTROLS.findall(start)) > len(start) / 20

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dendrosearch.base.errors import InputError
 from dendrosearch.data.documents import BadRecord
-from dendrosearch.data.files import open_bytes
+from dendrosearch.data.files import BUFFER_BYTES, open_bytes
 
 SUFFIXES = {".jsonl", ".ndjson", ".jsonlines", ".json"}
 
@@ -19,7 +19,7 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
     with open_bytes(path) as file:
         encoding = json.detect_encoding(file.peek(4)[:4])
         lines = io.TextIOWrapper(file, encoding, errors="surrogateescape")
-        lines._CHUNK_SIZE = 1 << 18  # type: ignore[attr-defined]
+        lines._CHUNK_SIZE = BUFFER_BYTES  # type: ignore[attr-defined]
         try:
             for number, line in enumerate(lines, 1):
                 if not line.isspace():

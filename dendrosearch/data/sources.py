@@ -9,7 +9,7 @@ from dendrosearch.base.errors import InputError, counted
 from dendrosearch.base.progress import log
 from dendrosearch.data import jsonl
 from dendrosearch.data.documents import BadRecord, Document, ReadOptions, RecordReader, Sources
-from dendrosearch.data.files import format_suffix, read_text
+from dendrosearch.data.files import format_suffix, is_binary, read_text
 from dendrosearch.data.folders import files_below
 from dendrosearch.data.smart import is_smart, smart_documents
 from dendrosearch.store.transaction import is_collection_folder
@@ -71,7 +71,7 @@ class SourceReader:
         if suffix in jsonl.SUFFIXES and (was_asked_for or suffix != ".json"):
             lines = jsonl.numbered_lines(path)
             yield from self._records(lines, jsonl.parse, name, f"{path}, line")
-        elif suffix in UNREAD_SUFFIXES | jsonl.SUFFIXES or "\0" in (text := read_text(path))[:512]:
+        elif suffix in UNREAD_SUFFIXES | jsonl.SUFFIXES or is_binary(text := read_text(path)):
             if was_asked_for:
                 raise InputError(f"Cannot read {path}: it is not JSON Lines, SMART or plain text.")
             self._passed_over.append(path)

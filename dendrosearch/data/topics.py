@@ -57,7 +57,7 @@ def _tabbed_topics(path: Path, text: str) -> Iterator[tuple[str, str]]:
         row = re.fullmatch(r" *(\S+) *\t(.*)", line)
         if not row:
             raise InputError(f"{path}, line {number}: expected a topic's id, a tab and its words.")
-        topic, words = row[1].strip('"'), row[2]
+        topic, words = row[1].strip('"'), row[2].strip().strip('"')
         is_header = find_column([topic], _ID_NAMES)
         if not is_header:
             yield topic, words

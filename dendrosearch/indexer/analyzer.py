@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 import Stemmer
 
+from dendrosearch.base.arrays import Strings
+from dendrosearch.indexer.characters import INVISIBLE
 from dendrosearch.indexer.tokenizer import tokenize
 from dendrosearch.indexer.word_roles import STOP_WORDS
 
-# Accents, invisible characters and the dots of "U.S". Other scripts' marks are part of the spelling.
-_IGNORED = re.compile("[\u0300-\u036f\ufe00-\ufe0f\u00ad\u200c\u200d\u2060.]")
+# Accents, invisible characters and the dots of "U.S". Other scripts' marks must stay.
+_IGNORED = re.compile(f"[\u0300-\u036f\ufe00-\ufe0f{INVISIBLE}.]")
 _PLAIN_LETTERS = {"’": "'", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
 
 
@@ -32,7 +34,7 @@ class Analyzer:
 
     def terms(self, text: str) -> list[str]:
         """The terms of a text, in order."""
-        tokens = tokenize([text])
+        tokens = tokenize(Strings.of([text]))
         terms = self.terms_of(fold(tokens.spellings))
         return [terms[form] for form in tokens.forms.tolist() if terms[form]]
 

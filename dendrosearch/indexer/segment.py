@@ -1,14 +1,17 @@
 """Segments: batches of documents, each analysed once and then never changed."""
 
 import json
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array, Rows, Strings, mix
+from dendrosearch.base.arrays import Array, Rows, Strings
+from dendrosearch.base.hashing import mix
 from dendrosearch.base.kernels import kernel
 from dendrosearch.data.documents import Document
 from dendrosearch.indexer.analyzer import Analyzer, fold
@@ -16,7 +19,7 @@ from dendrosearch.indexer.postings import Postings, invert
 from dendrosearch.indexer.tokenizer import tokenize
 from dendrosearch.indexer.word_roles import roles_of
 
-SEGMENT_CHARACTERS = 12_000_000  # bounds the memory that one thread needs to write a segment
+SEGMENT_CHARACTERS = 20_000_000  # bounds the memory that one thread needs to write a segment
 
 GAP_BITS = 3
 GAP_MASK = (1 << GAP_BITS) - 1
@@ -27,11 +30,10 @@ class Segment:
     """Documents are numbered by row here, and forms and terms within this segment alone."""
 
     ids: Strings
-    titles: Strings
-    texts: Strings
+    passages: Strings  # row r's title is passage 2r, and its text 2r + 1
     fields: Strings  # as JSON
     tokens: Array  # each word's form << GAP_BITS | the Gap before it
-    token_offsets: Array  # row r's title starts at [2r], and its text at [2r + 1]
+    token_offsets: Array  # of each passage
     spellings: Strings  # each form, as written
     form_terms: Array  # each form's term, or -1 for a stop word
     form_roles: Array  # each form's Role
@@ -45,10 +47,12 @@ class Segment:
     def __len__(self) -> int:
         return len(self.ids)
 
+    def title(self, row: int) -> str:
+        return self.passages[2 * row]
+
     def document(self, row: int) -> Document:
-        return Document(
-            self.ids[row], self.titles[row], self.texts[row], json.loads(self.fields[row])
-        )
+        text, fields = self.passages[2 * row + 1], json.loads(self.fields[row])
+        return Document(self.ids[row], self.title(row), text, fields)
 
 
 def batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
@@ -67,7 +71,8 @@ def batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
 def analyse(documents: list[Document], analyzer: Analyzer) -> tuple[Segment, dict[str, Postings]]:
     """Make a segment, and the postings of its title and text fields for Whoosh."""
     ids, titles, texts, fields = zip(*documents)
-    words, forms, spellings = tokenize([part for parts in zip(titles, texts) for part in parts])
+    passages = Strings.of(map(_without_colours, chain.from_iterable(zip(titles, texts))))
+    words, forms, spellings = tokenize(passages)
     folded = fold(spellings)
     stems = analyzer.terms_of(folded)
     terms = sorted(set(stems) - {""})
@@ -85,8 +90,7 @@ def analyse(documents: list[Document], analyzer: Analyzer) -> tuple[Segment, dic
     form_hashes = np.fromiter(map(zlib.crc32, written), np.uint32, len(written))
     segment = Segment(
         ids=Strings.of(ids),
-        titles=Strings.of(titles),
-        texts=Strings.of(texts),
+        passages=passages,
         fields=Strings.of(_encode_fields(values) if values else "{}" for values in fields),
         tokens=forms << GAP_BITS | words.gaps,
         token_offsets=words.offsets,
@@ -110,6 +114,11 @@ def _fingerprints(forms: Array, form_hashes: Array, token_offsets: Array) -> Arr
         for form in forms[token_offsets[2 * row] : token_offsets[2 * row + 2]]:
             fingerprints[row] = mix(fingerprints[row], form_hashes[form])
     return fingerprints
+
+
+def _without_colours(text: str) -> str:
+    """Saved terminal output has codes that would stick to the words after them."""
+    return re.sub("\x1b\\[[0-9;]*m", "", text) if "\x1b" in text else text
 
 
 def _as_json(value: Any) -> object:

@@ -6,7 +6,8 @@ holds the terms which set them apart.
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array, mix
+from dendrosearch.base.arrays import Array
+from dendrosearch.base.hashing import mix
 from dendrosearch.base.kernels import kernel
 from dendrosearch.indexer.tokenizer import Gap
 from dendrosearch.indexer.word_roles import Role

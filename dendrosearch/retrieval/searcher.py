@@ -78,7 +78,7 @@ class Searcher:
             score, is_related = float(ranking.scores[document]), not ranking.own[document]
             snippet = make_snippet(self.index, part, row, terms.numbers)
             hits.append(
-                Hit(segment.ids[row], segment.titles[row], score, *snippet, is_related, more)
+                Hit(segment.ids[row], segment.title(row), score, *snippet, is_related, more)
             )
         return hits
 

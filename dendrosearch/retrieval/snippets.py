@@ -1,6 +1,7 @@
 """The passage of a document that shows best why it was found."""
 
 import re
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -27,27 +28,26 @@ def make_snippet(index: Index, part: int, row: int, terms: Array) -> Snippet:
     segment, _, numbers = index.parts[part]
     tokens = segment.tokens[segment.token_offsets[2 * row + 1] : segment.token_offsets[2 * row + 2]]
     first, matches = _best_window(tokens, segment.form_terms, numbers, terms, index.idf[terms])
-    text = segment.texts[row]
-    words = find_words([text])[1]
+    text = segment.passages.only(2 * row + 1)
+    words = find_words(text)
     starts, ends = (side[first : first + WINDOW].tolist() for side in (words.starts, words.ends))
     if not starts:
         return Snippet("", [])
-
-    snippet, highlights, at = "… " if first else "", [], starts[0] if first else 0
-    for match in matches.tolist():
-        if match < len(starts):
-            snippet += _tidy(text[at : starts[match]], is_first=not snippet)
-            highlights.append((len(snippet), len(snippet) + ends[match] - starts[match]))
-            snippet, at = snippet + text[starts[match] : ends[match]], ends[match]
     is_cut = first + WINDOW < len(words.starts)
-    rest = _tidy(text[at : ends[-1] if is_cut else None], is_first=not snippet).rstrip()
-    return Snippet(snippet + rest + (" …" if is_cut else ""), highlights)
+    # Cut at each match, so that the odd pieces are the matches.
+    cuts = [starts[0] if first else 0]
+    cuts += [side[i] for i in matches.tolist() if i < len(starts) for side in (starts, ends)]
+    cuts.append(ends[-1] if is_cut else len(text.utf8))
+    pieces = [_tidy(str(text.utf8.data[start:end], "utf-8")) for start, end in pairwise(cuts)]
+    pieces[0] = ("… " if first else "") + pieces[0].lstrip()
+    pieces[-1] = pieces[-1].rstrip() + (" …" if is_cut else "")
+    piece_ends = list(accumulate(map(len, pieces)))
+    return Snippet("".join(pieces), list(zip(piece_ends[::2], piece_ends[1::2])))
 
 
-def _tidy(passage: str, is_first: bool) -> str:
+def _tidy(passage: str) -> str:
     """One line, with long rules and runs of symbols shortened."""
-    passage = _SPACES.sub(" ", passage.lstrip() if is_first else passage)
-    half = MAX_CHARACTERS // 2
+    passage, half = _SPACES.sub(" ", passage), MAX_CHARACTERS // 2
     return passage if len(passage) <= MAX_CHARACTERS else f"{passage[:half]}…{passage[-half:]}"
 
 

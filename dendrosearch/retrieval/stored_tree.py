@@ -35,7 +35,7 @@ class StoredTree:
         is_number = key.isascii() and key.isdigit() and len(key) < 10
         if is_number and build != self.build:
             raise InputError(f"The cluster {node_id!r} belongs to another build of the tree.")
-        found = np.flatnonzero(self.arrays.keys == int(key)) if is_number else []
+        found = np.flatnonzero(self.arrays.keys == (int(key) if is_number else -1))
         if len(found) == 0:
             raise InputError(f"There is no cluster {node_id!r}.")
         return int(found[0])

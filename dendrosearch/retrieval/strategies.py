@@ -5,7 +5,7 @@ from dendrosearch.clustering.tree import Tree
 
 
 def e_measure(found: Array, size: Array, relevant: float, beta: float) -> Array:
-    """Van Rijsbergen's E of `size` documents that hold `found` of the `relevant`. Lower is better."""
+    """Van Rijsbergen's E of `size` documents that hold `found` of the `relevant` ones."""
     return 1 - (1 + beta**2) * found / (beta**2 * relevant + size)
 
 

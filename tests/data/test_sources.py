@@ -125,6 +125,10 @@ def test_a_folder_gives_its_text_and_nothing_else(tmp_path, caplog, build):
     assert "Passed over 6 items" in caplog.text
 
 
+def test_a_stray_nul_does_not_make_a_text_binary(tmp_path):
+    assert len(read(write(tmp_path, {"note": "a line from a fixed-width export\0"}))) == 1
+
+
 def test_the_same_name_in_two_sources_gives_two_ids(tmp_path):
     write(tmp_path, {"a/readme": "one", "b/readme": "two"})
     assert [d.id for d in read([tmp_path / "a", tmp_path / "b"])] == ["a/readme", "b/readme"]

@@ -2,8 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dendrosearch.base.arrays import Strings
 from dendrosearch.indexer.analyzer import Analyzer
-from dendrosearch.indexer.tokenizer import MAX_WORD_LENGTH, Gap, tokenize
+from dendrosearch.indexer.tokenizer import MAX_WORD_BYTES, Gap, tokenize
+
+
+def tokens_of(texts):
+    return tokenize(Strings.of(texts))
 
 
 @pytest.mark.parametrize(
@@ -25,23 +30,30 @@ def test_terms(text, terms):
 
 
 def test_gaps_tell_phrases_from_punctuation_and_markup():
-    gaps = tokenize(["a b-c, d\ne\n\nf \\emph - g"]).words.gaps
+    gaps = tokens_of(["a b-c, d\ne\n\nf \\emph - g"]).words.gaps
     names = "BREAK SPACE HYPHEN BREAK SPACE BREAK SYMBOL BREAK"
     assert [Gap(gap).name for gap in gaps] == names.split()
 
 
 def test_a_huge_word_is_cut_and_harms_nothing_after_it():
-    assert tokenize(["x" * 100_000, "next"]).spellings == ["x" * MAX_WORD_LENGTH, "next"]
+    assert tokens_of(["x" * 100_000, "next"]).spellings == ["x" * MAX_WORD_BYTES, "next"]
 
 
 @given(st.lists(st.text() | st.text("ab.+#' -"), max_size=5))
 def test_texts_tokenize_together_as_they_do_alone(texts):
-    words, forms, spellings = tokenize(texts)
-    joined = "".join(texts)
+    words, forms, spellings = tokens_of(texts)
+    joined = "".join(texts).encode()
     assert [spellings[form] for form in forms] == [
-        joined[a:b] for a, b in zip(words.starts, words.ends)
+        joined[a:b].decode() for a, b in zip(words.starts, words.ends)
     ]
     assert len(set(spellings)) == len(spellings)
     for text, start, end in zip(texts, words.offsets, words.offsets[1:]):
-        alone = tokenize([text])
+        alone = tokens_of([text])
         assert [spellings[f] for f in forms[start:end]] == [alone.spellings[f] for f in alone.forms]
+
+
+def test_many_distinct_words_keep_their_own_numbers():
+    words = [f"{prefix}{number}" for number in range(100_000) for prefix in ("w", "overeightbytes")]
+    tokens = tokens_of([" ".join(words * 2)])
+    assert tokens.spellings == words
+    assert tokens.forms.tolist() == list(range(len(words))) * 2

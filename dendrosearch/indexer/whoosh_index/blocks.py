@@ -1,6 +1,7 @@
 """Whoosh's postings file: for each term, blocks of up to 128 postings, each a pair of pickles."""
 
 import pickle
+from typing import Any
 
 import numpy as np
 
@@ -102,7 +103,7 @@ def _tuple(out: Array, at: int, values: Array, as_differences: bool) -> int:
 
 
 @kernel
-def _integer(out: Array, at: int, value: int) -> int:
+def _integer(out: Array, at: int, value: Any) -> int:
     if value < 1 << 8:
         return _byte(out, _byte(out, at, _INT8), value)
     if value < 1 << 16:

@@ -116,6 +116,6 @@ def _stored_column(ids: list[bytes]) -> bytes:
 
 
 def _zlib_frame(data: bytes) -> bytes:
-    """A zlib stream that stores `data` as it is. `zlib.compress` takes 20 times as long to start."""
+    """A zlib stream that stores `data` as it is, without setting up a compressor for each id."""
     lengths = struct.pack("<HH", len(data), len(data) ^ 0xFFFF)
     return b"\x78\x01\x01" + lengths + data + zlib.adler32(data).to_bytes(4)

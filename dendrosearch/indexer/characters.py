@@ -1,0 +1,92 @@
+"""What kind of character each byte of a UTF-8 text belongs to."""
+
+import sys
+import unicodedata
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array
+from dendrosearch.base.kernels import kernel
+
+INVISIBLE = "\u00ad\u200c\u200d\u2060"
+
+
+class Kind(IntEnum):
+    """Those up to TAIL continue a word. Those from SYMBOL on suggest code or markup."""
+
+    LETTER = 1
+    DIGIT = 2
+    MARK = 3
+    TAIL = 4  # a later byte of any character
+    IDEOGRAPH = 5  # a word by itself
+    SPACE = 6
+    NEWLINE = 7
+    HYPHEN = 8
+    APOSTROPHE = 9
+    PLUS = 10
+    PUNCTUATION = 11
+    SYMBOL = 12
+    DOT = 13
+    HASH = 14
+
+
+_SPECIAL = {
+    **dict.fromkeys(INVISIBLE, Kind.MARK),
+    **dict.fromkeys("-‐‑", Kind.HYPHEN),
+    **dict.fromkeys("'’", Kind.APOSTROPHE),
+    **dict.fromkeys("\\&@/_^$=<{%~:", Kind.SYMBOL),
+    "\n": Kind.NEWLINE,
+    "+": Kind.PLUS,
+    ".": Kind.DOT,
+    "#": Kind.HASH,
+}
+_UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "HALFWIDTH KATAKANA", "IDEOGRAPHIC")
+
+# Filled in a page at a time as characters are met, because classifying all of Unicode takes a
+# second. Threads that race to fill a page write the same values.
+_known = np.zeros(sys.maxunicode + 1, np.uint8)
+_PAGE = 256
+
+
+def kinds_of(utf8: Array) -> Array:
+    kinds = np.empty(len(utf8), np.uint8)
+    at, unknown = _fill(kinds, utf8, 0, _known)
+    while at < len(utf8):
+        page = range(unknown - unknown % _PAGE, unknown - unknown % _PAGE + _PAGE)
+        _known[page] = [_classify(chr(code)) for code in page]
+        at, unknown = _fill(kinds, utf8, at, _known)
+    return kinds
+
+
+def _classify(character: str) -> Kind:
+    if character in _SPECIAL:
+        return _SPECIAL[character]
+    if character.isalpha():
+        is_unspaced = unicodedata.name(character, "").startswith(_UNSPACED_SCRIPTS)
+        return Kind.IDEOGRAPH if is_unspaced else Kind.LETTER
+    if character.isalnum():
+        return Kind.DIGIT
+    if unicodedata.category(character).startswith("M"):
+        return Kind.MARK
+    return Kind.SPACE if character.isspace() else Kind.PUNCTUATION
+
+
+@kernel
+def _fill(kinds: Array, utf8: Array, start: int, known: Array) -> tuple[int, int]:
+    """Go on until the end or an unknown character. Returns where, and that character's code."""
+    for at in range(np.uint64(start), np.uint64(len(utf8))):
+        code: Any = np.int64(utf8[at])
+        if code >= 0xC0:
+            tail = 1 + (code >= 0xE0) + (code >= 0xF0)
+            code &= 0x3F >> tail
+            for byte in utf8[np.int64(at) + 1 : np.int64(at) + 1 + tail]:
+                code = code << 6 | byte & 0x3F
+        elif code >= 0x80:
+            kinds[at] = Kind.TAIL
+            continue
+        kinds[at] = known[min(code, len(known) - 1)]
+        if kinds[at] == 0:
+            return int(np.int64(at)), int(min(code, len(known) - 1))
+    return len(utf8), 0
