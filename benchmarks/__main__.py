@@ -8,7 +8,7 @@ import sys
 
 from benchmarks.datasets import DATA
 
-NAMES = ("tree", "indexing")
+NAMES = ("indexing", "tree", "linkages", "cluster_quality")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))

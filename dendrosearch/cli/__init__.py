@@ -41,10 +41,13 @@ def commands(context: click.Context, quiet: bool) -> None:
 
 for _command in (
     build.index,
+    build.cluster,
     query.search,
     query.run,
     inspect.info,
+    inspect.overview,
     inspect.export,
+    inspect.plot,
     serve.serve,
     serve.demo,
 ):

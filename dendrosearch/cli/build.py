@@ -22,6 +22,12 @@ from dendrosearch.cli import shared
 )
 @click.option("--replace", is_flag=True, help="Replace the collection that is there.")
 @click.option("--cluster/--no-cluster", default=True, help="Build the default tree too.")
+@click.option(
+    "--preset",
+    default="default",
+    type=click.Choice(["default", "thesis"]),
+    help="thesis: Porter stems, terms in 2% to 20% of the documents, and every pair.",
+)
 @click.option("--id-field", metavar="NAME", help="The column that holds the id.")
 @click.option("--title-field", metavar="NAME", help="The column that holds the title.")
 @click.option("--text-field", metavar="NAME", help="The column that holds the text.")
@@ -37,3 +43,59 @@ def index(sources: tuple[Path, ...], output: Path, **options: Any) -> None:
     """
     collection = dendrosearch.Collection.build(sources, output, **options)
     click.echo(f"Indexed {counted(len(collection), 'document')} in {output}.")
+
+
+@click.command()
+@shared.folder
+@click.option(
+    "--name",
+    metavar="NAME",
+    help="Store the tree under this name; else it replaces the default tree.",
+)
+@click.option(
+    "--method",
+    default="sim-ahc",
+    metavar="NAME",
+    help="sim-ahc (the default), shcoclust or dhillon.",
+)
+@click.option(
+    "--similarity", default="linear", metavar="NAME", help="linear (the default) or gaussian."
+)
+@click.option(
+    "--linkage",
+    default="average",
+    metavar="NAME",
+    help="single, complete, average (the default), mcquitty, centroid, median or ward.",
+)
+@click.option(
+    "--neighbors",
+    "n_neighbors",
+    type=int,
+    metavar="K",
+    help="Keep each document's K nearest; by default 30.",
+)
+@click.option("--threshold", type=float, metavar="T", help="Keep the similarities from T up.")
+@click.option(
+    "--percentile", type=float, metavar="P", help="Keep those from this percentile of all pairs up."
+)
+@click.option("--dense", is_flag=True, help="Keep every pair.")
+@click.option("--gamma", type=float, help="Of the Gaussian similarity; by default 1 / features.")
+@click.option(
+    "--components",
+    "n_components",
+    type=int,
+    metavar="L",
+    help="The dimension of a co-clustering's embedding.",
+)
+@click.option(
+    "-k", "n_clusters", type=int, metavar="N", help="The number of clusters, for dhillon."
+)
+def cluster(folder: Path, **options: Any) -> None:
+    """Build a tree and store it in the collection.
+
+    \b
+    dendrosearch cluster my-docs --name co --method shcoclust
+    """
+    collection = dendrosearch.Collection.open(folder)
+    name = collection.cluster(**options)
+    click.echo(f"Stored the tree {name!r} over {counted(len(collection), 'document')}.")

@@ -1,12 +1,14 @@
 """The commands that show what a collection holds."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 import dendrosearch
+from dendrosearch.base.errors import InputError, check_choice, counted
 from dendrosearch.cli import shared
-from dendrosearch.cli.terminal import print_json, printable
+from dendrosearch.cli.terminal import print_file, print_json, printable
 
 
 @click.command()
@@ -37,13 +39,83 @@ def _settings(settings: dict[str, object]) -> str:
 
 @click.command()
 @shared.folder
+@shared.topic_count
 @shared.tree
-@click.option("--format", "form", required=True, type=click.Choice(["linkage"]))
-def export(folder: Path, tree: str | None, form: str) -> None:
-    """Print a tree for other programs.
+@shared.cut
+@shared.as_json
+def overview(folder: Path, as_json: bool, **options: Any) -> None:
+    """Print the collection's topics, with their sizes and most typical documents.
 
     \b
-    dendrosearch export my-docs --format linkage > tree.json
+    dendrosearch overview my-docs -k 12
     """
-    leaves, matrix = dendrosearch.Collection.open(folder).linkage(tree)
-    print_json({"leaves": leaves, "linkage": matrix.tolist()})
+    facts = dendrosearch.Collection.open(folder).overview(**options).to_dict()
+    if as_json:
+        print_json(facts)
+        return
+    click.echo(
+        f"{counted(len(facts['topics']), 'topic')} in {counted(facts['documents'], 'document')}"
+    )
+    for topic in facts["topics"]:
+        label = click.style(topic["label"], bold=True)
+        click.echo(f"\n{label} ({topic['size']:,})\n  {', '.join(topic['terms'])}")
+        for document in topic["top_documents"]:
+            key = click.style(printable(document["id"]), dim=True)
+            click.echo(f"  - {printable(document['title'])}  {key}")
+
+
+@click.command()
+@shared.folder
+@click.option("--format", "form", required=True, type=click.Choice(["linkage", "newick", "csv"]))
+@shared.topic_count
+@shared.tree
+@shared.cut
+def export(folder: Path, form: str, k: int | None, tree: str | None, cut: str | None) -> None:
+    """Print a tree, or each document's topic, for other programs.
+
+    With -k, a linkage also lists each leaf's cluster, and a Newick tree ends at the topics.
+
+    \b
+    dendrosearch export my-docs --format csv -k 20 > topics.csv
+    """
+    from dendrosearch.export.formats import as_newick
+
+    collection = dendrosearch.Collection.open(folder)
+    topics = None if k is None and form != "csv" else collection.overview(k, tree=tree, cut=cut)
+    leaves, matrix = collection.linkage(tree)
+    if form == "linkage":
+        clusters = {"clusters": list(topics.clusters().values())} if topics else {}
+        print_json({"leaves": leaves, "linkage": matrix.tolist(), **clusters})
+    elif topics:
+        print_file(topics.to_csv() if form == "csv" else topics.to_newick())
+    else:
+        print_file(as_newick(leaves, matrix))
+
+
+@click.command()
+@shared.folder
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    required=True,
+    type=shared.PATH,
+    help="A .png, .svg or .pdf file.",
+)
+@click.option("--kind", default="dendrogram", type=click.Choice(["dendrogram", "matrix"]))
+@shared.topic_count
+@shared.tree
+@shared.cut
+def plot(folder: Path, output: Path, kind: str, **options: Any) -> None:
+    """Draw the topics as a labelled dendrogram, or as the reordered document-term matrix.
+
+    \b
+    dendrosearch plot my-docs -k 15 -o topics.png
+    """
+    check_choice("picture format", output.suffix.lower(), (".png", ".svg", ".pdf"))
+    topics = dendrosearch.Collection.open(folder).overview(**options)
+    figure = topics.plot_dendrogram() if kind == "dendrogram" else topics.plot_matrix()
+    try:
+        figure.savefig(output, dpi=130)
+    except OSError as error:
+        raise InputError(f"Cannot write {output}: {error.strerror}.") from error

@@ -11,7 +11,7 @@ import dendrosearch
 from dendrosearch.base.errors import counted
 from dendrosearch.base.progress import stage
 from dendrosearch.cli import shared
-from dendrosearch.cli.terminal import print_json, printable
+from dendrosearch.cli.terminal import print_file, print_json, printable
 
 if TYPE_CHECKING:
     from dendrosearch.retrieval.answers import Answer, Hit
@@ -67,7 +67,7 @@ def run(folder: Path, topics: Path, k: int, ranker: str) -> None:
                 run_lines(topic, collection.rank(words, k, ranker), f"dendrosearch-{ranker}")
             )
             advance(1)
-    click.echo("".join(lines), nl=False)
+    print_file("".join(lines))
 
 
 def print_answer(answer: "Answer") -> None:

@@ -15,3 +15,10 @@ ranker = click.option(
 port = click.option(
     "--port", type=click.IntRange(0, 65535), help="By default 8000, or any if that is taken."
 )
+topic_count = click.option("-k", type=int, metavar="N", help="Cut the tree into N topics.")
+cut = click.option(
+    "--cut",
+    type=click.Choice(["refined", "branches", "plain"]),
+    help="plain undoes the last merges; branches spends no topic on outliers; refined, the "
+    "default, then moves each document to the topic that suits it best.",
+)

@@ -25,6 +25,11 @@ def print_json(value: object) -> None:
     click.echo(json.dumps(value))
 
 
+def print_file(text: str) -> None:
+    """Output that is meant to be saved is UTF-8, whatever the terminal's encoding."""
+    click.echo(text.encode(errors="replace"), nl=False)
+
+
 @contextmanager
 def reporting(quiet: bool) -> Iterator[None]:
     handler, level = _Notes(), log.level

@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from dendrosearch.clustering.estimators import SimAHC
+    from dendrosearch.clustering.estimators import DhillonCoClust, SHCoClust, SimAHC
     from dendrosearch.clustering.neighbors import neighbor_graph
 
-__all__ = ["SimAHC", "neighbor_graph"]
+__all__ = ["DhillonCoClust", "SHCoClust", "SimAHC", "neighbor_graph"]
 
 
 def __getattr__(name: str) -> object:

@@ -3,13 +3,19 @@
 from dataclasses import fields
 from typing import Any, Self
 
-from sklearn.base import BaseEstimator, ClusterMixin
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, BiclusterMixin, ClusterMixin
+from sklearn.preprocessing import normalize
 from sklearn.utils.validation import validate_data
 
-from dendrosearch.base.arrays import Rows
+from dendrosearch.base.arrays import Array, Rows
+from dendrosearch.clustering.coclustering import dhillon, shcoclust
 from dendrosearch.clustering.cuts import check_cut, cut_tree
+from dendrosearch.clustering.neighbors import neighbor_graph
 from dendrosearch.clustering.options import DEFAULT_NEIGHBORS, TreeOptions
 from dendrosearch.clustering.sim_ahc import sim_ahc
+from dendrosearch.clustering.tree import prune
 
 
 class SimAHC(ClusterMixin, BaseEstimator):  # type: ignore[misc]
@@ -31,7 +37,7 @@ class SimAHC(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         Instead keep the similarities from this value up, or from this percentile of all pairs.
     cut : {"refined", "branches", "plain"}
         How `labels_` come from the tree. "plain" undoes the last merges. "branches" does not spend
-        clusters on outliers. "refined" also moves each row to where its neighbours are.
+        clusters on outliers. "refined" then moves each row to the cluster that suits it best.
 
     Attributes
     ----------
@@ -63,16 +69,15 @@ class SimAHC(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.cut = cut
 
     def fit(self, X: Any, y: object = None) -> Self:
-        X = validate_data(self, X, accept_sparse="csr")
-        options = TreeOptions(
-            **{field.name: getattr(self, field.name) for field in fields(TreeOptions)}
-        )
-        check_cut(self.n_clusters, self.cut, X.shape[0])
+        X, options = _checked(self, X)
         tree, graph = sim_ahc(X, options)
-        if graph is None:
+        if graph is None and self.cut != "plain":
             graph = sim_ahc(X, TreeOptions(kernel=self.kernel, gamma=self.gamma)).graph
+        # Sparse rows are documents, whose topics have centres. Dense data can have any shape.
+        vectors = normalize(X) if self.kernel == "linear" and sparse.issparse(X) else None
+        graph = None if graph is None else Rows.of(graph)
+        self.labels_ = cut_tree(tree, self.n_clusters, self.cut, graph, vectors).clusters
         self.linkage_matrix_ = tree.linkage_matrix()
-        self.labels_ = cut_tree(tree, Rows.of(graph), self.n_clusters, self.cut)
         return self
 
     def __sklearn_tags__(self) -> Any:
@@ -80,3 +85,121 @@ class SimAHC(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.sparse = True
         tags.input_tags.pairwise = self.kernel == "precomputed"
         return tags
+
+
+class _CoClustering(BiclusterMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
+    n_clusters: int
+
+    def _keep(self, row_labels: Array, column_labels: Array) -> Self:
+        self.labels_ = self.row_labels_ = row_labels
+        self.column_labels_ = column_labels
+        return self
+
+    @property
+    def rows_(self) -> Any:
+        return self.row_labels_ == np.arange(self.n_clusters)[:, None]
+
+    @property
+    def columns_(self) -> Any:
+        return self.column_labels_ == np.arange(self.n_clusters)[:, None]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.positive_only = True
+        return tags
+
+
+class SHCoClust(_CoClustering):
+    """Sim_AHC over the rows and columns of a non-negative matrix, in its spectral embedding.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        The dimension of the embedding: the number of singular vector pairs after the first. By
+        default 48, or less for a small matrix.
+    n_clusters, linkage, kernel, gamma, n_neighbors, threshold, percentile, cut
+        As for `SimAHC`, but the kernel cannot be "precomputed".
+
+    Attributes
+    ----------
+    labels_, row_labels_ : array of shape (n_samples,)
+    column_labels_ : array of shape (n_features,)
+        The cluster whose branch holds each column, or -1 for a column in none of them.
+    linkage_matrix_ : array of shape (n_samples - 1, 4)
+        The tree over the rows alone, in SciPy's format.
+    co_linkage_matrix_ : array of shape (n_samples + n_features - 1, 4)
+        The whole tree. Column j is leaf n_samples + j.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 2,
+        *,
+        n_components: int | None = None,
+        linkage: str = "average",
+        kernel: str = "linear",
+        gamma: float | None = None,
+        n_neighbors: int | None = DEFAULT_NEIGHBORS,
+        threshold: float | None = None,
+        percentile: float | None = None,
+        cut: str = "refined",
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.n_components = n_components
+        self.linkage = linkage
+        self.kernel = kernel
+        self.gamma = gamma
+        self.n_neighbors = n_neighbors
+        self.threshold = threshold
+        self.percentile = percentile
+        self.cut = cut
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        X, options = _checked(self, X)
+        n_rows = X.shape[0]
+        whole = shcoclust(X, self.n_components, options)
+        tree, origins = prune(whole, np.arange(n_rows))
+        vectors = normalize(sparse.csr_matrix(X))
+        graph = None if self.cut == "plain" else Rows.of(neighbor_graph(vectors))
+        cut = cut_tree(tree, self.n_clusters, self.cut, graph, vectors)
+        self.linkage_matrix_, self.co_linkage_matrix_ = (
+            tree.linkage_matrix(),
+            whole.linkage_matrix(),
+        )
+        return self._keep(cut.clusters, whole.holders(origins[cut.nodes])[n_rows:])
+
+
+class DhillonCoClust(_CoClustering):
+    """Dhillon's flat co-clustering: k-means in the embedding that `SHCoClust` uses.
+
+    Parameters
+    ----------
+    n_clusters : int
+    n_components : int, optional
+        By default ceil(log2(n_clusters)), as Dhillon has it.
+    random_state : int
+        Seeds k-means.
+
+    Attributes
+    ----------
+    labels_, row_labels_, column_labels_ : arrays
+        -1 for an empty row or column.
+    """
+
+    def __init__(
+        self, n_clusters: int = 2, *, n_components: int | None = None, random_state: Any = 0
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.n_components = n_components
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        X = validate_data(self, X, accept_sparse="csr")
+        clusters = dhillon(X, self.n_clusters, self.n_components, self.random_state)
+        return self._keep(*np.split(clusters, [X.shape[0]]))
+
+
+def _checked(estimator: SimAHC | SHCoClust, X: Any) -> tuple[Any, TreeOptions]:
+    X = validate_data(estimator, X, accept_sparse="csr")
+    check_cut(estimator.n_clusters, estimator.cut, X.shape[0])
+    return X, TreeOptions(*(getattr(estimator, field.name) for field in fields(TreeOptions)))

@@ -32,12 +32,11 @@ def neighbor_graph(X: Any, n_neighbors: int = DEFAULT_NEIGHBORS) -> Any:
 
 
 def single_precision(vectors: Matrix) -> Matrix:
-    """Sparse products are quicker in float32, which is also all that `nearest` keeps of a score."""
+    """Products are quicker in float32, which is also all that `nearest` keeps of a score."""
     if not sparse.issparse(vectors):
-        return vectors
-    return (
-        Rows.of(vectors)._replace(values=vectors.data.astype(np.float32)).to_scipy(vectors.shape[1])
-    )
+        return vectors.astype(np.float32)
+    rows = Rows.of(vectors)._replace(values=vectors.data.astype(np.float32))
+    return rows.to_scipy(vectors.shape[1])
 
 
 def nearest(scorer: Scorer, count: int) -> Any:
@@ -93,7 +92,7 @@ def _raise_floors(floors: Array, count: int, first_row: int, scores: Array) -> N
 def _offer_all(
     heaps: Array, floors: Array, first_row: int, first_column: int, scores: Array
 ) -> None:
-    """Offer each pair to both of its points. No score below a point's floor can stay in its heap."""
+    """Offer each pair to both of its points. No score below a point's floor is of use to it."""
     width = scores.shape[1]
     column_floors = floors[first_column : first_column + width]
     # Few scores pass a floor, so mark them in one vector pass and then skip eight at a time.

@@ -1,13 +1,24 @@
 """What can be chosen about a tree, checked in one place for every front door."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from numbers import Integral, Real
 
 from dendrosearch.base.errors import InputError, check_choice
 from dendrosearch.clustering.linkages import LINKAGES
 
+METHODS = ("sim-ahc", "shcoclust", "dhillon")
 KERNELS = ("linear", "gaussian", "precomputed")
 DEFAULT_NEIGHBORS = 30
+
+
+def check_count(what: str, count: object) -> None:
+    if not isinstance(count, Integral) or int(count) < 1:
+        raise InputError(f"The {what} must be a whole number from 1 up, not {count!r}.")
+
+
+def _check_range(what: str, value: object, lowest: float, highest: float) -> None:
+    if value is not None and not (isinstance(value, Real) and lowest <= float(value) <= highest):
+        raise InputError(f"The {what} must be from {lowest} to {highest}, not {value!r}.")
 
 
 @dataclass(frozen=True)
@@ -40,11 +51,28 @@ class TreeOptions:
         return self.n_neighbors is None and not self.threshold and not self.percentile
 
 
-def check_count(what: str, count: object, lowest: int = 1) -> None:
-    if not isinstance(count, Integral) or int(count) < lowest:
-        raise InputError(f"The {what} must be a whole number from {lowest} up, not {count!r}.")
+@dataclass(frozen=True)
+class Method:
+    """A way to build a collection's tree."""
 
+    name: str = "sim-ahc"
+    options: TreeOptions = TreeOptions()
+    n_components: int | None = None
+    n_clusters: int | None = None
 
-def _check_range(what: str, value: object, lowest: float, highest: float) -> None:
-    if value is not None and not (isinstance(value, Real) and lowest <= float(value) <= highest):
-        raise InputError(f"The {what} must be from {lowest} to {highest}, not {value!r}.")
+    def __post_init__(self) -> None:
+        check_choice("method", self.name, METHODS)
+        check_choice("similarity", self.options.kernel, ("linear", "gaussian"))
+        if self.options.gamma is not None and self.options.kernel != "gaussian":
+            raise InputError("Only the Gaussian similarity takes a gamma.")
+        if self.name == "sim-ahc" and self.n_components is not None:
+            raise InputError("Only shcoclust and dhillon take a number of components.")
+        if self.name == "dhillon" and self.n_clusters is None:
+            raise InputError("The dhillon method needs a number of clusters, with -k.")
+        if self.name != "dhillon" and self.n_clusters is not None:
+            raise InputError("A tree needs no number of clusters; cut it with `overview -k`.")
+
+    def settings(self) -> dict[str, object]:
+        tree = {} if self.name == "dhillon" else asdict(self.options)
+        counts = {"n_components": self.n_components, "n_clusters": self.n_clusters}
+        return {"method": self.name, **tree, **{name: n for name, n in counts.items() if n}}

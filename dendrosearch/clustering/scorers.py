@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from scipy import sparse
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from dendrosearch.base.arrays import Array, Rows
 from dendrosearch.base.kernels import in_parallel, kernel
@@ -19,6 +21,15 @@ MAX_BLOCK_SIZE = 3200  # a row of scores against one block stays in the first-le
 MIN_BLOCKS = 6  # enough tiles to share out, and little of them wasted on the diagonal
 STRIP_SIZE = 64
 DENSE_SHARE = 0.1  # from here on, a vector pass over a column beats visiting its entries
+
+
+_libraries = cache(ThreadpoolController)
+
+
+def serial_blas() -> AbstractContextManager[object]:
+    """BLAS on one thread: it leaves the cores to ours, and its sums keep one order."""
+    limit: AbstractContextManager[object] = _libraries().limit(limits=1, user_api="blas")
+    return limit
 
 
 class Strip(NamedTuple):
@@ -69,7 +80,7 @@ class Scorer(ABC):
                 for strip in _slices(rows.start, rows.stop, STRIP_SIZE)
             ]
 
-        with stage(description, len(tiles)) as advance, threadpool_limits(1, "blas"):
+        with stage(description, len(tiles)) as advance, serial_blas():
             for results in in_parallel(visit_tile, tiles):
                 yield from results
                 advance(1)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from dendrosearch.base.arrays import Array
+from dendrosearch.base.arrays import Array, Rows
 from dendrosearch.base.errors import InputError
 from dendrosearch.base.progress import stage
 from dendrosearch.clustering import points as pts
@@ -18,7 +18,7 @@ from dendrosearch.clustering.options import TreeOptions
 from dendrosearch.clustering.points import Matrix, Points
 from dendrosearch.clustering.scorers import Gaussian, Precomputed, Scorer, products
 from dendrosearch.clustering.sparsify import sparsify, sparsify_given
-from dendrosearch.clustering.tree import Tree, join_forest
+from dendrosearch.clustering.tree import Tree, join_forest, pair_up
 
 
 class Clustering(NamedTuple):
@@ -28,20 +28,34 @@ class Clustering(NamedTuple):
     graph: Any
 
 
+class Forest(NamedTuple):
+    """The merges that the similarities support, each as a row of either cluster."""
+
+    pairs: Array
+    heights: Array
+    points: Points
+    graph: Any  # between distinct points
+
+
 def sim_ahc(matrix: Any, options: TreeOptions) -> Clustering:
     """Cluster the rows of a matrix: vectors, or similarities if the kernel is "precomputed"."""
-    matrix, points = _prepare(matrix, options)
-    size, linkage = matrix.shape[0], LINKAGES[options.linkage]
+    pairs, heights, points, graph = grow_forest(matrix, options)
+    size = np.shape(matrix)[0]
     order = np.append(points.rows, np.setdiff1d(np.arange(size), points.rows, True))  # empty last
+    tree = join_forest(pairs, heights, order, LINKAGES[options.linkage].unrelated)
+    return Clustering(tree, None if graph is None else _by_row(graph, points, size))
+
+
+def grow_forest(given: Any, options: TreeOptions) -> Forest:
+    matrix, points = _prepare(given, options)
     is_given_graph = options.kernel == "precomputed" and sparse.issparse(matrix)
     if options.keeps_every_pair and not is_given_graph and len(points.rows) > 1:
         require_memory_for_every_pair(len(points.rows))
         pairs, heights = merge_every_pair(_scorer(matrix, points.rows, options), options.linkage)
-        return Clustering(join_forest(points.rows[pairs], heights, order, linkage.unrelated), None)
+        return Forest(points.rows[pairs], heights, points, None)
 
     # Identical rows count as one point, or they would fill each other's lists of neighbours.
-    distinct = points.rows[points.is_first]
-    point_numbers = np.cumsum(points.is_first) - 1
+    distinct, sizes = points.rows[points.is_first], np.bincount(np.cumsum(points.is_first) - 1)
     if is_given_graph:
         graph = sparsify_given(matrix, options)
     elif len(distinct) > 1:
@@ -49,18 +63,22 @@ def sim_ahc(matrix: Any, options: TreeOptions) -> Clustering:
     else:
         graph = sparse.csr_matrix((len(distinct), len(distinct)))
     with stage("Merging"):
-        merges = merge_linked(
-            _edges(graph, options), np.bincount(point_numbers), linkage, HUB_DEGREE
-        )
-    twins = _pair_up_twins(points)
+        linkage = LINKAGES[options.linkage]
+        merges = merge_linked(_edges(graph, options), sizes, linkage, HUB_DEGREE)
+    twins = pair_up(*points)
     pairs = np.concatenate([twins, distinct[merges.pairs]])
     heights = np.append(np.zeros(len(twins)), scipy_heights(linkage, merges.criteria))
+    return Forest(pairs, heights, points, graph)
 
-    by_row = graph[point_numbers].tocoo()
-    by_row = sparse.csr_matrix(
-        (by_row.data, (points.rows[by_row.row], distinct[by_row.col])), (size, size)
+
+def _by_row(graph: Any, points: Points, size: int) -> Any:
+    point_of_row = np.full(size, graph.shape[0])  # an empty row gets the empty row added below
+    point_of_row[points.rows] = np.cumsum(points.is_first) - 1
+    offsets, columns = (
+        np.append(graph.indptr, graph.nnz),
+        points.rows[points.is_first][graph.indices],
     )
-    return Clustering(join_forest(pairs, heights, order, linkage.unrelated), by_row)
+    return Rows(offsets, columns, graph.data).to_scipy(size)[point_of_row]
 
 
 def _prepare(given: Any, options: TreeOptions) -> tuple[Matrix, Points]:
@@ -105,13 +123,3 @@ def _edges(graph: Any, options: TreeOptions) -> Edges:
     both_ways = graph.maximum(graph.T) if options.linkage == "single" else (graph + graph.T) / 2
     lower = sparse.tril(both_ways, -1)
     return Edges(lower.row.astype(np.int32), lower.col.astype(np.int32), lower.data)
-
-
-def _pair_up_twins(points: Points) -> Array:
-    """Merges that make a balanced subtree of each run of identical rows."""
-    places = np.arange(len(points.rows))
-    ranks = places - np.maximum.accumulate(np.where(points.is_first, places, 0))
-    strides = ranks & -ranks
-    twins = np.flatnonzero(ranks)
-    twins = twins[np.argsort(strides[twins], kind="stable")]
-    return np.column_stack([points.rows[twins - strides[twins]], points.rows[twins]])

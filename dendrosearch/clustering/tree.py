@@ -23,7 +23,7 @@ class Tree(NamedTuple):
     parents: Array
     children: Array  # the larger, then the smaller
     heights: Array
-    is_join: Array  # made only to turn a forest into one tree, so it is no topic
+    is_join: Array  # no topic: it links a forest into one tree, or is part of a set of equals
 
     @property
     def n_leaves(self) -> int:
@@ -35,6 +35,13 @@ class Tree(NamedTuple):
 
     def leaves(self, node: int) -> Array:
         return self.order[self.starts[node] : self.starts[node] + self.sizes[node]]
+
+    def holders(self, nodes: Array) -> Array:
+        """For each leaf, which of the disjoint `nodes` holds it, or -1."""
+        holders = np.full(self.n_leaves, -1)
+        for number, node in enumerate(nodes.tolist()):
+            holders[self.leaves(node)] = number
+        return holders
 
     def sums(self, values: Array) -> Array:
         """For each node, the sum of its leaves' values."""
@@ -59,11 +66,66 @@ def join_forest(pairs: Array, heights: Array, leaves: Array, join_height: float)
     roots = leaves[np.argsort(-sizes[leaves], kind="stable")[: n - len(pairs)]]
     joins = np.column_stack([np.full(len(roots) - 1, roots[0]), roots[1:]])
     join_heights = np.full(len(joins), heights.max(initial=join_height))
-    return Tree(
-        *_lay_out(np.concatenate([pairs, joins])),
-        heights=np.concatenate([np.zeros(n), heights, join_heights]),
-        is_join=np.arange(2 * n - 1) >= n + len(pairs),
-    )
+    order, starts, sizes, parents, children = _lay_out(np.concatenate([pairs, joins]))
+    heights = np.concatenate([np.zeros(n), heights, join_heights])
+    is_join = np.arange(2 * n - 1) >= n + len(pairs)
+    is_join[n:-1] |= (heights[n:-1] == 0) & (heights[parents[n:-1]] == 0)
+    return Tree(order, starts, sizes, parents, children, heights, is_join)
+
+
+def pair_up(items: Array, is_first: Array) -> Array:
+    """Merges that make a balanced subtree of each run of items."""
+    places = np.arange(len(items))
+    ranks = places - np.maximum.accumulate(np.where(is_first, places, 0))
+    strides = ranks & -ranks
+    later = np.flatnonzero(ranks)
+    later = later[np.argsort(strides[later], kind="stable")]
+    return np.column_stack([items[later - strides[later]], items[later]])
+
+
+def flat_tree(clusters: Array) -> Tree:
+    """A flat clustering as a tree whose only topics are its clusters. -1 is in none."""
+    leaves = np.argsort(np.where(clusters < 0, len(clusters), clusters), kind="stable")
+    is_first = (np.diff(clusters[leaves], prepend=-2) != 0) | (clusters[leaves] < 0)
+    pairs = pair_up(leaves, is_first)
+    return join_forest(pairs, np.zeros(len(pairs)), leaves, 2.0)
+
+
+def prune(tree: Tree, kept: Array) -> tuple[Tree, Array]:
+    """The tree over the `kept` leaves, which it numbers in the order given.
+
+    Also returns, for each of its nodes, the highest node of `tree` that has the same kept leaves.
+    """
+    pairs, lowest, highest = _merges_among(tree, kept)
+    layout = _lay_out(pairs)
+    return Tree(*layout, tree.heights[lowest], tree.is_join[lowest]), highest
+
+
+def above(tree: Tree, nodes: Array) -> Tree:
+    """The tree whose leaves are the disjoint `nodes`."""
+    return prune(tree, tree.order[tree.starts[nodes]].astype(np.int64))[0]
+
+
+@kernel
+def _merges_among(tree: Tree, kept: Array) -> tuple[Array, Array, Array]:
+    n = len(kept)
+    names, becomes = np.full(len(tree.sizes), NO_NODE), np.full(len(tree.sizes), NO_NODE)
+    pairs, lowest = np.empty((n - 1, 2), np.int64), np.empty(2 * n - 1, np.int64)
+    for leaf in range(n):
+        names[kept[leaf]] = becomes[kept[leaf]] = leaf
+        lowest[leaf] = kept[leaf]
+    highest, count = lowest.copy(), n
+    for node in range(len(tree.order), len(tree.sizes)):
+        left, right = tree.children[node, 0], tree.children[node, 1]
+        heir = left if names[left] != NO_NODE else right
+        names[node], becomes[node] = names[heir], becomes[heir]
+        if names[left] != NO_NODE and names[right] != NO_NODE:
+            pairs[count - n, 0], pairs[count - n, 1] = names[left], names[right]
+            becomes[node], lowest[count], highest[count] = count, node, node
+            count += 1
+        elif names[heir] != NO_NODE and (tree.is_join[heir] or not tree.is_join[node]):
+            highest[becomes[node]] = node
+    return pairs, lowest, highest
 
 
 @kernel

@@ -1,20 +1,25 @@
 """The public face of a collection."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from dendrosearch.base.errors import InputError
-from dendrosearch.clustering.options import TreeOptions, check_count
+from dendrosearch.base.errors import InputError, check_choice
+from dendrosearch.clustering.cuts import check_cut, cut_tree
+from dendrosearch.clustering.options import Method, TreeOptions, check_count
+from dendrosearch.collection.overview import Overview
+from dendrosearch.collection.presets import PRESETS
 from dendrosearch.collection.snapshot import DEFAULT_TREE, Snapshot
 from dendrosearch.data.documents import Document, ReadOptions, Sources
-from dendrosearch.indexer.analyzer import Analyzer
-from dendrosearch.indexer.vectors import Weighting
+from dendrosearch.indexer.vectors import document_vectors
 from dendrosearch.retrieval.answers import Answer
+from dendrosearch.retrieval.labels import Labeller
 from dendrosearch.retrieval.rankers import DEFAULT_RANKER
 from dendrosearch.retrieval.searcher import Searcher
+from dendrosearch.retrieval.topics import usual_count
 from dendrosearch.store.manifest import FORMAT
 
 
@@ -41,6 +46,7 @@ class Collection:
         *,
         replace: bool = False,
         cluster: bool = True,
+        preset: str = "default",
         id_field: str | None = None,
         title_field: str | None = None,
         text_field: str | None = None,
@@ -55,15 +61,58 @@ class Collection:
         from dendrosearch.collection.indexing import write_index
         from dendrosearch.store.transaction import creating
 
+        check_choice("preset", preset, PRESETS)
         reading = ReadOptions(id_field, title_field, text_field, skip_bad, unique_ids)
         with creating(Path(path).expanduser(), replace=replace) as transaction:
-            contents, index = write_index(transaction, sources, reading, Analyzer(), Weighting())
+            contents, index = write_index(transaction, sources, reading, preset)
             if cluster:
                 from dendrosearch.collection.trees import write_tree
 
-                contents = write_tree(transaction, contents, index, DEFAULT_TREE, TreeOptions())
+                method = Method(options=PRESETS[preset].tree)
+                contents = write_tree(transaction, contents, index, DEFAULT_TREE, method)
             transaction.publish(contents.to_json(), contents.files())
         return cls.open(path)
+
+    def cluster(
+        self,
+        name: str | None = None,
+        *,
+        method: str = "sim-ahc",
+        linkage: str = "average",
+        similarity: str = "linear",
+        gamma: float | None = None,
+        n_neighbors: int | None = None,
+        threshold: float | None = None,
+        percentile: float | None = None,
+        dense: bool = False,
+        n_components: int | None = None,
+        n_clusters: int | None = None,
+    ) -> str:
+        """Build a tree and store it, in place of any that has its name. Returns the name.
+
+        Choose which similarities to keep with one of `n_neighbors`, `threshold`, `percentile` and
+        `dense`; by default the collection's preset does. Afterwards this instance sees the folder
+        as it then is.
+        """
+        from dendrosearch.collection.trees import write_tree
+        from dendrosearch.store.transaction import updating
+
+        name = DEFAULT_TREE if name is None else name
+        if not re.fullmatch(r"\w[\w.+=-]{0,63}", name):
+            raise InputError(f"A tree's name is up to 64 letters, digits and ._+=-, not {name!r}.")
+        choices = dense + sum(value is not None for value in (n_neighbors, threshold, percentile))
+        if choices > 1:
+            raise InputError("Give only one of neighbours, threshold, percentile and dense.")
+        folder = self._snapshot.folder
+        with updating(folder) as transaction:
+            latest = Snapshot(folder)
+            kept = n_neighbors if choices else PRESETS[latest.contents.preset].tree.n_neighbors
+            options = TreeOptions(linkage, similarity, gamma, kept, threshold, percentile)
+            chosen = Method(method, options, n_components, n_clusters)
+            contents = write_tree(transaction, latest.contents, latest.index, name, chosen)
+            transaction.publish(contents.to_json(), contents.files())
+            self._snapshot = Snapshot(folder)
+        return name
 
     def __len__(self) -> int:
         return len(self._snapshot.index)
@@ -86,6 +135,24 @@ class Collection:
         check_count("number of hits", k)
         return self._searcher.rank(words, k, ranker)
 
+    def overview(
+        self, k: int | None = None, *, tree: str | None = None, cut: str | None = None
+    ) -> Overview:
+        """A tree cut into `k` labelled topics. `cut` is "refined", "branches" or "plain".
+
+        By default a tree's cut is refined, and a flat clustering is shown as it is.
+        """
+        snapshot = self._snapshot
+        index, stored, neighborhoods = snapshot.index, snapshot.tree(tree), snapshot.neighborhoods
+        flat_count = snapshot.contents.trees[snapshot.tree_name(tree)].settings.get("n_clusters")
+        k = flat_count or usual_count(len(index)) if k is None else k
+        cut = cut or ("branches" if flat_count else "refined")
+        check_cut(k, cut, len(index))
+        vectors, terms = document_vectors(index, snapshot.contents.weighting)
+        graph = neighborhoods.chosen if neighborhoods else None
+        clusters = cut_tree(stored.tree, k, cut, graph, vectors)
+        return Overview(index, Labeller(index), stored, vectors, terms, clusters)
+
     def document(self, doc_id: str) -> Document:
         index = self._snapshot.index
         numbers = index.catalog.ids.find([str(doc_id)])
@@ -107,7 +174,7 @@ class Collection:
             "segments": len(snapshot.index.parts),
             "bytes": sum(snapshot.manifest.files.values()),
             "format": FORMAT,
-            **{key: contents[key] for key in ("columns", "analyzer", "weighting")},
+            **{key: contents[key] for key in ("preset", "columns", "analyzer", "weighting")},
             "trees": {
                 name: {"build": file.build, **file.settings}
                 for name, file in snapshot.contents.trees.items()

@@ -9,6 +9,7 @@ import numpy as np
 from dendrosearch.base.errors import InputError, counted
 from dendrosearch.base.kernels import in_parallel
 from dendrosearch.base.progress import Advance, log, stage
+from dendrosearch.collection.presets import PRESETS
 from dendrosearch.collection.snapshot import Contents, SegmentFiles
 from dendrosearch.data.documents import Document, ReadOptions, Sources
 from dendrosearch.data.sources import SourceReader
@@ -16,7 +17,6 @@ from dendrosearch.indexer.analyzer import Analyzer
 from dendrosearch.indexer.catalog import DELETED, make_catalog
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.segment import Segment, analyse, batches
-from dendrosearch.indexer.vectors import Weighting
 from dendrosearch.indexer.whoosh_index import writer as whoosh
 from dendrosearch.store.packs import map_file, read_pack
 from dendrosearch.store.transaction import WHOOSH, Transaction, unique_name
@@ -26,9 +26,9 @@ def write_index(
     transaction: Transaction,
     sources: Sources,
     options: ReadOptions,
-    analyzer: Analyzer,
-    weighting: Weighting,
+    preset: str,
 ) -> tuple[Contents, Index]:
+    analyzer, weighting, _ = PRESETS[preset]
     reader = SourceReader(options)
     with stage("Indexing documents") as advance:
         documents = _counting(reader.documents(sources), advance)
@@ -46,7 +46,9 @@ def write_index(
         _report_repeated_ids(index, options)
         catalog = transaction.add_pack("catalog", index.catalog)
         table = _write_whoosh_contents(transaction, index, files)
-    return Contents(analyzer, weighting, list(reader.column_choices), files, catalog, table), index
+    return Contents(
+        preset, analyzer, weighting, list(reader.column_choices), files, catalog, table
+    ), index
 
 
 def _counting(documents: Iterable[Document], advance: Advance) -> Iterator[Document]:

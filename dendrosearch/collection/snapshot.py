@@ -40,6 +40,7 @@ class TreeFile:
 class Contents:
     """The settings, and what each file is. This is the manifest's `contents`."""
 
+    preset: str
     analyzer: Analyzer
     weighting: Weighting
     columns: list[str]  # which columns became the id, title and text
@@ -92,7 +93,10 @@ class Snapshot:
         return self._read(name, Neighborhoods) if name else None
 
     def tree(self, name: str | None) -> StoredTree:
-        """The named tree; by default, the one named "default" or else the oldest."""
+        return self.trees[self.tree_name(name)]
+
+    def tree_name(self, name: str | None) -> str:
+        """By default, the tree named "default" or else the oldest."""
         if not self.trees:
             raise InputError(
                 f"{self.folder} has no tree yet; build one with `dendrosearch cluster`."
@@ -100,7 +104,7 @@ class Snapshot:
         if name is None:
             name = DEFAULT_TREE if DEFAULT_TREE in self.trees else next(iter(self.trees))
         check_choice("tree", name, self.trees)
-        return self.trees[name]
+        return name
 
     def _read(self, name: str, kind: type[Record]) -> Record:
         try:

@@ -1,33 +1,33 @@
 """Clustering a collection's documents, and writing the tree to its folder."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from dendrosearch.base.progress import stage
+from dendrosearch.clustering.methods import build_tree
 from dendrosearch.clustering.neighbors import neighbor_graph
-from dendrosearch.clustering.options import TreeOptions
-from dendrosearch.clustering.sim_ahc import sim_ahc
+from dendrosearch.clustering.options import Method, TreeOptions
 from dendrosearch.collection.snapshot import Contents, TreeFile
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.vectors import document_vectors
 from dendrosearch.retrieval.neighborhoods import neighborhoods_of
-from dendrosearch.retrieval.stored_tree import store_tree
+from dendrosearch.retrieval.stored_tree import TermLeaves, store_tree
 from dendrosearch.store.transaction import Transaction
 
 
 def write_tree(
-    transaction: Transaction, contents: Contents, index: Index, name: str, options: TreeOptions
+    transaction: Transaction, contents: Contents, index: Index, name: str, method: Method
 ) -> Contents:
     """Add a tree to `contents`, or replace the one that has its name."""
     with stage("Weighting terms"):
-        vectors, _ = document_vectors(index, contents.weighting)
-    tree, graph = sim_ahc(vectors, options)
+        vectors, terms = document_vectors(index, contents.weighting)
+    tree, columns, spans, graph = build_tree(vectors, method)
     if not contents.neighborhoods:
-        if replace(options, linkage="average") != TreeOptions():
+        if graph is None or method.options != TreeOptions(method.options.linkage):
             graph = neighbor_graph(vectors)
         pack = transaction.add_pack("neighborhoods", neighborhoods_of(graph))
         contents = replace(contents, neighborhoods=pack)
     with stage("Storing the tree"):
-        stored = store_tree(tree, vectors, index.catalog.ids)
+        stored = store_tree(tree, TermLeaves(terms[columns], spans), vectors, index.catalog.ids)
         pack = transaction.add_pack("tree", stored.arrays)
-    file = TreeFile(pack, stored.build, {"method": "sim-ahc", **asdict(options)})
+    file = TreeFile(pack, stored.build, method.settings())
     return replace(contents, trees=contents.trees | {name: file})

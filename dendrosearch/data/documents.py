@@ -30,6 +30,14 @@ class Document(NamedTuple):
     text: str
     fields: dict[str, Any]  # everything else in the record: kept, but not searched or clustered
 
+    @property
+    def heading(self) -> str:
+        """The title, or failing that the first words."""
+        opening = " ".join(self.text[:200].split())
+        return self.title or (
+            opening if len(opening) <= 80 else opening[:80].rsplit(" ", 1)[0] + " …"
+        )
+
 
 @dataclass(frozen=True)
 class ReadOptions:

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.clustering.cuts import OUTLIER
+from dendrosearch.clustering.refining import OUTLIER
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.answers import Group
 from dendrosearch.retrieval.excerpts import read_excerpts
-from dendrosearch.retrieval.labels import UNNAMED, label_siblings
+from dendrosearch.retrieval.labels import UNNAMED, Labeller
 from dendrosearch.retrieval.regrouping import hit_similarities, regroup
 
 SMALLEST_PARENT = 12
@@ -26,7 +26,7 @@ def group_hits(index: Index, hits: Array, query_terms: Iterable[int]) -> list[Gr
         if depth and len(siblings) < 2:
             return []
         groups = []
-        for held, label in zip(siblings, label_siblings(index, excerpts, siblings, known)):
+        for held, label in zip(siblings, Labeller(index).siblings(excerpts, siblings, known)):
             opens = depth == 0 and len(held) >= SMALLEST_PARENT
             children = divide(held, known | label.term_numbers, depth + 1) if opens else []
             groups.append(Group(label.text, label.terms, [ids[i] for i in held.tolist()], children))

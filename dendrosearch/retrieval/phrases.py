@@ -13,6 +13,7 @@ from dendrosearch.indexer.tokenizer import Gap
 from dendrosearch.indexer.word_roles import Role
 from dendrosearch.retrieval.excerpts import NO_TERM, Excerpts
 
+WEIGHED_TERMS = 24  # only phrases that hold one of the heaviest terms are counted
 MAX_UNITS = 4  # a hyphenated compound is one unit
 MAX_WORDS = 7
 
@@ -34,7 +35,10 @@ _PHRASE = np.dtype(
 def best_phrases(excerpts: Excerpts, members: Array, weights: Array, count: int) -> Array:
     """The spans of words of the best phrases, given each term's weight. Rows are (start, stop)."""
     words, offsets = excerpts.words, excerpts.offsets
-    uses = _uses(words, offsets, members, weights)
+    heaviest = np.zeros(len(weights))
+    for term in highest(weights, WEIGHED_TERMS):
+        heaviest[term] = weights[term]
+    uses = _uses(words, offsets, members, heaviest)
     size = 2 << int(np.log2(len(uses) + 1) + 1)
     places, contexts = np.zeros(size, np.uint64), np.zeros(size, np.uint64)
     numbers, first_users = np.full(size, -1, np.int32), np.full(size, -1, np.int32)

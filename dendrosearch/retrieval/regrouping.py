@@ -5,9 +5,10 @@ import numpy as np
 from dendrosearch.base.arrays import Array, Rows, normalize
 from dendrosearch.base.kernels import kernel
 from dendrosearch.clustering.contraction import Edges
-from dendrosearch.clustering.cuts import OUTLIER, SIZEABLE, VOTING_ROUNDS, branches, members, vote
+from dendrosearch.clustering.cuts import SIZEABLE, branches
 from dendrosearch.clustering.linkages import LINKAGES, scipy_heights
 from dendrosearch.clustering.merging import HUB_DEGREE, merge_linked
+from dendrosearch.clustering.refining import OUTLIER, follow_neighbors
 from dendrosearch.clustering.tree import join_forest
 from dendrosearch.retrieval.excerpts import Excerpts
 from dendrosearch.retrieval.phrases import highest
@@ -53,8 +54,8 @@ def regroup(similarities: Array, places: Array, k: int) -> Array:
     linkage, leaves = LINKAGES["average"], np.arange(len(places))
     pairs, criteria = merge_linked(edges, np.ones_like(leaves), linkage, HUB_DEGREE)
     tree = join_forest(pairs, scipy_heights(linkage, criteria), leaves, linkage.unrelated)
-    clusters = members(tree, branches(tree, max(1, min(k, len(places))), SIZEABLE))
-    clusters = vote(clusters, graph, VOTING_ROUNDS, True)
+    clusters = tree.holders(branches(tree, max(1, min(k, len(places))), SIZEABLE))
+    clusters = follow_neighbors(clusters, graph, False)
     sizes = np.bincount(clusters + 1)[1:]
     ranks = np.argsort(np.argsort(-sizes, kind="stable"))
     ranks[sizes < min(2, len(places))] = OUTLIER

@@ -7,9 +7,8 @@ import numpy as np
 from dendrosearch.base.arrays import Array
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.answers import Answer, Cluster, Hit
-from dendrosearch.retrieval.excerpts import read_excerpts
 from dendrosearch.retrieval.groups import group_hits
-from dendrosearch.retrieval.labels import label_siblings
+from dendrosearch.retrieval.labels import Labeller
 from dendrosearch.retrieval.neighborhoods import Neighborhoods
 from dendrosearch.retrieval.query import Terms, check_query, known_terms
 from dendrosearch.retrieval.rankers import Ranking, rank
@@ -87,7 +86,8 @@ class Searcher:
         node = optimal(stored.tree, (scores / scores.max()) ** 3)
         members = np.sort(stored.tree.leaves(node))
         listed = members[np.argsort(-scores[members], kind="stable")[:LISTED_MEMBERS]]
-        excerpts = read_excerpts(self.index, listed[:LABELLED_MEMBERS])
-        [label] = label_siblings(self.index, excerpts, [np.arange(len(excerpts.offsets) - 1)])
+        [label] = Labeller(self.index).clusters(
+            [listed[:LABELLED_MEMBERS]], [stored.term_leaves(node)]
+        )
         ids = self.index.catalog.ids.take(listed)
         return Cluster(stored.node_id(node), label.text, label.terms, len(members), ids)

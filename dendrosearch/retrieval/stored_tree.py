@@ -12,10 +12,18 @@ from dendrosearch.base.kernels import kernel
 from dendrosearch.clustering.tree import Tree
 
 
+class TermLeaves(NamedTuple):
+    """The terms that a co-clustering put among the documents. Other trees have none."""
+
+    terms: Array  # in tree order
+    spans: Array  # each node's range of them
+
+
 class TreeArrays(NamedTuple):
     tree: Tree  # leaf i is document i
     keys: Array  # of each node: its identity, which holds when the arrays are rewritten
     norms: Array  # of each node: the length of the sum of its documents' vectors
+    term_leaves: TermLeaves
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,10 @@ class StoredTree:
     @property
     def tree(self) -> Tree:
         return self.arrays.tree
+
+    def term_leaves(self, node: int) -> Array:
+        terms, spans = self.arrays.term_leaves
+        return terms[slice(*spans[node])] if len(terms) else terms
 
     def node_id(self, node: int) -> str:
         return f"{self.build}-{self.arrays.keys[node]}"
@@ -41,13 +53,13 @@ class StoredTree:
         return int(found[0])
 
 
-def store_tree(tree: Tree, vectors: Any, ids: Strings) -> StoredTree:
+def store_tree(tree: Tree, term_leaves: TermLeaves, vectors: Any, ids: Strings) -> StoredTree:
     digest = hashlib.blake2b(digest_size=4)
     for array in (ids.utf8, ids.offsets, tree.children, tree.heights.astype(np.float32)):
         digest.update(array.tobytes())
     keys = np.arange(len(tree.sizes), dtype=np.int32)
     norms = _sum_norms(tree, Rows.of(vectors), vectors.shape[1])
-    return StoredTree(digest.hexdigest(), TreeArrays(tree, keys, norms))
+    return StoredTree(digest.hexdigest(), TreeArrays(tree, keys, norms, term_leaves))
 
 
 @kernel

@@ -3,6 +3,7 @@ import pytest
 from scipy import sparse
 from scipy.cluster import hierarchy
 from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import normalize
 
 from dendrosearch.base.arrays import Rows
 from dendrosearch.clustering import SimAHC
@@ -23,11 +24,11 @@ def topics(n_each, noise, seed=0):
 @pytest.mark.parametrize("linkage", ["average", "complete", "centroid"])
 def test_every_k_gives_exactly_k_clusters(linkage, cut):
     rows = random_documents(40, width=12).toarray() > 0  # with ties and identical rows
-    tree, graph = sim_ahc(
-        np.vstack([rows, rows[:5], np.zeros((2, 12))]), TreeOptions(linkage, n_neighbors=3)
-    )
+    X = np.vstack([rows, rows[:5], np.zeros((2, 12))])
+    tree, graph = sim_ahc(X, TreeOptions(linkage, n_neighbors=3))
+    vectors = sparse.csr_matrix(normalize(X))
     for k in range(1, 48):
-        sizes = np.bincount(cut_tree(tree, Rows.of(graph), k, cut))
+        sizes = np.bincount(cut_tree(tree, k, cut, Rows.of(graph), vectors).clusters)
         assert len(sizes) == k
         assert sizes.all()
         assert (np.diff(sizes) <= 0).all()

@@ -1,0 +1,96 @@
+"""Clustering documents and terms together: SHCoClust (Wang 2017, algorithm 8), and its baseline."""
+
+import math
+from collections.abc import Iterator
+from contextlib import nullcontext
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from dendrosearch.base.arrays import Array, offsets_of
+from dendrosearch.base.errors import InputError, counted
+from dendrosearch.base.progress import reporting_to
+from dendrosearch.clustering.every_pair import require_memory_for_every_pair
+from dendrosearch.clustering.linkages import LINKAGES
+from dendrosearch.clustering.options import TreeOptions, check_count
+from dendrosearch.clustering.scorers import serial_blas
+from dendrosearch.clustering.sim_ahc import grow_forest
+from dendrosearch.clustering.spectral import Bipartite, bipartite, embed
+from dendrosearch.clustering.tree import Tree, join_forest, pair_up
+
+USUAL_COMPONENTS = 48
+
+
+def shcoclust(matrix: Any, n_components: int | None, options: TreeOptions) -> Tree:
+    """A tree whose leaves are the rows of a non-negative matrix, and then its columns.
+
+    Parts of the matrix that share no row or column are clustered apart and joined last. In one
+    embedding each would take up a dimension, however small it is.
+    """
+    if n_components is not None:
+        check_count("number of components", n_components)
+    if options.kernel == "precomputed":
+        raise InputError("SHCoClust makes its own similarities, so they cannot be precomputed.")
+    whole = bipartite(matrix)
+    pairs, heights = [np.empty((0, 2), np.int64)], [np.empty(0)]
+    for number, part in enumerate(_connected_parts(whole)):
+        if options.keeps_every_pair:
+            require_memory_for_every_pair(len(part.items))  # before the slow embedding
+        if len(part.rows) <= 2:  # two rows would only be embedded at opposite poles
+            merges = pair_up(np.arange(len(part.items)), np.zeros(len(part.items), np.bool_))
+            levels = np.zeros(len(merges))
+        else:
+            # With about as many dimensions as rows, all rows would be at right angles.
+            usual = min(USUAL_COMPONENTS, math.ceil(1.5 * min(part.weights.shape) ** 0.5))
+            with reporting_to(None) if number else nullcontext():
+                embedding = embed(part.weights, n_components or usual)
+                merges, levels, *_ = grow_forest(embedding, options)
+        pairs.append(part.items[merges])
+        heights.append(levels)
+
+    # Interleave the parts by height, keeping each one's own order even where it has inversions.
+    order = np.argsort(np.concatenate(list(map(np.maximum.accumulate, heights))), kind="stable")
+    leaves = np.append(whole.items, np.setdiff1d(np.arange(sum(whole.shape)), whole.items, True))
+    unrelated = LINKAGES[options.linkage].unrelated
+    return join_forest(
+        np.concatenate(pairs)[order], np.concatenate(heights)[order], leaves, unrelated
+    )
+
+
+def dhillon(matrix: Any, n_clusters: int, n_components: int | None, seed: Any = 0) -> Array:
+    """k-means on the same embedding: the cluster of each row and then each column; -1 if empty."""
+    from sklearn.cluster import KMeans
+
+    check_count("number of clusters", n_clusters)
+    if n_components is None:
+        n_components = max(1, (int(n_clusters) - 1).bit_length())  # Dhillon's log2 k
+    check_count("number of components", n_components)
+    whole = bipartite(matrix)
+    if n_clusters > len(whole.rows):
+        rows = counted(len(whole.rows), "non-empty row")
+        raise InputError(f"Cannot make {n_clusters:,} clusters of {rows}.")
+    clusters = np.full(sum(whole.shape), -1)
+    with serial_blas():
+        k_means = KMeans(n_clusters, n_init=10, random_state=seed)
+        clusters[whole.items] = k_means.fit_predict(embed(whole.weights, n_components))
+    return clusters
+
+
+def _connected_parts(whole: Bipartite) -> Iterator[Bipartite]:
+    """The largest first."""
+    n_rows, weights = len(whole.rows), whole.weights
+    size = n_rows + len(whole.columns)
+    offsets = np.append(weights.indptr, np.full(len(whole.columns), weights.nnz))
+    links = sparse.csr_matrix((weights.data, weights.indices + n_rows, offsets), (size, size))
+    count, parts = connected_components(links, directed=False)
+    rows, columns = (np.argsort(side, kind="stable") for side in np.split(parts, [n_rows]))
+    row_starts, column_starts = (
+        offsets_of(np.bincount(side)) for side in np.split(parts, [n_rows])
+    )
+    blocks = weights[rows][:, columns] if count > 1 else weights
+    for part in np.argsort(-np.diff(row_starts), kind="stable"):
+        down, across = slice(*row_starts[part : part + 2]), slice(*column_starts[part : part + 2])
+        held = whole.rows[rows[down]], whole.columns[columns[across]]
+        yield Bipartite(blocks[down, across], *held, whole.shape)

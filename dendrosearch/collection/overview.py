@@ -1,0 +1,87 @@
+"""A tree cut into labelled topics, and every form in which that can be shown."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from dendrosearch.base.errors import InputError
+from dendrosearch.clustering.cuts import Cut
+from dendrosearch.clustering.tree import above
+from dendrosearch.export.formats import as_csv, as_newick
+from dendrosearch.indexer.index import Index
+from dendrosearch.retrieval.answers import Topic, as_json
+from dendrosearch.retrieval.labels import Labeller
+from dendrosearch.retrieval.stored_tree import StoredTree
+from dendrosearch.retrieval.topics import describe_topics
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+TOP_DOCUMENTS = 3
+MAX_PLOTTED = 200
+
+
+@dataclass(frozen=True, repr=False)
+class Overview:
+    """Every document is in exactly one of the `topics`, which are numbered from the largest."""
+
+    _index: Index
+    _labeller: Labeller
+    _stored: StoredTree
+    _vectors: Any
+    _terms: Any
+    _cut: Cut
+
+    @cached_property
+    def topics(self) -> list[Topic]:
+        return describe_topics(self._index, self._labeller, self._stored, self._vectors, self._cut)
+
+    def clusters(self) -> dict[str, int]:
+        """The number of each document's topic, by its id."""
+        return dict(zip(self._index.catalog.ids.tolist(), self._cut.clusters.tolist()))
+
+    def to_dict(self) -> dict[str, Any]:
+        topics = []
+        for number, topic in enumerate(self.topics):
+            leaders = self._index.documents(
+                self._index.catalog.ids.find(topic.doc_ids[:TOP_DOCUMENTS])
+            )
+            top = [{"id": document.id, "title": document.heading} for document in leaders]
+            topics.append({"cluster": number, **as_json(topic), "top_documents": top})
+        return {"documents": len(self._index), "topics": topics}
+
+    def to_csv(self) -> str:
+        rows = ((key, number, self.topics[number].label) for key, number in self.clusters().items())
+        return as_csv(["document", "cluster", "label"], rows)
+
+    def to_newick(self) -> str:
+        """The tree above the cut, with a labelled leaf for each topic."""
+        top = above(self._stored.tree, self._cut.nodes)
+        names = [f"{number} {topic.label}" for number, topic in enumerate(self.topics)]
+        return as_newick(names, top.linkage_matrix())
+
+    def plot_dendrogram(self) -> "Figure":
+        labels = self._plot_labels()
+        from dendrosearch.export.plots import dendrogram
+
+        return dendrogram(self._stored.tree, self._cut, labels)
+
+    def plot_matrix(self) -> "Figure":
+        labels = self._plot_labels()
+        if not len(self._terms):
+            raise InputError("No two documents share a term, so there is no matrix to draw.")
+        from dendrosearch.export.plots import reordered_matrix
+
+        clusters = np.full(len(self._index.catalog.terms), -1)
+        for number, node in enumerate(self._cut.nodes):
+            clusters[self._stored.term_leaves(node)] = number
+        return reordered_matrix(
+            self._stored.tree, self._cut, labels, self._vectors, clusters[self._terms]
+        )
+
+    def _plot_labels(self) -> list[str]:
+        if len(self._cut.nodes) > MAX_PLOTTED:
+            raise InputError(f"A plot can show at most {MAX_PLOTTED} topics.")
+        return [topic.label for topic in self.topics]

@@ -1,0 +1,1 @@
+"""Trees and topics for other programs, and as pictures."""

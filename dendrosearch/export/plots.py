@@ -1,0 +1,99 @@
+"""Pictures of a collection's topics."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from scipy import sparse
+
+from dendrosearch.base.arrays import Array, offsets_of
+from dendrosearch.clustering.cuts import Cut
+from dendrosearch.clustering.tree import Tree, above
+
+_INK, _FAINT = "#1d2523", "#8a9793"
+_PIXELS = 500  # along each side of the matrix, at most
+
+
+def dendrogram(tree: Tree, cut: Cut, labels: Sequence[str]) -> Figure:
+    """The tree above a cut, with each topic's label and size.
+
+    Merges are spaced evenly by their order. On a sparse graph their heights all crowd near the
+    maximum, and some linkages' heights do not even rise.
+    """
+    k = len(labels)
+    top = above(tree, cut.nodes)
+    figure = Figure(figsize=(10, 1 + 0.3 * k), layout="constrained")
+    branches, bars = figure.subplots(1, 2, sharey=True, width_ratios=[3, 2])
+
+    xs, ys = np.maximum(np.arange(2 * k - 1) - k + 1, 0), top.starts.astype(float)
+    for node in range(k, 2 * k - 1):
+        first, second = top.children[node]
+        ys[node] = (ys[first] + ys[second]) / 2
+        path = xs[[first, node, node, second]], ys[[first, first, second, second]]
+        branches.plot(*path, color=_INK, linewidth=1.2, linestyle=":" if top.is_join[node] else "-")
+    branches.set(xlim=(k - 0.5, 0), ylim=(k - 0.5, -0.5), xlabel="later merges  ←")
+
+    sizes = np.bincount(cut.clusters)
+    drawn = bars.barh(ys[:k], sizes, height=0.6, color=_colours(top.starts[:k], k))
+    bars.bar_label(drawn, [f"{size:,}" for size in sizes], padding=3, color=_FAINT)
+    bars.set(xlabel="documents", xlim=(0, 1.15 * sizes.max()))
+    bars.set_yticks(ys[:k], labels, parse_math=False)
+    bars.tick_params(labelleft=True)
+    branches.tick_params(labelleft=False)
+    for axes in (branches, bars):
+        axes.set_xticks([])
+        _remove_frame(axes)
+    return figure
+
+
+def reordered_matrix(
+    tree: Tree, cut: Cut, labels: Sequence[str], vectors: Any, column_clusters: Array
+) -> Figure:
+    """The document-term matrix with both sides sorted by topic, so that co-clusters are blocks.
+
+    A term that is not a leaf of some topic goes to the topic in which it has most weight.
+    """
+    k, (n_rows, n_columns) = len(labels), vectors.shape
+    places = np.argsort(np.argsort(tree.starts[cut.nodes]))  # of the topics, in tree order
+    membership = sparse.csr_matrix((np.ones(n_rows), (cut.clusters, np.arange(n_rows))))
+    weights = membership @ vectors
+    heaviest = np.asarray(weights.argmax(axis=0)).ravel()
+    heaviest = np.where(column_clusters < 0, heaviest, column_clusters)
+    row_places, column_places = places[cut.clusters], places[heaviest]
+    rows = np.lexsort((tree.starts[:n_rows], row_places))
+    # Alphabetical order would bunch common and rare terms into stripes.
+    columns = np.lexsort((np.random.default_rng(0).random(n_columns), column_places))
+    density = (_binning(rows) @ vectors @ _binning(columns).T).toarray()
+
+    figure = Figure(figsize=(11, max(7, 0.22 * k)), layout="constrained")
+    axes = figure.subplots()
+    darkest = np.percentile(density[density > 0], 90) if density.any() else 1
+    norm, extent = PowerNorm(0.8, 0, darkest), (0, n_columns, n_rows, 0)
+    axes.imshow(density, "Greys", norm, extent=extent, aspect="auto", interpolation="nearest")
+    ys, xs = (offsets_of(np.bincount(side, minlength=k)) for side in (row_places, column_places))
+    for x, y, width, height, colour in zip(xs, ys, np.diff(xs), np.diff(ys), _colours(range(k), k)):
+        axes.add_patch(Rectangle((x, y), width, height, fill=False, color=colour, linewidth=1.5))
+    axes.set_yticks(((ys[:-1] + ys[1:]) / 2)[places], labels, parse_math=False, fontsize=9)
+    axes.set(xticks=[], xlabel=f"{n_columns:,} terms", ylabel=f"{n_rows:,} documents")
+    _remove_frame(axes)
+    return figure
+
+
+def _binning(order: Array) -> Any:
+    """A matrix that averages the items, taken in `order`, into at most one for each pixel."""
+    bins = np.arange(len(order)) * min(_PIXELS, len(order)) // len(order)
+    return sparse.csr_matrix((1 / np.bincount(bins)[bins], (bins, order)))
+
+
+def _colours(places: Any, k: int) -> Any:
+    return colormaps["turbo"](0.05 + 0.9 * (np.asarray(places) + 0.5) / k)
+
+
+def _remove_frame(axes: Axes) -> None:
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0)
