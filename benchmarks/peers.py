@@ -37,6 +37,29 @@ def tantivy_index(records, folder):
     writer.wait_merging_threads()
 
 
+def bm25s_ranker(records):
+    """A function from words and k to the top ids and scores, with stop words and Snowball stems."""
+    import bm25s
+    import Stemmer
+
+    options = {"stopwords": "en", "stemmer": Stemmer.Stemmer("english"), "show_progress": False}
+    engine = bm25s.BM25()
+    engine.index(
+        bm25s.tokenize([f"{r['title']} {r['text']}" for r in records], **options),
+        show_progress=False,
+    )
+
+    def rank(words, k):
+        rows, scores = engine.retrieve(
+            bm25s.tokenize(words, return_ids=False, **options), k=k, show_progress=False
+        )
+        return [
+            (records[row]["id"], float(score)) for row, score in zip(rows[0], scores[0]) if score
+        ]
+
+    return rank
+
+
 if __name__ == "__main__":
     engine, source = sys.argv[1:]
     with tempfile.TemporaryDirectory() as folder, lzma.open(source) as lines:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from functools import cached_property
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from dendrosearch.base.kernels import kernel
 
 Array = NDArray[Any]
+Sortable = TypeVar("Sortable", str, bytes)
 
 
 def offsets_of(lengths: Array | Sequence[int]) -> Array:
@@ -18,6 +20,13 @@ def offsets_of(lengths: Array | Sequence[int]) -> Array:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
+
+
+def numbered(items: list[Sortable]) -> tuple[list[Sortable], Array]:
+    """The distinct items, sorted, and the place of each item among them."""
+    distinct = list(dict.fromkeys(sorted(items)))
+    places = dict(zip(distinct, range(len(distinct))))
+    return distinct, np.fromiter(map(places.__getitem__, items), np.int32, len(items))
 
 
 class Rows(NamedTuple):
@@ -66,13 +75,20 @@ class Strings:
 
     @classmethod
     def of_encoded(cls, encoded: list[bytes]) -> Self:
-        return cls(np.frombuffer(b"".join(encoded), np.uint8), offsets_of(list(map(len, encoded))))
+        offsets = np.fromiter(accumulate(map(len, encoded), initial=0), np.int64, len(encoded) + 1)
+        return cls(np.frombuffer(b"".join(encoded), np.uint8), offsets)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
     def __getitem__(self, index: int) -> str:
-        return str(self.utf8.data[self.offsets[index] : self.offsets[index + 1]], "utf-8")
+        utf8, offsets = self._views
+        return str(utf8[offsets[index] : offsets[index + 1]], "utf-8")
+
+    @cached_property
+    def _views(self) -> tuple[memoryview, memoryview]:
+        """Indexing these is several times as quick as indexing arrays."""
+        return self.utf8.data, self.offsets.data
 
     def only(self, index: int) -> "Strings":
         start, end = self.offsets[index : index + 2]
@@ -86,9 +102,7 @@ class Strings:
         return list(map(bytes.decode, self.encoded()))
 
     def take(self, indexes: Array) -> list[str]:
-        utf8 = self.utf8.data
-        spans = zip(self.offsets[indexes].tolist(), self.offsets[indexes + 1].tolist())
-        return [str(utf8[start:end], "utf-8") for start, end in spans]
+        return list(map(self.__getitem__, indexes.tolist()))
 
     def find(self, strings: Iterable[str]) -> Array:
         """The index of each string in this list, which must be sorted, or -1."""

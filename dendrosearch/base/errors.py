@@ -1,6 +1,7 @@
 """The errors that users can cause and fix. Each message is one sentence that names the cause."""
 
 from collections.abc import Collection
+from numbers import Integral, Real
 
 
 class DendrosearchError(Exception):
@@ -18,6 +19,18 @@ class CollectionError(DendrosearchError):
 def check_choice(what: str, given: object, choices: Collection[str]) -> None:
     if not isinstance(given, str) or given not in choices:
         raise InputError(f"There is no {what} {given!r}; choose from {', '.join(choices)}.")
+
+
+def check_count(what: str, count: object) -> None:
+    if not isinstance(count, int | Integral) or int(count) < 1:
+        raise InputError(f"The {what} must be a whole number from 1 up, not {count!r}.")
+
+
+def check_range(what: str, value: object, lowest: float, highest: float) -> None:
+    if value is not None and not (
+        isinstance(value, int | float | Real) and lowest <= float(value) <= highest
+    ):
+        raise InputError(f"The {what} must be from {lowest} to {highest}, not {value!r}.")
 
 
 def counted(count: int, noun: str) -> str:

@@ -43,6 +43,7 @@ for _command in (
     build.index,
     build.cluster,
     query.search,
+    query.similar,
     query.run,
     inspect.info,
     inspect.overview,

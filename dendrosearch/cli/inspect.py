@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-import dendrosearch
 from dendrosearch.base.errors import InputError, check_choice, counted
 from dendrosearch.cli import shared
+from dendrosearch.cli.answers import print_document
 from dendrosearch.cli.terminal import print_file, print_json, printable
 
 
@@ -20,12 +20,15 @@ def info(folder: Path, as_json: bool) -> None:
     \b
     dendrosearch info my-docs --json
     """
-    facts = dendrosearch.Collection.open(folder).info()
+    facts = shared.open_collection(folder).info()
     if as_json:
         print_json(facts)
         return
-    rows = [(name.title(), f"{facts[name]:,}") for name in ("documents", "terms", "segments")]
+    rows = [
+        (name.title(), f"{facts[name]:,}") for name in ("documents", "terms", "links", "segments")
+    ]
     rows += [("Size", f"{facts['bytes'] / 1e6:,.1f} MB in format {facts['format']}")]
+    rows += [("Fields", ", ".join(facts["fields"]) or "none")]
     rows += [("Columns", choice) for choice in facts["columns"]]
     rows += [(name.title(), _settings(facts[name])) for name in ("analyzer", "weighting")]
     rows += [("Tree", f"{name}: {_settings(tree)}") for name, tree in facts["trees"].items()]
@@ -42,14 +45,15 @@ def _settings(settings: dict[str, object]) -> str:
 @shared.topic_count
 @shared.tree
 @shared.cut
+@shared.stop_labels
 @shared.as_json
-def overview(folder: Path, as_json: bool, **options: Any) -> None:
+def overview(folder: Path, stop_labels: Path | None, as_json: bool, **options: Any) -> None:
     """Print the collection's topics, with their sizes and most typical documents.
 
     \b
     dendrosearch overview my-docs -k 12
     """
-    facts = dendrosearch.Collection.open(folder).overview(**options).to_dict()
+    facts = shared.open_collection(folder, stop_labels).overview(**options).to_dict()
     if as_json:
         print_json(facts)
         return
@@ -60,8 +64,7 @@ def overview(folder: Path, as_json: bool, **options: Any) -> None:
         label = click.style(topic["label"], bold=True)
         click.echo(f"\n{label} ({topic['size']:,})\n  {', '.join(topic['terms'])}")
         for document in topic["top_documents"]:
-            key = click.style(printable(document["id"]), dim=True)
-            click.echo(f"  - {printable(document['title'])}  {key}")
+            print_document(document["id"], document["title"], indent=2)
 
 
 @click.command()
@@ -70,7 +73,15 @@ def overview(folder: Path, as_json: bool, **options: Any) -> None:
 @shared.topic_count
 @shared.tree
 @shared.cut
-def export(folder: Path, form: str, k: int | None, tree: str | None, cut: str | None) -> None:
+@shared.stop_labels
+def export(
+    folder: Path,
+    form: str,
+    k: int | None,
+    tree: str | None,
+    cut: str | None,
+    stop_labels: Path | None,
+) -> None:
     """Print a tree, or each document's topic, for other programs.
 
     With -k, a linkage also lists each leaf's cluster, and a Newick tree ends at the topics.
@@ -80,7 +91,7 @@ def export(folder: Path, form: str, k: int | None, tree: str | None, cut: str | 
     """
     from dendrosearch.export.formats import as_newick
 
-    collection = dendrosearch.Collection.open(folder)
+    collection = shared.open_collection(folder, stop_labels)
     topics = None if k is None and form != "csv" else collection.overview(k, tree=tree, cut=cut)
     leaves, matrix = collection.linkage(tree)
     if form == "linkage":
@@ -106,14 +117,15 @@ def export(folder: Path, form: str, k: int | None, tree: str | None, cut: str | 
 @shared.topic_count
 @shared.tree
 @shared.cut
-def plot(folder: Path, output: Path, kind: str, **options: Any) -> None:
+@shared.stop_labels
+def plot(folder: Path, output: Path, kind: str, stop_labels: Path | None, **options: Any) -> None:
     """Draw the topics as a labelled dendrogram, or as the reordered document-term matrix.
 
     \b
     dendrosearch plot my-docs -k 15 -o topics.png
     """
     check_choice("picture format", output.suffix.lower(), (".png", ".svg", ".pdf"))
-    topics = dendrosearch.Collection.open(folder).overview(**options)
+    topics = shared.open_collection(folder, stop_labels).overview(**options)
     figure = topics.plot_dendrogram() if kind == "dendrogram" else topics.plot_matrix()
     try:
         figure.savefig(output, dpi=130)

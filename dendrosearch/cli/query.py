@@ -1,42 +1,84 @@
 """The commands that answer queries."""
 
-import shutil
-import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-import dendrosearch
-from dendrosearch.base.errors import counted
 from dendrosearch.base.progress import stage
 from dendrosearch.cli import shared
-from dendrosearch.cli.terminal import print_file, print_json, printable
+from dendrosearch.cli.answers import print_answer
+from dendrosearch.cli.terminal import print_file, print_json
 
-if TYPE_CHECKING:
-    from dendrosearch.retrieval.answers import Answer, Hit
-
-_SHOWN_MEMBERS = 5
+_answering = shared.together(
+    click.option("-k", type=int, metavar="N", help="The number of hits to show; by default 10."),
+    shared.ranking,
+    click.option(
+        "--strategy", metavar="NAME", help="optimal (the default), top-down or bottom-up."
+    ),
+    click.option("--relevant", metavar="ID", multiple=True, help="Mark a document as relevant."),
+    click.option("--beta", type=float, help="Above 1, prefer recall and larger clusters."),
+    click.option("--min-size", type=int, metavar="N", help="Of the best cluster; by default 2."),
+    click.option("--max-size", type=int, metavar="N", help="Of the best cluster."),
+    click.option("--within", metavar="CLUSTER", help="Search only the cluster with this id."),
+    click.option(
+        "--grouping",
+        metavar="NAME",
+        help="Also k-means, online-k-means, best-k-means, group-average, buckshot or bisecting.",
+    ),
+    click.option("--groups", "n_groups", type=int, metavar="N", help="The number of groups."),
+    click.option("--seed", type=int, help="For the groupings that start at random."),
+    click.option("--open", "opens", is_flag=True, help="Show each group's top hits and subgroups."),
+    shared.stop_labels,
+    shared.as_json,
+)
 
 
 @click.command()
 @shared.folder
 @click.argument("query", metavar="QUERY", nargs=-1, required=True)
-@click.option("-k", default=10, show_default=True, help="The number of hits to show.")
-@shared.ranker
-@shared.tree
-@shared.as_json
-def search(folder: Path, query: tuple[str, ...], as_json: bool, **options: Any) -> None:
+@_answering
+def search(query: tuple[str, ...], **options: Any) -> None:
     """Print ranked hits, the best cluster and labelled groups.
+
+    A query may have "phrases", AND, OR, NOT, -word, (brackets), title:word, field:value,
+    field:>number, field:[low TO high], prefix* and fuzzy~.
 
     \b
     dendrosearch search my-docs "lung tissue"
+    dendrosearch search my-docs '"heat flow" -wing year:>2019'
     """
-    answer = dendrosearch.Collection.open(folder).search(" ".join(query), **options)
+    _answer("search", " ".join(query), **options)
+
+
+@click.command()
+@shared.folder
+@click.argument("doc_id", metavar="ID")
+@_answering
+def similar(doc_id: str, **options: Any) -> None:
+    """Print more documents like one of the collection's.
+
+    \b
+    dendrosearch similar my-docs 2503.11731
+    """
+    _answer("similar", doc_id, **options)
+
+
+def _answer(
+    method: str,
+    subject: str,
+    folder: Path,
+    stop_labels: Path | None,
+    opens: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    collection = shared.open_collection(folder, stop_labels)
+    answer = getattr(collection, method)(subject, **shared.given(options))
     if as_json:
         print_json(answer.to_dict())
     else:
-        print_answer(answer)
+        print_answer(collection, answer, opens or options["grouping"] is not None)
 
 
 @click.command()
@@ -49,9 +91,9 @@ def search(folder: Path, query: tuple[str, ...], as_json: bool, **options: Any) 
     help="SMART, JSON Lines or id<TAB>words.",
 )
 @click.option("-k", default=1000, show_default=True, help="The number of hits for each topic.")
-@shared.ranker
-def run(folder: Path, topics: Path, k: int, ranker: str) -> None:
-    """Print a TREC run for a file of topics.
+@shared.ranking
+def run(folder: Path, topics: Path, **options: Any) -> None:
+    """Print a TREC run for a file of topics, which are read as plain words.
 
     \b
     dendrosearch run med --topics MED.QRY > med.run
@@ -59,50 +101,11 @@ def run(folder: Path, topics: Path, k: int, ranker: str) -> None:
     from dendrosearch.data.runs import run_lines
     from dendrosearch.data.topics import read_topics
 
-    collection, queries = dendrosearch.Collection.open(folder), read_topics(topics)
+    collection, queries = shared.open_collection(folder), read_topics(topics)
+    name = f"dendrosearch-{options['ranker'] or 'default'}"
     lines = []  # held back, so that an error leaves no half of a run to be evaluated
     with stage("Ranking", len(queries)) as advance:
         for topic, words in queries.items():
-            lines.append(
-                run_lines(topic, collection.rank(words, k, ranker), f"dendrosearch-{ranker}")
-            )
+            lines.append(run_lines(topic, collection.rank(words, **shared.given(options)), name))
             advance(1)
     print_file("".join(lines))
-
-
-def print_answer(answer: "Answer") -> None:
-    if answer.note:
-        click.echo(printable(answer.note))
-    if not answer.hits:
-        return
-    _heading(f"{counted(answer.total, 'hit')} for “{printable(answer.query)}”", first=True)
-    for rank, hit in enumerate(answer.hits, 1):
-        _print_hit(rank, hit)
-    if best := answer.best:
-        _heading(f"Best cluster: {best.label} ({counted(best.size, 'document')})")
-        more = ", …" if best.size > _SHOWN_MEMBERS else ""
-        click.echo(f"  Terms: {', '.join(best.terms)}")
-        click.echo(printable(f"  Documents: {', '.join(best.doc_ids[:_SHOWN_MEMBERS])}{more}"))
-    _heading(f"Groups of the top {counted(sum(len(g.doc_ids) for g in answer.groups), 'hit')}")
-    for group in answer.groups:
-        terms = click.style(", ".join(group.terms[:5]), dim=True)
-        click.echo(f"{len(group.doc_ids):5}  {group.label}  {terms}".rstrip())
-
-
-def _heading(text: str, first: bool = False) -> None:
-    click.secho(text if first else f"\n{text}", bold=True)
-
-
-def _print_hit(rank: int, hit: "Hit") -> None:
-    notes = [hit.id] if hit.title and hit.title != hit.id else []
-    notes += [f"{hit.score:.2f}"] + ["related"] * hit.related
-    notes += [f"and {hit.copies:,} identical"] * bool(hit.copies)
-    title = click.style(printable(hit.title or hit.id), fg="cyan")
-    click.echo(f"\n{rank:3}. {title}  {click.style(printable(' · '.join(notes)), dim=True)}")
-    # Control characters cannot be in a snippet, so two can mark the matches while it is wrapped.
-    marked = hit.snippet
-    for start, end in reversed(hit.highlights):
-        marked = f"{marked[:start]}\1{marked[start:end]}\2{marked[end:]}"
-    bold, plain = click.style("\0", bold=True).split("\0")
-    for line in textwrap.wrap(marked, min(shutil.get_terminal_size().columns, 110) - 6):
-        click.echo(f"     {line}".replace("\1", bold).replace("\2", plain))

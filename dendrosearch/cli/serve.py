@@ -7,7 +7,7 @@ import click
 
 import dendrosearch
 from dendrosearch.cli import shared
-from dendrosearch.cli.query import print_answer
+from dendrosearch.cli.answers import print_answer
 
 _DEMO_QUERY = "read a compressed file"
 
@@ -40,7 +40,7 @@ def demo(serves: bool, port: int | None) -> None:
     ) as place:
         folder = Path(place) / "Python docstrings"
         collection = dendrosearch.Collection.build(standard_library_records(), folder)
-        print_answer(collection.search(_DEMO_QUERY, 5))
+        print_answer(collection, collection.search(_DEMO_QUERY, 5))
         if serves:
             click.echo()
             _serve(folder, port)

@@ -1,17 +1,20 @@
 """The arguments and options that several commands take."""
 
+from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
+
+if TYPE_CHECKING:
+    from dendrosearch import Collection
 
 PATH = click.Path(path_type=Path, readable=False)
 
 folder = click.argument("folder", metavar="DIR", type=PATH)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 tree = click.option("--tree", metavar="NAME", help="Use this tree instead of the default one.")
-ranker = click.option(
-    "--ranker", default="bm25", show_default=True, metavar="NAME", help="How to rank."
-)
 port = click.option(
     "--port", type=click.IntRange(0, 65535), help="By default 8000, or any if that is taken."
 )
@@ -22,3 +25,34 @@ cut = click.option(
     help="plain undoes the last merges; branches spends no topic on outliers; refined, the "
     "default, then moves each document to the topic that suits it best.",
 )
+stop_labels = click.option(
+    "--stop-labels",
+    metavar="FILE",
+    type=PATH,
+    help="Phrases, one on each line, that no label may hold; adds to DIR/stop-labels.txt.",
+)
+
+
+def together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda command: reduce(lambda built, option: option(built), reversed(options), command)
+
+
+ranking = together(
+    click.option(
+        "--ranker", metavar="NAME", help="default, bm25, cosine, pagerank, authorities or hubs."
+    ),
+    click.option("--pagerank-weight", type=float, metavar="W", help="From 0 to 1; by default 0.2."),
+    tree,
+)
+
+
+def open_collection(folder: Path, stop_labels: Path | None = None) -> "Collection":
+    from dendrosearch import Collection
+    from dendrosearch.data.files import read_list
+
+    return Collection.open(folder, stop_labels=read_list(stop_labels) if stop_labels else ())
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that the user set, so that the defaults stay in one place."""
+    return {name: value for name, value in options.items() if value is not None}

@@ -10,11 +10,11 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from dendrosearch.base.arrays import Array, offsets_of
-from dendrosearch.base.errors import InputError, counted
+from dendrosearch.base.errors import InputError, check_count, counted
 from dendrosearch.base.progress import reporting_to
 from dendrosearch.clustering.every_pair import require_memory_for_every_pair
 from dendrosearch.clustering.linkages import LINKAGES
-from dendrosearch.clustering.options import TreeOptions, check_count
+from dendrosearch.clustering.options import TreeOptions
 from dendrosearch.clustering.scorers import serial_blas
 from dendrosearch.clustering.sim_ahc import grow_forest
 from dendrosearch.clustering.spectral import Bipartite, bipartite, embed

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dendrosearch.base.arrays import Array, Rows
-from dendrosearch.base.errors import InputError, check_choice
-from dendrosearch.clustering.options import check_count
+from dendrosearch.base.errors import InputError, check_choice, check_count
 from dendrosearch.clustering.refining import OUTLIER, follow_centroids, follow_neighbors
 from dendrosearch.clustering.tree import Tree
 

@@ -7,9 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from dendrosearch.base.arrays import Array, Rows, offsets_of
+from dendrosearch.base.errors import check_count
 from dendrosearch.base.kernels import kernel
 from dendrosearch.clustering.memory import require_memory
-from dendrosearch.clustering.options import DEFAULT_NEIGHBORS, check_count
+from dendrosearch.clustering.options import DEFAULT_NEIGHBORS
 from dendrosearch.clustering.points import Matrix, checked_copy, find_points, scale_to_unit_rows
 from dendrosearch.clustering.scorers import Scorer, Strip, products
 

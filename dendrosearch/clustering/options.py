@@ -1,24 +1,14 @@
 """What can be chosen about a tree, checked in one place for every front door."""
 
 from dataclasses import asdict, dataclass
-from numbers import Integral, Real
+from numbers import Real
 
-from dendrosearch.base.errors import InputError, check_choice
+from dendrosearch.base.errors import InputError, check_choice, check_count, check_range
 from dendrosearch.clustering.linkages import LINKAGES
 
 METHODS = ("sim-ahc", "shcoclust", "dhillon")
 KERNELS = ("linear", "gaussian", "precomputed")
 DEFAULT_NEIGHBORS = 30
-
-
-def check_count(what: str, count: object) -> None:
-    if not isinstance(count, Integral) or int(count) < 1:
-        raise InputError(f"The {what} must be a whole number from 1 up, not {count!r}.")
-
-
-def _check_range(what: str, value: object, lowest: float, highest: float) -> None:
-    if value is not None and not (isinstance(value, Real) and lowest <= float(value) <= highest):
-        raise InputError(f"The {what} must be from {lowest} to {highest}, not {value!r}.")
 
 
 @dataclass(frozen=True)
@@ -39,8 +29,8 @@ class TreeOptions:
             raise InputError("Give a threshold or a percentile, not both.")
         if self.n_neighbors is not None:
             check_count("number of neighbours", self.n_neighbors)
-        _check_range("threshold", self.threshold, 0, 1)
-        _check_range("percentile", self.percentile, 0, 100)
+        check_range("threshold", self.threshold, 0, 1)
+        check_range("percentile", self.percentile, 0, 100)
         if self.gamma is not None and not (isinstance(self.gamma, Real) and 0 < self.gamma < 1e300):
             raise InputError(f"Gamma must be a positive number, not {self.gamma!r}.")
         if self.threshold is not None or self.percentile is not None:

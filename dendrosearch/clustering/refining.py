@@ -74,7 +74,8 @@ def _granted(clusters: Array, wishes: Array, k: int) -> Array:
     """The wishes, except that a cluster which most of its members would leave keeps them all."""
     sizes, staying = _sizes(clusters, k), np.zeros(k, np.int64)
     for item, own in enumerate(clusters):
-        staying[own] += own != OUTLIER and wishes[item] == own
+        if own != OUTLIER:
+            staying[own] += wishes[item] == own
     for item, own in enumerate(clusters):
         if own != OUTLIER and 2 * staying[own] < sizes[own]:
             wishes[item] = own
@@ -85,5 +86,6 @@ def _granted(clusters: Array, wishes: Array, k: int) -> Array:
 def _sizes(clusters: Array, k: int) -> Array:
     sizes = np.zeros(k, np.int64)
     for cluster in clusters:
-        sizes[cluster] += cluster != OUTLIER
+        if cluster != OUTLIER:
+            sizes[cluster] += 1
     return sizes

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,15 +10,15 @@ import numpy as np
 
 from dendrosearch.base.errors import InputError, check_choice
 from dendrosearch.clustering.cuts import check_cut, cut_tree
-from dendrosearch.clustering.options import Method, TreeOptions, check_count
+from dendrosearch.clustering.options import Method, TreeOptions
 from dendrosearch.collection.overview import Overview
 from dendrosearch.collection.presets import PRESETS
 from dendrosearch.collection.snapshot import DEFAULT_TREE, Snapshot
 from dendrosearch.data.documents import Document, ReadOptions, Sources
 from dendrosearch.indexer.vectors import document_vectors
 from dendrosearch.retrieval.answers import Answer
-from dendrosearch.retrieval.labels import Labeller
-from dendrosearch.retrieval.rankers import DEFAULT_RANKER
+from dendrosearch.retrieval.labelling.labels import Labeller
+from dendrosearch.retrieval.options import SearchOptions
 from dendrosearch.retrieval.searcher import Searcher
 from dendrosearch.retrieval.topics import usual_count
 from dendrosearch.store.manifest import FORMAT
@@ -31,12 +32,15 @@ class Collection:
     the methods that write import it themselves.
     """
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, stop_labels: Iterable[str] = ()) -> None:
         self._snapshot = snapshot
+        self._labeller = Labeller(snapshot.index, [*snapshot.stop_labels(), *stop_labels])
 
     @classmethod
-    def open(cls, path: str | os.PathLike[str]) -> Self:
-        return cls(Snapshot(Path(path).expanduser()))
+    def open(cls, path: str | os.PathLike[str], *, stop_labels: Iterable[str] = ()) -> Self:
+        """No label will hold one of `stop_labels`, or a line of the folder's stop-labels.txt."""
+        phrases = [stop_labels] if isinstance(stop_labels, str) else stop_labels
+        return cls(Snapshot(Path(path).expanduser()), phrases)
 
     @classmethod
     def build(
@@ -112,6 +116,7 @@ class Collection:
             contents = write_tree(transaction, latest.contents, latest.index, name, chosen)
             transaction.publish(contents.to_json(), contents.files())
             self._snapshot = Snapshot(folder)
+        self._labeller = Labeller(self._snapshot.index, self._labeller.stop_labels)
         return name
 
     def __len__(self) -> int:
@@ -120,20 +125,31 @@ class Collection:
     def __repr__(self) -> str:
         return f"<Collection of {len(self):,} documents in {str(self._snapshot.folder)!r}>"
 
-    def search(
-        self, query: str, k: int = 10, *, ranker: str = DEFAULT_RANKER, tree: str | None = None
+    def search(self, query: str, k: int = 10, *, tree: str | None = None, **options: Any) -> Answer:
+        """The top `k` hits, the best cluster of a tree, and the top 200 hits in labelled groups.
+
+        The query may use operators. `options` are those of `SearchOptions`, such as `ranker`,
+        `strategy`, `relevant`, `within` and `grouping`.
+        """
+        return self._searcher(tree, SearchOptions(k, **options)).search(query)
+
+    def similar(
+        self, doc_id: str, k: int = 10, *, tree: str | None = None, **options: Any
     ) -> Answer:
-        """The top `k` hits, the best cluster of a tree, and the top 200 hits in labelled groups."""
-        check_count("number of hits", k)
-        stored = self._snapshot.tree(tree) if tree or self._snapshot.trees else None
-        return self._searcher.search(query, k, ranker, stored)
+        """More documents like this one, as an answer of the same shape as a search's."""
+        return self._searcher(tree, SearchOptions(k, **options)).similar(str(doc_id))
 
     def rank(
-        self, words: str, k: int = 10, ranker: str = DEFAULT_RANKER
+        self,
+        words: str,
+        k: int = 10,
+        ranker: str = "default",
+        *,
+        tree: str | None = None,
+        **options: Any,
     ) -> list[tuple[str, float]]:
         """The top `k` ids and their scores, for plain words with no operators."""
-        check_count("number of hits", k)
-        return self._searcher.rank(words, k, ranker)
+        return self._searcher(tree, SearchOptions(k, ranker, **options)).rank(words)
 
     def overview(
         self, k: int | None = None, *, tree: str | None = None, cut: str | None = None
@@ -151,14 +167,11 @@ class Collection:
         vectors, terms = document_vectors(index, snapshot.contents.weighting)
         graph = neighborhoods.chosen if neighborhoods else None
         clusters = cut_tree(stored.tree, k, cut, graph, vectors)
-        return Overview(index, Labeller(index), stored, vectors, terms, clusters)
+        return Overview(index, self._labeller, stored, vectors, terms, clusters)
 
     def document(self, doc_id: str) -> Document:
         index = self._snapshot.index
-        numbers = index.catalog.ids.find([str(doc_id)])
-        if numbers[0] < 0:
-            raise InputError(f"There is no document with the id {doc_id!r}.")
-        return index.documents(numbers)[0]
+        return index.documents(index.find_documents([str(doc_id)]))[0]
 
     def linkage(self, tree: str | None = None) -> tuple[list[str], np.ndarray[Any, Any]]:
         """The id of each leaf, and the tree as a SciPy linkage matrix."""
@@ -173,6 +186,8 @@ class Collection:
             "terms": int(np.count_nonzero(snapshot.index.catalog.frequencies)),
             "segments": len(snapshot.index.parts),
             "bytes": sum(snapshot.manifest.files.values()),
+            "fields": sorted(snapshot.index.field_names),
+            "links": len(snapshot.index.catalog.links.sources),
             "format": FORMAT,
             **{key: contents[key] for key in ("preset", "columns", "analyzer", "weighting")},
             "trees": {
@@ -181,6 +196,10 @@ class Collection:
             },
         }
 
-    @property
-    def _searcher(self) -> Searcher:
-        return Searcher(self._snapshot.index, self._snapshot.neighborhoods)
+    def _searcher(self, tree: str | None, options: SearchOptions) -> Searcher:
+        snapshot = self._snapshot
+        needs_tree = (
+            tree or options.within or len(options.relevant) or options.strategy != "optimal"
+        )
+        stored = snapshot.tree(tree) if needs_tree or snapshot.trees else None
+        return Searcher(snapshot.index, snapshot.neighborhoods, stored, self._labeller, options)

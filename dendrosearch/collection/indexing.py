@@ -64,7 +64,7 @@ def _write_segment(
     transaction: Transaction, analyzer: Analyzer, documents: list[Document]
 ) -> SegmentFiles:
     segment, postings = analyse(documents, analyzer)
-    name, ids, terms = unique_name(), segment.ids.encoded(), segment.terms.encoded()
+    name, ids, terms = unique_name(), segment.ids.encoded(), segment.lexicon.terms.encoded()
     paths = whoosh.write_segment(transaction.folder / WHOOSH, name, ids, terms, postings)
     lengths = {
         field: int(field_postings.lengths.sum()) for field, field_postings in postings.items()

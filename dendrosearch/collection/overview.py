@@ -12,7 +12,7 @@ from dendrosearch.clustering.tree import above
 from dendrosearch.export.formats import as_csv, as_newick
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.answers import Topic, as_json
-from dendrosearch.retrieval.labels import Labeller
+from dendrosearch.retrieval.labelling.labels import Labeller
 from dendrosearch.retrieval.stored_tree import StoredTree
 from dendrosearch.retrieval.topics import describe_topics
 

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from dendrosearch.base.errors import CollectionError, InputError, check_choice
+from dendrosearch.data.files import read_list
 from dendrosearch.indexer.analyzer import Analyzer
 from dendrosearch.indexer.catalog import Catalog
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.segment import Segment
 from dendrosearch.indexer.vectors import Weighting
-from dendrosearch.retrieval.neighborhoods import Neighborhoods
+from dendrosearch.retrieval.ranking.neighborhoods import Neighborhoods
 from dendrosearch.retrieval.stored_tree import StoredTree, TreeArrays
 from dendrosearch.store.manifest import map_published
 from dendrosearch.store.packs import read_pack
@@ -19,6 +20,7 @@ from dendrosearch.store.packs import read_pack
 Record = TypeVar("Record")
 
 DEFAULT_TREE = "default"
+STOP_LABELS = "stop-labels.txt"  # the user's own file, which no write touches
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,10 @@ class Snapshot:
     def neighborhoods(self) -> Neighborhoods | None:
         name = self.contents.neighborhoods
         return self._read(name, Neighborhoods) if name else None
+
+    def stop_labels(self) -> list[str]:
+        path = self.folder / STOP_LABELS
+        return read_list(path) if path.exists() else []
 
     def tree(self, name: str | None) -> StoredTree:
         return self.trees[self.tree_name(name)]

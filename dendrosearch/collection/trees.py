@@ -9,7 +9,7 @@ from dendrosearch.clustering.options import Method, TreeOptions
 from dendrosearch.collection.snapshot import Contents, TreeFile
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.vectors import document_vectors
-from dendrosearch.retrieval.neighborhoods import neighborhoods_of
+from dendrosearch.retrieval.ranking.neighborhoods import neighborhoods_of
 from dendrosearch.retrieval.stored_tree import TermLeaves, store_tree
 from dendrosearch.store.transaction import Transaction
 

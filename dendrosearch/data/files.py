@@ -50,12 +50,22 @@ def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
 
 
 def read_text(path: Path) -> str:
-    """A whole file as text, with Unix line ends."""
+    with open_bytes(path) as file:
+        return decode(file.read())
+
+
+def read_list(path: Path) -> list[str]:
+    """A file with an item on each line, less blank lines and # comments."""
+    lines = map(str.strip, read_text(path).split("\n"))
+    return [line for line in lines if line and not line.startswith("#")]
+
+
+def decode(content: bytes, declared: str | None = None) -> str:
+    """Bytes as text, with Unix line ends."""
     from bs4.dammit import UnicodeDammit
 
-    with open_bytes(path) as file:
-        content = file.read()
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    encodings = [declared or "utf-8", "utf-8", "windows-1252"]
+    text = UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -3,12 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 from dendrosearch.data.documents import Document
 
 _START = re.compile(r"\s*\.I[ \t]+\S+\s*\n[ \t]*\.[A-Z][ \t]*\n")
 _RECORD = re.compile(r"^[ \t]*\.I[ \t]+(\S+)[ \t]*$", re.MULTILINE)
 _SECTION = re.compile(r"^[ \t]*\.([A-Z])[ \t]*$", re.MULTILINE)
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+_LINK_TYPES, _CITATION = {"4", "5", "6"}, "5"
 _FIELD_NAMES = {
     "A": "author", "B": "published", "C": "categories", "K": "keywords", "N": "note",
     "X": "references",
@@ -28,6 +31,42 @@ def smart_documents(text: str) -> Iterator[Document]:
             parts[marker].append(body)  # a marker can repeat
         sections = {marker: "".join(bodies).strip() for marker, bodies in parts.items()}
         title, body = " ".join(sections.pop("T", "").split()), sections.pop("W")
-        fields = {_FIELD_NAMES.get(marker, marker): value for marker, value in sections.items()}
+        fields: dict[str, Any] = {
+            _FIELD_NAMES.get(key, key): part for key, part in sections.items()
+        }
+        if "author" in fields:
+            fields["author"] = [
+                line.strip() for line in fields["author"].split("\n") if line.strip()
+            ]
         # Judgments write as 1 what some collections write as 001.
         yield Document(str(int(number)) if number.isdecimal() else number, title, body, fields)
+
+
+def with_citations(documents: list[Document]) -> list[Document]:
+    """Turn `.X` rows of `other type self` into `links`, in files that type their rows that way.
+
+    A citation is listed under both of its documents, so the later one is taken to cite the other.
+    """
+    rows = {
+        d.id: [line.split() for line in d.fields.get("references", "").splitlines()]
+        for d in documents
+    }
+    types = {row[1] if len(row) == 3 else None for held in rows.values() for row in held if row}
+    if not types or not types <= _LINK_TYPES:
+        return documents
+    ages = {
+        d.id: (*_year_and_month(d.fields.get("published", "")), n) for n, d in enumerate(documents)
+    }
+    for document in documents:
+        others = dict.fromkeys(row[0] for row in rows[document.id] if row and row[1] == _CITATION)
+        document.fields.pop("references", None)
+        document.fields["links"] = [
+            key for key in others if key in ages and ages[key] < ages[document.id]
+        ]
+    return documents
+
+
+def _year_and_month(date: str) -> tuple[int, int]:
+    year = re.search(r"\d{4}", date)
+    months = (number for number, name in enumerate(_MONTHS) if name in date.lower())
+    return int(year[0]) if year else 0, next(months, 0)

@@ -11,7 +11,8 @@ from dendrosearch.data import jsonl
 from dendrosearch.data.documents import BadRecord, Document, ReadOptions, RecordReader, Sources
 from dendrosearch.data.files import format_suffix, is_binary, read_text
 from dendrosearch.data.folders import files_below
-from dendrosearch.data.smart import is_smart, smart_documents
+from dendrosearch.data.mail import is_mail, parse_mail
+from dendrosearch.data.smart import is_smart, smart_documents, with_citations
 from dendrosearch.store.transaction import is_collection_folder
 
 # Read as plain text, these would fill the index with their syntax.
@@ -76,10 +77,11 @@ class SourceReader:
                 raise InputError(f"Cannot read {path}: it is not JSON Lines, SMART or plain text.")
             self._passed_over.append(path)
         elif is_smart(text):
-            self._smart_files[name] = list(smart_documents(text))
+            self._smart_files[name] = with_citations(list(smart_documents(text)))
         else:
+            title, body, fields = parse_mail(text) if is_mail(text) else ("", text, {})
             folder = name.rpartition("/")[0]
-            yield Document(name, "", text, {"folder": folder} if folder else {})
+            yield Document(name, title, body, fields | ({"folder": folder} if folder else {}))
 
     def _records(
         self,
@@ -108,7 +110,7 @@ class SourceReader:
             )
         for name, documents in self._smart_files.items():
             for document in documents:
-                yield document._replace(id=f"{name}:{document.id}") if clash else document
+                yield _below(name, document) if clash else document
 
     def _report(self) -> None:
         if self._passed_over:
@@ -117,6 +119,15 @@ class SourceReader:
         if self._skipped:
             count = counted(len(self._skipped), "bad record")
             log.warning("Skipped %s. The first was %s.", count, self._skipped[0])
+
+
+def _below(name: str, document: Document) -> Document:
+    links = {
+        key: [f"{name}:{link}" for link in held]
+        for key, held in document.fields.items()
+        if key == "links"
+    }
+    return document._replace(id=f"{name}:{document.id}", fields=document.fields | links)
 
 
 def _items(sources: Any) -> Iterable[object]:

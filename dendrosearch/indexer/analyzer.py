@@ -11,7 +11,7 @@ from dendrosearch.indexer.characters import INVISIBLE
 from dendrosearch.indexer.tokenizer import tokenize
 from dendrosearch.indexer.word_roles import STOP_WORDS
 
-# Accents, invisible characters and the dots of "U.S". Other scripts' marks must stay.
+# Accents, invisible characters and the dots of "U.S.". Other scripts' marks must stay.
 _IGNORED = re.compile(f"[\u0300-\u036f\ufe00-\ufe0f{INVISIBLE}.]")
 _PLAIN_LETTERS = {"’": "'", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
 
@@ -44,6 +44,8 @@ def fold(spellings: list[str]) -> list[str]:
     if not spellings:
         return []
     lines = "\n".join(spellings)  # one pass over all of them is far quicker than one for each
+    if lines.isascii():
+        return lines.lower().replace(".", "").split("\n")
     lines = _IGNORED.sub("", unicodedata.normalize("NFKD", lines).casefold())
     for letter, plain in _PLAIN_LETTERS.items():
         lines = lines.replace(letter, plain)

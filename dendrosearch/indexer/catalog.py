@@ -7,11 +7,13 @@ the indexer uses these numbers, so no answer depends on the input's order or on 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array, Rows, Strings, offsets_of
+from dendrosearch.base.arrays import Array, Rows, Strings, numbered, offsets_of
 from dendrosearch.base.kernels import kernel
+from dendrosearch.indexer.links import Links, resolve_links
 from dendrosearch.indexer.segment import Segment
 
 DELETED = -1
@@ -25,8 +27,18 @@ class Catalog:
     document_rows: Array  # the inverse
     term_numbers: Array  # the number of each term of each segment in turn
     lengths: Array  # of each document, in terms
+    norms: Array  # of each document's TF-IDF vector over every term
     fingerprints: Array  # of each document
     frequencies: Array  # the number of documents that hold each term
+    links: Links
+
+
+class Part(NamedTuple):
+    """A segment, with the catalog's number for each of its rows and terms."""
+
+    segment: Segment
+    documents: Array
+    terms: Array
 
 
 def make_catalog(segments: Sequence[Segment]) -> Catalog:
@@ -38,32 +50,62 @@ def make_catalog(segments: Sequence[Segment]) -> Catalog:
     row_documents = np.full(len(row_ids), DELETED, np.int32)
     row_documents[document_rows] = np.arange(len(ids))
 
-    local_terms = list(chain.from_iterable(segment.terms.encoded() for segment in segments))
-    terms = list(dict.fromkeys(sorted(local_terms)))  # merging sorted runs is what sort does best
-    numbers = dict(zip(terms, range(len(terms))))
-    term_numbers = np.fromiter(map(numbers.__getitem__, local_terms), np.int32, len(local_terms))
+    local_terms = chain.from_iterable(segment.lexicon.terms.encoded() for segment in segments)
+    terms, term_numbers = numbered(list(local_terms))
+    parts = split_parts(segments, row_documents, term_numbers)
 
-    row_starts = offsets_of([len(segment) for segment in segments])
-    live_counts = [
-        _count_live(segment.counts, row_documents[start:])
-        for segment, start in zip(segments, row_starts)
-    ]
+    frequencies, squares = np.zeros(len(terms), np.int32), np.zeros(len(ids))
+    for segment, documents, numbers in parts:
+        _count_holders(frequencies, segment.counts, documents, numbers)
+    idf = inverse_frequencies(frequencies, len(ids))
+    for segment, documents, numbers in parts:
+        _add_squares(squares, segment.counts, documents, idf[numbers])
+    sorted_ids = Strings.of_encoded(ids)
     return Catalog(
-        ids=Strings.of_encoded(ids),
+        ids=sorted_ids,
         terms=Strings.of_encoded(terms),
         row_documents=row_documents,
         document_rows=document_rows,
         term_numbers=term_numbers,
         lengths=np.concatenate([segment.lengths for segment in segments])[document_rows],
+        norms=np.sqrt(squares).astype(np.float32),
         fingerprints=np.concatenate([segment.fingerprints for segment in segments])[document_rows],
-        frequencies=np.bincount(term_numbers, np.concatenate(live_counts)).astype(np.int32),
+        frequencies=frequencies,
+        links=resolve_links(
+            sorted_ids, [(part.segment.field_index, part.documents) for part in parts]
+        ),
     )
 
 
+def split_parts(
+    segments: Sequence[Segment], row_documents: Array, term_numbers: Array
+) -> list[Part]:
+    row_starts = offsets_of([len(segment) for segment in segments])
+    term_starts = offsets_of([len(segment.lexicon.terms) for segment in segments])
+    documents, terms = (
+        np.split(row_documents, row_starts[1:-1]),
+        np.split(term_numbers, term_starts[1:-1]),
+    )
+    return list(map(Part, segments, documents, terms))
+
+
+def inverse_frequencies(frequencies: Array, n_documents: int) -> Array:
+    """The weight of each term in a TF-IDF vector."""
+    idf: Array = 1 + np.log((1 + n_documents) / (1 + frequencies))
+    return idf.astype(np.float32)
+
+
 @kernel
-def _count_live(counts: Rows, row_documents: Array) -> Array:
-    live = np.zeros(len(counts.offsets) - 1, np.int32)
-    for term in range(len(live)):
-        for row in counts.columns[counts.offsets[term] : counts.offsets[term + 1]]:
-            live[term] += row_documents[row] != DELETED
-    return live
+def _count_holders(frequencies: Array, counts: Rows, documents: Array, terms: Array) -> None:
+    for local, term in enumerate(terms):
+        for posting in range(counts.offsets[local], counts.offsets[local + 1]):
+            frequencies[term] += documents[counts.columns[posting]] != DELETED
+
+
+@kernel
+def _add_squares(squares: Array, counts: Rows, documents: Array, idf: Array) -> None:
+    for local in range(len(idf)):
+        for posting in range(counts.offsets[local], counts.offsets[local + 1]):
+            document, count = documents[counts.columns[posting]], counts.values[posting]
+            if document != DELETED:
+                squares[document] += (idf[local] * (1 + np.log(count) if count > 1 else 1)) ** 2

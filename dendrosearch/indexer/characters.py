@@ -30,17 +30,21 @@ class Kind(IntEnum):
     SYMBOL = 12
     DOT = 13
     HASH = 14
+    AT = 15
+    COLON = 16
 
 
 _SPECIAL = {
     **dict.fromkeys(INVISIBLE, Kind.MARK),
     **dict.fromkeys("-‐‑", Kind.HYPHEN),
     **dict.fromkeys("'’", Kind.APOSTROPHE),
-    **dict.fromkeys("\\&@/_^$=<{%~:", Kind.SYMBOL),
+    **dict.fromkeys("\\&/_^$=<{%~", Kind.SYMBOL),
     "\n": Kind.NEWLINE,
     "+": Kind.PLUS,
     ".": Kind.DOT,
     "#": Kind.HASH,
+    "@": Kind.AT,
+    ":": Kind.COLON,
 }
 _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "HALFWIDTH KATAKANA", "IDEOGRAPHIC")
 

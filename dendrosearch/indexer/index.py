@@ -1,25 +1,18 @@
 """A snapshot's segments, read as one index."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from dendrosearch.base.arrays import Array, Rows, offsets_of
+from dendrosearch.base.errors import InputError
 from dendrosearch.base.kernels import kernel
 from dendrosearch.data.documents import Document
 from dendrosearch.indexer.analyzer import Analyzer
-from dendrosearch.indexer.catalog import DELETED, Catalog
+from dendrosearch.indexer.catalog import DELETED, Catalog, Part, inverse_frequencies, split_parts
 from dendrosearch.indexer.segment import Segment
-
-
-class Part(NamedTuple):
-    """A segment, with the catalog's number for each of its rows and terms."""
-
-    segment: Segment
-    documents: Array
-    terms: Array
 
 
 class Index:
@@ -29,19 +22,18 @@ class Index:
         self.analyzer = analyzer
         self.catalog = catalog
         self._row_starts = offsets_of([len(segment) for segment in segments])
-        term_starts = offsets_of([len(segment.terms) for segment in segments])
-        documents = np.split(catalog.row_documents, self._row_starts[1:-1])
-        terms = np.split(catalog.term_numbers, term_starts[1:-1])
-        self.parts = list(map(Part, segments, documents, terms))
+        self.parts = split_parts(segments, catalog.row_documents, catalog.term_numbers)
 
     def __len__(self) -> int:
         return len(self.catalog.ids)
 
     @cached_property
     def idf(self) -> Array:
-        """The weight of each term in a TF-IDF vector."""
-        idf: Array = 1 + np.log((1 + len(self)) / (1 + self.catalog.frequencies))
-        return idf.astype(np.float32)
+        return inverse_frequencies(self.catalog.frequencies, len(self))
+
+    @cached_property
+    def field_names(self) -> set[str]:
+        return {name for part in self.parts for name in part.segment.field_index.names.tolist()}
 
     @cached_property
     def mean_length(self) -> float:
@@ -52,6 +44,20 @@ class Index:
         numbers = self.catalog.terms.find(terms)
         numbers[self.catalog.frequencies[numbers] == 0] = -1
         return numbers
+
+    def find_documents(self, ids: Iterable[str]) -> Array:
+        wanted = list(ids)
+        numbers = self.catalog.ids.find(wanted)
+        if (numbers < 0).any():
+            raise InputError(f"There is no document with the id {wanted[numbers.argmin()]!r}.")
+        return numbers
+
+    def by_part(self, documents: Array) -> Iterator[tuple[Part, Array, Array]]:
+        """Each part that holds some of the documents, their places in the list, and their rows."""
+        parts, rows = self.locate(documents)
+        for part in set(parts.tolist()):
+            places = np.flatnonzero(parts == part)
+            yield self.parts[part], places, rows[places]
 
     def locate(self, documents: Array) -> tuple[Array, Array]:
         """The part that holds each document, and its row there."""
@@ -77,12 +83,25 @@ class Index:
 
 
 @kernel
+def local_term(segment_terms: Array, term: int) -> int:
+    """Where a term is in a sorted array, such as a segment's, or -1."""
+    low, high = 0, len(segment_terms)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if segment_terms[middle] < term else (low, middle)
+    return low if low < len(segment_terms) and segment_terms[low] == term else -1
+
+
+@kernel
 def weighted_postings(
     counts: Rows, title_counts: Rows, title_weight: int, term: int
 ) -> tuple[Array, Array]:
     """A segment's rows that hold a term, and its count in each, with the title's multiplied."""
     span = slice(counts.offsets[term], counts.offsets[term + 1])
-    rows, weighted = counts.columns[span], counts.values[span].astype(np.float32)
+    rows, plain = counts.columns[span], counts.values[span]
+    weighted = np.empty(len(rows), np.float32)
+    for i in range(len(rows)):
+        weighted[i] = plain[i]
     if title_weight != 1:
         at = 0
         for posting in range(title_counts.offsets[term], title_counts.offsets[term + 1]):

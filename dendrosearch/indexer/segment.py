@@ -2,7 +2,6 @@
 
 import json
 import re
-import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -14,10 +13,11 @@ from dendrosearch.base.arrays import Array, Rows, Strings
 from dendrosearch.base.hashing import mix
 from dendrosearch.base.kernels import kernel
 from dendrosearch.data.documents import Document
-from dendrosearch.indexer.analyzer import Analyzer, fold
+from dendrosearch.indexer.analyzer import Analyzer
+from dendrosearch.indexer.fields import FieldIndex, index_fields
+from dendrosearch.indexer.lexicon import Lexicon, make_lexicon
 from dendrosearch.indexer.postings import Postings, invert
 from dendrosearch.indexer.tokenizer import tokenize
-from dendrosearch.indexer.word_roles import roles_of
 
 SEGMENT_CHARACTERS = 20_000_000  # bounds the memory that one thread needs to write a segment
 
@@ -32,13 +32,10 @@ class Segment:
     ids: Strings
     passages: Strings  # row r's title is passage 2r, and its text 2r + 1
     fields: Strings  # as JSON
+    field_index: FieldIndex
     tokens: Array  # each word's form << GAP_BITS | the Gap before it
     token_offsets: Array  # of each passage
-    spellings: Strings  # each form, as written
-    form_terms: Array  # each form's term, or -1 for a stop word
-    form_roles: Array  # each form's Role
-    form_hashes: Array  # the same for a spelling in every segment
-    terms: Strings  # sorted
+    lexicon: Lexicon
     counts: Rows  # term by row, over title and text together
     title_counts: Rows  # the title's part of those
     lengths: Array  # the number of terms in each row
@@ -73,36 +70,26 @@ def analyse(documents: list[Document], analyzer: Analyzer) -> tuple[Segment, dic
     ids, titles, texts, fields = zip(*documents)
     passages = Strings.of(map(_without_colours, chain.from_iterable(zip(titles, texts))))
     words, forms, spellings = tokenize(passages)
-    folded = fold(spellings)
-    stems = analyzer.terms_of(folded)
-    terms = sorted(set(stems) - {""})
-    numbers = dict(zip(terms, range(len(terms)))) | {"": -1}
-    form_terms = np.fromiter(map(numbers.__getitem__, stems), np.int32, len(stems))
-
-    word_terms = form_terms[forms]
+    lexicon = make_lexicon(spellings, forms, analyzer)
+    word_terms = lexicon.form_terms[forms]
     title_starts, text_starts, ends = words.offsets[:-1:2], words.offsets[1::2], words.offsets[2::2]
 
     def index(starts: Array, ends: Array) -> Postings:
-        return invert(word_terms, starts.copy(), ends.copy(), len(terms))
+        return invert(word_terms, starts.copy(), ends.copy(), len(lexicon.terms))
 
     whole, title = index(title_starts, ends), index(title_starts, text_starts)
-    written = list(map(str.encode, spellings))
-    form_hashes = np.fromiter(map(zlib.crc32, written), np.uint32, len(written))
     segment = Segment(
         ids=Strings.of(ids),
         passages=passages,
         fields=Strings.of(_encode_fields(values) if values else "{}" for values in fields),
+        field_index=index_fields(fields),
         tokens=forms << GAP_BITS | words.gaps,
         token_offsets=words.offsets,
-        spellings=Strings.of_encoded(written),
-        form_terms=form_terms,
-        form_roles=roles_of(folded),
-        form_hashes=form_hashes,
-        terms=Strings.of(terms),
+        lexicon=lexicon,
         counts=whole.counts,
         title_counts=title.counts,
         lengths=whole.lengths,
-        fingerprints=_fingerprints(forms, form_hashes, words.offsets),
+        fingerprints=_fingerprints(forms, lexicon.form_hashes, words.offsets),
     )
     return segment, {"title": title, "text": index(text_starts, ends)}
 

@@ -11,6 +11,7 @@ from dendrosearch.base.kernels import kernel
 from dendrosearch.indexer.characters import Kind, kinds_of
 
 MAX_WORD_BYTES = 120  # a longer word is known by its start
+_LONGEST_BYLINE = 160  # a short line with an address or a header's name is no prose
 _USUAL_FORMS = 1 << 16
 
 
@@ -58,6 +59,7 @@ def _scan(kinds: Array, bounds: Array) -> tuple[Array, Array, Array, Array]:
     for text in range(len(bounds) - 1):
         at, limit = bounds[text], bounds[text + 1]
         gap, newlines = Gap.BREAK, 0
+        line_start, line_words, is_byline = at, count, False
         while at < limit:
             kind = kinds[np.uint64(at)]
             if kind in (Kind.LETTER, Kind.DIGIT, Kind.IDEOGRAPH):
@@ -66,11 +68,26 @@ def _scan(kinds: Array, bounds: Array) -> tuple[Array, Array, Array, Array]:
                 count += 1
                 at, gap, newlines = end, Gap.NOTHING, 0
             else:
-                newlines += kind == Kind.NEWLINE
+                if kind >= Kind.AT and gap == Gap.NOTHING:
+                    is_byline |= kind == Kind.AT or _is_header_name(gaps[line_words:count])
+                if kind == Kind.NEWLINE:
+                    if is_byline and at - line_start <= _LONGEST_BYLINE:
+                        gaps[line_words:count] = Gap.SYMBOL.value
+                    line_start, line_words, is_byline = at, count, False
+                    newlines += 1
                 gap = gap if kind == Kind.TAIL else _widen(gap, kind, newlines)
                 at += 1
         offsets[text + 1] = count
     return starts[:count], ends[:count], gaps[:count], offsets
+
+
+@kernel
+def _is_header_name(gaps: Array) -> bool:
+    """Whether the words so far on a line are one compound, such as "Reply-To"."""
+    for gap in gaps[1:]:
+        if gap != Gap.HYPHEN:
+            return False
+    return len(gaps) > 1
 
 
 @kernel
@@ -85,7 +102,7 @@ def _widen(gap: Gap, kind: int, newlines: int) -> Gap:
 
 @kernel
 def _word_end(kinds: Array, start: int, limit: int) -> int:
-    """Where the word at `start` ends. "don't", "U.S", "C++" and "C#" are each one word."""
+    """Where the word at `start` ends. "don't", "U.S.", "C++" and "C#" are each one word."""
 
     def kind(at: int) -> int:
         return int(kinds[np.uint64(at)]) if at < limit else Kind.SPACE.value
@@ -102,6 +119,8 @@ def _word_end(kinds: Array, start: int, limit: int) -> int:
             return end + 1
         while kind(end) == Kind.DOT and kind(end + 1) == Kind.LETTER and kind(end + 2) > Kind.TAIL:
             end += 2
+        if end > start + 1 and kind(end) == Kind.DOT:
+            return end + 1
     while True:
         while kind(end) <= Kind.TAIL:
             end += 1

@@ -9,12 +9,19 @@ from dendrosearch.base.arrays import Array
 
 
 class Role(IntEnum):
+    """No label holds a word from FILLER on. Those after it tell something of the words nearby."""
+
     HEAD = 0  # may end a label, or be one
-    VAGUE = 1  # may end a label, but says nothing alone: "method"
-    MODIFIER = 2  # may come before a head: "large", "supervised"
+    MODIFIER = 1  # may come before a head: "large", "supervised"
+    VAGUE = 2  # may end a label, but says nothing itself: "method", "C"
     LINK = 3  # may join two parts of a label: "of"
-    FILLER = 4  # is never in a label: stop words, numbers, "said"
-    VERB_CUE = 5  # a filler that makes the next word a verb: "we", "can"
+    FILLER = 4
+    NUMBER = 5  # a unit follows
+    PREPOSITION = 6  # a noun phrase follows
+    ARTICLE = 7  # a noun phrase follows, and the word before is likely a verb
+    VERB_CUE = 8  # a verb follows: "we", "can"
+    SPEECH = 9  # a speaker's name comes before: "said"
+    BANNED = 10  # part of a stop label
 
 
 def _listed(name: str) -> list[str]:
@@ -23,16 +30,24 @@ def _listed(name: str) -> list[str]:
 
 STOP_WORDS = frozenset(_listed("stop"))
 
-_VERB_CUES = "i we you he she they who can could may might must shall should will would don't"
+_CUES = {
+    Role.LINK: "of",
+    Role.PREPOSITION: "about against among at between by during for from in into on over through "
+    "under via with within without",
+    Role.ARTICLE: "a an the its their our my your his her",
+    Role.VERB_CUE: "i we you he she they who can could may might must shall should will would "
+    "don't doesn't didn't can't cannot won't not is are was were be been more most very also "
+    "often which",
+    Role.SPEECH: "say says said told writes wrote",
+}
 _ROLES = {
-    **dict.fromkeys(_listed("vague"), Role.VAGUE),
+    **dict.fromkeys([*_listed("vague"), *"bcdefghjklmnopqrstuvwxyz"], Role.VAGUE),
     **dict.fromkeys(_listed("modifier"), Role.MODIFIER),
     **dict.fromkeys([*STOP_WORDS, *_listed("filler")], Role.FILLER),
-    **dict.fromkeys(_VERB_CUES.split(), Role.VERB_CUE),
-    "of": Role.LINK,
+    **{word: role for role, words in _CUES.items() for word in words.split()},
 }
 _MODIFIER_ENDINGS = ("ed", "ly", "ous", "ful", "less", "ical", "ional", "able", "ible", "'s")
-_NOUN_ENDINGS = ("eed", "ply", "mily", "maly", "taly", "mbly", "poly", "table", "cable", "iable")
+_NOUN_ENDINGS = ("eed", "ply", "mily", "maly", "mbly", "poly", "riable")
 
 
 def roles_of(words: list[str]) -> Array:
@@ -40,9 +55,7 @@ def roles_of(words: list[str]) -> Array:
     return np.array([_ROLES[word] if word in _ROLES else _guess(word) for word in words], np.uint8)
 
 
-def _guess(word: str) -> Role:
-    if word.isdigit():
-        return Role.FILLER
-    if len(word) > 5 and word.endswith(_MODIFIER_ENDINGS) and not word.endswith(_NOUN_ENDINGS):
+def _guess(word: str) -> int:
+    if word.endswith(_MODIFIER_ENDINGS) and len(word) > 5 and not word.endswith(_NOUN_ENDINGS):
         return Role.MODIFIER
-    return Role.HEAD
+    return Role.NUMBER if word.isdigit() else Role.HEAD

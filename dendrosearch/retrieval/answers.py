@@ -53,6 +53,7 @@ class Answer:
     best: Cluster | None
     groups: list[Group]
     note: str | None = None  # why there are no hits
+    suggestion: str | None = None  # the query with its spelling corrected
 
     def to_dict(self) -> dict[str, Any]:
         plain: dict[str, Any] = as_json(self)

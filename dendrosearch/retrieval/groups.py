@@ -1,37 +1,64 @@
 """The top hits in labelled groups."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from dendrosearch.base.arrays import Array
+from dendrosearch.clustering.partitioning import PARTITIONERS
 from dendrosearch.clustering.refining import OUTLIER
-from dendrosearch.indexer.index import Index
+from dendrosearch.clustering.tree import Tree
 from dendrosearch.retrieval.answers import Group
-from dendrosearch.retrieval.excerpts import read_excerpts
-from dendrosearch.retrieval.labels import UNNAMED, Labeller
-from dendrosearch.retrieval.regrouping import hit_similarities, regroup
+from dendrosearch.retrieval.labelling.labels import UNNAMED, Labeller
+from dendrosearch.retrieval.options import SearchOptions
+from dendrosearch.retrieval.query.terms import Terms
+from dendrosearch.retrieval.regrouping import HitTree, add_kinship, hit_similarities
 
-SMALLEST_PARENT = 12
+GROUPS_PER_ROOT, CHILDREN_PER_ROOT = 0.7, 2.0  # of the number of hits: 200 give 10 and 28
+SMALLEST_PARENT, SMALLEST_CHILD = 10, 3
 
 
-def group_hits(index: Index, hits: Array, query_terms: Iterable[int]) -> list[Group]:
+def group_hits(
+    labeller: Labeller, hits: Array, tree: Tree | None, query: Terms, options: SearchOptions
+) -> list[Group]:
     """Every hit is in exactly one group. A larger group has children, which divide it in turn."""
-    excerpts, ids = read_excerpts(index, hits), index.catalog.ids.take(hits)
-    similarities = hit_similarities(excerpts)
+    excerpts, ids = labeller.read(hits), np.array(labeller.index.catalog.ids.take(hits), object)
+    cosines, n = hit_similarities(excerpts), len(hits)
+    hit_tree = HitTree.of(add_kinship(cosines, hits, tree) if tree else cosines)
+    k = min(options.n_groups or round(GROUPS_PER_ROOT * n**0.5), n)
+    if options.grouping == "default":
+        groups = _by_size(hit_tree.cut(k), smallest=1 if options.n_groups or k == 1 else 2)
+    else:
+        partition, rng = PARTITIONERS[options.grouping], np.random.default_rng(int(options.seed))
+        groups = _by_size(partition(cosines + np.eye(n), k, rng), smallest=1)
+    children = hit_tree.cut_within(
+        groups, min(round(CHILDREN_PER_ROOT * n**0.5), n), SMALLEST_CHILD
+    )
 
-    def divide(places: Array, known: frozenset[int], depth: int) -> list[Group]:
-        clusters = regroup(similarities, places, round(len(places) ** 0.5 * 0.7))
-        siblings = [places[clusters == cluster] for cluster in range(clusters.max() + 1)]
-        if depth and len(siblings) < 2:
-            return []
-        groups = []
-        for held, label in zip(siblings, Labeller(index).siblings(excerpts, siblings, known)):
-            opens = depth == 0 and len(held) >= SMALLEST_PARENT
-            children = divide(held, known | label.term_numbers, depth + 1) if opens else []
-            groups.append(Group(label.text, label.terms, [ids[i] for i in held.tolist()], children))
-        if others := [ids[i] for i in places[clusters == OUTLIER].tolist()]:
-            groups.append(Group(UNNAMED, [], others, []))
-        return groups
+    def labelled(sets: Array, is_held: Array, known: list[int], is_top: bool) -> list[Group]:
+        found = []
+        for number, label in enumerate(labeller.siblings(excerpts, sets, known)):
+            holds, inside = sets == number, []
+            if is_top and np.count_nonzero(holds) >= SMALLEST_PARENT:
+                parts = _by_size(np.where(holds, children, OUTLIER), SMALLEST_CHILD)
+                if parts.max() > 0:
+                    inside = labelled(parts, holds, known + label.term_numbers, False)
+            found.append(Group(label.text, label.terms, ids[holds].tolist(), inside))
+        others = ids[is_held & (sets == OUTLIER)].tolist()
+        return _with_others(found, others)
 
-    return divide(np.arange(len(hits)), frozenset(query_terms), 0) if len(hits) else []
+    return labelled(groups, np.ones(n, np.bool_), query.numbers.tolist(), True)
+
+
+def _by_size(clusters: Array, smallest: int) -> Array:
+    """Number the clusters from the largest, and make outliers of those that are too small."""
+    sizes = np.bincount(clusters + 1)[1:]
+    ranks = np.append(np.argsort(-sizes, kind="stable").argsort(), OUTLIER)
+    ranks[:-1][sizes < smallest] = OUTLIER
+    numbered: Array = ranks[clusters]
+    return numbered
+
+
+def _with_others(groups: list[Group], others: list[str]) -> list[Group]:
+    """Groups that have no name go into the one group of hits that fit no other."""
+    others = others + [key for group in groups if group.label == UNNAMED for key in group.doc_ids]
+    named = [group for group in groups if group.label != UNNAMED]
+    return [*named, Group(UNNAMED, [], others, [])] if others else named

@@ -1,19 +1,22 @@
 """Sim_AHC on a few hundred hits, without the set-up that a whole collection is worth."""
 
+from typing import NamedTuple, Self
+
 import numpy as np
 
 from dendrosearch.base.arrays import Array, Rows, normalize
 from dendrosearch.base.kernels import kernel
+from dendrosearch.base.selecting import highest
 from dendrosearch.clustering.contraction import Edges
 from dendrosearch.clustering.cuts import SIZEABLE, branches
 from dendrosearch.clustering.linkages import LINKAGES, scipy_heights
 from dendrosearch.clustering.merging import HUB_DEGREE, merge_linked
 from dendrosearch.clustering.refining import OUTLIER, follow_neighbors
-from dendrosearch.clustering.tree import join_forest
-from dendrosearch.retrieval.excerpts import Excerpts
-from dendrosearch.retrieval.phrases import highest
+from dendrosearch.clustering.tree import Tree, join_forest
+from dendrosearch.retrieval.labelling.excerpts import Excerpts
 
-N_NEIGHBORS = 10
+N_NEIGHBORS = 8
+KINSHIP = 0.2
 
 
 @kernel
@@ -24,11 +27,11 @@ def hit_similarities(excerpts: Excerpts) -> Array:
     starts = np.zeros(len(excerpts.terms) + 1, np.int64)
     for term in terms:
         starts[term + 1] += 1
-    weights = np.zeros(len(terms))
+    holders, idf = starts[1:], 1 - np.log(excerpts.shares)
+    weights = np.zeros(len(terms), np.float32)
     for entry, term in enumerate(terms):
-        holders = starts[term + 1]
-        if 2 <= holders <= max(n // 2, 4):
-            weights[entry] = (1 + np.log(counts[entry])) * (1 - np.log(excerpts.shares[term]))
+        if 2 <= holders[term] <= max(n // 2, 4):
+            weights[entry] = idf[term] * (1 + np.log(counts[entry]) if counts[entry] > 1 else 1)
     normalize(Rows(offsets, terms, weights))
 
     starts = np.cumsum(starts)
@@ -48,31 +51,70 @@ def hit_similarities(excerpts: Excerpts) -> Array:
     return similarities
 
 
-def regroup(similarities: Array, places: Array, k: int) -> Array:
-    """Up to k clusters of the given rows, numbered from the largest, and OUTLIER for the rest."""
-    graph, edges = _nearest(similarities, places)
-    linkage, leaves = LINKAGES["average"], np.arange(len(places))
-    pairs, criteria = merge_linked(edges, np.ones_like(leaves), linkage, HUB_DEGREE)
-    tree = join_forest(pairs, scipy_heights(linkage, criteria), leaves, linkage.unrelated)
-    clusters = tree.holders(branches(tree, max(1, min(k, len(places))), SIZEABLE))
-    clusters = follow_neighbors(clusters, graph, False)
-    sizes = np.bincount(clusters + 1)[1:]
-    ranks = np.argsort(np.argsort(-sizes, kind="stable"))
-    ranks[sizes < min(2, len(places))] = OUTLIER
-    return np.where(clusters == OUTLIER, OUTLIER, ranks[clusters])
+@kernel
+def add_kinship(cosines: Array, hits: Array, tree: Tree) -> Array:
+    """Make hits more similar the smaller the stored cluster that holds both.
+
+    The whole collection shows that two documents belong together even where their words do not.
+    """
+    similarities, order = cosines.copy(), np.argsort(tree.starts[hits])
+    kinships = np.zeros(len(hits))  # of each hit with the next, in tree order
+    for i in range(len(hits) - 1):
+        node, goal = hits[order[i]], tree.starts[hits[order[i + 1]]]
+        while tree.starts[node] + tree.sizes[node] <= goal:
+            node = tree.parents[node]
+        if not tree.is_join[node]:
+            kinships[i] = KINSHIP * (1 - np.log(tree.sizes[node]) / np.log(len(tree.order)))
+    for i in range(len(hits)):
+        kinship = KINSHIP
+        for j in range(i + 1, len(hits)):
+            kinship = min(kinship, kinships[j - 1])
+            similarities[order[i], order[j]] += kinship
+            similarities[order[j], order[i]] += kinship
+    return similarities
+
+
+class HitTree(NamedTuple):
+    tree: Tree
+    graph: Rows
+
+    @classmethod
+    def of(cls, similarities: Array) -> Self:
+        graph, edges = _nearest(similarities)
+        linkage, leaves = LINKAGES["average"], np.arange(len(similarities))
+        pairs, criteria = merge_linked(edges, np.ones_like(leaves), linkage, HUB_DEGREE)
+        return cls(
+            join_forest(pairs, scipy_heights(linkage, criteria), leaves, linkage.unrelated), graph
+        )
+
+    def cut(self, k: int) -> Array:
+        """k clusters. A hit that is linked to none of them is an OUTLIER."""
+        return follow_neighbors(
+            self.tree.holders(branches(self.tree, k, SIZEABLE)), self.graph, False
+        )
+
+    def cut_within(self, groups: Array, k: int, smallest: int) -> Array:
+        """A finer cut, in which no cluster reaches across two of the groups."""
+        fine = self.tree.holders(branches(self.tree, k, SIZEABLE))
+        _, parts, sizes = np.unique(
+            groups * (k + 1) + fine, return_inverse=True, return_counts=True
+        )
+        parts[(sizes[parts] < smallest) | (fine == OUTLIER)] = OUTLIER
+        offsets, columns, values = self.graph
+        is_inside = np.repeat(groups, np.diff(offsets)) == groups[columns]
+        return follow_neighbors(parts, Rows(offsets, columns, values * is_inside), False)
 
 
 @kernel
-def _nearest(similarities: Array, places: Array) -> tuple[Rows, Edges]:
+def _nearest(similarities: Array) -> tuple[Rows, Edges]:
     """Each row's nearest others, and the same graph averaged with its transpose."""
-    n = len(places)
+    n = len(similarities)
     limit = n * N_NEIGHBORS
     graph = Rows(np.zeros(n + 1, np.int64), np.empty(limit, np.int32), np.empty(limit))
-    halves, row = np.zeros((n, n)), np.empty(n)
+    halves = np.zeros((n, n))
+    at = 0
     for i in range(n):
-        for j in range(n):
-            row[j] = similarities[places[i], places[j]]
-        at = graph.offsets[i]
+        row = similarities[i]
         for j in highest(row, N_NEIGHBORS):
             graph.columns[at], graph.values[at] = j, row[j]
             halves[max(i, j), min(i, j)] += row[j] / 2
@@ -85,4 +127,5 @@ def _nearest(similarities: Array, places: Array) -> tuple[Rows, Edges]:
                 edges.first[count], edges.second[count] = i, j
                 edges.similarities[count] = halves[i, j]
                 count += 1
+    graph = Rows(graph.offsets, graph.columns[:at], graph.values[:at])
     return graph, Edges(edges.first[:count], edges.second[:count], edges.similarities[:count])

@@ -1,61 +1,106 @@
 """Putting an answer together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from dendrosearch.base.arrays import Array
+from dendrosearch.base.selecting import best_first
+from dendrosearch.clustering.tree import Tree
 from dendrosearch.indexer.index import Index
+from dendrosearch.retrieval import strategies
 from dendrosearch.retrieval.answers import Answer, Cluster, Hit
 from dendrosearch.retrieval.groups import group_hits
-from dendrosearch.retrieval.labels import Labeller
-from dendrosearch.retrieval.neighborhoods import Neighborhoods
-from dendrosearch.retrieval.query import Terms, check_query, known_terms
-from dendrosearch.retrieval.rankers import Ranking, rank
-from dendrosearch.retrieval.scoring import best_first
+from dendrosearch.retrieval.labelling.labels import Labeller
+from dendrosearch.retrieval.options import SearchOptions
+from dendrosearch.retrieval.query.interpreting import Query, interpret, like
+from dendrosearch.retrieval.query.terms import UNKNOWN, check_query, plain_terms
+from dendrosearch.retrieval.query.vocabulary import RARE, did_you_mean
+from dendrosearch.retrieval.ranking.neighborhoods import Neighborhoods
+from dendrosearch.retrieval.ranking.rankers import Ranker, Ranking
+from dendrosearch.retrieval.ranking.scoring import cosine
 from dendrosearch.retrieval.snippets import make_snippet
 from dendrosearch.retrieval.stored_tree import StoredTree
-from dendrosearch.retrieval.strategies import optimal
 
 GROUPED_HITS = 200
 LISTED_MEMBERS = 1000
-LABELLED_MEMBERS = 100
+LABELLED_MEMBERS = 40
 
 
 @dataclass(frozen=True)
 class Searcher:
-    """Holds no state of its own, so any number of threads can share one."""
+    """Answers queries on one snapshot and tree. It changes nothing, so threads can share it."""
 
     index: Index
     neighborhoods: Neighborhoods | None
+    stored: StoredTree | None
+    labeller: Labeller
+    options: SearchOptions
 
-    def rank(self, words: str, count: int, ranker: str) -> list[tuple[str, float]]:
+    def rank(self, words: str) -> list[tuple[str, float]]:
         check_query(words)
-        terms = known_terms(self.index, self.index.analyzer.terms(words))
-        scores = rank(self.index, self.neighborhoods, terms, ranker).scores
-        top = best_first(scores, count)
+        scores = self._rank(Query(plain_terms(self.index, words))).scores
+        top = best_first(scores, self.options.k)
         return list(zip(self.index.catalog.ids.take(top), scores[top].tolist()))
 
-    def search(self, query: str, count: int, ranker: str, tree: StoredTree | None) -> Answer:
-        check_query(query)
-        words = self.index.analyzer.terms(query)
-        terms = known_terms(self.index, words)
-        ranking = rank(self.index, self.neighborhoods, terms, ranker)
-        top, copies = self._distinct(ranking.scores, max(count, GROUPED_HITS))
+    def search(self, text: str) -> Answer:
+        query = interpret(self.index, text)
+        answer = self._answer(text, query, self._rank(query))
+        sequence = query.terms.sequence
+        if (sequence == UNKNOWN).any() or (self.index.catalog.frequencies[sequence] <= RARE).any():
+            return replace(answer, suggestion=did_you_mean(self.index, text))
+        return answer
+
+    def similar(self, doc_id: str) -> Answer:
+        [document] = self.index.find_documents([doc_id])
+        query = like(self.index, document)
+        ranking = self._rank(query)
+        ranking.scores[document] = ranking.matches[document] = 0
+        answer = self._answer("", query, ranking)
+        return answer if answer.hits else replace(answer, note="No document shares a term with it.")
+
+    def _rank(self, query: Query) -> Ranking:
+        scope = None
+        if self.stored and self._top_node != self.stored.tree.root:
+            scope = self.stored.tree.holders(np.array([self._top_node])) == 0
+        ranker = Ranker(self.index, self.neighborhoods, self._tree)
+        return ranker.rank(query, self.options, scope)
+
+    @property
+    def _tree(self) -> Tree | None:
+        return self.stored.tree if self.stored else None
+
+    @cached_property
+    def _top_node(self) -> int:
+        assert self.stored
+        within = self.options.within
+        return self.stored.tree.root if within is None else self.stored.node(within)
+
+    def _answer(self, text: str, query: Query, ranking: Ranking) -> Answer:
+        top, copies = self._distinct(ranking.scores, max(self.options.k, GROUPED_HITS))
+        best = self._best(query, ranking, top, copies)
         if len(top) == 0:
-            note = (
-                "No document has any of these words."
-                if words
-                else "The query has no words to search for, or only very common ones."
-            )
-            return Answer(query, 0, [], None, [], note)
+            return Answer(text, 0, [], best, [], note=self._why_no_hits(text, query))
         return Answer(
-            query,
-            total=int(np.count_nonzero(ranking.own)),
-            hits=self._hits(top[:count], copies, ranking, terms),
-            best=self._best(tree, ranking) if tree else None,
-            groups=group_hits(self.index, top[:GROUPED_HITS], terms.numbers.tolist()),
+            text,
+            total=int(np.count_nonzero(ranking.matches)),
+            hits=self._hits(top[: self.options.k], copies, query, ranking),
+            best=best,
+            groups=group_hits(
+                self.labeller, top[:GROUPED_HITS], self._tree, query.terms, self.options
+            ),
         )
+
+    def _why_no_hits(self, text: str, query: Query) -> str:
+        where = "in this cluster " if self.options.within else ""
+        if query.matches is not None:
+            return f"No document {where}obeys every operator and filter of the query."
+        if len(query.terms.sequence):
+            return f"No document {where}has any of these words."
+        if any(map(str.isalnum, text)):
+            return "The query has only very common words, which are not searched."
+        return "The query has no words."
 
     def _distinct(self, scores: Array, count: int) -> tuple[Array, Array]:
         """The top documents, one of each set of identical ones, and how many more each has."""
@@ -69,25 +114,39 @@ class Searcher:
                 return top[firsts[order]], sizes[order] - 1
             depth *= 8
 
-    def _hits(self, documents: Array, copies: Array, ranking: Ranking, terms: Terms) -> list[Hit]:
+    def _hits(self, documents: Array, copies: Array, query: Query, ranking: Ranking) -> list[Hit]:
         hits = []
         places = zip(documents.tolist(), *self.index.locate(documents), copies.tolist())
         for document, part, row, more in places:
             segment = self.index.parts[part].segment
-            score, is_related = float(ranking.scores[document]), not ranking.own[document]
-            snippet = make_snippet(self.index, part, row, terms.numbers)
+            score, is_related = float(ranking.scores[document]), not ranking.matches[document]
+            snippet = make_snippet(self.index, part, row, query.terms.numbers)
             hits.append(
                 Hit(segment.ids[row], segment.title(row), score, *snippet, is_related, more)
             )
         return hits
 
-    def _best(self, stored: StoredTree, ranking: Ranking) -> Cluster:
-        scores = ranking.scores
-        node = optimal(stored.tree, (scores / scores.max()) ** 3)
+    def _best(self, query: Query, ranking: Ranking, top: Array, copies: Array) -> Cluster | None:
+        options, stored, scores = self.options, self.stored, ranking.scores
+        marked = self.index.find_documents(dict.fromkeys(map(str, options.relevant)))
+        if not stored or not (len(marked) or len(top)):
+            return None
+        if len(marked):
+            evidence = strategies.from_marks(marked)
+        else:
+            evidence = strategies.from_scores(scores, top, copies)
+        if options.strategy == "top-down":
+            cosines = cosine(self.index, query.terms)
+            node = strategies.top_down(
+                stored.tree, stored.arrays.norms, cosines, evidence, options, self._top_node
+            )
+        else:
+            strategy = strategies.optimal if options.strategy == "optimal" else strategies.bottom_up
+            node = strategy(stored.tree, evidence, options)
+
         members = np.sort(stored.tree.leaves(node))
-        listed = members[np.argsort(-scores[members], kind="stable")[:LISTED_MEMBERS]]
-        [label] = Labeller(self.index).clusters(
-            [listed[:LABELLED_MEMBERS]], [stored.term_leaves(node)]
-        )
-        ids = self.index.catalog.ids.take(listed)
+        listed = members[np.lexsort((-scores[members], ~np.isin(members, marked)))]
+        sample = listed if len(listed) > 10 * LABELLED_MEMBERS else listed[:LABELLED_MEMBERS]
+        [label] = self.labeller.clusters([sample], [stored.term_leaves(node)])
+        ids = self.index.catalog.ids.take(listed[:LISTED_MEMBERS])
         return Cluster(stored.node_id(node), label.text, label.terms, len(members), ids)

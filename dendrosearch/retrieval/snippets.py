@@ -27,7 +27,9 @@ class Snippet(NamedTuple):
 def make_snippet(index: Index, part: int, row: int, terms: Array) -> Snippet:
     segment, _, numbers = index.parts[part]
     tokens = segment.tokens[segment.token_offsets[2 * row + 1] : segment.token_offsets[2 * row + 2]]
-    first, matches = _best_window(tokens, segment.form_terms, numbers, terms, index.idf[terms])
+    first, matches = _best_window(
+        tokens, segment.lexicon.form_terms, numbers, terms, index.idf[terms]
+    )
     text = segment.passages.only(2 * row + 1)
     words = find_words(text)
     starts, ends = (side[first : first + WINDOW].tolist() for side in (words.starts, words.ends))
@@ -38,7 +40,8 @@ def make_snippet(index: Index, part: int, row: int, terms: Array) -> Snippet:
     cuts = [starts[0] if first else 0]
     cuts += [side[i] for i in matches.tolist() if i < len(starts) for side in (starts, ends)]
     cuts.append(ends[-1] if is_cut else len(text.utf8))
-    pieces = [_tidy(str(text.utf8.data[start:end], "utf-8")) for start, end in pairwise(cuts)]
+    utf8 = text.utf8.data
+    pieces = [_tidy(str(utf8[start:end], "utf-8")) for start, end in pairwise(cuts)]
     pieces[0] = ("… " if first else "") + pieces[0].lstrip()
     pieces[-1] = pieces[-1].rstrip() + (" …" if is_cut else "")
     piece_ends = list(accumulate(map(len, pieces)))
@@ -47,7 +50,9 @@ def make_snippet(index: Index, part: int, row: int, terms: Array) -> Snippet:
 
 def _tidy(passage: str) -> str:
     """One line, with long rules and runs of symbols shortened."""
-    passage, half = _SPACES.sub(" ", passage), MAX_CHARACTERS // 2
+    if not passage.isprintable() or "  " in passage:
+        passage = _SPACES.sub(" ", passage)
+    half = MAX_CHARACTERS // 2
     return passage if len(passage) <= MAX_CHARACTERS else f"{passage[:half]}…{passage[-half:]}"
 
 

@@ -8,7 +8,7 @@ from dendrosearch.base.arrays import Array, offsets_of
 from dendrosearch.clustering.cuts import Cut
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.answers import Topic
-from dendrosearch.retrieval.labels import Labeller
+from dendrosearch.retrieval.labelling.labels import Labeller
 from dendrosearch.retrieval.stored_tree import StoredTree
 
 MOST_TOPICS_BY_DEFAULT = 20

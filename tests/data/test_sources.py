@@ -96,7 +96,7 @@ def test_a_data_frame_with_gaps():
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", " \r\n", "\r"])
 def test_smart_markers_append(tmp_path, line_end):
     first, second = read(write(tmp_path, {"A.ALL": SMART.replace("\n", line_end)}) / "A.ALL")
-    assert (first.id, first.title, first.fields) == ("1", "Heat flow", {"author": "Author"})
+    assert (first.id, first.title, first.fields) == ("1", "Heat flow", {"author": ["Author"]})
     assert first.text.split() == ["first", "part", "second", "part"]
     assert (second.id, second.text) == ("2", "other")
 
@@ -155,3 +155,27 @@ def test_any_file_gives_documents_or_our_own_error(tmp_path_factory, content, na
         assert name in str(error)
     else:
         assert all(d.id and isinstance(d.title + d.text, str) for d in documents)
+
+
+def test_mail_headers_become_fields(tmp_path):
+    plain = "From: a@b.org\nArticle-I.D.: 5\nSubject: Re: two\n lines\n\nThe café.\n"
+    mime = (
+        "From: a@b.org\nSubject: =?utf-8?q?Re=3A_two_lines?=\n"
+        'Content-Type: multipart/alternative; boundary="x"\n\n'
+        "--x\nContent-Type: text/plain; charset=iso-8859-1\n"
+        "Content-Transfer-Encoding: quoted-printable\n\nThe caf=E9.\n\n"
+        "--x\nContent-Type: text/html\n\n<p>Markup</p>\n--x--\n"
+    )
+    *mails, note = read(write(tmp_path, {"1": plain, "2": mime, "3": "Note: no mail\n\nText"}))
+    assert [mail[1:] for mail in mails] == [
+        ("Re: two lines", "The café.\n", {"from": "a@b.org"})
+    ] * 2
+    assert note.text.startswith("Note")
+
+
+def test_in_smart_citations_the_later_paper_links_to_the_earlier(tmp_path):
+    text = ".I 1\n.B\nMay, 1970\n.X\n2\t5\t1\n1\t5\t1\n3\t6\t1\n"
+    text += ".I 2\n.B\nJune, 1960\n.X\n1\t5\t2\n.I 3\n.W\nx\n"
+    assert [d.fields["links"] for d in read(write(tmp_path, {"a": text}))] == [["2"], [], []]
+    counts = text.replace("\t6\t", "\t1\t")  # here the middle column is no type
+    assert not any("links" in d.fields for d in read(write(tmp_path, {"a": counts})))

@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dendrosearch import DendrosearchError
 from tests.corpus import COMMON, TOPICS, topic_of
 
 
@@ -47,7 +46,8 @@ def test_identical_hits_show_once_but_all_rank(build):
     answer = collection.search("story")
     assert sorted(hit.copies for hit in answer.hits) == [0, 4999]
     assert answer.total == len(collection.rank("story", 10_000)) == 5001
-    assert collection.search("same old").best.size == 5000
+    answer = collection.search("same old")
+    assert (answer.best.size, answer.hits[0].related) == (5000, False)
 
 
 @pytest.mark.parametrize(
@@ -74,11 +74,6 @@ def test_no_hits_come_with_the_reason(collection, query, reason):
     answer = collection.search(query)
     assert (answer.total, answer.hits, answer.best, answer.groups) == (0, [], None, [])
     assert reason in answer.note
-
-
-def test_an_overlong_query_is_refused(collection):
-    with pytest.raises(DendrosearchError, match="at most"):
-        collection.search("oven " * 10**6)
 
 
 @given(st.lists(st.text(max_size=4) | st.sampled_from(["oven", "pawn ", " fish"])).map("".join))

@@ -18,7 +18,7 @@ from whoosh.index import TOC
 from whoosh.support.charset import accent_map
 from whoosh.util.numeric import byte_to_length
 
-from dendrosearch.base.arrays import Array
+from dendrosearch.base.arrays import Array, numbered
 from dendrosearch.indexer.analyzer import Analyzer
 from dendrosearch.indexer.postings import Postings, invert
 from dendrosearch.indexer.whoosh_index.blocks import encode_postings
@@ -101,9 +101,8 @@ def write_contents(
 
 
 def _id_postings(ids: list[bytes]) -> tuple[list[bytes], Postings]:
-    numbers = {key: number for number, key in enumerate(sorted(set(ids)))}
-    terms, rows = np.array([numbers[key] for key in ids], np.int32), np.arange(len(ids))
-    return list(numbers), invert(terms, rows, rows + 1, len(numbers))
+    (keys, terms), rows = numbered(ids), np.arange(len(ids))
+    return keys, invert(terms, rows, rows + 1, len(keys))
 
 
 def _stored_column(ids: list[bytes]) -> bytes:

@@ -1,0 +1,62 @@
+"""Picking the best few of many scores."""
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array
+from dendrosearch.base.kernels import kernel
+
+
+def best_first(scores: Array, count: int) -> Array:
+    """The documents with the highest positive scores. Of equals, the first by id comes first."""
+    candidates = _at_least_top(scores, min(count, len(scores)))
+    best: Array = candidates[np.argsort(-scores[candidates], kind="stable")[:count]]
+    return best
+
+
+@kernel
+def _at_least_top(scores: Array, count: int) -> Array:
+    """A few more documents than the top `count`, in their own order, without sorting any.
+
+    The bits of a positive float rise with it, so a histogram of the high bits finds a cut-off.
+    """
+    shift = 19
+    bits = scores.view(np.int32)
+    # The maxima of `count` or more stretches are that many scores, so they bound the cut-off.
+    stretch = max(1, min(256, len(bits) // (4 * count + 1)))
+    peaks = np.zeros(-(-len(bits) // stretch), np.int32)
+    histogram = np.zeros(1 << 31 - shift, np.int32)
+    for i in range(len(peaks)):
+        peak, part = np.int32(0), bits[i * stretch : (i + 1) * stretch]
+        for j in range(len(part)):
+            peak = max(peak, part[j])
+        peaks[i] = peak
+        histogram[peak >> shift] += 1
+    level, seen = len(histogram), 0
+    while level > 0 and seen < count:
+        level -= 1
+        seen += histogram[level]
+    cutoff = max(1, level << shift)
+
+    chosen, n = np.empty(seen * stretch, np.int32), 0
+    for i in range(len(peaks)):
+        if peaks[i] >= cutoff:
+            for document in range(i * stretch, min((i + 1) * stretch, len(bits))):
+                chosen[n] = document
+                n += bits[document] >= cutoff
+    return chosen[:n]
+
+
+@kernel
+def highest(scores: Array, count: int) -> Array:
+    """The places of the few highest positive scores, best first; the earlier of equals."""
+    best, n = np.empty(count + 1, np.int64), 0
+    floor = 0.0
+    for place in range(len(scores)):
+        if scores[place] > floor:
+            at = n
+            while at > 0 and scores[best[at - 1]] < scores[place]:
+                best[at] = best[at - 1]
+                at -= 1
+            best[at], n = place, min(n + 1, count)
+            floor = scores[best[n - 1]] if n == count else 0.0
+    return best[:n]

@@ -1,0 +1,70 @@
+"""The index of a segment's other fields, for filters and for ranking by links."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array, Strings, offsets_of
+from dendrosearch.data.documents import as_text
+
+MAX_VALUE_LENGTH = 500  # a longer value is kept, but no filter finds it
+LINKS = "links"
+
+
+@dataclass(frozen=True)
+class FieldIndex:
+    names: Strings
+    keys: Strings  # "name:value", sorted
+    key_offsets: Array  # each key's range of `rows`
+    rows: Array
+    link_sources: Array  # the row that makes each link
+    link_targets: Strings  # the id that it points to
+
+    def keys_from(self, name: str, start: str = "") -> range:
+        """The keys of a field whose values begin with `start`."""
+        prefix = f"{name}:{start}"
+        return range(bisect_left(self.keys, prefix), bisect_left(self.keys, f"{prefix}\U0010ffff"))
+
+    def rows_of(self, keys: Iterable[int]) -> Array:
+        spans = (self.rows[self.key_offsets[key] : self.key_offsets[key + 1]] for key in keys)
+        return np.concatenate([self.rows[:0], *spans])
+
+
+def field_name(name: object) -> str:
+    """A field's name as a query writes it: "Pub Date" is pub_date."""
+    return re.sub(r"\W+", "_", str(name).strip()).casefold()
+
+
+def field_value(value: object) -> str:
+    return as_text(value).strip().casefold()
+
+
+def index_fields(fields: Sequence[Mapping[str, Any]]) -> FieldIndex:
+    name_of = cache(field_name)
+    rows_by_key: dict[bytes, list[int]] = defaultdict(list)
+    links: list[tuple[int, str]] = []
+    for row, record in enumerate(fields):
+        for column, held in record.items():
+            name = name_of(column)
+            for member in held if isinstance(held, list | tuple | set | np.ndarray) else [held]:
+                if name == LINKS:
+                    links.append((row, as_text(member).strip()))
+                if 0 < len(value := field_value(member)) <= MAX_VALUE_LENGTH:
+                    rows_by_key[f"{name}:{value}".encode(errors="replace")].append(row)
+    keys = sorted(rows_by_key)
+    rows = list(map(rows_by_key.__getitem__, keys))
+    return FieldIndex(
+        names=Strings.of(sorted(set(map(name_of, set().union(*fields))))),
+        keys=Strings.of_encoded(keys),
+        key_offsets=offsets_of(list(map(len, rows))),
+        rows=np.fromiter(chain.from_iterable(rows), np.int32),
+        link_sources=np.array([row for row, _ in links], np.int32),
+        link_targets=Strings.of(target for _, target in links),
+    )

@@ -1,0 +1,1 @@
+"""Naming sets of documents."""

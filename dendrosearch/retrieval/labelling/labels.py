@@ -1,0 +1,86 @@
+"""Names and describing terms for sibling sets of documents."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array
+from dendrosearch.indexer.index import Index
+from dendrosearch.retrieval.labelling.describing import NOWHERE, describe
+from dendrosearch.retrieval.labelling.excerpts import NO_TERM, Excerpts, read_excerpts
+from dendrosearch.retrieval.labelling.spelling import spell
+
+SAMPLE_SIZE = 200
+MAX_SIBLINGS = 100  # more are labelled in batches, which bounds the memory
+UNNAMED = "Other"
+
+
+class Label(NamedTuple):
+    text: str
+    terms: list[str]
+    term_numbers: list[int]  # of the text, in the catalog
+
+
+@dataclass(frozen=True)
+class Labeller:
+    index: Index
+    stop_labels: Sequence[str] = ()
+
+    def read(self, documents: Array) -> Excerpts:
+        return read_excerpts(self.index, documents, self._banned)
+
+    def clusters(self, siblings: Sequence[Array], term_leaves: Sequence[Array]) -> list[Label]:
+        """Label sets of documents of any size, from an even sample of each."""
+        labels = []
+        for first in range(0, len(siblings), MAX_SIBLINGS):
+            batch = slice(first, first + MAX_SIBLINGS)
+            samples = [members[:: -(-len(members) // SAMPLE_SIZE)] for members in siblings[batch]]
+            sets = np.repeat(np.arange(len(samples)), list(map(len, samples)))
+            labels += self.siblings(
+                self.read(np.concatenate(samples)), sets, (), term_leaves[batch]
+            )
+        return labels
+
+    def siblings(
+        self,
+        excerpts: Excerpts,
+        sets: Array,
+        known: Iterable[int],
+        term_leaves: Sequence[Array] = (),
+    ) -> list[Label]:
+        """Label each set by what tells it from the others and from the collection.
+
+        `sets` has each excerpt's set, or -1. `known` are terms that the reader already has, from
+        the query or a parent's label: they may complete a phrase, but earn it nothing. A set that
+        has term leaves is described by them.
+        """
+        is_known = np.zeros(len(self.index.catalog.terms), np.bool_)
+        is_known[list(known)] = True
+        is_leaf = np.empty((0, 0), np.bool_)
+        if any(map(len, term_leaves)):
+            is_leaf = np.array([np.isin(excerpts.terms, leaves) for leaves in term_leaves])
+        terms, names = describe(excerpts, sets, is_known[excerpts.terms], is_leaf)
+
+        spans = [
+            [(start, stop), *((at, at + 1) for at in places if at != NOWHERE)]
+            for (start, stop), places in zip(names.tolist(), terms.tolist())
+        ]
+        spelt = iter(spell(self.index, excerpts.words, [span for own in spans for span in own]))
+        labels, word_terms = [], excerpts.words["term"]
+        for own in spans:
+            name, *describing = islice(spelt, len(own))
+            local = word_terms[slice(*own[0])].tolist()
+            numbers = [int(excerpts.terms[term]) for term in local if term != NO_TERM]
+            labels.append(Label(name or UNNAMED, describing, numbers))
+        return labels
+
+    @cached_property
+    def _banned(self) -> list[Array]:
+        phrases = (
+            self.index.find_terms(self.index.analyzer.terms(text)) for text in self.stop_labels
+        )
+        return [terms for terms in phrases if len(terms) and terms.min() >= 0]

@@ -1,0 +1,51 @@
+"""What can be chosen about a search, checked in one place for every front door."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from dendrosearch.base.errors import InputError, check_choice, check_count, check_range
+
+RANKERS = ("default", "bm25", "cosine", "pagerank", "authorities", "hubs")
+STRATEGIES = ("optimal", "top-down", "bottom-up")
+GROUPINGS = (
+    "default", "k-means", "online-k-means", "best-k-means", "group-average", "buckshot",
+    "bisecting",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    k: int = 10  # hits to list
+    ranker: str = "default"
+    pagerank_weight: float = 0.2
+
+    # The best cluster
+    strategy: str = "optimal"
+    beta: float = 1.0  # above 1 recall counts for more, and clusters get larger
+    min_size: int = 2
+    max_size: int | None = None
+    relevant: Collection[str] = ()  # ids that the user has marked
+    within: str | None = None  # a cluster's id
+
+    # The groups
+    grouping: str = "default"
+    n_groups: int | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if isinstance(self.relevant, str):
+            object.__setattr__(self, "relevant", [self.relevant])
+        check_choice("ranker", self.ranker, RANKERS)
+        check_choice("strategy", self.strategy, STRATEGIES)
+        check_choice("grouping", self.grouping, GROUPINGS)
+        check_count("number of hits", self.k)
+        check_count("least size", self.min_size)
+        check_range("PageRank weight", self.pagerank_weight, 0, 1)
+        check_range("beta", self.beta, 0.01, 100)
+        check_range("seed", self.seed, 0, 2**63)
+        if self.n_groups is not None:
+            check_count("number of groups", self.n_groups)
+        if self.max_size is not None:
+            check_count("greatest size", self.max_size)
+            if self.min_size > max(self.max_size, SearchOptions.min_size):
+                raise InputError("The least size of a cluster cannot be above its greatest.")

@@ -1,0 +1,53 @@
+"""From the text of a query to its terms and its constraints."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array
+from dendrosearch.indexer.index import Index
+from dendrosearch.retrieval.query.filters import ID
+from dendrosearch.retrieval.query.matching import Matcher, titled
+from dendrosearch.retrieval.query.syntax import parse
+from dendrosearch.retrieval.query.terms import Terms, check_query, plain_terms
+
+TERMS_OF_A_DOCUMENT = 30
+
+_QUOTES = str.maketrans("“”„«»", '"""""')  # as phones and word processors type them
+
+
+class Query(NamedTuple):
+    terms: Terms  # what the hits are ranked by
+    matches: Array | None = None  # if it has operators, a mask of the only possible hits
+
+
+def interpret(index: Index, text: str) -> Query:
+    check_query(text)
+    plain = Query(plain_terms(index, text))
+    # A pasted title is no syntax, whatever it holds: "BANK WILL NOT CUT RATES".
+    clause = parse(text.translate(_QUOTES), {ID, *index.field_names})
+    if clause is None or _is_a_title(index, text, plain.terms):
+        return plain
+    matcher = Matcher(index)
+    matches = matcher.matches(clause)
+    return Query(matcher.terms(), matches)
+
+
+def like(index: Index, document: int) -> Query:
+    """A query for more documents like this one: its heaviest terms that others have too."""
+    [(_, title, text, _)] = index.documents(np.array([document]))
+    counts = Counter(index.analyzer.terms(f"{title}\n{title}\n{text}"))
+    numbers, weights = index.find_terms(list(counts)), 1 + np.log(list(counts.values()))
+    worth = weights * index.idf[numbers] * (index.catalog.frequencies[numbers] > 1)
+    best = np.argsort(-worth, kind="stable")[:TERMS_OF_A_DOCUMENT]
+    return Query(plain_terms(index, "", dict(zip(numbers[best].tolist(), weights[best]))))
+
+
+def _is_a_title(index: Index, text: str, terms: Terms) -> bool:
+    _, first_of_each = np.unique(
+        index.catalog.fingerprints[found := titled(index, terms.sequence)], return_index=True
+    )
+    return any(
+        d.title == " ".join(text.split()) for d in index.documents(found[first_of_each][:100])
+    )

@@ -1,0 +1,173 @@
+"""The query language. Whoosh parses it, and its syntax tree becomes the few clauses below."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from dendrosearch.base.errors import InputError
+
+TEXT_FIELDS = ("title", "text")
+MAX_NESTING = 30
+MAX_OPERATORS = 300
+
+_CLAUSE_START = r"(?<![^\s(])"
+_MINUS = rf'{_CLAUSE_START}-(?=[^\W\d]|["(])'  # "-5" is a number
+_EXPANSION = re.compile(r"(?P<word>.*\w)(?:\*|~(?P<edits>[12]?))")
+_COMPARISON = re.compile(r"([<>])(=?)(.+)")
+
+
+@dataclass(frozen=True)
+class Words:
+    """Words in a row, each at most `slop` words after the one before."""
+
+    text: str
+    field: str | None = None
+    slop: int = 1
+
+
+@dataclass(frozen=True)
+class Loose:
+    """A word with no operator on it."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """The words that start with `word` or, given `edits`, that are spelt nearly like it."""
+
+    word: str
+    field: str | None
+    edits: int | None
+
+
+@dataclass(frozen=True)
+class Filter:
+    field: str
+    pattern: str  # the whole value, in which * stands for anything
+
+
+@dataclass(frozen=True)
+class Between:
+    field: str
+    low: str | None
+    high: str | None
+    excludes_low: bool = False
+    excludes_high: bool = False
+
+
+@dataclass(frozen=True)
+class Not:
+    clause: "Clause"
+
+
+@dataclass(frozen=True)
+class Combination:
+    """With the operator "", clauses side by side: one of the loose words, and all the others."""
+
+    operator: str
+    clauses: tuple["Clause", ...]
+
+
+Clause = Words | Loose | Expansion | Filter | Between | Not | Combination
+
+
+class _NotSyntax(Exception):
+    pass
+
+
+def parse(text: str, fields: Collection[str]) -> Clause | None:
+    """The query's clauses, or None if it is plain words or is not valid syntax."""
+    field, operator = _patterns(frozenset(fields))
+    operators = operator.findall(text)
+    if not operators:
+        return None
+    if len(operators) > MAX_OPERATORS:
+        raise InputError(f"A query can have at most {MAX_OPERATORS} operators.")
+    depth = 0
+    for bracket in re.findall("[()]", text):
+        depth = depth + 1 if bracket == "(" else max(0, depth - 1)
+        if depth > MAX_NESTING:
+            raise InputError(f"A query can nest brackets at most {MAX_NESTING} deep.")
+    try:
+        clause = _convert(_parser(field).process(text))
+    except _NotSyntax:
+        return None
+    return None if is_loose(clause) else clause
+
+
+@lru_cache(maxsize=16)
+def _patterns(fields: frozenset[str]) -> tuple[str, re.Pattern[str]]:
+    """How a known field's name is written, and how any operator is. "Note: this" has neither."""
+    names = "|".join(map(re.escape, sorted({*TEXT_FIELDS, *fields} - {""})))
+    field = rf"(?:{_CLAUSE_START}|(?<={_CLAUSE_START}-))(?P<text>(?i:{names})):(?=[^\s:])"
+    return field, re.compile(rf'"[^"]*"|\b(?:AND|OR|NOT)\b|{_MINUS}|\w[*~]|{field}')
+
+
+@lru_cache(maxsize=16)
+def _parser(field_pattern: str) -> Any:
+    from whoosh import qparser
+
+    bounds = (
+        r"(?<=:)(?P<open>[\[{])(?P<start>[^\s\]}]+ )? ?TO(?P<end> [^\s\]}]+)? ?(?P<close>[\]}])"
+    )
+    plugins = [
+        qparser.PhrasePlugin(r'"(?P<text>[^"]*)"(~(?P<slop>[1-9][0-9]{0,3}))?'),
+        qparser.FieldsPlugin(field_pattern, remove_unknown=False),
+        qparser.RangePlugin(re.compile(bounds)),
+        qparser.GroupPlugin(),
+        qparser.OperatorsPlugin(
+            And=r"(?<=[\s)])AND(?=[\s(])",
+            Or=r"(?<=[\s)])OR(?=[\s(])",
+            Not=rf"{_CLAUSE_START}NOT(?=[\s(])|{_MINUS}",
+            **dict.fromkeys(["AndNot", "AndMaybe", "Require"]),
+        ),
+    ]
+    # A kind of group of our own keeps clauses side by side apart from an explicit AND or OR.
+    side_by_side = type("SideBySide", (qparser.GroupNode,), {})
+    return qparser.QueryParser(None, None, plugins, group=side_by_side)
+
+
+def _convert(node: Any) -> Clause:
+    from whoosh import qparser
+
+    if isinstance(node, qparser.GroupNode):
+        clauses = tuple(map(_convert, node))
+        if isinstance(node, qparser.NotGroup):
+            if not clauses:
+                raise _NotSyntax
+            return Not(clauses[0])
+        operators = {qparser.AndGroup: "AND", qparser.OrGroup: "OR"}
+        return Combination(operators.get(type(node), ""), clauses)
+    field = (getattr(node, "fieldname", None) or "").casefold() or None
+    is_stored = field is not None and field not in TEXT_FIELDS
+    if isinstance(node, qparser.RangeNode) and field and is_stored:
+        low, high = (None if end in (None, "*") else end for end in (node.start, node.end))
+        return Between(field, low, high, node.startexcl, node.endexcl)
+    if not node.has_text:
+        raise _NotSyntax
+    is_quoted = isinstance(node, qparser.PhrasePlugin.PhraseNode)
+    if field and is_stored:
+        return Filter(field, node.text) if is_quoted else _comparison_or_filter(field, node.text)
+    if is_quoted:
+        return Words(node.text, field, node.slop)
+    if expansion := _EXPANSION.fullmatch(node.text):
+        edits = None if expansion["edits"] is None else int(expansion["edits"] or 1)
+        return Expansion(expansion["word"], field, edits)
+    return Words(node.text, field) if field else Loose(node.text)
+
+
+def _comparison_or_filter(field: str, text: str) -> Clause:
+    if not (comparison := _COMPARISON.fullmatch(text)):
+        return Filter(field, text)
+    sign, or_equal, bound = comparison.groups()
+    low, high = (bound, None) if sign == ">" else (None, bound)
+    return Between(field, low, high, not or_equal, not or_equal)
+
+
+def is_loose(clause: Clause) -> bool:
+    if isinstance(clause, Combination):
+        return not clause.operator and all(map(is_loose, clause.clauses))
+    return isinstance(clause, Loose)

@@ -1,0 +1,117 @@
+"""Looking among the words as written: by prefix, and by spelling."""
+
+from bisect import bisect_left
+from collections import Counter
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array, Strings
+from dendrosearch.base.kernels import kernel
+from dendrosearch.indexer.analyzer import fold
+from dendrosearch.indexer.index import Index
+from dendrosearch.indexer.lexicon import STOP_WORD, Lexicon
+from dendrosearch.indexer.tokenizer import tokenize
+
+MAX_CORRECTED_WORDS = 8
+RARE = 2  # a word in this few documents may be their typo too
+FAR_COMMONER = 100
+
+
+def starting_with(lexicon: Lexicon, prefix: str) -> Array:
+    words = lexicon.words
+    return np.arange(bisect_left(words, prefix), bisect_left(words, f"{prefix}\U0010ffff"))
+
+
+def spelt_like(lexicon: Lexicon, word: str, edits: int) -> tuple[Array, Array]:
+    """The words within some edits, and their distances. Swapping two letters is one edit."""
+    letters = np.array([int.from_bytes(letter.encode()) for letter in word], np.int64)
+    distances = _distances(lexicon.words.utf8, lexicon.words.offsets, letters, edits)
+    near = np.flatnonzero(distances <= edits)
+    return near, distances[near]
+
+
+def did_you_mean(index: Index, query: str) -> str | None:
+    """The query with its misspelt words replaced by the collection's, if there are any."""
+    text = Strings.of([query])
+    (starts, ends, _, _), forms, spellings = tokenize(text)
+    words = fold(spellings)
+    terms = index.analyzer.terms_of(words)
+    numbers = index.find_terms(terms)
+    frequencies = np.where(numbers < 0, 0, index.catalog.frequencies[numbers])
+    suspects = [
+        form
+        for form in np.flatnonzero(frequencies <= RARE).tolist()
+        if terms[form] and words[form].isalpha() and len(words[form]) > 2
+    ]
+    better = {
+        form: _correct(index, words[form], frequencies[form])
+        for form in suspects[:MAX_CORRECTED_WORDS]
+    }
+
+    corrected = original = text.utf8.tobytes()
+    for start, end, form in reversed(list(zip(starts.tolist(), ends.tolist(), forms.tolist()))):
+        is_syntax = original[end : end + 1] in (b":", b"*", b"~")
+        if (word := better.get(form)) and not is_syntax and not _is_filter_value(original, start):
+            corrected = corrected[:start] + word.encode() + corrected[end:]
+    return None if corrected == original else corrected.decode()
+
+
+def _is_filter_value(query: bytes, at: int) -> bool:
+    field, colon, _ = query[:at].rpartition(b" ")[2].partition(b":")
+    return bool(colon) and not field.lower().endswith((b"title", b"text"))
+
+
+def _correct(index: Index, word: str, frequency: int) -> str | None:
+    """The commonest of the nearest words."""
+    edits = 1 if len(word) < 6 or frequency else 2
+    counts: Counter[tuple[int, str]] = Counter()
+    for segment, _, numbers in index.parts:
+        lexicon = segment.lexicon
+        for near, distance in zip(*spelt_like(lexicon, word, edits)):
+            term = lexicon.word_terms[near]
+            if (
+                term != STOP_WORD
+                and index.catalog.frequencies[numbers[term]] > FAR_COMMONER * frequency
+            ):
+                counts[distance, lexicon.words[near]] += lexicon.word_counts[near]
+    return min(counts, key=lambda key: (key[0], -counts[key], key[1]))[1] if counts else None
+
+
+@kernel
+def _distances(utf8: Array, offsets: Array, letters: Array, most: int) -> Array:
+    """Each word's edit distance from `letters`, or more than `most` as soon as that is certain.
+
+    The words are sorted, so each reuses the rows of the table that it shares with the last.
+    """
+    width = len(letters) + 1
+    table, spelt = (
+        np.empty((width + most + 1, width), np.int32),
+        np.zeros(width + most + 1, np.int64),
+    )
+    table[0] = np.arange(width)
+    lowest = np.zeros(len(table), np.int32)
+    distances, valid = np.full(len(offsets) - 1, most + 1, np.int8), 0
+    for word in range(len(distances)):
+        at, end, row = offsets[word], offsets[word + 1], 0
+        while at < end and lowest[row] <= most:
+            letter, at, row = np.int64(utf8[at]), at + 1, row + 1
+            while at < end and utf8[at] >> 6 == 2:
+                letter, at = letter << 8 | utf8[at], at + 1
+            if row > valid or spelt[row] != letter:
+                spelt[row], valid = letter, row
+                lowest[row] = _fill_row(table, row, spelt, letters)
+        if at == end:
+            distances[word] = min(table[row, width - 1], most + 1)
+    return distances
+
+
+@kernel
+def _fill_row(table: Array, row: int, spelt: Array, letters: Array) -> int:
+    table[row, 0] = lowest = row
+    for j in range(1, table.shape[1]):
+        changed = table[row - 1, j - 1] + (spelt[row] != letters[j - 1])
+        cost = min(changed, table[row - 1, j] + 1, table[row, j - 1] + 1)
+        if row > 1 and j > 1 and spelt[row] == letters[j - 2] and spelt[row - 1] == letters[j - 1]:
+            cost = min(cost, table[row - 2, j - 2] + 1)
+        table[row, j], lowest = cost, min(lowest, cost)
+    return lowest

@@ -1,0 +1,61 @@
+"""The cluster hypothesis as a ranker: documents like good hits are likely to be good hits too."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array, Rows
+from dendrosearch.base.kernels import kernel
+from dendrosearch.clustering.tree import Tree
+
+NEIGHBOR_WEIGHT = 2.0
+CLUSTER_WEIGHT = 0.15
+LARGEST_CLUSTER = 100  # a larger one says little about any of its members
+
+
+class Neighborhoods(NamedTuple):
+    chosen: Rows  # row d: the cosine similarity of d to each of its nearest documents
+    choosers: (
+        Rows  # row d: the documents that have d among theirs, and d's share of their attention
+    )
+
+
+def neighborhoods_of(graph: Any) -> Neighborhoods:
+    shares = graph.power(2)
+    shares.data /= np.repeat(np.asarray(shares.sum(axis=1)).ravel(), np.diff(shares.indptr))
+    return Neighborhoods(*(Rows.of(rows.astype(np.float32)) for rows in (graph, shares.T.tocsr())))
+
+
+@kernel
+def lift_neighbors(scores: Array, sources: Array, strengths: Array, choosers: Rows) -> None:
+    """Add to each document the weighted mean strength of its nearest neighbours."""
+    for source, strength in zip(sources, strengths):
+        for edge in range(choosers.offsets[source], choosers.offsets[source + 1]):
+            scores[choosers.columns[edge]] += NEIGHBOR_WEIGHT * strength * choosers.values[edge]
+
+
+@kernel
+def lift_clusters(scores: Array, sources: Array, strengths: Array, tree: Tree) -> None:
+    """Add to each document its best small cluster's strength, over the root of its size."""
+    totals, tops = np.zeros(len(tree.sizes), np.float32), np.empty(len(sources), np.int32)
+    for i, node in enumerate(sources):
+        while tree.parents[node] >= 0 and tree.sizes[tree.parents[node]] <= LARGEST_CLUSTER:
+            node = tree.parents[node]
+            totals[node] += strengths[i]
+        tops[i] = node
+    nodes, lifts = np.empty(LARGEST_CLUSTER, np.int32), np.empty(LARGEST_CLUSTER)
+    for top in tops:
+        nodes[0], lifts[0], waiting = top, 0, int(totals[top] > 0)
+        while waiting:  # down from the top, carrying the best so far
+            waiting -= 1
+            node, lift = nodes[waiting], lifts[waiting]
+            if totals[node] == 0:
+                for at in range(tree.starts[node], tree.starts[node] + tree.sizes[node]):
+                    scores[tree.order[at]] += CLUSTER_WEIGHT * lift
+                continue
+            if not tree.is_join[node]:
+                lift = max(lift, totals[node] / np.sqrt(tree.sizes[node]))
+            totals[node] = 0
+            for side in range(2):
+                nodes[waiting], lifts[waiting] = tree.children[node, side], lift
+                waiting += 1

@@ -1,0 +1,108 @@
+"""The ways of ranking documents for a query."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array
+from dendrosearch.base.errors import InputError
+from dendrosearch.base.selecting import best_first
+from dendrosearch.clustering.tree import Tree
+from dendrosearch.indexer.index import Index
+from dendrosearch.retrieval.options import SearchOptions
+from dendrosearch.retrieval.query.interpreting import Query
+from dendrosearch.retrieval.query.matching import titled
+from dendrosearch.retrieval.query.terms import Terms
+from dendrosearch.retrieval.ranking.links import hubs_and_authorities, with_pagerank
+from dendrosearch.retrieval.ranking.neighborhoods import (
+    Neighborhoods,
+    lift_clusters,
+    lift_neighbors,
+)
+from dendrosearch.retrieval.ranking.scoring import BM25, adjacent_pairs, bm25, cosine
+
+# The default ranker. Its depths are fixed, so the top ten do not depend on how many are asked for.
+OWN_WORDS = BM25(k1=1.2, b=0.6, title_weight=2)
+PAIR_WEIGHT, PAIR_DEPTH = 0.3, 50
+SOURCE_DEPTH, CLUSTER_DEPTH = 500, 100
+# Scores are blended as fourth powers, so that many weak hits do not outweigh one strong one.
+SHARPNESS = 4
+
+_LEAST_SCORE = 1e-6  # of a document that matches through filters alone
+
+
+class Ranking(NamedTuple):
+    scores: Array  # of every document; 0 for one that is no hit
+    matches: Array  # a mask; the other hits are only related
+
+
+@dataclass(frozen=True)
+class Ranker:
+    index: Index
+    neighborhoods: Neighborhoods | None
+    tree: Tree | None
+
+    def rank(self, query: Query, options: SearchOptions, scope: Array | None = None) -> Ranking:
+        """Only documents in the mask `scope`, and that obey the query's operators, can be hits."""
+        allowed = (
+            query.matches
+            if scope is None
+            else scope
+            if query.matches is None
+            else scope & query.matches
+        )
+        name, terms = options.ranker, query.terms
+        if name in ("default", "bm25"):
+            own = bm25(self.index, terms, OWN_WORDS if name == "default" else BM25())
+        else:
+            own = cosine(self.index, terms)
+        if allowed is not None:
+            own *= allowed
+        matches = own > 0 if query.matches is None or allowed is None else allowed
+
+        if name == "default":
+            scores = self._blend(own, terms)
+        elif name in ("bm25", "cosine"):
+            scores = own
+        else:
+            scores = self._by_links(own if own.any() else matches.astype(np.float32), options)
+        if allowed is not None:
+            scores = np.maximum(scores * allowed, np.float32(_LEAST_SCORE) * matches)
+        return Ranking(scores, matches)
+
+    def _blend(self, own: Array, terms: Terms) -> Array:
+        sources = best_first(own, SOURCE_DEPTH)
+        top = sources[:PAIR_DEPTH]
+        if len(top) == 0:
+            return own
+        own[top] += PAIR_WEIGHT * adjacent_pairs(self.index, terms, OWN_WORDS, top)
+        highest = own[top].max()
+        scores: Array = (own / highest) ** 2
+        scores *= scores
+        strengths = scores[sources]
+        if self.neighborhoods:
+            lift_neighbors(scores, sources, strengths, self.neighborhoods.choosers)
+        if self.tree:
+            lift_clusters(scores, sources[:CLUSTER_DEPTH], strengths, self.tree)
+        scores = highest * np.sqrt(np.sqrt(scores))
+        # A document with none of the words never comes before the one that matches best.
+        scores = np.where(own > 0, np.maximum(scores, own), np.minimum(scores, 0.99 * highest))
+
+        named = titled(self.index, terms.sequence)
+        named = named[own[named] > 0]
+        if len(named):  # whoever types a whole title wants that document first
+            scores[named] = scores.max() + 0.02 * own[named]
+        return scores
+
+    def _by_links(self, similarities: Array, options: SearchOptions) -> Array:
+        links = self.index.catalog.links
+        if len(links.sources) == 0:
+            raise InputError(
+                f"The {options.ranker} ranker needs links between the documents, and this "
+                "collection has none; give each document a 'links' field that lists ids."
+            )
+        if options.ranker == "pagerank":
+            return with_pagerank(similarities, links, options.pagerank_weight).astype(np.float32)
+        hubs, authorities = hubs_and_authorities(similarities, links)
+        return (hubs if options.ranker == "hubs" else authorities).astype(np.float32)

@@ -1,0 +1,145 @@
+"""Scoring documents by their own words."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array, Rows
+from dendrosearch.base.kernels import kernel
+from dendrosearch.indexer.index import Index, local_term, weighted_postings
+from dendrosearch.indexer.lexicon import STOP_WORD
+from dendrosearch.indexer.segment import GAP_BITS
+from dendrosearch.retrieval.query.terms import Terms
+
+_SCANNED_WORDS = 5000  # of each document, for pairs
+
+
+class BM25(NamedTuple):
+    k1: float = 1.5
+    b: float = 0.75
+    title_weight: int = 1
+
+
+def bm25(index: Index, terms: Terms, model: BM25) -> Array:
+    return _sum_over_postings(index, terms.numbers, _bm25_weights(index, terms), model)
+
+
+def cosine(index: Index, terms: Terms) -> Array:
+    """The cosine of each document's sublinear TF-IDF vector with the query's."""
+    idf = index.idf[terms.numbers]
+    query = np.where(terms.weights > 1, 1 + np.log(terms.weights), terms.weights) * idf
+    products = _sum_over_postings(index, terms.numbers, query * idf / np.linalg.norm(query), None)
+    scores: Array = products / np.maximum(index.catalog.norms, 1e-9)
+    return scores
+
+
+def adjacent_pairs(index: Index, terms: Terms, model: BM25, documents: Array) -> Array:
+    """For a few documents, BM25 with the query's pairs of neighbouring words as its terms."""
+    places = np.searchsorted(terms.numbers, terms.sequence)
+    is_pair = (terms.sequence[:-1] >= 0) & (terms.sequence[1:] >= 0)
+    weights, scores = _bm25_weights(index, terms), np.zeros(len(documents))
+    if not is_pair.any():
+        return scores
+    pairs = np.unique(places[:-1][is_pair] * len(weights) + places[1:][is_pair])
+    pair_weights = (weights[pairs // len(weights)] + weights[pairs % len(weights)]) / 2
+    dampings = model.k1 * (
+        1 - model.b + model.b * index.catalog.lengths[documents] / index.mean_length
+    )
+    for (segment, _, numbers), held, rows in index.by_part(documents):
+        tokens = segment.tokens, segment.token_offsets, segment.lexicon.form_terms
+        scores[held] = _score_pairs(
+            *tokens, numbers, rows, dampings[held], terms.numbers, pairs, pair_weights
+        )
+    return scores
+
+
+def _bm25_weights(index: Index, terms: Terms) -> Array:
+    frequencies = index.catalog.frequencies[terms.numbers]
+    weights: Array = terms.weights * np.log1p(
+        (len(index) - frequencies + 0.5) / (frequencies + 0.5)
+    )
+    return weights
+
+
+def _sum_over_postings(index: Index, terms: Array, weights: Array, model: BM25 | None) -> Array:
+    """Without a model, a count of c is worth 1 + log c."""
+    k1, b, title_weight = model or (0.0, 0.0, 1)
+    damping, weights = (k1 * (1 - b), k1 * b / index.mean_length), weights.astype(np.float32)
+    scores = np.empty(len(index) + 1, np.float32)  # the extra place takes deleted rows
+    for segment, documents, numbers in index.parts:
+        postings = segment.counts, segment.title_counts, title_weight, segment.lengths
+        _score_segment(scores, terms, weights, numbers, documents, *postings, *damping)
+    return scores[:-1]
+
+
+@kernel
+def _score_segment(
+    scores: Array,
+    terms: Array,
+    weights: Array,
+    segment_terms: Array,
+    documents: Array,
+    counts: Rows,
+    title_counts: Rows,
+    title_weight: int,
+    lengths: Array,
+    base: float,
+    slope: float,
+) -> None:
+    sums = np.zeros(len(documents), np.float32)
+
+    def add(rows: Array, found: Array, weight: np.float32) -> None:
+        for i in range(len(rows)):
+            row, count = np.uint32(rows[i]), np.float32(found[i])
+            if base:
+                damping = np.float32(base) + np.float32(slope) * np.float32(lengths[row])
+                sums[row] += weight * count / (count + damping)
+            else:
+                sums[row] += weight * (1 + np.log(count) if count > 1 else 1)
+
+    for term, weight in zip(terms, weights):
+        local = local_term(segment_terms, term)
+        if local >= 0 and title_weight == 1:  # spared a copy
+            span = slice(counts.offsets[local], counts.offsets[local + 1])
+            add(counts.columns[span], counts.values[span], weight)
+        elif local >= 0:
+            rows, found = weighted_postings(counts, title_counts, title_weight, local)
+            add(rows, found, weight)
+    for row in range(len(sums)):
+        scores[documents[row]] = sums[row]
+
+
+@kernel
+def _score_pairs(
+    tokens: Array,
+    offsets: Array,
+    form_terms: Array,
+    segment_terms: Array,
+    rows: Array,
+    dampings: Array,
+    terms: Array,
+    pairs: Array,
+    weights: Array,
+) -> Array:
+    places = np.full(len(segment_terms), -1, np.int16)  # of each local term in the query
+    for place, term in enumerate(terms):
+        local = local_term(segment_terms, term)
+        if local >= 0:
+            places[local] = place
+    scores, counts = np.zeros(len(rows)), np.zeros(len(pairs))
+    for i, row in enumerate(rows):
+        for passage in (2 * row, 2 * row + 1):
+            before = -1
+            for at in range(
+                offsets[passage], min(offsets[passage + 1], offsets[passage] + _SCANNED_WORDS)
+            ):
+                local = form_terms[tokens[at] >> GAP_BITS]
+                if local != STOP_WORD:
+                    if before >= 0 and places[local] >= 0:
+                        pair = local_term(pairs, before * len(terms) + places[local])
+                        counts[pair] += pair >= 0
+                    before = places[local]
+        for pair in range(len(pairs)):
+            scores[i] += weights[pair] * counts[pair] / (counts[pair] + dampings[i])
+            counts[pair] = 0
+    return scores
