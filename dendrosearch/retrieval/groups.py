@@ -3,6 +3,8 @@
 import numpy as np
 
 from dendrosearch.base.arrays import Array
+from dendrosearch.base.kernels import kernel
+from dendrosearch.base.selecting import highest
 from dendrosearch.clustering.partitioning import PARTITIONERS
 from dendrosearch.clustering.refining import OUTLIER
 from dendrosearch.clustering.tree import Tree
@@ -25,10 +27,11 @@ def group_hits(
     hit_tree = HitTree.of(add_kinship(cosines, hits, tree) if tree else cosines)
     k = min(options.n_groups or round(GROUPS_PER_ROOT * n**0.5), n)
     if options.grouping == "default":
-        groups = _by_size(hit_tree.cut(k), smallest=1 if options.n_groups or k == 1 else 2)
+        smallest = 1 if options.n_groups or k == 1 else 2
+        groups = _by_size(hit_tree.cut(k), smallest)
     else:
         partition, rng = PARTITIONERS[options.grouping], np.random.default_rng(int(options.seed))
-        groups = _by_size(partition(cosines + np.eye(n), k, rng), smallest=1)
+        groups = _by_size(partition(cosines + np.eye(n), k, rng), 1)
     children = hit_tree.cut_within(
         groups, min(round(CHILDREN_PER_ROOT * n**0.5), n), SMALLEST_CHILD
     )
@@ -48,11 +51,15 @@ def group_hits(
     return labelled(groups, np.ones(n, np.bool_), query.numbers.tolist(), True)
 
 
+@kernel
 def _by_size(clusters: Array, smallest: int) -> Array:
     """Number the clusters from the largest, and make outliers of those that are too small."""
-    sizes = np.bincount(clusters + 1)[1:]
-    ranks = np.append(np.argsort(-sizes, kind="stable").argsort(), OUTLIER)
-    ranks[:-1][sizes < smallest] = OUTLIER
+    sizes = np.zeros(clusters.max() + 2)  # the extra place is OUTLIER's
+    for cluster in clusters:
+        sizes[cluster] += cluster != OUTLIER
+    ranks = np.full(len(sizes), OUTLIER)
+    for rank, cluster in enumerate(highest(sizes, len(sizes))):
+        ranks[cluster] = rank if sizes[cluster] >= smallest else OUTLIER
     numbered: Array = ranks[clusters]
     return numbered
 

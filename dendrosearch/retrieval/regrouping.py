@@ -36,8 +36,8 @@ def hit_similarities(excerpts: Excerpts) -> Array:
 
     starts = np.cumsum(starts)
     ends = starts.copy()
-    earlier, earlier_weights = np.empty(len(terms), np.int32), np.empty(len(terms))
-    similarities = np.zeros((n, n))
+    earlier, earlier_weights = np.empty(len(terms), np.uint16), np.empty_like(weights)
+    similarities = np.zeros((n, n), np.float32)
     for document in range(n):
         for entry in range(offsets[document], offsets[document + 1]):
             term, weight = terms[entry], weights[entry]
@@ -111,21 +111,20 @@ def _nearest(similarities: Array) -> tuple[Rows, Edges]:
     n = len(similarities)
     limit = n * N_NEIGHBORS
     graph = Rows(np.zeros(n + 1, np.int64), np.empty(limit, np.int32), np.empty(limit))
-    halves = np.zeros((n, n))
     at = 0
     for i in range(n):
-        row = similarities[i]
-        for j in highest(row, N_NEIGHBORS):
-            graph.columns[at], graph.values[at] = j, row[j]
-            halves[max(i, j), min(i, j)] += row[j] / 2
-            at += 1
+        for j in highest(similarities[i], N_NEIGHBORS):
+            graph.columns[at], graph.values[at], at = j, similarities[i, j], at + 1
         graph.offsets[i + 1] = at
-    edges, count = Edges(np.empty(limit, np.int32), np.empty(limit, np.int32), np.empty(limit)), 0
+    first, second, values = np.empty(at, np.int32), np.empty(at, np.int32), np.empty(at)
+    count = 0
     for i in range(n):
-        for j in range(i):
-            if halves[i, j] > 0:
-                edges.first[count], edges.second[count] = i, j
-                edges.similarities[count] = halves[i, j]
-                count += 1
+        for edge in range(graph.offsets[i], graph.offsets[i + 1]):
+            j, is_mutual = graph.columns[edge], False
+            for back in range(graph.offsets[j], graph.offsets[j + 1]):
+                is_mutual |= graph.columns[back] == i
+            first[count], second[count] = i, j
+            values[count] = graph.values[edge] * (1 if is_mutual else 0.5)
+            count += i < j or not is_mutual
     graph = Rows(graph.offsets, graph.columns[:at], graph.values[:at])
-    return graph, Edges(edges.first[:count], edges.second[:count], edges.similarities[:count])
+    return graph, Edges(first[:count], second[:count], values[:count])

@@ -24,6 +24,7 @@ from dendrosearch.retrieval.snippets import make_snippet
 from dendrosearch.retrieval.stored_tree import StoredTree
 
 GROUPED_HITS = 200
+WEAKEST_RELATED = 0.55  # of the top score; below it, a hit with none of the words is only noise
 LISTED_MEMBERS = 1000
 LABELLED_MEMBERS = 40
 
@@ -40,13 +41,13 @@ class Searcher:
 
     def rank(self, words: str) -> list[tuple[str, float]]:
         check_query(words)
-        scores = self._rank(Query(plain_terms(self.index, words))).scores
+        scores = self._rank(Query(words, plain_terms(self.index, words))).scores
         top = best_first(scores, self.options.k)
         return list(zip(self.index.catalog.ids.take(top), scores[top].tolist()))
 
     def search(self, text: str) -> Answer:
         query = interpret(self.index, text)
-        answer = self._answer(text, query, self._rank(query))
+        answer = self._answer(query, self._rank(query))
         sequence = query.terms.sequence
         if (sequence == UNKNOWN).any() or (self.index.catalog.frequencies[sequence] <= RARE).any():
             return replace(answer, suggestion=did_you_mean(self.index, text))
@@ -57,7 +58,7 @@ class Searcher:
         query = like(self.index, document)
         ranking = self._rank(query)
         ranking.scores[document] = ranking.matches[document] = 0
-        answer = self._answer("", query, ranking)
+        answer = self._answer(query, ranking)
         return answer if answer.hits else replace(answer, note="No document shares a term with it.")
 
     def _rank(self, query: Query) -> Ranking:
@@ -77,13 +78,13 @@ class Searcher:
         within = self.options.within
         return self.stored.tree.root if within is None else self.stored.node(within)
 
-    def _answer(self, text: str, query: Query, ranking: Ranking) -> Answer:
-        top, copies = self._distinct(ranking.scores, max(self.options.k, GROUPED_HITS))
+    def _answer(self, query: Query, ranking: Ranking) -> Answer:
+        top, copies = self._top_hits(ranking, max(self.options.k, GROUPED_HITS))
         best = self._best(query, ranking, top, copies)
         if len(top) == 0:
-            return Answer(text, 0, [], best, [], note=self._why_no_hits(text, query))
+            return Answer(query.text, 0, [], best, [], note=self._why_no_hits(query))
         return Answer(
-            text,
+            query.text,
             total=int(np.count_nonzero(ranking.matches)),
             hits=self._hits(top[: self.options.k], copies, query, ranking),
             best=best,
@@ -92,24 +93,29 @@ class Searcher:
             ),
         )
 
-    def _why_no_hits(self, text: str, query: Query) -> str:
+    def _why_no_hits(self, query: Query) -> str:
         where = "in this cluster " if self.options.within else ""
         if query.matches is not None:
             return f"No document {where}obeys every operator and filter of the query."
         if len(query.terms.sequence):
             return f"No document {where}has any of these words."
-        if any(map(str.isalnum, text)):
+        if any(map(str.isalnum, query.text)):
             return "The query has only very common words, which are not searched."
         return "The query has no words."
 
-    def _distinct(self, scores: Array, count: int) -> tuple[Array, Array]:
+    def _top_hits(self, ranking: Ranking, count: int) -> tuple[Array, Array]:
         """The top documents, one of each set of identical ones, and how many more each has."""
-        depth = count + count // 4 + 1
+        scores, depth = ranking.scores, count + count // 4 + 1
         while True:
             top = best_first(scores, depth)
+            is_all = len(top) < depth
+            is_strong = scores[top] >= WEAKEST_RELATED * scores[top[:1]].sum()
+            top = top[
+                ranking.matches[top] | (is_strong if self.options.ranker == "default" else True)
+            ]
             fingerprints = self.index.catalog.fingerprints[top]
             _, firsts, sizes = np.unique(fingerprints, return_index=True, return_counts=True)
-            if len(top) < depth or len(firsts) > count:
+            if is_all or len(firsts) > count:
                 order = np.argsort(firsts)[:count]
                 return top[firsts[order]], sizes[order] - 1
             depth *= 8
@@ -134,7 +140,7 @@ class Searcher:
         if len(marked):
             evidence = strategies.from_marks(marked)
         else:
-            evidence = strategies.from_scores(scores, top, copies)
+            evidence = strategies.from_scores(scores, top[:GROUPED_HITS], copies[:GROUPED_HITS])
         if options.strategy == "top-down":
             cosines = cosine(self.index, query.terms)
             node = strategies.top_down(
@@ -147,6 +153,8 @@ class Searcher:
         members = np.sort(stored.tree.leaves(node))
         listed = members[np.lexsort((-scores[members], ~np.isin(members, marked)))]
         sample = listed if len(listed) > 10 * LABELLED_MEMBERS else listed[:LABELLED_MEMBERS]
-        [label] = self.labeller.clusters([sample], [stored.term_leaves(node)])
+        label = self.labeller.cluster(
+            sample, stored.term_leaves(node), query.terms.numbers.tolist()
+        )
         ids = self.index.catalog.ids.take(listed[:LISTED_MEMBERS])
         return Cluster(stored.node_id(node), label.text, label.terms, len(members), ids)

@@ -10,9 +10,9 @@ from dendrosearch.clustering.tree import NO_NODE, Tree
 from dendrosearch.retrieval.options import SearchOptions
 from dendrosearch.retrieval.ranking.rankers import SHARPNESS
 
-LIKELY_DEPTH = 30
+LIKELY_DEPTH, LIKELY_CHANCE = 30, 0.2  # the top hits count, and any later ones that are this likely
 UNSEEN = 2  # the likely documents are taken to be half of the relevant ones
-OUTLYING = 0.1  # a child with less than this share of its parent is no real choice
+OUTLYING = 0.25  # a child with less than this share of its parent is no real choice
 
 
 class Evidence(NamedTuple):
@@ -29,9 +29,9 @@ def from_marks(documents: Array) -> Evidence:
 
 def from_scores(scores: Array, documents: Array, copies: Array) -> Evidence:
     """Guess from the top hits, each of which also stands for its identical `copies`."""
-    documents, copies = documents[:LIKELY_DEPTH], copies[:LIKELY_DEPTH]
     chances = (scores[documents] / scores[documents[0]]).astype(np.float64) ** SHARPNESS
-    chances *= 1 + copies
+    depth = max(LIKELY_DEPTH, int(np.count_nonzero(chances >= LIKELY_CHANCE)))
+    documents, chances = documents[:depth], (chances * (1 + copies))[:depth]
     return Evidence(documents.astype(np.int32), chances, UNSEEN * float(chances.sum()))
 
 
@@ -53,40 +53,43 @@ def bottom_up(tree: Tree, evidence: Evidence, options: SearchOptions) -> int:
 def top_down(
     tree: Tree, norms: Array, cosines: Array, evidence: Evidence, options: SearchOptions, start: int
 ) -> int:
-    """Follow the child whose centroid is nearer to the query, until the similarity would fall.
+    """Follow the child whose centroid is nearer to the query, and stop where it is nearest.
 
-    Centroids cannot judge between a few outliers and all the rest, so there the walk follows the
-    evidence, and it never ends for that.
+    Similarity dips and recovers on the way down, so the walk looks ahead to a leaf. Centroids
+    cannot judge between a few outliers and all the rest; there the evidence decides, as it does
+    wherever one child has most of it.
     """
     closeness = tree.sums(cosines) / np.maximum(norms, 1e-9)
-    node, most = start, options.max_size or tree.n_leaves
-    while node >= tree.n_leaves:
-        children = tree.children[node]
-        found = _found_in(tree, children, evidence)
-        is_peel = tree.sizes[children[1]] < OUTLYING * tree.sizes[node] or tree.is_join[node]
-        child = children[
-            np.argmax(found if is_peel or found.min() == 0 < found.max() else closeness[children])
-        ]
-        loses = found.sum() > _found_in(tree, np.array([child]), evidence)[0]
-        falls = closeness[child] < closeness[node] and (loses or not is_peel)
-        must_go_on = tree.sizes[node] > most or tree.is_join[node]
-        if not must_go_on and (
-            falls or tree.sizes[child] < options.min_size or tree.is_join[child]
-        ):
-            break
-        node = int(child)
-    return node
+    chances = np.zeros(tree.n_leaves)
+    chances[evidence.documents] = evidence.chances
+    path = _walk_down(tree, closeness, tree.sums(chances), start)
+    return _least(tree, path, -closeness[path] / (closeness[path].max() or 1), options)
+
+
+@kernel
+def _walk_down(tree: Tree, closeness: Array, found: Array, start: int) -> Array:
+    path = [start]
+    while path[-1] >= len(tree.order):
+        node = path[-1]
+        larger, smaller = np.int64(tree.children[node, 0]), np.int64(tree.children[node, 1])
+        is_peel = tree.sizes[smaller] < OUTLYING * tree.sizes[node] or tree.is_join[node]
+        is_clear = min(found[larger], found[smaller]) <= OUTLYING * found[node]
+        judge = found if is_peel or is_clear else closeness
+        path.append(int(larger if judge[larger] >= judge[smaller] else smaller))
+    return np.array(path)
 
 
 def _lowest_e(tree: Tree, nodes: Array, evidence: Evidence, options: SearchOptions) -> int:
     sizes = tree.sizes[nodes]
-    errors = e_measure(
-        np.minimum(_found_in(tree, nodes, evidence), sizes), sizes, evidence.total, options.beta
-    )
-    # E is at most 1, so a node that breaks a rule wins only if all do. A leaf is always there.
-    errors += 2 * (sizes < options.min_size) + 4 * tree.is_join[nodes]
-    errors += 8 * (sizes > (options.max_size or tree.n_leaves))
-    return int(nodes[errors.argmin()])
+    found = np.minimum(_found_in(tree, nodes, evidence), sizes)
+    return _least(tree, nodes, e_measure(found, sizes, evidence.total, options.beta), options)
+
+
+def _least(tree: Tree, nodes: Array, costs: Array, options: SearchOptions) -> int:
+    """Costs span at most 1, so a node that breaks a rule wins only if all do."""
+    sizes = tree.sizes[nodes]
+    too_small, too_large = sizes < options.min_size, sizes > (options.max_size or tree.n_leaves)
+    return int(nodes[np.argmin(costs + 2 * too_small + 4 * tree.is_join[nodes] + 8 * too_large)])
 
 
 def _found_in(tree: Tree, nodes: Array, evidence: Evidence) -> Array:

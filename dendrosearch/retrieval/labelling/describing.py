@@ -14,6 +14,7 @@ from dendrosearch.retrieval.labelling.spelling import BALLOT, vote
 N_TERMS = 8
 WEIGHED_TERMS = 12  # a name must hold one of the heaviest terms
 N_CANDIDATES = 12
+FEW = 4  # only so few documents can be described by a term that just one has
 NOWHERE = -1
 
 
@@ -91,6 +92,8 @@ def _weigh_terms(
     for document in members:
         for entry in range(offsets[document], offsets[document + 1]):
             term, credit, at = columns[entry], excerpts.credits[entry], excerpts.examples[entry]
+            if all_holders[term] == 1 and len(members) > FEW:
+                continue
             if places[term] == NOWHERE:
                 places[term], terms[n], n = n, term, n + 1
             holders[places[term]] += 1

@@ -12,7 +12,7 @@ from dendrosearch.indexer.segment import GAP_BITS, GAP_MASK
 from dendrosearch.indexer.tokenizer import Gap
 from dendrosearch.indexer.word_roles import Role
 
-MAX_WORDS = 100  # of each document, so that the cost of an answer does not grow with their length
+MAX_WORDS = 80  # of each document, so that the cost of an answer does not grow with their length
 NO_TERM = -1
 COPIED_RUN = 8  # words; it divides 64
 
@@ -20,6 +20,8 @@ COPIED_RUN = 8  # words; it divides 64
 IN_TITLE = 2.0
 COPIED = 0.1  # an earlier document has the same run of words: a quotation, signature or template
 AS_UNIT = 0.2  # after a number
+
+_NOUN_CUES = (Role.ARTICLE.value, Role.PREPOSITION.value, Role.LINK.value, Role.MODIFIER.value)
 
 WORD = np.dtype(
     [("term", "i4"), ("form", "i4"), ("spelling", "u4"), ("part", "u2"), ("role", "u1"),
@@ -37,6 +39,7 @@ class Excerpts(NamedTuple):
     credits: Array  # beside the counts: how much the document's uses speak for the term as a label
     examples: Array  # beside the counts: where one of those uses is
     terms: Array  # the catalog's number for each term
+    nouniness: Array  # of each term: its uses where nouns stand, less those where verbs do
     shares: Array  # of the collection's documents that hold each term
 
 
@@ -54,9 +57,11 @@ def read_excerpts(index: Index, documents: Array, banned: list[Array]) -> Excerp
     if banned:
         _ban(words, banned)
     _mark_copies(words, offsets)
-    counts, credits, examples, terms = _count_terms(words, offsets, len(index.catalog.terms))
+    counts, credits, examples, terms, nouniness = _count_terms(
+        words, offsets, len(index.catalog.terms)
+    )
     shares = index.catalog.frequencies[terms] / len(index)
-    return Excerpts(words, offsets, counts, credits, examples, terms, shares)
+    return Excerpts(words, offsets, counts, credits, examples, terms, nouniness, shares)
 
 
 def _ban(words: Array, banned: list[Array]) -> None:
@@ -122,13 +127,15 @@ def _mark_copies(words: Array, offsets: Array) -> None:
 
 
 @kernel
-def _count_terms(words: Array, offsets: Array, n_terms: int) -> tuple[Rows, Array, Array, Array]:
+def _count_terms(
+    words: Array, offsets: Array, n_terms: int
+) -> tuple[Rows, Array, Array, Array, Array]:
     """Renumber the words' terms as they first appear, and count them in each document."""
     numbers, terms = np.full(n_terms, NO_TERM, np.int32), np.empty(len(words), np.int32)
     entry_of, starts = np.empty(len(words), np.int32), np.zeros_like(offsets)
     columns, examples = np.empty(len(words), np.int32), np.empty(len(words), np.int32)
     counts, credits = np.empty(len(words), np.float32), np.empty(len(words), np.float32)
-    n_found = n = 0
+    nouniness, n_found, n = np.zeros(len(words), np.int32), 0, 0
     for document in range(len(offsets) - 1):
         for at in range(offsets[document], offsets[document + 1]):
             word = words[at]
@@ -144,11 +151,17 @@ def _count_terms(words: Array, offsets: Array, n_terms: int) -> tuple[Rows, Arra
             worth = IN_TITLE if word.is_title else 1.0
             counts[entry_of[term]] += worth
             if word.role <= Role.MODIFIER and word.gap != Gap.SYMBOL:
+                before = words[at - 1].role if word.gap == Gap.SPACE else Role.FILLER.value
+                nouniness[term] += (before in _NOUN_CUES) - (before == Role.VERB_CUE)
                 worth *= COPIED if word.is_copied else 1
-                worth *= (
-                    AS_UNIT if word.gap == Gap.SPACE and words[at - 1].role == Role.NUMBER else 1
-                )
+                worth *= AS_UNIT if before == Role.NUMBER else 1
                 credits[entry_of[term]] += worth
                 examples[entry_of[term]] = at
         starts[document + 1] = n
-    return Rows(starts, columns[:n], counts[:n]), credits[:n], examples[:n], terms[:n_found]
+    return (
+        Rows(starts, columns[:n], counts[:n]),
+        credits[:n],
+        examples[:n],
+        terms[:n_found],
+        nouniness,
+    )

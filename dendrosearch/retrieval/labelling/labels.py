@@ -12,7 +12,7 @@ from dendrosearch.base.arrays import Array
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.labelling.describing import NOWHERE, describe
 from dendrosearch.retrieval.labelling.excerpts import NO_TERM, Excerpts, read_excerpts
-from dendrosearch.retrieval.labelling.spelling import spell
+from dendrosearch.retrieval.labelling.spelling import join_phrase, spell_words
 
 SAMPLE_SIZE = 200
 MAX_SIBLINGS = 100  # more are labelled in batches, which bounds the memory
@@ -38,12 +38,22 @@ class Labeller:
         labels = []
         for first in range(0, len(siblings), MAX_SIBLINGS):
             batch = slice(first, first + MAX_SIBLINGS)
-            samples = [members[:: -(-len(members) // SAMPLE_SIZE)] for members in siblings[batch]]
+            samples = list(map(_sample, siblings[batch]))
             sets = np.repeat(np.arange(len(samples)), list(map(len, samples)))
             labels += self.siblings(
                 self.read(np.concatenate(samples)), sets, (), term_leaves[batch]
             )
         return labels
+
+    def cluster(self, documents: Array, term_leaves: Array, query: list[int]) -> Label:
+        """Label one set. Its terms may be the query's, but its name must add to them."""
+        excerpts = self.read(_sample(documents))
+        sets = np.zeros(len(excerpts.offsets) - 1, np.int64)
+        [label] = self.siblings(excerpts, sets, (), [term_leaves])
+        if set(label.term_numbers) <= set(query):
+            [other] = self.siblings(excerpts, sets, query)
+            return other._replace(terms=label.terms) if other.term_numbers else label
+        return label
 
     def siblings(
         self,
@@ -65,17 +75,23 @@ class Labeller:
             is_leaf = np.array([np.isin(excerpts.terms, leaves) for leaves in term_leaves])
         terms, names = describe(excerpts, sets, is_known[excerpts.terms], is_leaf)
 
-        spans = [
-            [(start, stop), *((at, at + 1) for at in places if at != NOWHERE)]
-            for (start, stop), places in zip(names.tolist(), terms.tolist())
-        ]
-        spelt = iter(spell(self.index, excerpts.words, [span for own in spans for span in own]))
-        labels, word_terms = [], excerpts.words["term"]
-        for own in spans:
-            name, *describing = islice(spelt, len(own))
-            local = word_terms[slice(*own[0])].tolist()
-            numbers = [int(excerpts.terms[term]) for term in local if term != NO_TERM]
-            labels.append(Label(name or UNNAMED, describing, numbers))
+        words, is_term = excerpts.words, terms != NOWHERE
+        named = np.array(
+            [at for start, stop in names.tolist() for at in range(start, stop)], np.int64
+        )
+        spelt = spell_words(self.index, words, np.append(named, terms[is_term]))
+        local, gaps, in_title = (
+            words[field][named].tolist() for field in ("term", "gap", "is_title")
+        )
+        numbers, describing = excerpts.terms[local].tolist(), iter(spelt[len(named) :])
+        labels, start = [], 0
+        for length, count in zip(
+            (names[:, 1] - names[:, 0]).tolist(), is_term.sum(axis=1).tolist()
+        ):
+            span = slice(start, start := start + length)
+            text = join_phrase(spelt[span], gaps[span], any(in_title[span])) or UNNAMED
+            own = [number for term, number in zip(local[span], numbers[span]) if term != NO_TERM]
+            labels.append(Label(text, list(islice(describing, count)), own))
         return labels
 
     @cached_property
@@ -84,3 +100,7 @@ class Labeller:
             self.index.find_terms(self.index.analyzer.terms(text)) for text in self.stop_labels
         )
         return [terms for terms in phrases if len(terms) and terms.min() >= 0]
+
+
+def _sample(documents: Array) -> Array:
+    return documents[:: -(-len(documents) // SAMPLE_SIZE)]

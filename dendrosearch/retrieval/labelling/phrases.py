@@ -30,6 +30,7 @@ MAYBE_VERB = 0.1  # an article follows, or "said"
 BY_LENGTH = (0.0, 0.55, 1.0, 1.0, 0.7)  # in units
 LESSER_TERM = 0.5  # of its weight, for each term but the heaviest
 ONE_USER = 0.2
+ENDS_IN_VERB = 0.2  # or in an adjective
 TITLE_ONLY = 0.3  # headlines drop the small words that would show their verbs
 
 _USE = np.dtype(
@@ -72,6 +73,8 @@ def best_phrases(
         scores[phrase] *= (1 if tally.is_shared else ONE_USER) * (
             1 if tally.is_in_text else TITLE_ONLY
         )
+        last = words[uses[tally.first_use].stop - 1].term
+        scores[phrase] *= ENDS_IN_VERB if last != NO_TERM and excerpts.nouniness[last] < 0 else 1
     spans = []
     for phrase in highest(scores, count):
         use, start = uses[tallies[phrase].first_use], ballots[phrase].start

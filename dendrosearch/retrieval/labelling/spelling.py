@@ -1,7 +1,5 @@
 """Writing words and phrases as their documents do."""
 
-import re
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -33,16 +31,16 @@ def vote(ballot: Any, spelling: Any, start: int, first: Any, last: Any) -> None:
         ballot.lead += weight
 
 
-def spell(index: Index, words: Array, spans: list[tuple[int, int]]) -> list[str]:
-    """The text of each (start, stop) among an excerpt's words."""
+def spell_words(index: Index, words: Array, places: Array) -> list[str]:
     spellings = [part.segment.lexicon.spellings for part in index.parts]
-    places = [at for start, stop in spans for at in range(start, stop)]
-    chosen, texts = iter(words.take(places).tolist()), []
-    for start, stop in spans:
-        text, is_in_title = "", False
-        for _, form, _, part, _, gap, is_title, _ in islice(chosen, stop - start):
-            word = spellings[part][form]
-            text, is_in_title = text + _JOINTS.get(gap, " ") + word if text else word, is_title
-        is_shouted = is_in_title and text.isupper() and len(text) > _LONGEST_ACRONYM
-        texts.append(text.lower() if is_shouted and not re.search(r"[\d.-]", text) else text)
-    return texts
+    forms = zip(words["part"][places].tolist(), words["form"][places].tolist())
+    return [spellings[part][form] for part, form in forms]
+
+
+def join_phrase(spelt: list[str], gaps: list[int], is_title: bool) -> str:
+    """A phrase that is only known from a headline in capitals is toned down; an acronym is not."""
+    is_shouted = "".join(spelt).isupper() and len("".join(spelt)) > _LONGEST_ACRONYM
+    if is_shouted and (is_title or len(spelt) > 1):
+        spelt = [word.lower() if word.isalpha() and len(word) > 3 else word for word in spelt]
+        spelt[0] = spelt[0][0].upper() + spelt[0][1:]
+    return "".join(_JOINTS.get(gap, " ") + word for gap, word in zip(gaps, spelt)).lstrip()

@@ -8,7 +8,7 @@ import numpy as np
 from dendrosearch.base.arrays import Array
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.query.filters import ID
-from dendrosearch.retrieval.query.matching import Matcher, titled
+from dendrosearch.retrieval.query.matching import Matcher, titled, with_title
 from dendrosearch.retrieval.query.syntax import parse
 from dendrosearch.retrieval.query.terms import Terms, check_query, plain_terms
 
@@ -18,20 +18,21 @@ _QUOTES = str.maketrans("“”„«»", '"""""')  # as phones and word processo
 
 
 class Query(NamedTuple):
+    text: str
     terms: Terms  # what the hits are ranked by
     matches: Array | None = None  # if it has operators, a mask of the only possible hits
 
 
 def interpret(index: Index, text: str) -> Query:
     check_query(text)
-    plain = Query(plain_terms(index, text))
+    plain = Query(text, plain_terms(index, text))
     # A pasted title is no syntax, whatever it holds: "BANK WILL NOT CUT RATES".
     clause = parse(text.translate(_QUOTES), {ID, *index.field_names})
-    if clause is None or _is_a_title(index, text, plain.terms):
+    if clause is None or len(with_title(index, titled(index, plain.terms.sequence), text)):
         return plain
     matcher = Matcher(index)
     matches = matcher.matches(clause)
-    return Query(matcher.terms(), matches)
+    return Query(text, matcher.terms(), matches)
 
 
 def like(index: Index, document: int) -> Query:
@@ -41,13 +42,4 @@ def like(index: Index, document: int) -> Query:
     numbers, weights = index.find_terms(list(counts)), 1 + np.log(list(counts.values()))
     worth = weights * index.idf[numbers] * (index.catalog.frequencies[numbers] > 1)
     best = np.argsort(-worth, kind="stable")[:TERMS_OF_A_DOCUMENT]
-    return Query(plain_terms(index, "", dict(zip(numbers[best].tolist(), weights[best]))))
-
-
-def _is_a_title(index: Index, text: str, terms: Terms) -> bool:
-    _, first_of_each = np.unique(
-        index.catalog.fingerprints[found := titled(index, terms.sequence)], return_index=True
-    )
-    return any(
-        d.title == " ".join(text.split()) for d in index.documents(found[first_of_each][:100])
-    )
+    return Query("", plain_terms(index, "", dict(zip(numbers[best].tolist(), weights[best]))))

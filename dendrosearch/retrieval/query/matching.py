@@ -154,6 +154,13 @@ def titled(index: Index, sequence: Array) -> Array:
     return np.sort(everyone[everyone >= 0])
 
 
+def with_title(index: Index, documents: Array, text: str) -> Array:
+    """Those of the documents whose title is this text, but for spacing."""
+    title, places = " ".join(text.split()), zip(*map(np.ndarray.tolist, index.locate(documents)))
+    is_same = [index.parts[part].segment.title(row) == title for part, row in places]
+    return documents.compress(is_same)
+
+
 def _text_of(clause: syntax.Clause) -> str:
     if isinstance(clause, syntax.Combination):
         return " ".join(map(_text_of, clause.clauses))

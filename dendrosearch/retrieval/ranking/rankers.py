@@ -7,13 +7,13 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import InputError
+from dendrosearch.base.kernels import kernel
 from dendrosearch.base.selecting import best_first
 from dendrosearch.clustering.tree import Tree
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.options import SearchOptions
 from dendrosearch.retrieval.query.interpreting import Query
-from dendrosearch.retrieval.query.matching import titled
-from dendrosearch.retrieval.query.terms import Terms
+from dendrosearch.retrieval.query.matching import titled, with_title
 from dendrosearch.retrieval.ranking.links import hubs_and_authorities, with_pagerank
 from dendrosearch.retrieval.ranking.neighborhoods import (
     Neighborhoods,
@@ -62,7 +62,7 @@ class Ranker:
         matches = own > 0 if query.matches is None or allowed is None else allowed
 
         if name == "default":
-            scores = self._blend(own, terms)
+            scores = self._blend(own, query)
         elif name in ("bm25", "cosine"):
             scores = own
         else:
@@ -71,28 +71,26 @@ class Ranker:
             scores = np.maximum(scores * allowed, np.float32(_LEAST_SCORE) * matches)
         return Ranking(scores, matches)
 
-    def _blend(self, own: Array, terms: Terms) -> Array:
+    def _blend(self, own: Array, query: Query) -> Array:
         sources = best_first(own, SOURCE_DEPTH)
-        top = sources[:PAIR_DEPTH]
-        if len(top) == 0:
+        if len(sources) == 0:
             return own
-        own[top] += PAIR_WEIGHT * adjacent_pairs(self.index, terms, OWN_WORDS, top)
+        top = sources[:PAIR_DEPTH]
+        own[top] += PAIR_WEIGHT * adjacent_pairs(self.index, query.terms, OWN_WORDS, top)
         highest = own[top].max()
-        scores: Array = (own / highest) ** 2
-        scores *= scores
-        strengths = scores[sources]
+        scores, strengths = np.zeros_like(own), (own[sources] / highest) ** SHARPNESS
         if self.neighborhoods:
             lift_neighbors(scores, sources, strengths, self.neighborhoods.choosers)
         if self.tree:
             lift_clusters(scores, sources[:CLUSTER_DEPTH], strengths, self.tree)
-        scores = highest * np.sqrt(np.sqrt(scores))
-        # A document with none of the words never comes before the one that matches best.
-        scores = np.where(own > 0, np.maximum(scores, own), np.minimum(scores, 0.99 * highest))
+        _add_own(scores, own, highest)
 
-        named = titled(self.index, terms.sequence)
+        # Whoever types a whole title wants that document first, and above all one to the letter.
+        named = titled(self.index, query.terms.sequence)
         named = named[own[named] > 0]
-        if len(named):  # whoever types a whole title wants that document first
-            scores[named] = scores.max() + 0.02 * own[named]
+        if len(named):
+            scores[named] = scores.max() + 0.01 * own[named]
+            scores[with_title(self.index, named, query.text)] += 0.01 * highest
         return scores
 
     def _by_links(self, similarities: Array, options: SearchOptions) -> Array:
@@ -106,3 +104,15 @@ class Ranker:
             return with_pagerank(similarities, links, options.pagerank_weight).astype(np.float32)
         hubs, authorities = hubs_and_authorities(similarities, links)
         return (hubs if options.ranker == "hubs" else authorities).astype(np.float32)
+
+
+@kernel
+def _add_own(lifts: Array, own: Array, highest: np.float32) -> None:
+    """Turn lifts into scores, on the scale of `own`.
+
+    A document that has none of the words never comes before the one that matches best.
+    """
+    for document in range(len(own)):
+        share = own[document] / highest
+        root = np.sqrt(np.sqrt(lifts[document] + share * share * share * share))  # of SHARPNESS
+        lifts[document] = highest * (max(root, share) if share > 0 else min(root, np.float32(0.99)))
