@@ -110,3 +110,12 @@ def test_a_newer_format_is_refused_and_left_alone(tmp_path):
         with pytest.raises(DendrosearchError, match=r"format 2.*upgrade"):
             attempt(tmp_path)
     assert files_in(tmp_path) == before
+
+
+def test_a_collection_that_lost_its_manifest_is_not_wiped(tmp_path):
+    Collection.build(OLD, tmp_path)
+    (tmp_path / "manifest.json").unlink()
+    before = files_in(tmp_path)
+    with pytest.raises(DendrosearchError, match="lost its manifest"):
+        Collection.build(NEW, tmp_path)
+    assert files_in(tmp_path) == before

@@ -42,6 +42,7 @@ def test_each_kind_of_tree_is_stored_cut_and_searched(cli, own, collection, opti
         assert [topic_of(key) for key in topic["doc_ids"]] == [topic["label"]] * topic["size"]
     best = json.loads(cli("search", own, "chess pawn", "--tree", "other", "--json").stdout)["best"]
     assert {topic_of(key) for key in best["doc_ids"]} == {"chess openings"}
+    assert best["size"] >= 5
     assert Collection.open(own).search("pawn") == collection.search("pawn")  # the default is kept
 
 
@@ -53,6 +54,25 @@ def test_a_co_clusters_terms_are_its_term_leaves(own):
         leaves = index.catalog.terms.take(stored.term_leaves(stored.node(topic.branch)))
         assert not leaves or set(index.analyzer.terms(" ".join(topic.terms))) <= set(leaves)
     assert len(stored.term_leaves(stored.tree.root)) > 40
+
+
+def test_a_flat_clustering_is_shown_as_it_is(own):
+    collection = Collection.open(own)
+    collection.cluster("flat", method="dhillon", n_clusters=4, n_components=3)
+    assert [topic.size for topic in collection.overview(tree="flat").topics] == [30] * 4
+    assert collection.search("gambit", tree="flat").best.size == 30
+    with pytest.raises(DendrosearchError, match="no other cut"):
+        collection.overview(7, tree="flat")
+
+
+def test_clustering_writes_where_the_collection_was_opened(own, monkeypatch, caplog):
+    monkeypatch.chdir(own.parent)
+    collection = Collection.open(own.name)
+    monkeypatch.chdir(own)
+    collection.cluster("mine")
+    assert "mine" in Collection.open(own).info()["trees"]
+    Collection.build(make_records(), own, replace=True)
+    assert "other trees went with it: mine" in caplog.text
 
 
 def test_clustering_later_gives_the_tree_that_indexing_would(build, collection):

@@ -1,5 +1,6 @@
 """Flat arrays: the form in which data is stored, mapped into memory and handed to kernels."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -103,6 +104,10 @@ class Strings:
 
     def take(self, indexes: Array) -> list[str]:
         return list(map(self.__getitem__, indexes.tolist()))
+
+    def starting_with(self, prefix: str) -> range:
+        """In this list, which must be sorted."""
+        return range(bisect_left(self, prefix), bisect_left(self, f"{prefix}\U0010ffff"))
 
     def find(self, strings: Iterable[str]) -> Array:
         """The index of each string in this list, which must be sorted, or -1."""

@@ -18,7 +18,9 @@ _SHOWN_DOCUMENTS = 3
 
 def print_answer(collection: "Collection", answer: "Answer", opens_groups: bool = False) -> None:
     subject = f" for “{answer.query}”" if answer.query else ""
-    click.secho(printable(answer.note or counted(answer.total, "hit") + subject), bold=True)
+    click.secho(
+        printable(answer.note or counted(answer.total, "matching document") + subject), bold=True
+    )
     if answer.suggestion:
         click.echo(printable(f"Did you mean “{answer.suggestion}”?"))
     for rank, hit in enumerate(answer.hits, 1):
@@ -27,7 +29,8 @@ def print_answer(collection: "Collection", answer: "Answer", opens_groups: bool 
         _print_best(collection, answer.best)
     if answer.groups:
         grouped = sum(len(group.doc_ids) for group in answer.groups)
-        click.secho(f"\nGroups of the top {counted(grouped, 'hit')}", bold=True)
+        related = ", related ones included" if grouped > answer.total else ""
+        click.secho(f"\nGroups of the top {counted(grouped, 'hit')}{related}", bold=True)
     for group in answer.groups:
         _print_group(group, indent=0)
         if opens_groups:

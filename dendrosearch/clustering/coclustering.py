@@ -1,6 +1,7 @@
 """Clustering documents and terms together: SHCoClust (Wang 2017, algorithm 8), and its baseline."""
 
 import math
+import warnings
 from collections.abc import Iterator
 from contextlib import nullcontext
 from typing import Any
@@ -60,8 +61,12 @@ def shcoclust(matrix: Any, n_components: int | None, options: TreeOptions) -> Tr
 
 
 def dhillon(matrix: Any, n_clusters: int, n_components: int | None, seed: Any = 0) -> Array:
-    """k-means on the same embedding: the cluster of each row and then each column; -1 if empty."""
+    """k-means on the same embedding: the cluster of each row and then each column; -1 if empty.
+
+    A cluster can hold columns alone, and equal points can leave some clusters unused.
+    """
     from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
 
     check_count("number of clusters", n_clusters)
     if n_components is None:
@@ -72,7 +77,7 @@ def dhillon(matrix: Any, n_clusters: int, n_components: int | None, seed: Any = 
         rows = counted(len(whole.rows), "non-empty row")
         raise InputError(f"Cannot make {n_clusters:,} clusters of {rows}.")
     clusters = np.full(sum(whole.shape), -1)
-    with serial_blas():
+    with serial_blas(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         k_means = KMeans(n_clusters, n_init=10, random_state=seed)
         clusters[whole.items] = k_means.fit_predict(embed(whole.weights, n_components))
     return clusters

@@ -94,11 +94,12 @@ def flat_tree(clusters: Array) -> Tree:
 def prune(tree: Tree, kept: Array) -> tuple[Tree, Array]:
     """The tree over the `kept` leaves, which it numbers in the order given.
 
-    Also returns, for each of its nodes, the highest node of `tree` that has the same kept leaves.
+    Also returns, for each of its nodes, the highest node of `tree` that has the same kept leaves,
+    not counting joins above a topic.
     """
     pairs, lowest, highest = _merges_among(tree, kept)
     layout = _lay_out(pairs)
-    return Tree(*layout, tree.heights[lowest], tree.is_join[lowest]), highest
+    return Tree(*layout, tree.heights[lowest], tree.is_join[highest]), highest
 
 
 def above(tree: Tree, nodes: Array) -> Tree:
@@ -123,7 +124,9 @@ def _merges_among(tree: Tree, kept: Array) -> tuple[Array, Array, Array]:
             pairs[count - n, 0], pairs[count - n, 1] = names[left], names[right]
             becomes[node], lowest[count], highest[count] = count, node, node
             count += 1
-        elif names[heir] != NO_NODE and (tree.is_join[heir] or not tree.is_join[node]):
+        elif names[heir] != NO_NODE and (
+            tree.is_join[highest[becomes[node]]] or not tree.is_join[node]
+        ):
             highest[becomes[node]] = node
     return pairs, lowest, highest
 

@@ -9,15 +9,15 @@ from typing import Any, Self
 import numpy as np
 
 from dendrosearch.base.errors import InputError, check_choice
+from dendrosearch.base.progress import log
 from dendrosearch.clustering.cuts import check_cut, cut_tree
 from dendrosearch.clustering.options import Method, TreeOptions
 from dendrosearch.collection.overview import Overview
 from dendrosearch.collection.presets import PRESETS
-from dendrosearch.collection.snapshot import DEFAULT_TREE, Snapshot
+from dendrosearch.collection.snapshot import DEFAULT_TREE, Snapshot, trees_in
 from dendrosearch.data.documents import Document, ReadOptions, Sources
 from dendrosearch.indexer.vectors import document_vectors
 from dendrosearch.retrieval.answers import Answer
-from dendrosearch.retrieval.labelling.labels import Labeller
 from dendrosearch.retrieval.options import SearchOptions
 from dendrosearch.retrieval.searcher import Searcher
 from dendrosearch.retrieval.topics import usual_count
@@ -32,15 +32,14 @@ class Collection:
     the methods that write import it themselves.
     """
 
-    def __init__(self, snapshot: Snapshot, stop_labels: Iterable[str] = ()) -> None:
-        self._snapshot = snapshot
-        self._labeller = Labeller(snapshot.index, [*snapshot.stop_labels(), *stop_labels])
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot  # each method reads it once, because `cluster` replaces it
 
     @classmethod
     def open(cls, path: str | os.PathLike[str], *, stop_labels: Iterable[str] = ()) -> Self:
         """No label will hold one of `stop_labels`, or a line of the folder's stop-labels.txt."""
         phrases = [stop_labels] if isinstance(stop_labels, str) else stop_labels
-        return cls(Snapshot(Path(path).expanduser()), phrases)
+        return cls(Snapshot(Path(path).expanduser().absolute(), phrases))
 
     @classmethod
     def build(
@@ -68,6 +67,7 @@ class Collection:
         check_choice("preset", preset, PRESETS)
         reading = ReadOptions(id_field, title_field, text_field, skip_bad, unique_ids)
         with creating(Path(path).expanduser(), replace=replace) as transaction:
+            dropped = trees_in(transaction.folder) - {DEFAULT_TREE}
             contents, index = write_index(transaction, sources, reading, preset)
             if cluster:
                 from dendrosearch.collection.trees import write_tree
@@ -75,6 +75,11 @@ class Collection:
                 method = Method(options=PRESETS[preset].tree)
                 contents = write_tree(transaction, contents, index, DEFAULT_TREE, method)
             transaction.publish(contents.to_json(), contents.files())
+        if dropped:
+            log.warning(
+                "The replaced collection's other trees went with it: %s.",
+                ", ".join(sorted(dropped)),
+            )
         return cls.open(path)
 
     def cluster(
@@ -107,7 +112,7 @@ class Collection:
         choices = dense + sum(value is not None for value in (n_neighbors, threshold, percentile))
         if choices > 1:
             raise InputError("Give only one of neighbours, threshold, percentile and dense.")
-        folder = self._snapshot.folder
+        folder, stop_labels = self._snapshot.folder, self._snapshot.given_stop_labels
         with updating(folder) as transaction:
             latest = Snapshot(folder)
             kept = n_neighbors if choices else PRESETS[latest.contents.preset].tree.n_neighbors
@@ -115,8 +120,7 @@ class Collection:
             chosen = Method(method, options, n_components, n_clusters)
             contents = write_tree(transaction, latest.contents, latest.index, name, chosen)
             transaction.publish(contents.to_json(), contents.files())
-            self._snapshot = Snapshot(folder)
-        self._labeller = Labeller(self._snapshot.index, self._labeller.stop_labels)
+            self._snapshot = Snapshot(folder, stop_labels)
         return name
 
     def __len__(self) -> int:
@@ -131,13 +135,13 @@ class Collection:
         The query may use operators. `options` are those of `SearchOptions`, such as `ranker`,
         `strategy`, `relevant`, `within` and `grouping`.
         """
-        return self._searcher(tree, SearchOptions(k, **options)).search(query)
+        return self._searcher(tree, SearchOptions.of(k=k, **options)).search(query)
 
     def similar(
         self, doc_id: str, k: int = 10, *, tree: str | None = None, **options: Any
     ) -> Answer:
         """More documents like this one, as an answer of the same shape as a search's."""
-        return self._searcher(tree, SearchOptions(k, **options)).similar(str(doc_id))
+        return self._searcher(tree, SearchOptions.of(k=k, **options)).similar(str(doc_id))
 
     def rank(
         self,
@@ -149,7 +153,7 @@ class Collection:
         **options: Any,
     ) -> list[tuple[str, float]]:
         """The top `k` ids and their scores, for plain words with no operators."""
-        return self._searcher(tree, SearchOptions(k, ranker, **options)).rank(words)
+        return self._searcher(tree, SearchOptions.of(k=k, ranker=ranker, **options)).rank(words)
 
     def overview(
         self, k: int | None = None, *, tree: str | None = None, cut: str | None = None
@@ -162,12 +166,16 @@ class Collection:
         index, stored, neighborhoods = snapshot.index, snapshot.tree(tree), snapshot.neighborhoods
         flat_count = snapshot.contents.trees[snapshot.tree_name(tree)].settings.get("n_clusters")
         k = flat_count or usual_count(len(index)) if k is None else k
+        if flat_count and k != flat_count:
+            raise InputError(
+                f"This is a flat clustering, with {flat_count} clusters and no other cut."
+            )
         cut = cut or ("branches" if flat_count else "refined")
         check_cut(k, cut, len(index))
         vectors, terms = document_vectors(index, snapshot.contents.weighting)
         graph = neighborhoods.chosen if neighborhoods else None
         clusters = cut_tree(stored.tree, k, cut, graph, vectors)
-        return Overview(index, self._labeller, stored, vectors, terms, clusters)
+        return Overview(index, snapshot.labeller, stored, vectors, terms, clusters)
 
     def document(self, doc_id: str) -> Document:
         index = self._snapshot.index
@@ -175,8 +183,8 @@ class Collection:
 
     def linkage(self, tree: str | None = None) -> tuple[list[str], np.ndarray[Any, Any]]:
         """The id of each leaf, and the tree as a SciPy linkage matrix."""
-        matrix = self._snapshot.tree(tree).tree.linkage_matrix()
-        return self._snapshot.index.catalog.ids.tolist(), matrix
+        snapshot = self._snapshot
+        return snapshot.index.catalog.ids.tolist(), snapshot.tree(tree).tree.linkage_matrix()
 
     def info(self) -> dict[str, Any]:
         snapshot = self._snapshot
@@ -202,4 +210,4 @@ class Collection:
             tree or options.within or len(options.relevant) or options.strategy != "optimal"
         )
         stored = snapshot.tree(tree) if needs_tree or snapshot.trees else None
-        return Searcher(snapshot.index, snapshot.neighborhoods, stored, self._labeller, options)
+        return Searcher(snapshot.index, snapshot.neighborhoods, stored, snapshot.labeller, options)

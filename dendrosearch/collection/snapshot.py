@@ -1,5 +1,6 @@
 """One published state of a collection: what its manifest says, and its files mapped in."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,9 +13,10 @@ from dendrosearch.indexer.catalog import Catalog
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.segment import Segment
 from dendrosearch.indexer.vectors import Weighting
+from dendrosearch.retrieval.labelling.labels import Labeller
 from dendrosearch.retrieval.ranking.neighborhoods import Neighborhoods
 from dendrosearch.retrieval.stored_tree import StoredTree, TreeArrays
-from dendrosearch.store.manifest import map_published
+from dendrosearch.store.manifest import has_manifest, map_published, read_manifest
 from dendrosearch.store.packs import read_pack
 
 Record = TypeVar("Record")
@@ -72,11 +74,15 @@ class Contents:
         return names + ([self.neighborhoods] if self.neighborhoods else [])
 
 
+def trees_in(folder: Path) -> set[str]:
+    return set(read_manifest(folder).contents.get("trees", ())) if has_manifest(folder) else set()
+
+
 class Snapshot:
     """Opening one reads little more than the manifest. Later writes to the folder do not show."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, stop_labels: Iterable[str] = ()) -> None:
+        self.folder, self.given_stop_labels = folder, list(stop_labels)
         self.manifest, self._maps = map_published(folder)
         try:
             self.contents = contents = Contents.from_json(self.manifest.contents)
@@ -88,15 +94,13 @@ class Snapshot:
             name: StoredTree(file.build, self._read(file.pack, TreeArrays))
             for name, file in contents.trees.items()
         }
+        listed = read_list(folder / STOP_LABELS) if (folder / STOP_LABELS).exists() else []
+        self.labeller = Labeller(self.index, [*listed, *self.given_stop_labels])
 
     @cached_property
     def neighborhoods(self) -> Neighborhoods | None:
         name = self.contents.neighborhoods
         return self._read(name, Neighborhoods) if name else None
-
-    def stop_labels(self) -> list[str]:
-        path = self.folder / STOP_LABELS
-        return read_list(path) if path.exists() else []
 
     def tree(self, name: str | None) -> StoredTree:
         return self.trees[self.tree_name(name)]

@@ -29,5 +29,8 @@ def write_tree(
     with stage("Storing the tree"):
         stored = store_tree(tree, TermLeaves(terms[columns], spans), vectors, index.catalog.ids)
         pack = transaction.add_pack("tree", stored.arrays)
+    if method.n_clusters:  # some of a flat clustering's clusters may hold no document
+        is_top = (tree.heights == 0) & ((tree.heights[tree.parents] > 0) | (tree.parents < 0))
+        method = replace(method, n_clusters=max(1, int((is_top & (stored.arrays.norms > 0)).sum())))
     file = TreeFile(pack, stored.build, method.settings())
     return replace(contents, trees=contents.trees | {name: file})

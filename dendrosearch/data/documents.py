@@ -3,17 +3,21 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from numbers import Real
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from dendrosearch.base.errors import InputError
 from dendrosearch.base.progress import log
+from dendrosearch.data.files import decode
 
 PathLike = str | os.PathLike[str]
 Sources = PathLike | Iterable[PathLike] | Iterable[Mapping[str, Any]]
 
 MAX_ID_LENGTH = 4096
+_MAX_DEPTH = 50  # of the lists and objects in a cell
 
 # In order of preference, and compared without case, spaces or punctuation.
 USUAL_NAMES = {
@@ -57,33 +61,36 @@ class RecordReader:
 
     def __init__(self, source: str, options: ReadOptions, choices: dict[str, None]) -> None:
         self._source = source
-        self._options = options
+        self._asked = {
+            "id": options.id_field,
+            "title": options.title_field,
+            "text": options.text_field,
+        }
         self._choices = choices  # each choice made in any source, so that it is stated once
         self._is_first = True
-        self._columns_for = cache(self._choose_columns)
+        self._columns_for = lru_cache(1000)(self._choose_columns)
 
     def document(self, record: object, number: int) -> Document:
         if not isinstance(record, Mapping):
             raise BadRecord(f"a document must be an object with fields, not {record!r:.40}")
         fields = dict(record)
+        if self._is_first and fields:  # later records may well leave out their empty fields
+            self._is_first = False
+            self._check(tuple(fields))
         id_column, title_column, text_column = self._columns_for(tuple(fields))
-        document_id = as_text(fields.pop(id_column, None)).strip() or f"{self._source}:{number}"
+        text = as_text(fields.pop(text_column, None))
+        while not text and (text_column := self._find(tuple(fields))["text"]):
+            text = as_text(fields.pop(text_column))  # the next likeliest column may have it
+        document_id = as_id(
+            as_text(fields.pop(id_column, None)).strip() or f"{self._source}:{number}"
+        )
         if len(document_id) > MAX_ID_LENGTH:
             raise BadRecord(f"the id is longer than {MAX_ID_LENGTH:,} characters")
         title = " ".join(as_text(fields.pop(title_column, None)).split())
-        return Document(document_id, title, as_text(fields.pop(text_column, None)), fields)
+        return Document(document_id, title, text, fields)
 
     def _choose_columns(self, columns: tuple[str, ...]) -> tuple[str | None, ...]:
-        options = self._options
-        asked = {"id": options.id_field, "title": options.title_field, "text": options.text_field}
-        free = [column for column in columns if column not in asked.values()]
-        chosen = {
-            role: find_column(columns, [name]) if name else find_column(free, USUAL_NAMES[role])
-            for role, name in asked.items()
-        }
-        if self._is_first and columns:  # later records may well leave out their empty fields
-            self._is_first = False
-            self._check(columns, asked, chosen)
+        chosen = self._find(columns)
         choice = ", ".join(f"{role} from {name!r}" for role, name in chosen.items() if name)
         if choice and choice not in self._choices:
             self._choices[choice] = None
@@ -91,11 +98,16 @@ class RecordReader:
             log.info("Reading %s%s.", choice, hint)
         return tuple(chosen.values())
 
-    def _check(
-        self, columns: tuple[str, ...], asked: dict[str, str | None], chosen: dict[str, str | None]
-    ) -> None:
-        listing = ", ".join(map(repr, columns))
-        for role, name in asked.items():
+    def _find(self, columns: tuple[str, ...]) -> dict[str, str | None]:
+        free = [column for column in columns if column not in self._asked.values()]
+        return {
+            role: find_column(columns, [name]) if name else find_column(free, USUAL_NAMES[role])
+            for role, name in self._asked.items()
+        }
+
+    def _check(self, columns: tuple[str, ...]) -> None:
+        listing, chosen = ", ".join(map(repr, columns)), self._find(columns)
+        for role, name in self._asked.items():
             if name and not chosen[role]:
                 raise InputError(f"{self._source} has no column {name!r}; it has {listing}.")
         if not (chosen["text"] or chosen["title"]):
@@ -117,19 +129,27 @@ def find_column(columns: Iterable[str], names: Iterable[str]) -> str | None:
     return None
 
 
-def as_text(value: object) -> str:
+def as_text(value: object, depth: int = 0) -> str:
     """A cell as text. Tables turn the id 1 into 1.0 and an empty cell into NaN."""
     if isinstance(value, str):
         return value
     if value is None or (isinstance(value, Real) and value != value):
         return ""
+    if isinstance(value, bytes):
+        return decode(value)
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    if isinstance(value, Mapping):
-        return as_text(list(value.values()))
-    if isinstance(value, list | tuple):
-        return "\n".join(map(as_text, value))
+    if isinstance(value, Mapping | list | tuple | np.ndarray):
+        if depth == _MAX_DEPTH:
+            return ""
+        members = value.values() if isinstance(value, Mapping) else value
+        return "\n".join(as_text(member, depth + 1) for member in members)
     return str(value)
+
+
+def as_id(text: str) -> str:
+    """Escape what is not Unicode, such as an old file name's bytes, so that ids stay distinct."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
 def _plain(name: object) -> str:

@@ -2,19 +2,20 @@
 
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Generator
+from contextlib import closing
 from pathlib import Path
 
 from dendrosearch.base.errors import InputError
 from dendrosearch.data.documents import BadRecord
-from dendrosearch.data.files import BUFFER_BYTES, open_bytes
+from dendrosearch.data.files import BUFFER_BYTES, open_bytes, read_text
 
 SUFFIXES = {".jsonl", ".ndjson", ".jsonlines", ".json"}
 
 _decoder = json.JSONDecoder(strict=False, parse_constant=lambda nan_or_infinity: None)
 
 
-def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+def numbered_lines(path: Path) -> Generator[tuple[int, str], None, None]:
     """Each line that is not blank, with its number. Undecodable bytes are left for `parse`."""
     with open_bytes(path) as file:
         encoding = json.detect_encoding(file.peek(4)[:4])
@@ -26,6 +27,19 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
                     yield number, line
         except UnicodeError:
             raise InputError(f"Cannot read {path}: it is not valid {encoding}.") from None
+
+
+def whole_array(path: Path) -> list[object] | None:
+    """The items of a file that is one JSON array; None for any other file."""
+    with closing(numbered_lines(path)) as lines:
+        _, first = next(lines, (0, ""))
+        if not first.lstrip().startswith("["):
+            return None
+    try:
+        array: list[object] = _decoder.decode(read_text(path))
+    except (ValueError, RecursionError):
+        return None
+    return array
 
 
 def parse(line: str) -> object:

@@ -2,32 +2,39 @@
 
 import email
 import re
+from collections.abc import Iterator
 from contextlib import suppress
-from email.errors import HeaderParseError
+from email.errors import MessageError
 from email.header import decode_header, make_header
 from email.message import Message
 
+from dendrosearch.data.documents import Document
 from dendrosearch.data.files import decode
 
-_HEADERS = re.compile(r"(?:From \S.*\n)?(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)+(?:\n|\Z)")
-_KEPT = ("from", "to", "cc", "date", "newsgroups", "organization")
+_HEADER = r"[!-9;-~]+:.*\n(?:[ \t].*\n)*"
+_START = re.compile(rf"(?:From \S.*\n)?(?:{_HEADER})+(?:\n|\Z)")
+_MBOX_SEPARATOR = re.compile(rf"^From \S+ .*\d\d:\d\d.*\n(?={_HEADER})", re.MULTILINE)
 _MIME = re.compile(r"^content-(type: *multipart|transfer-encoding: *[bq])", re.I | re.M)
 
 
 def is_mail(text: str) -> bool:
-    headers = _HEADERS.match(text)
+    headers = _START.match(text)
     lines = f"\n{headers[0]}".lower() if headers else ""
     return "\nfrom:" in lines and "\nsubject:" in lines
 
 
-def parse_mail(text: str) -> tuple[str, str, dict[str, str]]:
-    """The subject, the body and the headers that are worth keeping."""
-    head, _, body = text.partition("\n\n")
-    headers = email.message_from_string(head)
-    if _MIME.search(head):
-        body = _plain_parts(email.message_from_string(text)) or body
-    fields = {name: _header(headers[name]) for name in _KEPT if name in headers}
-    return _header(headers["subject"] or ""), body, fields
+def mail_documents(name: str, text: str) -> Iterator[Document]:
+    """A file's message, or each of an mbox file's. Headers other than the subject become fields."""
+    messages = _MBOX_SEPARATOR.split(text)[1:] if _MBOX_SEPARATOR.match(text) else [text]
+    for number, message in enumerate(messages, 1):
+        head, _, body = message.partition("\n\n")
+        if _MIME.search(head):
+            body = _plain_parts(email.message_from_string(message)) or body
+        fields = {
+            key.lower(): _header(value) for key, value in email.message_from_string(head).items()
+        }
+        key = name if len(messages) == 1 else f"{name}:{number}"
+        yield Document(key, fields.pop("subject", ""), body, fields)
 
 
 def _plain_parts(message: Message) -> str:
@@ -42,9 +49,9 @@ def _plain_parts(message: Message) -> str:
     return "\n".join(texts)
 
 
-def _header(value: str) -> str:
-    value = str(value)
-    if "=?" in value:
-        with suppress(HeaderParseError, LookupError, UnicodeError):
-            value = str(make_header(decode_header(value)))
-    return " ".join(value.split())
+def _header(value: object) -> str:
+    text = str(value)
+    if "=?" in text:
+        with suppress(MessageError, LookupError, UnicodeError):
+            text = str(make_header(decode_header(text)))
+    return " ".join(text.split())

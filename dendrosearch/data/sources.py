@@ -1,6 +1,7 @@
 """From whatever users point at, to one stream of documents."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,17 @@ from typing import Any
 from dendrosearch.base.errors import InputError, counted
 from dendrosearch.base.progress import log
 from dendrosearch.data import jsonl
-from dendrosearch.data.documents import BadRecord, Document, ReadOptions, RecordReader, Sources
+from dendrosearch.data.documents import (
+    BadRecord,
+    Document,
+    ReadOptions,
+    RecordReader,
+    Sources,
+    as_id,
+)
 from dendrosearch.data.files import format_suffix, is_binary, read_text
 from dendrosearch.data.folders import files_below
-from dendrosearch.data.mail import is_mail, parse_mail
+from dendrosearch.data.mail import is_mail, mail_documents
 from dendrosearch.data.smart import is_smart, smart_documents, with_citations
 from dendrosearch.store.transaction import is_collection_folder
 
@@ -22,6 +30,11 @@ UNREAD_SUFFIXES = {
     ".mp3", ".mp4", ".mov",
 }  # fmt: skip
 
+# As the test collections name them. Indexed, a topic would be its own best hit.
+_TOPICS_OR_JUDGMENTS = re.compile(
+    r".+\.(qry|rel|rel\.old)|(\w*qrels?)(\..+)?|queries\.jsonl|query\.text", re.I
+)
+
 
 class SourceReader:
     """Reads paths, an iterable of dicts or a DataFrame, and notes what it left out."""
@@ -30,6 +43,7 @@ class SourceReader:
         self._options = options
         self.column_choices: dict[str, None] = {}
         self._passed_over: list[Path] = []
+        self._evaluation_files: list[str] = []
         self._skipped: list[str] = []
         self._smart_files: dict[str, list[Document]] = {}
 
@@ -43,16 +57,19 @@ class SourceReader:
                 else:
                     yield number, item
 
-        yield from self._records(records(), lambda record: record, "input", "Record")
+        try:
+            yield from self._records(records(), lambda record: record, "input", "Record")
+        except OSError as error:
+            raise InputError(f"Cannot read the records: {error}.") from error
         for path, name, was_asked_for in self._files(paths):
-            yield from self._file(path, name, was_asked_for)
+            yield from self._file(path, as_id(name), was_asked_for)
         yield from self._smart_documents()
         self._report()
 
     def _files(self, paths: list[Path]) -> Iterator[tuple[Path, str, bool]]:
         """Each file, its name below the folder that holds every source, and if it is a source."""
         for path in paths:
-            if not path.exists():
+            if not os.path.exists(path):  # noqa: PTH110 (takes a name that is too long)
                 raise InputError(f"Cannot read {path!s:.200}: there is no such file or folder.")
             if is_collection_folder(path):
                 raise InputError(f"{path} is a collection, not a folder of documents.")
@@ -68,20 +85,34 @@ class SourceReader:
 
     def _file(self, path: Path, name: str, was_asked_for: bool) -> Iterator[Document]:
         suffix = format_suffix(path)
+        if not was_asked_for and _TOPICS_OR_JUDGMENTS.fullmatch(path.name):
+            self._evaluation_files.append(name)
         # A stray .json file in a folder is far more often settings than documents.
-        if suffix in jsonl.SUFFIXES and (was_asked_for or suffix != ".json"):
-            lines = jsonl.numbered_lines(path)
-            yield from self._records(lines, jsonl.parse, name, f"{path}, line")
+        elif suffix in jsonl.SUFFIXES and (was_asked_for or suffix != ".json"):
+            if (array := jsonl.whole_array(path)) is not None:
+                yield from self._records(
+                    enumerate(array, 1), lambda item: item, name, f"{path}, item"
+                )
+            else:
+                yield from self._records(
+                    jsonl.numbered_lines(path), jsonl.parse, name, f"{path}, line"
+                )
         elif suffix in UNREAD_SUFFIXES | jsonl.SUFFIXES or is_binary(text := read_text(path)):
             if was_asked_for:
-                raise InputError(f"Cannot read {path}: it is not JSON Lines, SMART or plain text.")
+                raise InputError(f"Cannot read {path}: it is not JSON, SMART or plain text.")
             self._passed_over.append(path)
         elif is_smart(text):
             self._smart_files[name] = with_citations(list(smart_documents(text)))
         else:
-            title, body, fields = parse_mail(text) if is_mail(text) else ("", text, {})
             folder = name.rpartition("/")[0]
-            yield Document(name, title, body, fields | ({"folder": folder} if folder else {}))
+            for document in (
+                mail_documents(name, text) if is_mail(text) else [Document(name, "", text, {})]
+            ):
+                yield (
+                    document._replace(fields=document.fields | {"folder": folder})
+                    if folder
+                    else document
+                )
 
     def _records(
         self,
@@ -115,7 +146,13 @@ class SourceReader:
     def _report(self) -> None:
         if self._passed_over:
             count, example = counted(len(self._passed_over), "item"), self._passed_over[0]
-            log.warning("Passed over %s (hidden, linked or not text), such as %s.", count, example)
+            log.warning(
+                "Passed over %s (hidden, linked or in another format), such as %s.", count, example
+            )
+        if self._evaluation_files:
+            log.warning(
+                "Passed over topics and judgments: %s.", ", ".join(self._evaluation_files[:10])
+            )
         if self._skipped:
             count = counted(len(self._skipped), "bad record")
             log.warning("Skipped %s. The first was %s.", count, self._skipped[0])

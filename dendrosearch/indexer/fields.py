@@ -1,7 +1,6 @@
 """The index of a segment's other fields, for filters and for ranking by links."""
 
 import re
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from dendrosearch.base.arrays import Array, Strings, offsets_of
 from dendrosearch.data.documents import as_text
 
 MAX_VALUE_LENGTH = 500  # a longer value is kept, but no filter finds it
+_LONGEST_NUMBER_LIST = 16  # more is an embedding, which nobody filters by
 LINKS = "links"
 
 
@@ -29,8 +29,7 @@ class FieldIndex:
 
     def keys_from(self, name: str, start: str = "") -> range:
         """The keys of a field whose values begin with `start`."""
-        prefix = f"{name}:{start}"
-        return range(bisect_left(self.keys, prefix), bisect_left(self.keys, f"{prefix}\U0010ffff"))
+        return self.keys.starting_with(f"{name}:{start}")
 
     def rows_of(self, keys: Iterable[int]) -> Array:
         spans = (self.rows[self.key_offsets[key] : self.key_offsets[key + 1]] for key in keys)
@@ -53,7 +52,7 @@ def index_fields(fields: Sequence[Mapping[str, Any]]) -> FieldIndex:
     for row, record in enumerate(fields):
         for column, held in record.items():
             name = name_of(column)
-            for member in held if isinstance(held, list | tuple | set | np.ndarray) else [held]:
+            for member in _members(held):
                 if name == LINKS:
                     links.append((row, as_text(member).strip()))
                 if 0 < len(value := field_value(member)) <= MAX_VALUE_LENGTH:
@@ -68,3 +67,12 @@ def index_fields(fields: Sequence[Mapping[str, Any]]) -> FieldIndex:
         link_sources=np.array([row for row, _ in links], np.int32),
         link_targets=Strings.of(target for _, target in links),
     )
+
+
+def _members(held: Any) -> Iterable[object]:
+    if not isinstance(held, list | tuple | set | np.ndarray):
+        return [held]
+    is_vector = len(held) > _LONGEST_NUMBER_LIST and all(
+        isinstance(x, float | np.floating) for x in held
+    )
+    return [] if is_vector else held

@@ -52,6 +52,13 @@ class Index:
             raise InputError(f"There is no document with the id {wanted[numbers.argmin()]!r}.")
         return numbers
 
+    def mask(self, rows: Iterable[Array]) -> Array:
+        """A mask of the documents in some rows of each part in turn."""
+        mask = np.zeros(len(self) + 1, np.bool_)  # the extra place takes DELETED
+        for part, own in zip(self.parts, rows):
+            mask[part.documents[own]] = True
+        return mask[:-1]
+
     def by_part(self, documents: Array) -> Iterator[tuple[Part, Array, Array]]:
         """Each part that holds some of the documents, their places in the list, and their rows."""
         parts, rows = self.locate(documents)

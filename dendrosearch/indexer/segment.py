@@ -5,11 +5,13 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any
+from operator import length_hint
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dendrosearch.base.arrays import Array, Rows, Strings
+from dendrosearch.base.errors import InputError
 from dendrosearch.base.hashing import mix
 from dendrosearch.base.kernels import kernel
 from dendrosearch.data.documents import Document
@@ -23,6 +25,14 @@ SEGMENT_CHARACTERS = 20_000_000  # bounds the memory that one thread needs to wr
 
 GAP_BITS = 3
 GAP_MASK = (1 << GAP_BITS) - 1
+
+
+class KeyedText(NamedTuple):
+    """A segment's passages for kernels, which read a word as `keys[tokens[at] >> GAP_BITS]`."""
+
+    tokens: Array
+    offsets: Array
+    keys: Array
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,10 @@ class Segment:
     def __len__(self) -> int:
         return len(self.ids)
 
+    @property
+    def as_terms(self) -> KeyedText:
+        return KeyedText(self.tokens, self.token_offsets, self.lexicon.form_terms)
+
     def title(self, row: int) -> str:
         return self.passages[2 * row]
 
@@ -58,11 +72,16 @@ def batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
     for document in documents:
         batch.append(document)
         size += len(document.id) + len(document.title) + len(document.text)
+        size += sum(map(_rough_size, document.fields.values()))
         if size >= SEGMENT_CHARACTERS:
             yield batch
             batch, size = [], 0
     if batch:
         yield batch
+
+
+def _rough_size(value: object) -> int:
+    return len(value) if isinstance(value, str) else 20 * length_hint(value, 1)
 
 
 def analyse(documents: list[Document], analyzer: Analyzer) -> tuple[Segment, dict[str, Postings]]:
@@ -108,9 +127,18 @@ def _without_colours(text: str) -> str:
     return re.sub("\x1b\\[[0-9;]*m", "", text) if "\x1b" in text else text
 
 
+def _encode_fields(fields: dict[str, Any]) -> str:
+    try:
+        return _encoder.encode(fields)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(
+            f"The fields {', '.join(map(str, fields))} cannot be stored as JSON: {error}."
+        ) from None
+
+
 def _as_json(value: Any) -> object:
     """NumPy values become plain ones; dates, and anything else that JSON lacks, become text."""
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
-_encode_fields = json.JSONEncoder(separators=(",", ":"), default=_as_json).encode
+_encoder = json.JSONEncoder(separators=(",", ":"), default=_as_json)

@@ -68,7 +68,7 @@ def _scan(kinds: Array, bounds: Array) -> tuple[Array, Array, Array, Array]:
                 count += 1
                 at, gap, newlines = end, Gap.NOTHING, 0
             else:
-                if kind >= Kind.AT and gap == Gap.NOTHING:
+                if kind >= Kind.AT and gap == Gap.NOTHING and at - line_start <= _LONGEST_BYLINE:
                     is_byline |= kind == Kind.AT or _is_header_name(gaps[line_words:count])
                 if kind == Kind.NEWLINE:
                     if is_byline and at - line_start <= _LONGEST_BYLINE:

@@ -52,7 +52,9 @@ def document_vectors(index: Index, weighting: Weighting) -> tuple[Any, Array]:
 
 
 def _is_word(terms: Strings) -> Array:
-    """Numbers and lone Latin letters match by accident: list items, initials, variables."""
-    is_other = (terms.utf8 < ord("0")) | (terms.utf8 > ord("9"))
-    is_word: Array = np.logical_or.reduceat(is_other, terms.offsets[:-1])
-    return is_word & (np.diff(terms.offsets) > 1)
+    """Numbers, lone Latin letters and "don't" match by accident: list items, initials, talk."""
+    utf8, starts, ends = terms.utf8, terms.offsets[:-1], terms.offsets[1:]
+    is_number = np.logical_and.reduceat((ord("0") <= utf8) & (utf8 <= ord("9")), starts)
+    is_negation = (utf8[ends - 1] == ord("t")) & (utf8.take(ends - 2, mode="clip") == ord("'"))
+    is_word: Array = (ends - starts > 1) & ~is_number & ~is_negation
+    return is_word

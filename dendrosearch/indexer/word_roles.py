@@ -37,7 +37,7 @@ _CUES = {
     "under via with within without",
     Role.ARTICLE: "a an the its their our my your his her",
     Role.VERB_CUE: "i we you he she they who can could may might must shall should will would "
-    "don't doesn't didn't can't cannot won't not is are was were be been more most very also "
+    "cannot not is are was were be been more most very also "
     "often which",
     Role.SPEECH: "say says said told writes wrote",
 }
@@ -59,4 +59,6 @@ def roles_of(words: list[str]) -> Array:
 def _guess(word: str) -> int:
     if word.endswith(_MODIFIER_ENDINGS) and len(word) > 5 and not word.endswith(_NOUN_ENDINGS):
         return Role.MODIFIER
+    if word.endswith("n't"):
+        return Role.VERB_CUE
     return Role.NUMBER if word.isdigit() else Role.HEAD

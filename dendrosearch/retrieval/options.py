@@ -1,7 +1,8 @@
 """What can be chosen about a search, checked in one place for every front door."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from typing import Any, Self
 
 from dendrosearch.base.errors import InputError, check_choice, check_count, check_range
 
@@ -17,7 +18,7 @@ GROUPINGS = (
 class SearchOptions:
     k: int = 10  # hits to list
     ranker: str = "default"
-    pagerank_weight: float = 0.2
+    pagerank_weight: float | None = None
 
     # The best cluster
     strategy: str = "optimal"
@@ -32,9 +33,18 @@ class SearchOptions:
     n_groups: int | None = None
     seed: int = 0
 
+    @classmethod
+    def of(cls, **options: Any) -> Self:
+        for name in options:
+            check_choice("search option", name, cls.__dataclass_fields__)
+        return cls(**options)
+
     def __post_init__(self) -> None:
-        if isinstance(self.relevant, str):
-            object.__setattr__(self, "relevant", [self.relevant])
+        marks: Any = () if self.relevant is None else self.relevant
+        is_one = isinstance(marks, str) or not isinstance(marks, Iterable)
+        object.__setattr__(self, "relevant", [marks] if is_one else list(marks))
+        if self.pagerank_weight is not None and self.ranker != "pagerank":
+            raise InputError("Only the pagerank ranker takes a PageRank weight.")
         check_choice("ranker", self.ranker, RANKERS)
         check_choice("strategy", self.strategy, STRATEGIES)
         check_choice("grouping", self.grouping, GROUPINGS)

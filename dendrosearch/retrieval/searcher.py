@@ -14,7 +14,7 @@ from dendrosearch.retrieval.answers import Answer, Cluster, Hit
 from dendrosearch.retrieval.groups import group_hits
 from dendrosearch.retrieval.labelling.labels import Labeller
 from dendrosearch.retrieval.options import SearchOptions
-from dendrosearch.retrieval.query.interpreting import Query, interpret, like
+from dendrosearch.retrieval.query.interpreting import Query, interpret, like, with_known_fields
 from dendrosearch.retrieval.query.terms import UNKNOWN, check_query, plain_terms
 from dendrosearch.retrieval.query.vocabulary import RARE, did_you_mean
 from dendrosearch.retrieval.ranking.neighborhoods import Neighborhoods
@@ -24,7 +24,7 @@ from dendrosearch.retrieval.snippets import make_snippet
 from dendrosearch.retrieval.stored_tree import StoredTree
 
 GROUPED_HITS = 200
-WEAKEST_RELATED = 0.55  # of the top score; below it, a hit with none of the words is only noise
+WEAKEST_RELATED = 0.7  # of the top score; below it, a hit with none of the words is only noise
 LISTED_MEMBERS = 1000
 LABELLED_MEMBERS = 40
 
@@ -49,9 +49,10 @@ class Searcher:
         query = interpret(self.index, text)
         answer = self._answer(query, self._rank(query))
         sequence = query.terms.sequence
+        suggestion = with_known_fields(self.index, text) if ":" in text else text
         if (sequence == UNKNOWN).any() or (self.index.catalog.frequencies[sequence] <= RARE).any():
-            return replace(answer, suggestion=did_you_mean(self.index, text))
-        return answer
+            suggestion = did_you_mean(self.index, suggestion) or suggestion
+        return answer if suggestion == text else replace(answer, suggestion=suggestion)
 
     def similar(self, doc_id: str) -> Answer:
         [document] = self.index.find_documents([doc_id])
@@ -62,11 +63,16 @@ class Searcher:
         return answer if answer.hits else replace(answer, note="No document shares a term with it.")
 
     def _rank(self, query: Query) -> Ranking:
-        scope = None
-        if self.stored and self._top_node != self.stored.tree.root:
-            scope = self.stored.tree.holders(np.array([self._top_node])) == 0
         ranker = Ranker(self.index, self.neighborhoods, self._tree)
-        return ranker.rank(query, self.options, scope)
+        return ranker.rank(query, self.options, self._scope)
+
+    @property
+    def _scope(self) -> Array | None:
+        """A mask of the cluster to search within, if there is one."""
+        if self._tree is None or self.options.within is None:
+            return None
+        scope: Array = self._tree.holders(np.array([self._top_node])) == 0
+        return scope
 
     @property
     def _tree(self) -> Tree | None:
@@ -76,7 +82,7 @@ class Searcher:
     def _top_node(self) -> int:
         assert self.stored
         within = self.options.within
-        return self.stored.tree.root if within is None else self.stored.node(within)
+        return self.stored.tree.root if within is None else self.stored.node(str(within))
 
     def _answer(self, query: Query, ranking: Ranking) -> Answer:
         top, copies = self._top_hits(ranking, max(self.options.k, GROUPED_HITS))
@@ -135,6 +141,8 @@ class Searcher:
     def _best(self, query: Query, ranking: Ranking, top: Array, copies: Array) -> Cluster | None:
         options, stored, scores = self.options, self.stored, ranking.scores
         marked = self.index.find_documents(dict.fromkeys(map(str, options.relevant)))
+        if self._scope is not None:
+            marked = marked[self._scope[marked]]
         if not stored or not (len(marked) or len(top)):
             return None
         if len(marked):
@@ -148,7 +156,7 @@ class Searcher:
             )
         else:
             strategy = strategies.optimal if options.strategy == "optimal" else strategies.bottom_up
-            node = strategy(stored.tree, evidence, options)
+            node = strategy(stored.tree, evidence, options, self._top_node)
 
         members = np.sort(stored.tree.leaves(node))
         listed = members[np.lexsort((-scores[members], ~np.isin(members, marked)))]

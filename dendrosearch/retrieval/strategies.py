@@ -40,14 +40,14 @@ def e_measure(found: Array, size: Array, relevant: float, beta: float) -> Array:
     return 1 - (1 + beta**2) * found / (beta**2 * relevant + size)
 
 
-def optimal(tree: Tree, evidence: Evidence, options: SearchOptions) -> int:
-    """The node of lowest expected E. With marked documents, that is their exact E."""
-    return _lowest_e(tree, _ancestors(tree, evidence.documents), evidence, options)
+def optimal(tree: Tree, evidence: Evidence, options: SearchOptions, top: int) -> int:
+    """The node of lowest expected E at or below `top`. With marked documents, E is exact."""
+    return _lowest_e(tree, _ancestors(tree, evidence.documents, top), evidence, options)
 
 
-def bottom_up(tree: Tree, evidence: Evidence, options: SearchOptions) -> int:
+def bottom_up(tree: Tree, evidence: Evidence, options: SearchOptions, top: int) -> int:
     """Climb from the likeliest document, to the node on the way that has the lowest expected E."""
-    return _lowest_e(tree, _ancestors(tree, evidence.documents[:1]), evidence, options)
+    return _lowest_e(tree, _ancestors(tree, evidence.documents[:1], top), evidence, options)
 
 
 def top_down(
@@ -103,15 +103,15 @@ def _found_in(tree: Tree, nodes: Array, evidence: Evidence) -> Array:
 
 
 @kernel
-def _ancestors(tree: Tree, leaves: Array) -> Array:
-    """The leaves and every node above one of them, each once."""
+def _ancestors(tree: Tree, leaves: Array, top: int) -> Array:
+    """The leaves and every node above one of them up to `top`, each once."""
     is_met, nodes, count = (
         np.zeros(len(tree.sizes), np.bool_),
         np.empty(len(tree.sizes), np.int32),
         0,
     )
     for node in leaves:
-        while node != NO_NODE and not is_met[node]:
+        while NO_NODE < node <= top and not is_met[node]:
             is_met[node], nodes[count] = True, node
             node, count = tree.parents[node], count + 1
     return nodes[:count]

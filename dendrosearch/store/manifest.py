@@ -25,9 +25,9 @@ class Manifest:
 
 
 def read_manifest(folder: Path) -> Manifest:
-    if not folder.exists():
-        raise CollectionError(f"There is no collection at {folder}: the folder does not exist.")
     stored = _parse(folder)
+    if stored is None and not folder.exists():
+        raise CollectionError(f"There is no collection at {folder}: the folder does not exist.")
     if stored is None:
         raise CollectionError(f"{folder} is not a collection: it has no valid {MANIFEST}.")
     if stored.get("format") != FORMAT:
@@ -46,13 +46,14 @@ def has_manifest(folder: Path) -> bool:
 
 
 def map_published(folder: Path) -> tuple[Manifest, dict[str, mmap.mmap]]:
-    """Map every file of the current manifest, which makes a snapshot that no writer affects."""
+    """Check the manifest's files and map its packs, which gives a snapshot that no writer affects."""
     manifest = read_manifest(folder)
     while True:
         try:
-            return manifest, {
-                name: _map(folder, name, size) for name, size in manifest.files.items()
-            }
+            for name, size in manifest.files.items():
+                _check_size(folder / name, size)
+            packs = [name for name in manifest.files if name.endswith(".pack")]
+            return manifest, {name: map_file(folder / name) for name in packs}
         except FileNotFoundError as error:
             latest = read_manifest(folder)
             if latest == manifest:
@@ -60,15 +61,17 @@ def map_published(folder: Path) -> tuple[Manifest, dict[str, mmap.mmap]]:
                     f"The collection is damaged: {error.filename} is missing."
                 ) from None
             manifest = latest  # a writer published and cleaned up in between
+        except OSError as error:
+            raise CollectionError(
+                f"Cannot read {error.filename or folder}: {error.strerror}."
+            ) from error
 
 
-def _map(folder: Path, name: str, size: int) -> mmap.mmap:
-    path = folder / name
+def _check_size(path: Path, size: int) -> None:
     if (found := path.stat().st_size) != size:
         raise CollectionError(
             f"The collection is damaged: {path} has {found:,} bytes and should have {size:,}."
         )
-    return map_file(path)
 
 
 def _parse(folder: Path) -> dict[str, Any] | None:
@@ -77,4 +80,6 @@ def _parse(folder: Path) -> dict[str, Any] | None:
         stored = json.loads((folder / MANIFEST).read_bytes())
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError):
         return None
+    except OSError as error:
+        raise CollectionError(f"Cannot read {folder!s:.200}: {error.strerror}.") from error
     return stored if isinstance(stored, dict) and stored.get("product") == PRODUCT else None

@@ -17,6 +17,9 @@ from dendrosearch.store.packs import write_pack
 
 LOCK = "dendrosearch.lock"
 ARRAYS, WHOOSH = "arrays", "whoosh"
+UNFINISHED = (
+    "unfinished"  # tells a first build that was killed from a collection that lost its manifest
+)
 
 # Cleaning deletes only what matches, so a file that a user puts in the folder is never lost.
 _OWN_FILE = re.compile(
@@ -61,9 +64,9 @@ class Transaction:
 @contextmanager
 def creating(folder: Path, *, replace: bool) -> Iterator[Transaction]:
     """Write a collection from scratch. If that fails, the folder is as it was before."""
-    _check_free(folder, replace)
-    new_folders = [path for path in (folder, *folder.parents) if not path.exists()]
     with _named_errors(folder):
+        _check_free(folder, replace)
+        new_folders = [path for path in (folder, *folder.parents) if not path.exists()]
         folder.mkdir(parents=True, exist_ok=True)
     try:
         with _locked(folder) as transaction:
@@ -100,10 +103,14 @@ def _check_free(folder: Path, replace: bool) -> None:
             )
         return
     entries = {path.name for path in folder.iterdir()}
-    left_by_killed_build = LOCK in entries and entries <= {LOCK, ARRAYS, WHOOSH}
-    if entries and not left_by_killed_build:
+    if entries and not (LOCK in entries and entries <= {LOCK, UNFINISHED, ARRAYS, WHOOSH}):
         raise CollectionError(
             f"{folder} is not empty and is not a collection; choose a new or empty folder."
+        )
+    if UNFINISHED not in entries and any(folder.glob("*/*")):
+        raise CollectionError(
+            f"{folder} holds a collection that has lost its {MANIFEST}; "
+            "restore that, or delete the folder."
         )
 
 
@@ -112,6 +119,8 @@ def _locked(folder: Path) -> Iterator[Transaction]:
     with _named_errors(folder), FileLock(folder / LOCK, blocking=False):
         generation = _clean(folder) + 1
         try:
+            if generation == 1:
+                (folder / UNFINISHED).touch()
             for subfolder in (ARRAYS, WHOOSH):
                 (folder / subfolder).mkdir(exist_ok=True)
             yield Transaction(folder, generation)
@@ -126,11 +135,14 @@ def _locked(folder: Path) -> Iterator[Transaction]:
 def _clean(folder: Path) -> int:
     """Delete the files that the manifest does not list, and return its generation."""
     manifest = read_manifest(folder) if has_manifest(folder) else Manifest(0, {}, {})
+    if manifest.generation == 0 and not (folder / UNFINISHED).exists():
+        return 0
     for path in folder.glob("*/*"):
         name = path.relative_to(folder).as_posix()
         if _OWN_FILE.fullmatch(name) and name not in manifest.files:
             with suppress(PermissionError):  # Windows keeps a file that a reader has mapped
                 path.unlink()
+    (folder / UNFINISHED).unlink(missing_ok=True)
     return manifest.generation
 
 

@@ -36,6 +36,7 @@ def write(folder, files):
         ("D.JSONL.GZ", gzip.compress(LINES.encode())),
         ("d.ndjson.bz2", bz2.compress(LINES.encode())),
         ("d.json.xz", lzma.compress(LINES.encode())),
+        ("array.json", json.dumps(list(map(json.loads, LINES.splitlines())), indent=1).encode()),
         ("bom.jsonl", LINES.encode("utf-8-sig")),
         ("powershell.jsonl", LINES.replace("\n", "\r\n").encode("utf-16")),
         ("blank-lines.jsonl", ("\n" + LINES.replace("\n", " \n\n")).rstrip().encode()),
@@ -167,8 +168,8 @@ def test_mail_headers_become_fields(tmp_path):
         "--x\nContent-Type: text/html\n\n<p>Markup</p>\n--x--\n"
     )
     *mails, note = read(write(tmp_path, {"1": plain, "2": mime, "3": "Note: no mail\n\nText"}))
-    assert [mail[1:] for mail in mails] == [
-        ("Re: two lines", "The café.\n", {"from": "a@b.org"})
+    assert [(mail.title, mail.text, mail.fields["from"]) for mail in mails] == [
+        ("Re: two lines", "The café.\n", "a@b.org")
     ] * 2
     assert note.text.startswith("Note")
 
@@ -179,3 +180,30 @@ def test_in_smart_citations_the_later_paper_links_to_the_earlier(tmp_path):
     assert [d.fields["links"] for d in read(write(tmp_path, {"a": text}))] == [["2"], [], []]
     counts = text.replace("\t6\t", "\t1\t")  # here the middle column is no type
     assert not any("links" in d.fields for d in read(write(tmp_path, {"a": counts})))
+
+
+def test_each_message_of_an_mbox_is_a_document(tmp_path):
+    message = (
+        "From a@b.org Mon Jan  1 10:00:00 2001\nFrom: a@b.org\nSubject: =?é?q?x?=\n\nFrom here\n\n"
+    )
+    documents = read(write(tmp_path, {"inbox": message * 2}))
+    assert [(d.id, d.text.strip()) for d in documents] == [
+        ("inbox:1", "From here"),
+        ("inbox:2", "From here"),
+    ]
+
+
+@pytest.mark.parametrize("empty", [None, "", float("nan")])
+def test_an_empty_text_column_does_not_hide_a_full_one(empty):
+    assert read([{"id": 1, "text": empty, "abstract": "café".encode()}])[0].text == "café"
+
+
+def test_topics_and_judgments_beside_the_documents_are_passed_over(tmp_path, caplog):
+    files = {"A.ALL": SMART, "A.QRY": SMART, "A.REL": "1 0 1 1", "queries.jsonl": LINES}
+    assert [document.id for document in read(write(tmp_path, files))] == ["1", "2"]
+    assert "A.QRY, A.REL, queries.jsonl" in caplog.text
+
+
+def test_ids_that_are_not_unicode_stay_distinct():
+    first, second = read([{"id": key, "text": "x"} for key in ("\udcb0", "\udcb1")])
+    assert first.id.encode() != second.id.encode()

@@ -18,7 +18,7 @@ def tokens_of(texts):
         ("café cafe\u0301 CAFÉ Straße ﬁsh", "cafe cafe cafe strass fish"),
         ("C++, C#, C and g++", "c++ c# c g++"),
         ("covid-19 snake_case", "covid 19 snake case"),
-        ("don’t touch O'Brien's", "touch o'brien"),
+        ("don’t touch O'Brien's", "don't touch o'brien"),
         ("the U.S. e.g. end.Next", "us end next"),
         ("co\u00adoperate", "cooper"),
         ("信息abc", "信 息 abc"),

@@ -43,6 +43,7 @@ RECORDS = [
     {
         "id": "e",
         "title": "Other",
+        "year": "unknown",
         "text": "a bank of the river, 19 covid",
         "url": "http://x.org/a?b=[1]",
     },
@@ -70,6 +71,8 @@ def found(collection, query):
         ('"heat retrieval"~2', "bc"),
         ('"heat flow" river', ""),
         ("heat -flow", "c"),
+        ("wings AND NOT NOT heat", "ac"),
+        ("heat NOT NOT -flow", "c"),
         ("heat NOT flow", "c"),
         ("heat AND NOT (flow OR river)", "c"),
         ('heat -"heat flow"', "ac"),
@@ -159,6 +162,7 @@ def test_a_prefix_that_expands_too_far_is_refused(build):
         ("retreival of haet", "retrieval of heat"),
         ('title:wnigs "rivr"', 'title:wings "river"'),
         ("heat", None),
+        ("haet -tag:air", "heat -tags:air"),
         ("zzzzzz tags:haet", None),
     ],
 )

@@ -59,6 +59,7 @@ def test_identical_hits_show_once_but_all_rank(build):
         ("检索", "信息检索系统"),
         ("C++", "written in C++."),
         ("C#", "C#, mostly"),
+        ("don't", "I don’t"),
         ("passed", "\x1b[32mpassed\x1b[0m"),
         ("covid-19", "COVID-19 cases"),
         ("http://example.org/a?b", "see http://example.org/a?b"),

@@ -62,7 +62,19 @@ def test_bottom_up_starts_at_the_marked_document(collection):
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_search_within_a_cluster(cli, folder, collection, strategy):
     cluster = collection.search("chess openings", min_size=30).best
-    options = "--within", cluster.id, "--strategy", strategy, "-k", 100, "--json"
+    options = (
+        "--within",
+        cluster.id,
+        "--strategy",
+        strategy,
+        "-k",
+        100,
+        "--min-size",
+        50,
+        "--relevant",
+        "solar-1",
+        "--json",
+    )
     answer = json.loads(cli("search", folder, "winter", *options).stdout)
     assert {hit["id"] for hit in answer["hits"]} | set(answer["best"]["doc_ids"]) <= set(
         cluster.doc_ids
@@ -83,7 +95,9 @@ def test_more_like_this(cli, folder):
         ({"strategy": "sideways"}, "choose from optimal"),
         ({"min_size": 9, "max_size": 3}, "least size"),
         ({"beta": float("nan")}, "beta"),
-        ({"within": "x"}, "no cluster"),
+        ({"within": 5}, "no cluster"),
+        ({"groups": 2}, "no search option 'groups'"),
+        ({"pagerank_weight": 0.5}, "Only the pagerank"),
     ],
 )
 def test_bad_options_are_named(collection, options, message):

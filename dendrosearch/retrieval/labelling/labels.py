@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -75,24 +75,14 @@ class Labeller:
             is_leaf = np.array([np.isin(excerpts.terms, leaves) for leaves in term_leaves])
         terms, names = describe(excerpts, sets, is_known[excerpts.terms], is_leaf)
 
-        words, is_term = excerpts.words, terms != NOWHERE
-        named = np.array(
-            [at for start, stop in names.tolist() for at in range(start, stop)], np.int64
+        # All words are spelt at once, which is far quicker than label by label.
+        spans = [range(start, stop) for start, stop in names.tolist()]
+        term_places = [[at for at in places if at != NOWHERE] for places in terms.tolist()]
+        places = list(chain(*spans, *term_places))
+        spelt = dict(
+            zip(places, spell_words(self.index, excerpts.words, np.array(places, np.int64)))
         )
-        spelt = spell_words(self.index, words, np.append(named, terms[is_term]))
-        local, gaps, in_title = (
-            words[field][named].tolist() for field in ("term", "gap", "is_title")
-        )
-        numbers, describing = excerpts.terms[local].tolist(), iter(spelt[len(named) :])
-        labels, start = [], 0
-        for length, count in zip(
-            (names[:, 1] - names[:, 0]).tolist(), is_term.sum(axis=1).tolist()
-        ):
-            span = slice(start, start := start + length)
-            text = join_phrase(spelt[span], gaps[span], any(in_title[span])) or UNNAMED
-            own = [number for term, number in zip(local[span], numbers[span]) if term != NO_TERM]
-            labels.append(Label(text, list(islice(describing, count)), own))
-        return labels
+        return [_label(excerpts, span, own, spelt) for span, own in zip(spans, term_places)]
 
     @cached_property
     def _banned(self) -> list[Array]:
@@ -100,6 +90,15 @@ class Labeller:
             self.index.find_terms(self.index.analyzer.terms(text)) for text in self.stop_labels
         )
         return [terms for terms in phrases if len(terms) and terms.min() >= 0]
+
+
+def _label(excerpts: Excerpts, span: range, term_places: list[int], spelt: dict[int, str]) -> Label:
+    words = excerpts.words[span.start : span.stop]
+    text = join_phrase(
+        [spelt[at] for at in span], words["gap"].tolist(), any(words["is_title"].tolist())
+    )
+    numbers = [int(excerpts.terms[term]) for term in words["term"].tolist() if term != NO_TERM]
+    return Label(text or UNNAMED, [spelt[at] for at in term_places], numbers)
 
 
 def _sample(documents: Array) -> Array:

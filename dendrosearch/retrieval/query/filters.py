@@ -7,28 +7,29 @@ from collections.abc import Callable
 import numpy as np
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.indexer.fields import field_value
+from dendrosearch.indexer.fields import FieldIndex, field_value
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.query.syntax import Between, Filter
 
 ID = "id"
 
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
+
 
 def passing(index: Index, clause: Filter | Between) -> Array:
     """A mask of the documents. A list passes if any of its members does."""
-    mask = np.zeros(len(index) + 1, np.bool_)  # the extra place takes deleted and unknown documents
     if clause.field == ID and isinstance(clause, Filter) and "*" not in clause.pattern:
-        mask[index.catalog.ids.find([clause.pattern])] = True
-        return mask[:-1]
+        is_it: Array = np.arange(len(index)) == index.catalog.ids.find([clause.pattern])
+        return is_it
     start, accepts = _pattern(clause) if isinstance(clause, Filter) else ("", _range(clause))
     if clause.field == ID:
         return np.array([accepts(field_value(key)) for key in index.catalog.ids.tolist()])
-    for segment, documents, _ in index.parts:
-        keys = np.array(segment.field_index.keys_from(clause.field, start), np.int64)
-        values = (key.partition(":")[2] for key in segment.field_index.keys.take(keys))
-        passed = [key for key, value in zip(keys.tolist(), values) if accepts(value)]
-        mask[documents[segment.field_index.rows_of(passed)]] = True
-    return mask[:-1]
+
+    def rows(fields: FieldIndex) -> Array:
+        keys = fields.keys_from(clause.field, start)
+        return fields.rows_of(key for key in keys if accepts(fields.keys[key].partition(":")[2]))
+
+    return index.mask(rows(part.segment.field_index) for part in index.parts)
 
 
 def _pattern(clause: Filter) -> tuple[str, Callable[[str], bool]]:
@@ -39,19 +40,17 @@ def _pattern(clause: Filter) -> tuple[str, Callable[[str], bool]]:
 
 
 def _range(clause: Between) -> Callable[[str], bool]:
-    def accepts(value: str) -> bool:
-        is_above = clause.low is None or _compare(value, clause.low) >= clause.excludes_low
-        return is_above and (
-            clause.high is None or -_compare(value, clause.high) >= clause.excludes_high
-        )
-
-    return accepts
+    ends = (clause.low, 1, clause.excludes_low), (clause.high, -1, clause.excludes_high)
+    bounds = [(field_value(bound), side, excludes) for bound, side, excludes in ends if bound]
+    return lambda value: all(
+        side * _compare(value, bound) >= excludes for bound, side, excludes in bounds
+    )
 
 
-def _compare(value: str, bound: str) -> int:
+def _compare(value: str, bound: str) -> float:
     """As numbers if both are. Otherwise as far as the bound goes, so 2020-05-17 is within 2020."""
-    try:
+    if _NUMBER.fullmatch(value) and _NUMBER.fullmatch(bound):
         return (float(value) > float(bound)) - (float(value) < float(bound))
-    except ValueError:
-        bound = field_value(bound)
-        return (value[: len(bound)] > bound) - (value[: len(bound)] < bound)
+    if value[:1].isdigit() != bound[:1].isdigit():
+        return np.nan  # "unknown" is neither before nor after a year
+    return (value[: len(bound)] > bound) - (value[: len(bound)] < bound)

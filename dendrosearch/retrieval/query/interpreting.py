@@ -1,6 +1,8 @@
 """From the text of a query to its terms and its constraints."""
 
+import re
 from collections import Counter
+from difflib import get_close_matches
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +10,9 @@ import numpy as np
 from dendrosearch.base.arrays import Array
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.query.filters import ID
-from dendrosearch.retrieval.query.matching import Matcher, titled, with_title
-from dendrosearch.retrieval.query.syntax import parse
+from dendrosearch.retrieval.query.matching import Matcher
+from dendrosearch.retrieval.query.sequences import titled, with_title
+from dendrosearch.retrieval.query.syntax import TEXT_FIELDS, parse
 from dendrosearch.retrieval.query.terms import Terms, check_query, plain_terms
 
 TERMS_OF_A_DOCUMENT = 30
@@ -33,6 +36,17 @@ def interpret(index: Index, text: str) -> Query:
     matcher = Matcher(index)
     matches = matcher.matches(clause)
     return Query(text, matcher.terms(), matches)
+
+
+def with_known_fields(index: Index, text: str) -> str:
+    """The query with each `name:` that is nearly a field's corrected. As typed, it is a word."""
+    fields = {ID, *TEXT_FIELDS, *index.field_names}
+
+    def corrected(name: re.Match[str]) -> str:
+        nearest = get_close_matches(name[0].casefold(), fields, 1, cutoff=0.8)
+        return nearest[0] if nearest and name[0].casefold() not in fields else name[0]
+
+    return re.sub(r"\b\w{1,40}(?=:[^\s/:])", corrected, text, count=10)
 
 
 def like(index: Index, document: int) -> Query:

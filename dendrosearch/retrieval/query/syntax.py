@@ -91,6 +91,8 @@ def parse(text: str, fields: Collection[str]) -> Clause | None:
         depth = depth + 1 if bracket == "(" else max(0, depth - 1)
         if depth > MAX_NESTING:
             raise InputError(f"A query can nest brackets at most {MAX_NESTING} deep.")
+    # Whoosh loses its way among negations in a row, so cancel them in pairs first.
+    text = re.sub(rf"{_CLAUSE_START}(?:NOT\s+NOT\s+|NOT\s+{_MINUS}|-NOT\s+)", "", text)
     try:
         clause = _convert(_parser(field).process(text))
     except _NotSyntax:

@@ -1,6 +1,5 @@
 """Looking among the words as written: by prefix, and by spelling."""
 
-from bisect import bisect_left
 from collections import Counter
 
 import numpy as np
@@ -17,9 +16,19 @@ RARE = 2  # a word in this few documents may be their typo too
 FAR_COMMONER = 100
 
 
-def starting_with(lexicon: Lexicon, prefix: str) -> Array:
-    words = lexicon.words
-    return np.arange(bisect_left(words, prefix), bisect_left(words, f"{prefix}\U0010ffff"))
+def expand(index: Index, word: str, edits: int | None) -> tuple[list[Array], Array]:
+    """Each part's words that start with `word`, or are within `edits` of it; and their terms."""
+    found, terms = [], []
+    for segment, _, numbers in index.parts:
+        lexicon = segment.lexicon
+        if edits is None:
+            words = np.array(lexicon.words.starting_with(word), np.int64)
+        else:
+            words = spelt_like(lexicon, word, edits)[0]
+        found.append(words[lexicon.word_terms[words] != STOP_WORD])
+        terms.append(numbers[lexicon.word_terms[found[-1]]])
+    distinct = np.unique(np.concatenate(terms))
+    return found, distinct[index.catalog.frequencies[distinct] > 0]
 
 
 def spelt_like(lexicon: Lexicon, word: str, edits: int) -> tuple[Array, Array]:

@@ -1,6 +1,7 @@
 """The ways of ranking documents for a query."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from dendrosearch.clustering.tree import Tree
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.options import SearchOptions
 from dendrosearch.retrieval.query.interpreting import Query
-from dendrosearch.retrieval.query.matching import titled, with_title
+from dendrosearch.retrieval.query.sequences import titled, with_title
 from dendrosearch.retrieval.ranking.links import hubs_and_authorities, with_pagerank
 from dendrosearch.retrieval.ranking.neighborhoods import (
     Neighborhoods,
@@ -29,6 +30,7 @@ SOURCE_DEPTH, CLUSTER_DEPTH = 500, 100
 # Scores are blended as fourth powers, so that many weak hits do not outweigh one strong one.
 SHARPNESS = 4
 
+PAGERANK_WEIGHT = 0.2
 _LEAST_SCORE = 1e-6  # of a document that matches through filters alone
 
 
@@ -45,21 +47,15 @@ class Ranker:
 
     def rank(self, query: Query, options: SearchOptions, scope: Array | None = None) -> Ranking:
         """Only documents in the mask `scope`, and that obey the query's operators, can be hits."""
-        allowed = (
-            query.matches
-            if scope is None
-            else scope
-            if query.matches is None
-            else scope & query.matches
-        )
         name, terms = options.ranker, query.terms
         if name in ("default", "bm25"):
             own = bm25(self.index, terms, OWN_WORDS if name == "default" else BM25())
         else:
             own = cosine(self.index, terms)
-        if allowed is not None:
-            own *= allowed
-        matches = own > 0 if query.matches is None or allowed is None else allowed
+        limits = [mask for mask in (query.matches, scope) if mask is not None]
+        for mask in limits:
+            own *= mask
+        matches = own > 0 if query.matches is None else reduce(np.logical_and, limits)
 
         if name == "default":
             scores = self._blend(own, query)
@@ -67,8 +63,8 @@ class Ranker:
             scores = own
         else:
             scores = self._by_links(own if own.any() else matches.astype(np.float32), options)
-        if allowed is not None:
-            scores = np.maximum(scores * allowed, np.float32(_LEAST_SCORE) * matches)
+        for mask in limits:
+            scores = np.maximum(scores * mask, np.float32(_LEAST_SCORE) * matches)
         return Ranking(scores, matches)
 
     def _blend(self, own: Array, query: Query) -> Array:
@@ -101,7 +97,8 @@ class Ranker:
                 "collection has none; give each document a 'links' field that lists ids."
             )
         if options.ranker == "pagerank":
-            return with_pagerank(similarities, links, options.pagerank_weight).astype(np.float32)
+            weight = PAGERANK_WEIGHT if options.pagerank_weight is None else options.pagerank_weight
+            return with_pagerank(similarities, links, weight).astype(np.float32)
         hubs, authorities = hubs_and_authorities(similarities, links)
         return (hubs if options.ranker == "hubs" else authorities).astype(np.float32)
 

@@ -8,7 +8,7 @@ from dendrosearch.base.arrays import Array, Rows
 from dendrosearch.base.kernels import kernel
 from dendrosearch.indexer.index import Index, local_term, weighted_postings
 from dendrosearch.indexer.lexicon import STOP_WORD
-from dendrosearch.indexer.segment import GAP_BITS
+from dendrosearch.indexer.segment import GAP_BITS, KeyedText
 from dendrosearch.retrieval.query.terms import Terms
 
 _SCANNED_WORDS = 5000  # of each document, for pairs
@@ -46,9 +46,8 @@ def adjacent_pairs(index: Index, terms: Terms, model: BM25, documents: Array) ->
         1 - model.b + model.b * index.catalog.lengths[documents] / index.mean_length
     )
     for (segment, _, numbers), held, rows in index.by_part(documents):
-        tokens = segment.tokens, segment.token_offsets, segment.lexicon.form_terms
         scores[held] = _score_pairs(
-            *tokens, numbers, rows, dampings[held], terms.numbers, pairs, pair_weights
+            segment.as_terms, numbers, rows, dampings[held], terms.numbers, pairs, pair_weights
         )
     return scores
 
@@ -111,9 +110,7 @@ def _score_segment(
 
 @kernel
 def _score_pairs(
-    tokens: Array,
-    offsets: Array,
-    form_terms: Array,
+    text: KeyedText,
     segment_terms: Array,
     rows: Array,
     dampings: Array,
@@ -121,7 +118,8 @@ def _score_pairs(
     pairs: Array,
     weights: Array,
 ) -> Array:
-    places = np.full(len(segment_terms), -1, np.int16)  # of each local term in the query
+    tokens, offsets, form_terms = text
+    places = np.full(len(segment_terms), -1, np.int32)  # of each local term in the query
     for place, term in enumerate(terms):
         local = local_term(segment_terms, term)
         if local >= 0:
