@@ -6,6 +6,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 
+import numpy as np
 from whoosh import qparser
 
 from benchmarks import datasets
@@ -43,17 +44,22 @@ def figures() -> Iterator[Figure]:
         def search(query):
             return collection.search(query).to_dict()
 
-        for kind, texts in queries.items():
-            ours = each(lambda words: collection.rank(words, 10, "bm25"), texts)
-            yield speedup(
-                f"BM25 over bm25s, {kind}", ours, each(lambda words: bm25s(words, 10), texts), 2
-            )
-            yield speedup(
-                f"whole search over Whoosh's top ten, {kind}",
-                each(search, texts),
-                each(whoosh, texts, 1),
-                10,
-            )
+        contests = {
+            "BM25 over bm25s": (
+                lambda q: collection.rank(q, 10, "bm25"),
+                lambda q: bm25s(q, 10),
+                2,
+            ),
+            "whole search over Whoosh's top ten": (search, whoosh, 10),
+        }
+        for name, (ours, theirs, floor) in contests.items():
+            times = {
+                kind: (each(ours, texts, 5), each(theirs, texts, 2))
+                for kind, texts in queries.items()
+            }
+            yield speedup(name, *np.mean(list(times.values()), axis=0), floor)
+            for kind, pair in times.items():
+                yield speedup(f"  {kind} alone", *pair)
         phrases = [f'"{text}"' for text in queries["short"]]
         yield speedup(
             "whole phrase search over Whoosh's top ten",

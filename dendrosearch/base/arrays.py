@@ -91,9 +91,9 @@ class Strings:
         """Indexing these is several times as quick as indexing arrays."""
         return self.utf8.data, self.offsets.data
 
-    def only(self, index: int) -> "Strings":
-        start, end = self.offsets[index : index + 2]
-        return Strings(self.utf8[start:end], np.array([0, end - start]))
+    def encoded_at(self, index: int) -> bytes:
+        utf8, offsets = self._views
+        return utf8[offsets[index] : offsets[index + 1]].tobytes()
 
     def encoded(self) -> list[bytes]:
         utf8 = self.utf8.tobytes()

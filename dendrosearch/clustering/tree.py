@@ -38,10 +38,7 @@ class Tree(NamedTuple):
 
     def holders(self, nodes: Array) -> Array:
         """For each leaf, which of the disjoint `nodes` holds it, or -1."""
-        holders = np.full(self.n_leaves, -1)
-        for number, node in enumerate(nodes.tolist()):
-            holders[self.leaves(node)] = number
-        return holders
+        return _holders(self.order, self.starts[nodes], self.sizes[nodes])
 
     def sums(self, values: Array) -> Array:
         """For each node, the sum of its leaves' values."""
@@ -53,6 +50,15 @@ class Tree(NamedTuple):
         merges = slice(self.n_leaves, None)
         columns = [np.sort(self.children[merges]), self.heights[merges], self.sizes[merges]]
         return np.column_stack(columns).astype(np.float64)
+
+
+@kernel
+def _holders(order: Array, starts: Array, sizes: Array) -> Array:
+    holders = np.full(len(order), -1)
+    for number in range(len(starts)):
+        for at in range(starts[number], starts[number] + sizes[number]):
+            holders[order[at]] = number
+    return holders
 
 
 def join_forest(pairs: Array, heights: Array, leaves: Array, join_height: float) -> Tree:

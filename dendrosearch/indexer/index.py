@@ -32,6 +32,12 @@ class Index:
         return inverse_frequencies(self.catalog.frequencies, len(self))
 
     @cached_property
+    def bm25_idf(self) -> Array:
+        frequencies = self.catalog.frequencies
+        idf: Array = np.log1p((len(self) - frequencies + 0.5) / (frequencies + 0.5))
+        return idf.astype(np.float32)
+
+    @cached_property
     def field_names(self) -> set[str]:
         return {name for part in self.parts for name in part.segment.field_index.names.tolist()}
 

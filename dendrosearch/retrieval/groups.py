@@ -14,8 +14,9 @@ from dendrosearch.retrieval.options import SearchOptions
 from dendrosearch.retrieval.query.terms import Terms
 from dendrosearch.retrieval.regrouping import HitTree, add_kinship, hit_similarities
 
-GROUPS_PER_ROOT, CHILDREN_PER_ROOT = 0.7, 2.0  # of the number of hits: 200 give 10 and 28
-SMALLEST_PARENT, SMALLEST_CHILD = 10, 3
+GROUPS_PER_ROOT, CHILDREN_PER_ROOT = 0.7, 1.7  # of the number of hits: 200 give 10 and 24
+LABELLED_HITS = 30
+SMALLEST_PARENT, SMALLEST_CHILD = 12, 3
 
 
 def group_hits(
@@ -38,7 +39,7 @@ def group_hits(
 
     def labelled(sets: Array, is_held: Array, known: list[int], is_top: bool) -> list[Group]:
         found = []
-        for number, label in enumerate(labeller.siblings(excerpts, sets, known)):
+        for number, label in enumerate(labeller.siblings(excerpts, _leaders(sets), known)):
             holds, inside = sets == number, []
             if is_top and np.count_nonzero(holds) >= SMALLEST_PARENT:
                 parts = _by_size(np.where(holds, children, OUTLIER), SMALLEST_CHILD)
@@ -62,6 +63,16 @@ def _by_size(clusters: Array, smallest: int) -> Array:
         ranks[cluster] = rank if sizes[cluster] >= smallest else OUTLIER
     numbered: Array = ranks[clusters]
     return numbered
+
+
+@kernel
+def _leaders(sets: Array) -> Array:
+    """Each set's best hits, which are enough to name it, with the rest as outliers."""
+    leaders, counts = sets.copy(), np.zeros(sets.max() + 2, np.int64)
+    for hit, own in enumerate(sets):
+        counts[own] += 1
+        leaders[hit] = own if counts[own] <= LABELLED_HITS else OUTLIER
+    return leaders
 
 
 def _with_others(groups: list[Group], others: list[str]) -> list[Group]:

@@ -20,13 +20,13 @@ from dendrosearch.retrieval.query.vocabulary import RARE, did_you_mean
 from dendrosearch.retrieval.ranking.neighborhoods import Neighborhoods
 from dendrosearch.retrieval.ranking.rankers import Ranker, Ranking
 from dendrosearch.retrieval.ranking.scoring import cosine
-from dendrosearch.retrieval.snippets import make_snippet
+from dendrosearch.retrieval.snippets import make_snippets
 from dendrosearch.retrieval.stored_tree import StoredTree
 
 GROUPED_HITS = 200
 WEAKEST_RELATED = 0.7  # of the top score; below it, a hit with none of the words is only noise
 LISTED_MEMBERS = 1000
-LABELLED_MEMBERS = 40
+LABELLED_MEMBERS = 30
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class Searcher:
             return Answer(query.text, 0, [], best, [], note=self._why_no_hits(query))
         return Answer(
             query.text,
-            total=int(np.count_nonzero(ranking.matches)),
+            total=int(np.count_nonzero(ranking.matches > 0)),
             hits=self._hits(top[: self.options.k], copies, query, ranking),
             best=best,
             groups=group_hits(
@@ -117,7 +117,8 @@ class Searcher:
             is_all = len(top) < depth
             is_strong = scores[top] >= WEAKEST_RELATED * scores[top[:1]].sum()
             top = top[
-                ranking.matches[top] | (is_strong if self.options.ranker == "default" else True)
+                (ranking.matches[top] > 0)
+                | (is_strong if self.options.ranker == "default" else True)
             ]
             fingerprints = self.index.catalog.fingerprints[top]
             _, firsts, sizes = np.unique(fingerprints, return_index=True, return_counts=True)
@@ -127,15 +128,13 @@ class Searcher:
             depth *= 8
 
     def _hits(self, documents: Array, copies: Array, query: Query, ranking: Ranking) -> list[Hit]:
-        hits = []
-        places = zip(documents.tolist(), *self.index.locate(documents), copies.tolist())
-        for document, part, row, more in places:
-            segment = self.index.parts[part].segment
-            score, is_related = float(ranking.scores[document]), not ranking.matches[document]
-            snippet = make_snippet(self.index, part, row, query.terms.numbers)
-            hits.append(
-                Hit(segment.ids[row], segment.title(row), score, *snippet, is_related, more)
-            )
+        index, hits = self.index, []
+        snippets = make_snippets(index, documents, query.terms.numbers)
+        scores, matches = ranking.scores[documents].tolist(), ranking.matches[documents].tolist()
+        for i, (part, row) in enumerate(zip(*map(np.ndarray.tolist, index.locate(documents)))):
+            segment = index.parts[part].segment
+            heading = segment.ids[row], segment.title(row)
+            hits.append(Hit(*heading, scores[i], *snippets[i], not matches[i], int(copies[i])))
         return hits
 
     def _best(self, query: Query, ranking: Ranking, top: Array, copies: Array) -> Cluster | None:

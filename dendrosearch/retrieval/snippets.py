@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array
+from dendrosearch.base.arrays import Array, Strings
 from dendrosearch.base.kernels import kernel
 from dendrosearch.indexer.index import Index
-from dendrosearch.indexer.segment import GAP_BITS, GAP_MASK
-from dendrosearch.indexer.tokenizer import Gap, find_words
+from dendrosearch.indexer.segment import GAP_BITS, GAP_MASK, KeyedText
+from dendrosearch.indexer.tokenizer import Gap, Words, find_words
 
 WINDOW = 32  # words
 LEAD = 8  # of them before the first match, at most
@@ -24,23 +24,31 @@ class Snippet(NamedTuple):
     highlights: list[tuple[int, int]]  # the characters of each query word in it
 
 
-def make_snippet(index: Index, part: int, row: int, terms: Array) -> Snippet:
-    segment, _, numbers = index.parts[part]
-    tokens = segment.tokens[segment.token_offsets[2 * row + 1] : segment.token_offsets[2 * row + 2]]
-    first, matches = _best_window(
-        tokens, segment.lexicon.form_terms, numbers, terms, index.idf[terms]
+def make_snippets(index: Index, documents: Array, terms: Array) -> list[Snippet]:
+    parts, rows = index.locate(documents)
+    places = [(index.parts[part], 2 * row + 1) for part, row in zip(parts.tolist(), rows.tolist())]
+    texts = Strings.of_encoded(
+        [part.segment.passages.encoded_at(passage) for part, passage in places]
     )
-    text = segment.passages.only(2 * row + 1)
-    words = find_words(text)
-    starts, ends = (side[first : first + WINDOW].tolist() for side in (words.starts, words.ends))
+    words, weights, snippets = find_words(texts), index.idf[terms], []
+    for number, (part, passage) in enumerate(places):
+        first, matches = _best_window(part.segment.as_terms, passage, part.terms, terms, weights)
+        snippets.append(_cut_out(texts, words, number, first, matches.tolist()))
+    return snippets
+
+
+def _cut_out(texts: Strings, words: Words, number: int, first: int, matches: list[int]) -> Snippet:
+    start, stop = words.offsets[number : number + 2].tolist()
+    window = slice(start + first, min(start + first + WINDOW, stop))
+    starts, ends = words.starts[window].tolist(), words.ends[window].tolist()
     if not starts:
         return Snippet("", [])
-    is_cut = first + WINDOW < len(words.starts)
+    is_cut = window.stop < stop
     # Cut at each match, so that the odd pieces are the matches.
-    cuts = [starts[0] if first else 0]
-    cuts += [side[i] for i in matches.tolist() if i < len(starts) for side in (starts, ends)]
-    cuts.append(ends[-1] if is_cut else len(text.utf8))
-    utf8 = text.utf8.data
+    cuts = [starts[0] if first else texts.offsets[number]]
+    cuts += [side[i] for i in matches if i < len(starts) for side in (starts, ends)]
+    cuts.append(ends[-1] if is_cut else texts.offsets[number + 1])
+    utf8 = texts.utf8.data
     pieces = [_tidy(str(utf8[start:end], "utf-8")) for start, end in pairwise(cuts)]
     pieces[0] = ("… " if first else "") + pieces[0].lstrip()
     pieces[-1] = pieces[-1].rstrip() + (" …" if is_cut else "")
@@ -58,9 +66,10 @@ def _tidy(passage: str) -> str:
 
 @kernel
 def _best_window(
-    tokens: Array, form_terms: Array, numbers: Array, terms: Array, weights: Array
+    text: KeyedText, passage: int, numbers: Array, terms: Array, weights: Array
 ) -> tuple[int, Array]:
     """The first word of the window with the most distinct query terms, and the matches in it."""
+    tokens, form_terms = text.tokens[text.offsets[passage] : text.offsets[passage + 1]], text.keys
     places, found, n = np.empty(len(tokens), np.int64), np.empty(len(tokens), np.int64), 0
     for place, token in enumerate(tokens):
         local = form_terms[token >> GAP_BITS]

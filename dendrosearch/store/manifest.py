@@ -46,7 +46,7 @@ def has_manifest(folder: Path) -> bool:
 
 
 def map_published(folder: Path) -> tuple[Manifest, dict[str, mmap.mmap]]:
-    """Check the manifest's files and map its packs, which gives a snapshot that no writer affects."""
+    """Check the manifest's files and map its packs: a snapshot that no writer can affect."""
     manifest = read_manifest(folder)
     while True:
         try:

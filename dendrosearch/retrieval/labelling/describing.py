@@ -11,8 +11,8 @@ from dendrosearch.retrieval.labelling.excerpts import NO_TERM, Excerpts
 from dendrosearch.retrieval.labelling.phrases import ONE_USER, best_phrases
 from dendrosearch.retrieval.labelling.spelling import BALLOT, vote
 
-N_TERMS = 8
-WEIGHED_TERMS = 12  # a name must hold one of the heaviest terms
+N_TERMS = 6
+WEIGHED_TERMS = 8  # a name must hold one of the heaviest terms
 N_CANDIDATES = 12
 FEW = 4  # only so few documents can be described by a term that just one has
 NOWHERE = -1

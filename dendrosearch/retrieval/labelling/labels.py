@@ -12,7 +12,7 @@ from dendrosearch.base.arrays import Array
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.labelling.describing import NOWHERE, describe
 from dendrosearch.retrieval.labelling.excerpts import NO_TERM, Excerpts, read_excerpts
-from dendrosearch.retrieval.labelling.spelling import join_phrase, spell_words
+from dendrosearch.retrieval.labelling.spelling import join_phrase, read_words
 
 SAMPLE_SIZE = 200
 MAX_SIBLINGS = 100  # more are labelled in batches, which bounds the memory
@@ -75,14 +75,18 @@ class Labeller:
             is_leaf = np.array([np.isin(excerpts.terms, leaves) for leaves in term_leaves])
         terms, names = describe(excerpts, sets, is_known[excerpts.terms], is_leaf)
 
-        # All words are spelt at once, which is far quicker than label by label.
+        # All words are read at once, which is far quicker than label by label.
         spans = [range(start, stop) for start, stop in names.tolist()]
         term_places = [[at for at in places if at != NOWHERE] for places in terms.tolist()]
-        places = list(chain(*spans, *term_places))
-        spelt = dict(
-            zip(places, spell_words(self.index, excerpts.words, np.array(places, np.int64)))
-        )
-        return [_label(excerpts, span, own, spelt) for span, own in zip(spans, term_places)]
+        written = read_words(self.index, excerpts, list(chain(*spans, *term_places)))
+        return [
+            Label(
+                join_phrase([written[at] for at in span]) or UNNAMED,
+                [written[at].text for at in places],
+                [term for at in span if (term := written[at].term) != NO_TERM],
+            )
+            for span, places in zip(spans, term_places)
+        ]
 
     @cached_property
     def _banned(self) -> list[Array]:
@@ -90,15 +94,6 @@ class Labeller:
             self.index.find_terms(self.index.analyzer.terms(text)) for text in self.stop_labels
         )
         return [terms for terms in phrases if len(terms) and terms.min() >= 0]
-
-
-def _label(excerpts: Excerpts, span: range, term_places: list[int], spelt: dict[int, str]) -> Label:
-    words = excerpts.words[span.start : span.stop]
-    text = join_phrase(
-        [spelt[at] for at in span], words["gap"].tolist(), any(words["is_title"].tolist())
-    )
-    numbers = [int(excerpts.terms[term]) for term in words["term"].tolist() if term != NO_TERM]
-    return Label(text or UNNAMED, [spelt[at] for at in term_places], numbers)
 
 
 def _sample(documents: Array) -> Array:

@@ -1,14 +1,15 @@
 """Writing words and phrases as their documents do."""
 
-from typing import Any
+import re
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array
 from dendrosearch.base.kernels import kernel
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.tokenizer import Gap
 from dendrosearch.indexer.word_roles import Role
+from dendrosearch.retrieval.labelling.excerpts import NO_TERM, Excerpts
 
 # A running majority vote among the uses of one word or phrase.
 BALLOT = np.dtype([("spelling", "u8"), ("start", "i8"), ("lead", "f8")], align=True)
@@ -31,16 +32,33 @@ def vote(ballot: Any, spelling: Any, start: int, first: Any, last: Any) -> None:
         ballot.lead += weight
 
 
-def spell_words(index: Index, words: Array, places: Array) -> list[str]:
+class Written(NamedTuple):
+    text: str
+    term: int  # in the catalog
+    gap: int
+    is_title: bool
+
+
+def read_words(index: Index, excerpts: Excerpts, places: list[int]) -> dict[int, Written]:
     spellings = [part.segment.lexicon.spellings for part in index.parts]
-    forms = zip(words["part"][places].tolist(), words["form"][places].tolist())
-    return [spellings[part][form] for part, form in forms]
+    words = excerpts.words.take(places)
+    texts = [
+        spellings[part][form] for part, form in zip(words["part"].tolist(), words["form"].tolist())
+    ]
+    terms = np.append(excerpts.terms, NO_TERM)[words["term"]].tolist()
+    return dict(
+        zip(
+            places,
+            map(
+                Written._make, zip(texts, terms, words["gap"].tolist(), words["is_title"].tolist())
+            ),
+        )
+    )
 
 
-def join_phrase(spelt: list[str], gaps: list[int], is_title: bool) -> str:
+def join_phrase(words: list[Written]) -> str:
     """A phrase that is only known from a headline in capitals is toned down; an acronym is not."""
-    is_shouted = "".join(spelt).isupper() and len("".join(spelt)) > _LONGEST_ACRONYM
-    if is_shouted and (is_title or len(spelt) > 1):
-        spelt = [word.lower() if word.isalpha() and len(word) > 3 else word for word in spelt]
-        spelt[0] = spelt[0][0].upper() + spelt[0][1:]
-    return "".join(_JOINTS.get(gap, " ") + word for gap, word in zip(gaps, spelt)).lstrip()
+    text = "".join(_JOINTS.get(word.gap, " ") + word.text for word in words).lstrip()
+    if text.isupper() and len(text) > _LONGEST_ACRONYM and (len(words) > 1 or words[0].is_title):
+        return text[0] + re.sub(r"\b[^\W\d]{4,}\b", lambda word: word[0].lower(), text)[1:]
+    return text

@@ -36,7 +36,7 @@ _LEAST_SCORE = 1e-6  # of a document that matches through filters alone
 
 class Ranking(NamedTuple):
     scores: Array  # of every document; 0 for one that is no hit
-    matches: Array  # a mask; the other hits are only related
+    matches: Array  # not 0 for a true match; the other hits are only related
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Ranker:
         limits = [mask for mask in (query.matches, scope) if mask is not None]
         for mask in limits:
             own *= mask
-        matches = own > 0 if query.matches is None else reduce(np.logical_and, limits)
+        matches = own if query.matches is None else reduce(np.logical_and, limits)
 
         if name == "default":
             scores = self._blend(own, query)
@@ -64,7 +64,7 @@ class Ranker:
         else:
             scores = self._by_links(own if own.any() else matches.astype(np.float32), options)
         for mask in limits:
-            scores = np.maximum(scores * mask, np.float32(_LEAST_SCORE) * matches)
+            scores = np.maximum(scores * mask, np.float32(_LEAST_SCORE) * (matches > 0))
         return Ranking(scores, matches)
 
     def _blend(self, own: Array, query: Query) -> Array:

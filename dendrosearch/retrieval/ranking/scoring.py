@@ -53,17 +53,14 @@ def adjacent_pairs(index: Index, terms: Terms, model: BM25, documents: Array) ->
 
 
 def _bm25_weights(index: Index, terms: Terms) -> Array:
-    frequencies = index.catalog.frequencies[terms.numbers]
-    weights: Array = terms.weights * np.log1p(
-        (len(index) - frequencies + 0.5) / (frequencies + 0.5)
-    )
+    weights: Array = terms.weights * index.bm25_idf[terms.numbers]
     return weights
 
 
 def _sum_over_postings(index: Index, terms: Array, weights: Array, model: BM25 | None) -> Array:
     """Without a model, a count of c is worth 1 + log c."""
     k1, b, title_weight = model or (0.0, 0.0, 1)
-    damping, weights = (k1 * (1 - b), k1 * b / index.mean_length), weights.astype(np.float32)
+    damping = k1 * (1 - b), k1 * b / index.mean_length
     scores = np.empty(len(index) + 1, np.float32)  # the extra place takes deleted rows
     for segment, documents, numbers in index.parts:
         postings = segment.counts, segment.title_counts, title_weight, segment.lengths
@@ -85,7 +82,7 @@ def _score_segment(
     base: float,
     slope: float,
 ) -> None:
-    sums = np.zeros(len(documents), np.float32)
+    sums, spare = np.zeros(len(documents), np.float32), np.uint32(len(scores) - 1)
 
     def add(rows: Array, found: Array, weight: np.float32) -> None:
         for i in range(len(rows)):
@@ -105,7 +102,7 @@ def _score_segment(
             rows, found = weighted_postings(counts, title_counts, title_weight, local)
             add(rows, found, weight)
     for row in range(len(sums)):
-        scores[documents[row]] = sums[row]
+        scores[min(np.uint32(documents[row]), spare)] = sums[row]
 
 
 @kernel
