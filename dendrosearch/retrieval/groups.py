@@ -15,6 +15,7 @@ from dendrosearch.retrieval.query.terms import Terms
 from dendrosearch.retrieval.regrouping import HitTree, add_kinship, hit_similarities
 
 GROUPS_PER_ROOT, CHILDREN_PER_ROOT = 0.7, 1.7  # of the number of hits: 200 give 10 and 24
+FEWEST_GROUPS = 5  # if there are hits enough
 LABELLED_HITS = 30
 SMALLEST_PARENT, SMALLEST_CHILD = 12, 3
 
@@ -26,7 +27,8 @@ def group_hits(
     excerpts, ids = labeller.read(hits), np.array(labeller.index.catalog.ids.take(hits), object)
     cosines, n = hit_similarities(excerpts), len(hits)
     hit_tree = HitTree.of(add_kinship(cosines, hits, tree) if tree else cosines)
-    k = min(options.n_groups or round(GROUPS_PER_ROOT * n**0.5), n)
+    usual = max(round(GROUPS_PER_ROOT * n**0.5), min(FEWEST_GROUPS, n // SMALLEST_CHILD))
+    k = min(options.n_groups or usual, n)
     if options.grouping == "default":
         smallest = 1 if options.n_groups or k == 1 else 2
         groups = _by_size(hit_tree.cut(k), smallest)
