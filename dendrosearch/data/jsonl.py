@@ -1,7 +1,8 @@
-"""JSON Lines: one record on each line."""
+"""JSON records: one on each line, or all in one array."""
 
 import io
 import json
+import re
 from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
@@ -33,12 +34,12 @@ def whole_array(path: Path) -> list[object] | None:
     """The items of a file that is one JSON array; None for any other file."""
     with closing(numbered_lines(path)) as lines:
         _, first = next(lines, (0, ""))
-        if not first.lstrip().startswith("["):
+        if not re.match(r"\s*\[\s*(\{|\]|$)", first):
             return None
     try:
         array: list[object] = _decoder.decode(read_text(path))
-    except (ValueError, RecursionError):
-        return None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not a valid JSON array: {error}.") from None
     return array
 
 

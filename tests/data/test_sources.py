@@ -62,6 +62,11 @@ def test_a_bad_line_is_named_or_skipped(tmp_path, caplog, line):
     assert "Skipped 1 bad record" in caplog.text
 
 
+def test_a_broken_array_is_named_with_its_line(tmp_path):
+    with pytest.raises(DendrosearchError, match=r"d\.json is not a valid JSON array.*line 3"):
+        read(write(tmp_path, {"d.json": '[\n{"text": "a"},\n{text: 1}]'}) / "d.json")
+
+
 def test_a_truncated_archive_is_named(tmp_path):
     write(tmp_path, {"d.jsonl.gz": gzip.compress(LINES.encode())[:-12]})
     with pytest.raises(DendrosearchError, match=r"Cannot read .*d\.jsonl\.gz"):
