@@ -52,18 +52,10 @@ def index(sources: tuple[Path, ...], output: Path, **options: Any) -> None:
     metavar="NAME",
     help="Store the tree under this name; else it replaces the default tree.",
 )
-@click.option(
-    "--method",
-    default="sim-ahc",
-    metavar="NAME",
-    help="sim-ahc (the default), shcoclust or dhillon.",
-)
-@click.option(
-    "--similarity", default="linear", metavar="NAME", help="linear (the default) or gaussian."
-)
+@click.option("--method", metavar="NAME", help="sim-ahc (the default), shcoclust or dhillon.")
+@click.option("--similarity", metavar="NAME", help="linear (the default) or gaussian.")
 @click.option(
     "--linkage",
-    default="average",
     metavar="NAME",
     help="single, complete, average (the default), mcquitty, centroid, median or ward.",
 )
@@ -96,6 +88,6 @@ def cluster(folder: Path, **options: Any) -> None:
     \b
     dendrosearch cluster my-docs --name co --method shcoclust
     """
-    collection = dendrosearch.Collection.open(folder)
-    name = collection.cluster(**options)
+    collection = shared.open_collection(folder)
+    name = collection.cluster(**shared.given(options))
     click.echo(f"Stored the tree {name!r} over {counted(len(collection), 'document')}.")

@@ -19,7 +19,7 @@ from dendrosearch.clustering.options import TreeOptions
 from dendrosearch.clustering.scorers import serial_blas
 from dendrosearch.clustering.sim_ahc import grow_forest
 from dendrosearch.clustering.spectral import Bipartite, bipartite, embed
-from dendrosearch.clustering.tree import Tree, join_forest, pair_up
+from dendrosearch.clustering.tree import Tree, join_forest, pair_up, with_rest_last
 
 USUAL_COMPONENTS = 48
 
@@ -53,7 +53,7 @@ def shcoclust(matrix: Any, n_components: int | None, options: TreeOptions) -> Tr
 
     # Interleave the parts by height, keeping each one's own order even where it has inversions.
     order = np.argsort(np.concatenate(list(map(np.maximum.accumulate, heights))), kind="stable")
-    leaves = np.append(whole.items, np.setdiff1d(np.arange(sum(whole.shape)), whole.items, True))
+    leaves = with_rest_last(whole.items, sum(whole.shape))
     unrelated = LINKAGES[options.linkage].unrelated
     return join_forest(
         np.concatenate(pairs)[order], np.concatenate(heights)[order], leaves, unrelated

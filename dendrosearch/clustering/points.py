@@ -22,6 +22,17 @@ class Points(NamedTuple):
     rows: Array
     is_first: Array  # false for a row that repeats the one before it
 
+    @property
+    def distinct(self) -> Array:
+        """The first of each run of identical rows."""
+        return self.rows.compress(self.is_first)
+
+    @property
+    def numbers(self) -> Array:
+        """The place of each row's run in `distinct`."""
+        numbers: Array = np.cumsum(self.is_first) - 1
+        return numbers
+
 
 def checked_copy(matrix: Any) -> Matrix:
     """A finite, two-dimensional float64 copy. If sparse, it is CSR with no stored zeros."""

@@ -18,7 +18,7 @@ from dendrosearch.clustering.options import TreeOptions
 from dendrosearch.clustering.points import Matrix, Points
 from dendrosearch.clustering.scorers import Gaussian, Precomputed, Scorer, products
 from dendrosearch.clustering.sparsify import sparsify, sparsify_given
-from dendrosearch.clustering.tree import Tree, join_forest, pair_up
+from dendrosearch.clustering.tree import Tree, join_forest, pair_up, with_rest_last
 
 
 class Clustering(NamedTuple):
@@ -41,7 +41,7 @@ def sim_ahc(matrix: Any, options: TreeOptions) -> Clustering:
     """Cluster the rows of a matrix: vectors, or similarities if the kernel is "precomputed"."""
     pairs, heights, points, graph = grow_forest(matrix, options)
     size = np.shape(matrix)[0]
-    order = np.append(points.rows, np.setdiff1d(np.arange(size), points.rows, True))  # empty last
+    order = with_rest_last(points.rows, size)
     tree = join_forest(pairs, heights, order, LINKAGES[options.linkage].unrelated)
     return Clustering(tree, None if graph is None else _by_row(graph, points, size))
 
@@ -55,7 +55,7 @@ def grow_forest(given: Any, options: TreeOptions) -> Forest:
         return Forest(points.rows[pairs], heights, points, None)
 
     # Identical rows count as one point, or they would fill each other's lists of neighbours.
-    distinct, sizes = points.rows[points.is_first], np.bincount(np.cumsum(points.is_first) - 1)
+    distinct, sizes = points.distinct, np.bincount(points.numbers)
     if is_given_graph:
         graph = sparsify_given(matrix, options)
     elif len(distinct) > 1:
@@ -73,11 +73,8 @@ def grow_forest(given: Any, options: TreeOptions) -> Forest:
 
 def _by_row(graph: Any, points: Points, size: int) -> Any:
     point_of_row = np.full(size, graph.shape[0])  # an empty row gets the empty row added below
-    point_of_row[points.rows] = np.cumsum(points.is_first) - 1
-    offsets, columns = (
-        np.append(graph.indptr, graph.nnz),
-        points.rows[points.is_first][graph.indices],
-    )
+    point_of_row[points.rows] = points.numbers
+    offsets, columns = np.append(graph.indptr, graph.nnz), points.distinct[graph.indices]
     return Rows(offsets, columns, graph.data).to_scipy(size)[point_of_row]
 
 

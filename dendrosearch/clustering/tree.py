@@ -79,6 +79,11 @@ def join_forest(pairs: Array, heights: Array, leaves: Array, join_height: float)
     return Tree(order, starts, sizes, parents, children, heights, is_join)
 
 
+def with_rest_last(leaves: Array, n: int) -> Array:
+    """An order of all n leaves for `join_forest`, in which the empty ones are joined last."""
+    return np.append(leaves, np.setdiff1d(np.arange(n), leaves, assume_unique=True))
+
+
 def pair_up(items: Array, is_first: Array) -> Array:
     """Merges that make a balanced subtree of each run of items."""
     places = np.arange(len(items))

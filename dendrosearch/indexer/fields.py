@@ -16,6 +16,7 @@ from dendrosearch.data.documents import as_text
 MAX_VALUE_LENGTH = 500  # a longer value is kept, but no filter finds it
 _LONGEST_NUMBER_LIST = 16  # more is an embedding, which nobody filters by
 LINKS = "links"
+TEXT_FIELDS = ("text", "title")  # the searched ones; sorted, as Whoosh needs
 
 
 @dataclass(frozen=True)

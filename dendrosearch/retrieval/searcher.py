@@ -66,7 +66,7 @@ class Searcher:
         ranker = Ranker(self.index, self.neighborhoods, self._tree)
         return ranker.rank(query, self.options, self._scope)
 
-    @property
+    @cached_property
     def _scope(self) -> Array | None:
         """A mask of the cluster to search within, if there is one."""
         if self._tree is None or self.options.within is None:

@@ -20,12 +20,12 @@ from whoosh.util.numeric import byte_to_length
 
 from dendrosearch.base.arrays import Array, numbered
 from dendrosearch.indexer.analyzer import Analyzer
+from dendrosearch.indexer.fields import TEXT_FIELDS
 from dendrosearch.indexer.postings import Postings, invert
 from dendrosearch.indexer.whoosh_index.blocks import encode_postings
 from dendrosearch.indexer.whoosh_index.term_table import TermTable
 
 INDEX_NAME = "MAIN"
-TEXT_FIELDS = ("text", "title")  # sorted, as Whoosh needs
 
 _BYTE_LENGTHS = np.array([byte_to_length(byte) for byte in range(255)])
 

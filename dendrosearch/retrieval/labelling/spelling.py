@@ -46,14 +46,8 @@ def read_words(index: Index, excerpts: Excerpts, places: list[int]) -> dict[int,
         spellings[part][form] for part, form in zip(words["part"].tolist(), words["form"].tolist())
     ]
     terms = np.append(excerpts.terms, NO_TERM)[words["term"]].tolist()
-    return dict(
-        zip(
-            places,
-            map(
-                Written._make, zip(texts, terms, words["gap"].tolist(), words["is_title"].tolist())
-            ),
-        )
-    )
+    rows = zip(texts, terms, words["gap"].tolist(), words["is_title"].tolist())
+    return dict(zip(places, map(Written._make, rows)))
 
 
 def join_phrase(words: list[Written]) -> str:

@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from dendrosearch.base.arrays import Array
+from dendrosearch.indexer.fields import TEXT_FIELDS
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.query.filters import ID
 from dendrosearch.retrieval.query.matching import Matcher
 from dendrosearch.retrieval.query.sequences import titled, with_title
-from dendrosearch.retrieval.query.syntax import TEXT_FIELDS, parse
+from dendrosearch.retrieval.query.syntax import parse
 from dendrosearch.retrieval.query.terms import Terms, check_query, plain_terms
 
 TERMS_OF_A_DOCUMENT = 30

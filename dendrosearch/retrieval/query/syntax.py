@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import Any
 
 from dendrosearch.base.errors import InputError
+from dendrosearch.indexer.fields import TEXT_FIELDS
 
-TEXT_FIELDS = ("title", "text")
 MAX_NESTING = 30
 MAX_OPERATORS = 300
 

@@ -15,9 +15,7 @@ LARGEST_CLUSTER = 100  # a larger one says little about any of its members
 
 class Neighborhoods(NamedTuple):
     chosen: Rows  # row d: the cosine similarity of d to each of its nearest documents
-    choosers: (
-        Rows  # row d: the documents that have d among theirs, and d's share of their attention
-    )
+    choosers: Rows  # row d: the documents that chose d, and d's share of their attention
 
 
 def neighborhoods_of(graph: Any) -> Neighborhoods:
