@@ -8,7 +8,15 @@ import sys
 
 from benchmarks.datasets import DATA
 
-NAMES = ("indexing", "tree", "linkages", "cluster_quality", "search_quality", "search_speed")
+NAMES = (
+    "indexing",
+    "tree",
+    "linkages",
+    "cluster_quality",
+    "search_quality",
+    "search_speed",
+    "evaluation",
+)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))

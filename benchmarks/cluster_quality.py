@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.decomposition import TruncatedSVD
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
@@ -10,7 +9,6 @@ from sklearn.preprocessing import normalize
 
 from benchmarks import datasets
 from benchmarks.measuring import Figure, built
-from dendrosearch.retrieval.strategies import e_measure
 
 E_FLOORS = {
     ("MED", "default"): 0.31,
@@ -19,19 +17,6 @@ E_FLOORS = {
     ("MED", "shcoclust"): 0.38,
 }
 NMI_FLOORS = {("20 Newsgroups", "default"): 0.56}
-
-
-def optimal_e(collection, tree_name, relevant):
-    """The mean over topics of the best E of any node but a lone document, at beta = 1."""
-    tree, ids = collection._snapshot.tree(tree_name).tree, collection.linkage()[0]
-    return np.mean(
-        [
-            e_measure(tree.sums(np.isin(ids, list(wanted))), tree.sizes, len(wanted), 1)[
-                len(ids) :
-            ].min()
-            for wanted in relevant.values()
-        ]
-    )
 
 
 def agreement(measure, records, clusters):
@@ -53,7 +38,7 @@ def figures() -> Iterator[Figure]:
         judged = datasets.judged(name)
         with built(judged.source) as collection:
             for tree in ("default", collection.cluster("shcoclust", method="shcoclust")):
-                value = optimal_e(collection, tree, judged.relevant)
+                value = collection.evaluate(*judged[1:], trees=tree).summary["optimal_e"]["1"]
                 yield Figure(
                     f"optimal E, {name}, {tree}", value, at_most=E_FLOORS.get((name, tree))
                 )
@@ -79,7 +64,7 @@ def figures() -> Iterator[Figure]:
                 yield Figure(
                     f"NMI, {name} in 20, {tree}", *figure, at_least=NMI_FLOORS.get((name, tree))
                 )
-            ids, X = collection.linkage()[0], collection.overview(1)._vectors
+            X, ids, _ = collection.term_matrix()
         lsa = normalize(TruncatedSVD(100, random_state=0).fit_transform(X))
         clusters = dict(zip(ids, KMeans(20, n_init=5, random_state=0).fit_predict(lsa)))
         yield Figure(

@@ -5,45 +5,34 @@ import lzma
 import os
 import re
 import tarfile
-from collections import defaultdict
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from dendrosearch.data.documents import ReadOptions
 from dendrosearch.data.sources import SourceReader
-from dendrosearch.data.topics import read_topics
 
 DATA = Path(os.environ.get("DENDROSEARCH_DATA", Path(__file__).parents[2] / "shared" / "data"))
 ARXIV = DATA / "arxiv-cs.jsonl.xz"
 
-# Documents, topics, judgments, and the columns of the judgments that hold the document and grade.
 _JUDGED = {
-    "MED": ("med/MED.ALL", "med/MED.QRY", "med/MED.REL", 2, 3),
-    "CISI": ("cisi/CISI.ALL", "cisi/CISI.QRY", "cisi/CISI.REL", 1, None),
-    "CACM": ("cacm/cacm.all", "cacm/query.text", "cacm/qrels.text", 1, None),
-    "Cranfield": ("cran/cran.all.1400", "cran/cran.qry", "cran/cranqrel", 1, 2),
-    "SciFact": ("scifact/corpus.jsonl", "scifact/queries.jsonl", "scifact/qrels/test.tsv", 1, 2),
+    "MED": ("med/MED.ALL", "med/MED.QRY", "med/MED.REL"),
+    "CISI": ("cisi/CISI.ALL", "cisi/CISI.QRY", "cisi/CISI.REL"),
+    "CACM": ("cacm/cacm.all", "cacm/query.text", "cacm/qrels.text"),
+    "Cranfield": ("cran/cran.all.1400", "cran/cran.qry", "cran/cranqrel"),
+    "SciFact": ("scifact/corpus.jsonl", "scifact/queries.jsonl", "scifact/qrels/test.tsv"),
 }
 JUDGED = tuple(_JUDGED)
 
 
 class Judged(NamedTuple):
     source: Path
-    topics: dict[str, str]  # those that have judgments
-    relevant: dict[str, set[str]]
+    topics: Path
+    qrels: Path
 
 
 def judged(name: str) -> Judged:
-    source, topics_file, judgments, document_column, grade_column = _JUDGED[name]
-    relevant = defaultdict(set)
-    for row in map(str.split, (DATA / judgments).read_text().splitlines()):
-        if row and row[0].isdigit() and (grade_column is None or int(row[grade_column]) > 0):
-            relevant[str(int(row[0]))].add(str(int(row[document_column])))
-    topics = read_topics(DATA / topics_file)
-    if name == "Cranfield":  # its judgments number the topics by position
-        topics = {str(number): words for number, words in enumerate(topics.values(), 1)}
-    return Judged(DATA / source, {topic: topics[topic] for topic in relevant}, dict(relevant))
+    return Judged(*(DATA / path for path in _JUDGED[name]))
 
 
 def records(source: Path) -> list[dict]:

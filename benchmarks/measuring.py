@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dendrosearch import Collection
-from dendrosearch.indexer.vectors import Weighting, document_vectors
 
 
 @dataclass(frozen=True)
@@ -85,4 +84,4 @@ def built(sources: object, **options: object) -> Iterator[Collection]:
 
 def tfidf(sources: object) -> object:
     with built(sources, cluster=False) as collection:
-        return document_vectors(collection._snapshot.index, Weighting())[0]
+        return collection.term_matrix().matrix

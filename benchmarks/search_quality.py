@@ -2,55 +2,32 @@
 
 from collections.abc import Iterator
 
-import ir_measures
 import numpy as np
 
 from benchmarks import datasets
 from benchmarks.measuring import Figure, built
 from benchmarks.peers import bm25s_ranker
+from dendrosearch.data.topics import read_topics
 from dendrosearch.retrieval.options import STRATEGIES
-from dendrosearch.retrieval.strategies import e_measure
-
-
-def mean_average_precision(rank, judged):
-    run = {topic: dict(rank(words, 1000)) for topic, words in judged.topics.items()}
-    qrels = {topic: dict.fromkeys(wanted, 1) for topic, wanted in judged.relevant.items()}
-    return ir_measures.calc_aggregate([ir_measures.AP], qrels, run)[ir_measures.AP]
-
-
-def mean_e(retrieve, judged):
-    errors = []
-    for topic, words in judged.topics.items():
-        (ids, size), wanted = retrieve(words), judged.relevant[topic]
-        errors.append(e_measure(len(wanted.intersection(ids)), size, len(wanted), 1))
-    return np.mean(errors)
-
-
-def best_cluster(collection, strategy):
-    def retrieve(words):
-        best = collection.search(words.replace('"', " ").lower(), strategy=strategy).best
-        return (best.doc_ids, best.size) if best else ([], 0)
-
-    return retrieve
 
 
 def figures() -> Iterator[Figure]:
     ratios, gains = [], []
     for name in datasets.JUDGED:
-        judged = datasets.judged(name)
-        records = datasets.records(judged.source)
+        source, topics, qrels = datasets.judged(name)
+        records = datasets.records(source)
         peer = bm25s_ranker(records)
-        with built(judged.source) as collection:
-            ours, theirs = (
-                mean_average_precision(rank, judged) for rank in (collection.rank, peer)
-            )
+        run = {topic: dict(peer(words, 1000)) for topic, words in read_topics(topics).items()}
+        with built(source) as collection:
+            systems = collection.evaluate(topics, qrels, runs={"bm25s": run}).summary["systems"]
+            ours, theirs = (systems[ranking]["AP"]["mean"] for ranking in ("default", "bm25s"))
             ratios.append(ours / theirs)
             yield Figure(
                 f"MAP over bm25s, {name}", ratios[-1], f"{ours:.3f} against {theirs:.3f}", 0.99
             )
 
-            top_ten = mean_e(lambda words, peer=peer: (dict(peer(words, 10)), 10), judged)
-            errors = {s: mean_e(best_cluster(collection, s), judged) for s in STRATEGIES}
+            top_ten = systems["top-10:bm25s"]["E1"]["mean"]
+            errors = {each: systems[f"{each}:default"]["E1"]["mean"] for each in STRATEGIES}
             gains.append(top_ten - errors["optimal"])
             detail = ", ".join(
                 f"{key} {e:.3f}" for key, e in {"top ten": top_ten, **errors}.items()

@@ -3,11 +3,12 @@
 from typing import TYPE_CHECKING
 
 from dendrosearch.base.errors import DendrosearchError
+from dendrosearch.base.version import VERSION
 
 if TYPE_CHECKING:
     from dendrosearch.collection import Collection
 
-__version__ = "0.1.0.dev0"
+__version__ = VERSION
 __all__ = ["Collection", "DendrosearchError"]
 
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy.cluster import hierarchy
 
 from dendrosearch import Collection, DendrosearchError
+from dendrosearch.data.topics import read_topics
 from tests.corpus import COMMON, make_records
 
 
@@ -19,7 +20,7 @@ def answers(collection, queries):
 
 def test_order_threads_and_segments_change_no_answer(build, monkeypatch, real_data):
     records = real_data.records(real_data.judged("CACM").source)  # short, with ties and copies
-    queries = list(real_data.judged("CACM").topics.values())[:12]
+    queries = list(read_topics(real_data.judged("CACM").topics).values())[:12]
     expected = answers(build(records), queries)
     random.Random(0).shuffle(records)
     monkeypatch.setattr("dendrosearch.indexer.segment.SEGMENT_CHARACTERS", 150_000)

@@ -85,7 +85,7 @@ def test_the_thesis_preset_is_inherited(build, real_data):
     collection = build(real_data.judged("MED").source, preset="thesis")
     collection.cluster("ward", linkage="ward")
     assert [tree["n_neighbors"] for tree in collection.info()["trees"].values()] == [None, None]
-    assert len(collection.overview(2)._terms) == pytest.approx(651, rel=0.05)  # the thesis's count
+    assert len(collection.term_matrix().terms) == pytest.approx(651, rel=0.05)  # the thesis's count
 
 
 @pytest.mark.parametrize(

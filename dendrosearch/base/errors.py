@@ -1,5 +1,6 @@
 """The errors that users can cause and fix. Each message is one sentence that names the cause."""
 
+import re
 from collections.abc import Collection
 from numbers import Integral, Real
 
@@ -33,6 +34,11 @@ def check_range(what: str, value: object, lowest: float, highest: float) -> None
         raise InputError(f"The {what} must be from {lowest} to {highest}, not {value!r}.")
 
 
-def counted(count: int, noun: str) -> str:
+def check_name(what: str, name: object) -> None:
+    if not isinstance(name, str) or not re.fullmatch(r"\w[\w.+=-]{0,63}", name):
+        raise InputError(f"A {what}'s name is up to 64 letters, digits and ._+=-, not {name!r}.")
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
     """A count for a message: "1 file", "2,500 files"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -12,7 +12,7 @@ import click
 
 from dendrosearch import __version__
 from dendrosearch.base.errors import DendrosearchError
-from dendrosearch.cli import build, inspect, query, serve
+from dendrosearch.cli import build, evaluate, inspect, query, serve
 from dendrosearch.cli.terminal import printable, reporting
 
 
@@ -45,6 +45,10 @@ for _command in (
     query.search,
     query.similar,
     query.run,
+    evaluate.evaluate,
+    evaluate.experiment,
+    evaluate.groupings,
+    evaluate.reproduce,
     inspect.info,
     inspect.overview,
     inspect.export,

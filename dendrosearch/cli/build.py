@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import dendrosearch
-from dendrosearch.base.errors import counted
+from dendrosearch.base.errors import InputError, counted
 from dendrosearch.cli import shared
 
 
@@ -27,6 +27,19 @@ from dendrosearch.cli import shared
     default="default",
     type=click.Choice(["default", "thesis"]),
     help="thesis: Porter stems, terms in 2% to 20% of the documents, and every pair.",
+)
+@click.option("--stem/--no-stem", default=True, help="Reduce words to their stems.")
+@click.option(
+    "--stop-words/--no-stop-words", default=True, help="Leave out the words of the stop list."
+)
+@click.option(
+    "--min-share",
+    type=float,
+    metavar="S",
+    help="Cluster by terms in at least this share of the documents.",
+)
+@click.option(
+    "--max-share", type=float, metavar="S", help="And in at most this share; by default 0.5."
 )
 @click.option("--id-field", metavar="NAME", help="The column that holds the id.")
 @click.option("--title-field", metavar="NAME", help="The column that holds the title.")
@@ -72,22 +85,26 @@ def index(sources: tuple[Path, ...], output: Path, **options: Any) -> None:
 )
 @click.option("--dense", is_flag=True, help="Keep every pair.")
 @click.option("--gamma", type=float, help="Of the Gaussian similarity; by default 1 / features.")
-@click.option(
-    "--components",
-    "n_components",
-    type=int,
-    metavar="L",
-    help="The dimension of a co-clustering's embedding.",
-)
+@shared.components
 @click.option(
     "-k", "n_clusters", type=int, metavar="N", help="The number of clusters, for dhillon."
 )
-def cluster(folder: Path, **options: Any) -> None:
+@click.option(
+    "--from",
+    "source",
+    metavar="FILE",
+    type=shared.PATH,
+    help="Import a SciPy linkage, or each document's cluster, instead.",
+)
+def cluster(folder: Path, name: str | None, source: Path | None, **options: Any) -> None:
     """Build a tree and store it in the collection.
 
     \b
     dendrosearch cluster my-docs --name co --method shcoclust
     """
     collection = shared.open_collection(folder)
-    name = collection.cluster(**shared.given(options))
+    chosen = shared.given(options | {"dense": options["dense"] or None})
+    if source and chosen:
+        raise InputError("An imported tree takes no options but --name.")
+    name = collection.import_tree(source, name) if source else collection.cluster(name, **chosen)
     click.echo(f"Stored the tree {name!r} over {counted(len(collection), 'document')}.")

@@ -83,25 +83,27 @@ def _answer(
 
 @click.command()
 @shared.folder
-@click.option(
-    "--topics",
-    metavar="FILE",
-    required=True,
-    type=shared.PATH,
-    help="SMART, JSON Lines or id<TAB>words.",
-)
+@shared.topics(required=True)
 @click.option("-k", default=1000, show_default=True, help="The number of hits for each topic.")
 @shared.ranking
-def run(folder: Path, topics: Path, **options: Any) -> None:
+def run(
+    folder: Path,
+    topics: Path,
+    topic_fields: tuple[str, ...],
+    topic_numbers: str | None,
+    **options: Any,
+) -> None:
     """Print a TREC run for a file of topics, which are read as plain words.
 
     \b
     dendrosearch run med --topics MED.QRY > med.run
     """
     from dendrosearch.data.runs import run_lines
-    from dendrosearch.data.topics import read_topics
+    from dendrosearch.data.topics import by_position, read_topics
 
-    collection, queries = shared.open_collection(folder), read_topics(topics)
+    collection, queries = shared.open_collection(folder), read_topics(topics, topic_fields)
+    if topic_numbers == "position":
+        queries = by_position(queries)
     name = f"dendrosearch-{options['ranker'] or 'default'}"
     lines = []  # held back, so that an error leaves no half of a run to be evaluated
     with stage("Ranking", len(queries)) as advance:

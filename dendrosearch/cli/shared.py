@@ -19,6 +19,13 @@ port = click.option(
     "--port", type=click.IntRange(0, 65535), help="By default 8000, or any if that is taken."
 )
 topic_count = click.option("-k", type=int, metavar="N", help="Cut the tree into N topics.")
+components = click.option(
+    "--components",
+    "n_components",
+    type=int,
+    metavar="L",
+    help="The dimension of a co-clustering's embedding.",
+)
 cut = click.option(
     "--cut",
     type=click.Choice(["refined", "branches", "plain"]),
@@ -46,6 +53,41 @@ ranking = together(
 )
 
 
+def topics(required: bool) -> Callable[[Any], Any]:
+    return together(
+        click.option(
+            "--topics",
+            metavar="FILE",
+            required=required,
+            type=PATH,
+            help="TREC, SMART, JSON Lines or id<TAB>words.",
+        ),
+        listed(
+            "--topic-fields",
+            "topic_fields",
+            str,
+            "Of TREC topics: title (the default), desc, narr.",
+        ),
+        click.option(
+            "--topic-numbers",
+            type=click.Choice(["id", "position"]),
+            help="Whether a topic goes by its id or by its position in the file.",
+        ),
+    )
+
+
+def listed(flag: str, name: str, kind: type, help: str) -> Callable[[Any], Any]:
+    """An option that takes values with commas between them, or can be repeated."""
+
+    def split(
+        context: click.Context, option: click.Parameter, texts: tuple[str, ...]
+    ) -> tuple[Any, ...]:
+        convert = click.types.convert_type(kind).convert
+        return tuple(convert(v.strip(), option, context) for text in texts for v in text.split(","))
+
+    return click.option(flag, name, metavar="A,B", multiple=True, callback=split, help=help)
+
+
 def open_collection(folder: Path, stop_labels: Path | None = None) -> "Collection":
     from dendrosearch import Collection
     from dendrosearch.data.files import read_list
@@ -55,4 +97,4 @@ def open_collection(folder: Path, stop_labels: Path | None = None) -> "Collectio
 
 def given(options: dict[str, Any]) -> dict[str, Any]:
     """The options that the user set, so that the defaults stay in one place."""
-    return {name: value for name, value in options.items() if value is not None}
+    return {name: value for name, value in options.items() if value not in (None, ())}

@@ -40,6 +40,12 @@ def cut_tree(tree: Tree, k: int, cut: str, graph: Rows | None, vectors: Any = No
     return Cut(np.where(clusters == OUTLIER, 0, np.argsort(by_size)[clusters]), nodes[by_size])
 
 
+def flat_clusters(tree: Tree) -> Array:
+    """Each leaf's cluster in a `flat_tree`, where one that is alone counts as an outlier."""
+    nodes = np.arange(tree.n_leaves, len(tree.sizes))
+    return tree.holders(nodes[~tree.is_join[nodes]])
+
+
 def check_cut(k: int, cut: str, size: int) -> None:
     check_choice("cut", cut, CUTS)
     check_count("number of clusters", k)

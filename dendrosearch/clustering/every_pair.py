@@ -1,5 +1,7 @@
 """The classic tree, in which every pair may merge. fastcluster does the merging."""
 
+from typing import NamedTuple
+
 import fastcluster
 import numpy as np
 
@@ -16,28 +18,40 @@ def require_memory_for_every_pair(size: int) -> None:
     require_memory(size * (size - 1) // 2, f"every pair of {size:,} items", bytes_each=8)
 
 
-def merge_every_pair(scorer: Scorer, linkage: str) -> tuple[Array, Array]:
-    """The merges, as pairs of points, and their heights."""
-    size, is_geometric = scorer.size, LINKAGES[linkage].is_geometric
+class EveryPair(NamedTuple):
+    distances: Array  # 2 - 2S, condensed
+    size: int
+    lowest: float  # the lowest similarity, or 0 if none is negative
+
+
+def compare_every_pair(scorer: Scorer) -> EveryPair:
+    size = scorer.size
     distances = np.empty(size * (size - 1) // 2)
 
     def store(strip: Strip) -> float:
-        similarities = scorer.similarities(strip.scores)
-        return _store(distances, size, *strip[:2], similarities, is_geometric)
+        return _store(distances, size, *strip[:2], scorer.similarities(strip.scores))
 
-    lowest = min(scorer.map_strips(store, "Comparing every pair"))
+    return EveryPair(distances, size, min(scorer.map_strips(store, "Comparing every pair")))
+
+
+def merge_every_pair(pairs: EveryPair, linkage: str) -> tuple[Array, Array]:
+    """The merges, as pairs of points, and their heights. This uses up the distances."""
+    distances, size, lowest = pairs
+    is_geometric = LINKAGES[linkage].is_geometric
     with stage("Merging"):
+        if is_geometric:
+            np.sqrt(distances, out=distances)
         method = "weighted" if linkage == "mcquitty" else linkage
-        merges = fastcluster.linkage(distances, method, preserve_input=False)
+        merges = np.empty((size - 1, 4))
+        # `fastcluster.linkage` copies the distances, even when told that it need not keep them.
+        fastcluster.linkage_wrap(size, distances, merges, fastcluster.mthidx[method])
     # Rescaling negative similarities into [0, 1] divides all distances alike.
     heights = merges[:, 2] / (1 - lowest) ** (0.5 if is_geometric else 1)
     return size - 1 - pairs_from_linkage(merges[:, :2].astype(np.int64)), heights
 
 
 @kernel
-def _store(
-    distances: Array, size: int, first_row: int, first_column: int, strip: Array, take_root: bool
-) -> float:
+def _store(distances: Array, size: int, first_row: int, first_column: int, strip: Array) -> float:
     """Fill in a condensed matrix, and return the lowest similarity, or 0 if none is negative.
 
     Strips hold the lower triangle and a condensed matrix the upper. Numbering the points backwards
@@ -48,7 +62,6 @@ def _store(
         row = first_row + i
         last = len(distances) - 1 - row * (row - 1) // 2 - first_column
         for j in range(min(strip.shape[1], row - first_column)):
-            distance = max(2 - 2 * strip[i, j], 0.0)
-            distances[last - j] = np.sqrt(distance) if take_root else distance
+            distances[last - j] = max(2 - 2 * strip[i, j], 0.0)
             lowest = min(lowest, strip[i, j])
     return lowest

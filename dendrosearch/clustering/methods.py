@@ -1,35 +1,60 @@
-"""The methods that can build a collection's tree, behind one function."""
+"""The methods that can build a collection's tree, behind one set of functions."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.clustering.coclustering import dhillon, shcoclust
+from dendrosearch.clustering import coclustering, sim_ahc
+from dendrosearch.clustering.coclustering import Parts
 from dendrosearch.clustering.options import Method
-from dendrosearch.clustering.sim_ahc import sim_ahc
 from dendrosearch.clustering.tree import Tree, flat_tree, prune
 
 
 class Result(NamedTuple):
     tree: Tree  # over the rows
-    columns: Array  # the columns that are leaves too, in tree order
-    column_spans: Array  # for each node, its range of those; empty if no column is a leaf
-    graph: Any  # the similarities that Sim_AHC kept between rows, or None
+    graph: Any = None  # the similarities that Sim_AHC kept between rows
+    columns: Array = np.empty(0, np.int32)  # the columns that are leaves too, in tree order
+    column_spans: Array = np.empty((0, 2), np.int32)  # for each node, its range of those
 
 
 def build_tree(vectors: Any, method: Method) -> Result:
-    if method.name == "sim-ahc":
-        tree, graph = sim_ahc(vectors, method.options)
-        return Result(tree, np.empty(0, np.int32), np.empty((0, 2), np.int32), graph)
-    if method.name == "shcoclust":
-        whole = shcoclust(vectors, method.n_components, method.options)
-    else:
-        whole = flat_tree(dhillon(vectors, method.n_clusters or 0, method.n_components))
+    """Three steps, so that trees which differ only in a later one can share the earlier."""
+    return merge(compare(embed(vectors, method), method), method)
 
-    n_rows = vectors.shape[0]
+
+def embed(vectors: Any, method: Method) -> Any:
+    if method.name == "shcoclust":
+        return coclustering.embed_parts(vectors, method.n_components, method.options)
+    return vectors
+
+
+def compare(embedded: Any, method: Method) -> Any:
+    if method.name == "shcoclust":
+        return coclustering.compare_parts(embedded, method.options)
+    return embedded if method.name == "dhillon" else sim_ahc.compare(embedded, method.options)
+
+
+def merge(compared: Any, method: Method) -> Result:
+    """If every pair was kept, this uses up `compared`."""
+    if method.name == "sim-ahc":
+        return Result(*sim_ahc.merge(compared, method.options.linkage))
+    if method.name == "shcoclust":
+        whole = coclustering.merge_parts(compared, method.options.linkage)
+    else:
+        whole = flat_tree(
+            coclustering.dhillon(compared, method.n_clusters or 0, method.n_components)
+        )
+
+    n_rows = compared.shape[0]
     tree, origins = prune(whole, np.arange(n_rows))
     places = np.flatnonzero(whole.order >= n_rows)
     starts = whole.starts[origins]
     spans = np.searchsorted(places, np.column_stack([starts, starts + whole.sizes[origins]]))
-    return Result(tree, whole.order[places] - n_rows, spans.astype(np.int32), None)
+    return Result(tree, None, whole.order[places] - n_rows, spans.astype(np.int32))
+
+
+def kept_pairs(compared: Any) -> int:
+    """The number of similarities that `compare` kept."""
+    parts = compared.contents if isinstance(compared, Parts) else [compared]
+    return sum(part.pairs for part in parts if isinstance(part, sim_ahc.Similarities))

@@ -121,6 +121,15 @@ class SparseProducts(Scorer):
     def scores(self, rows: slice, block: int) -> Array:
         return _products(self._rows, rows.start, rows.stop, self._dense_rows, self._inverted[block])
 
+    def scores_of(self, others: Any) -> Iterator[Array]:
+        """The products of each of some other vectors with every point."""
+        rows = Rows.of(others)
+        for strip in _slices(0, others.shape[0], 8):  # so few whole rows stay in the cache
+            ends = strip.start, strip.stop
+            yield from np.hstack(
+                [_products(rows, *ends, self._dense_rows, b) for b in self._inverted]
+            )
+
 
 class Gaussian(Scorer):
     """Scores by minus the squared distance, since a small gamma rounds similarities to 1."""

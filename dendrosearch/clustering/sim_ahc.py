@@ -10,7 +10,12 @@ from dendrosearch.base.errors import InputError
 from dendrosearch.base.progress import stage
 from dendrosearch.clustering import points as pts
 from dendrosearch.clustering.contraction import Edges
-from dendrosearch.clustering.every_pair import merge_every_pair, require_memory_for_every_pair
+from dendrosearch.clustering.every_pair import (
+    EveryPair,
+    compare_every_pair,
+    merge_every_pair,
+    require_memory_for_every_pair,
+)
 from dendrosearch.clustering.linkages import LINKAGES, scipy_heights
 from dendrosearch.clustering.merging import HUB_DEGREE, merge_linked
 from dendrosearch.clustering.neighbors import single_precision
@@ -28,47 +33,62 @@ class Clustering(NamedTuple):
     graph: Any
 
 
-class Forest(NamedTuple):
-    """The merges that the similarities support, each as a row of either cluster."""
+class Similarities(NamedTuple):
+    """What is kept of the similarities between a matrix's rows. Any linkage can merge by it."""
 
-    pairs: Array
-    heights: Array
+    size: int
     points: Points
-    graph: Any  # between distinct points
+    graph: Any = None  # between distinct points
+    every_pair: EveryPair | None = None
+
+    @property
+    def pairs(self) -> int:
+        if self.every_pair:
+            return len(self.every_pair.distances)
+        return int(sparse.tril(self.graph + self.graph.T).nnz)
 
 
 def sim_ahc(matrix: Any, options: TreeOptions) -> Clustering:
     """Cluster the rows of a matrix: vectors, or similarities if the kernel is "precomputed"."""
-    pairs, heights, points, graph = grow_forest(matrix, options)
-    size = np.shape(matrix)[0]
+    return merge(compare(matrix, options), options.linkage)
+
+
+def compare(given: Any, options: TreeOptions) -> Similarities:
+    matrix, points = _prepare(given, options)
+    size = matrix.shape[0]
+    if options.kernel == "precomputed" and sparse.issparse(matrix):
+        return Similarities(size, points, sparsify_given(matrix, options))
+    if options.keeps_every_pair and len(points.rows) > 1:
+        require_memory_for_every_pair(len(points.rows))
+        every_pair = compare_every_pair(_scorer(matrix, points.rows, options))
+        return Similarities(size, points, every_pair=every_pair)
+    # Identical rows count as one point, or they would fill each other's lists of neighbours.
+    distinct = points.distinct
+    if len(distinct) > 1:
+        return Similarities(size, points, sparsify(_scorer(matrix, distinct, options), options))
+    return Similarities(size, points, sparse.csr_matrix((len(distinct), len(distinct))))
+
+
+def merge(similarities: Similarities, linkage: str) -> Clustering:
+    size, points, graph, _ = similarities
+    pairs, heights = grow_forest(similarities, linkage)
     order = with_rest_last(points.rows, size)
-    tree = join_forest(pairs, heights, order, LINKAGES[options.linkage].unrelated)
+    tree = join_forest(pairs, heights, order, LINKAGES[linkage].unrelated)
     return Clustering(tree, None if graph is None else _by_row(graph, points, size))
 
 
-def grow_forest(given: Any, options: TreeOptions) -> Forest:
-    matrix, points = _prepare(given, options)
-    is_given_graph = options.kernel == "precomputed" and sparse.issparse(matrix)
-    if options.keeps_every_pair and not is_given_graph and len(points.rows) > 1:
-        require_memory_for_every_pair(len(points.rows))
-        pairs, heights = merge_every_pair(_scorer(matrix, points.rows, options), options.linkage)
-        return Forest(points.rows[pairs], heights, points, None)
-
-    # Identical rows count as one point, or they would fill each other's lists of neighbours.
-    distinct, sizes = points.distinct, np.bincount(points.numbers)
-    if is_given_graph:
-        graph = sparsify_given(matrix, options)
-    elif len(distinct) > 1:
-        graph = sparsify(_scorer(matrix, distinct, options), options)
-    else:
-        graph = sparse.csr_matrix((len(distinct), len(distinct)))
+def grow_forest(similarities: Similarities, linkage: str) -> tuple[Array, Array]:
+    """The merges that the similarities support, each as a row of either cluster, and heights."""
+    _, points, graph, every_pair = similarities
+    if every_pair:
+        pairs, heights = merge_every_pair(every_pair, linkage)
+        return points.rows[pairs], heights
     with stage("Merging"):
-        linkage = LINKAGES[options.linkage]
-        merges = merge_linked(_edges(graph, options), sizes, linkage, HUB_DEGREE)
+        sizes = np.bincount(points.numbers)
+        merges = merge_linked(_edges(graph, linkage), sizes, LINKAGES[linkage], HUB_DEGREE)
     twins = pair_up(*points)
-    pairs = np.concatenate([twins, distinct[merges.pairs]])
-    heights = np.append(np.zeros(len(twins)), scipy_heights(linkage, merges.criteria))
-    return Forest(pairs, heights, points, graph)
+    pairs = np.concatenate([twins, points.distinct[merges.pairs]])
+    return pairs, np.append(np.zeros(len(twins)), scipy_heights(LINKAGES[linkage], merges.criteria))
 
 
 def _by_row(graph: Any, points: Points, size: int) -> Any:
@@ -115,8 +135,8 @@ def _scorer(matrix: Matrix, rows: Array, options: TreeOptions) -> Scorer:
     return products((single_precision(matrix) if options.n_neighbors else matrix)[rows])
 
 
-def _edges(graph: Any, options: TreeOptions) -> Edges:
+def _edges(graph: Any, linkage: str) -> Edges:
     """An edge that only one of its ends chose counts for half, except in single linkage."""
-    both_ways = graph.maximum(graph.T) if options.linkage == "single" else (graph + graph.T) / 2
+    both_ways = graph.maximum(graph.T) if linkage == "single" else (graph + graph.T) / 2
     lower = sparse.tril(both_ways, -1)
     return Edges(lower.row.astype(np.int32), lower.col.astype(np.int32), lower.data)

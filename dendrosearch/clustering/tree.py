@@ -40,12 +40,6 @@ class Tree(NamedTuple):
         """For each leaf, which of the disjoint `nodes` holds it, or -1."""
         return _holders(self.order, self.starts[nodes], self.sizes[nodes])
 
-    def sums(self, values: Array) -> Array:
-        """For each node, the sum of its leaves' values."""
-        prefix = np.concatenate([[0], np.cumsum(values[self.order], dtype=np.float64)])
-        sums: Array = prefix[self.starts + self.sizes] - prefix[self.starts]
-        return sums
-
     def linkage_matrix(self) -> Array:
         merges = slice(self.n_leaves, None)
         columns = [np.sort(self.children[merges]), self.heights[merges], self.sizes[merges]]
@@ -59,6 +53,20 @@ def _holders(order: Array, starts: Array, sizes: Array) -> Array:
         for at in range(starts[number], starts[number] + sizes[number]):
             holders[order[at]] = number
     return holders
+
+
+@kernel
+def prefix_sums(tree: Tree, values: Array) -> Array:
+    """Of a value for each leaf, for `node_sum`."""
+    sums = np.zeros(len(tree.order) + 1)
+    for at, leaf in enumerate(tree.order):
+        sums[at + 1] = sums[at] + values[leaf]
+    return sums
+
+
+@kernel
+def node_sum(tree: Tree, sums: Array, node: int) -> float:
+    return float(sums[tree.starts[node] + tree.sizes[node]] - sums[tree.starts[node]])
 
 
 def join_forest(pairs: Array, heights: Array, leaves: Array, join_height: float) -> Tree:
@@ -100,6 +108,12 @@ def flat_tree(clusters: Array) -> Tree:
     is_first = (np.diff(clusters[leaves], prepend=-2) != 0) | (clusters[leaves] < 0)
     pairs = pair_up(leaves, is_first)
     return join_forest(pairs, np.zeros(len(pairs)), leaves, 2.0)
+
+
+def tree_from_linkage(linkage: Array, leaves: Array, n: int) -> Tree:
+    """A SciPy linkage over some of n leaves. The others are joined last."""
+    pairs = leaves[pairs_from_linkage(linkage[:, :2].astype(np.int64))]
+    return join_forest(pairs, np.array(linkage[:, 2]), with_rest_last(leaves, n), 0.0)
 
 
 def prune(tree: Tree, kept: Array) -> tuple[Tree, Array]:

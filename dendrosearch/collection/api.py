@@ -1,14 +1,13 @@
 """The public face of a collection."""
 
 import os
-import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from dendrosearch.base.errors import InputError, check_choice
+from dendrosearch.base.errors import InputError, check_choice, check_name
 from dendrosearch.base.progress import log
 from dendrosearch.clustering.cuts import check_cut, cut_tree
 from dendrosearch.clustering.options import Method, TreeOptions
@@ -22,6 +21,17 @@ from dendrosearch.retrieval.options import SearchOptions
 from dendrosearch.retrieval.searcher import Searcher
 from dendrosearch.retrieval.topics import usual_count
 from dendrosearch.store.manifest import FORMAT
+
+if TYPE_CHECKING:
+    from dendrosearch.data.clusterings import Given
+    from dendrosearch.eval.subject import Subject
+    from dendrosearch.export.report import Report
+
+
+class TermMatrix(NamedTuple):
+    matrix: Any  # SciPy CSR, documents by terms
+    ids: list[str]
+    terms: list[str]
 
 
 class Collection:
@@ -50,6 +60,10 @@ class Collection:
         replace: bool = False,
         cluster: bool = True,
         preset: str = "default",
+        stem: bool = True,
+        stop_words: bool = True,
+        min_share: float | None = None,
+        max_share: float | None = None,
         id_field: str | None = None,
         title_field: str | None = None,
         text_field: str | None = None,
@@ -65,14 +79,19 @@ class Collection:
         from dendrosearch.store.transaction import creating
 
         check_choice("preset", preset, PRESETS)
+        analyzer, weighting, tree, _ = PRESETS[preset].adjusted(
+            stem, stop_words, min_share, max_share
+        )
         reading = ReadOptions(id_field, title_field, text_field, skip_bad, unique_ids)
         with creating(Path(path).expanduser(), replace=replace) as transaction:
             dropped = trees_in(transaction.folder) - {DEFAULT_TREE}
-            contents, index = write_index(transaction, sources, reading, preset)
+            contents, index = write_index(
+                transaction, sources, reading, preset, analyzer, weighting
+            )
             if cluster:
                 from dendrosearch.collection.trees import write_tree
 
-                method = Method(options=PRESETS[preset].tree)
+                method = Method(options=tree)
                 contents = write_tree(transaction, contents, index, DEFAULT_TREE, method)
             transaction.publish(contents.to_json(), contents.files())
         if dropped:
@@ -103,22 +122,36 @@ class Collection:
         `dense`; by default the collection's preset does. Afterwards this instance sees the folder
         as it then is.
         """
+        choices = dense + sum(value is not None for value in (n_neighbors, threshold, percentile))
+        if choices > 1:
+            raise InputError("Give only one of neighbours, threshold, percentile and dense.")
+        preset = PRESETS[self._snapshot.contents.preset]
+        kept = n_neighbors if choices else preset.tree.n_neighbors
+        if method == "shcoclust" and n_components is None:
+            n_components = preset.n_components
+        options = TreeOptions(linkage, similarity, gamma, kept, threshold, percentile)
+        return self._store_tree(name, Method(method, options, n_components, n_clusters))
+
+    def import_tree(self, clustering: Any, name: str | None = None) -> str:
+        """Store another program's clustering as a tree, as `cluster` stores its own.
+
+        It can be a file, `{id: cluster}`, `{"leaves": ids, "linkage": rows}` or a DataFrame. A bare
+        SciPy linkage or list of clusters follows the rows of `term_matrix`.
+        """
+        from dendrosearch.data.clusterings import read_clustering
+
+        return self._store_tree(name, read_clustering(clustering))
+
+    def _store_tree(self, name: str | None, origin: "Method | Given") -> str:
         from dendrosearch.collection.trees import write_tree
         from dendrosearch.store.transaction import updating
 
         name = DEFAULT_TREE if name is None else name
-        if not re.fullmatch(r"\w[\w.+=-]{0,63}", name):
-            raise InputError(f"A tree's name is up to 64 letters, digits and ._+=-, not {name!r}.")
-        choices = dense + sum(value is not None for value in (n_neighbors, threshold, percentile))
-        if choices > 1:
-            raise InputError("Give only one of neighbours, threshold, percentile and dense.")
+        check_name("tree", name)
         folder, stop_labels = self._snapshot.folder, self._snapshot.given_stop_labels
         with updating(folder) as transaction:
             latest = Snapshot(folder)
-            kept = n_neighbors if choices else PRESETS[latest.contents.preset].tree.n_neighbors
-            options = TreeOptions(linkage, similarity, gamma, kept, threshold, percentile)
-            chosen = Method(method, options, n_components, n_clusters)
-            contents = write_tree(transaction, latest.contents, latest.index, name, chosen)
+            contents = write_tree(transaction, latest.contents, latest.index, name, origin)
             transaction.publish(contents.to_json(), contents.files())
             self._snapshot = Snapshot(folder, stop_labels)
         return name
@@ -185,6 +218,56 @@ class Collection:
         """The id of each leaf, and the tree as a SciPy linkage matrix."""
         snapshot = self._snapshot
         return snapshot.index.catalog.ids.tolist(), snapshot.tree(tree).tree.linkage_matrix()
+
+    def term_matrix(self, *, counts: bool = False) -> TermMatrix:
+        """The unit TF-IDF vectors that trees are built on, or the raw `counts` of every term."""
+        snapshot = self._snapshot
+        index, catalog = snapshot.index, snapshot.index.catalog
+        if counts:
+            terms = np.flatnonzero(catalog.frequencies)
+            matrix = index.term_counts(terms)
+        else:
+            matrix, terms = document_vectors(index, snapshot.contents.weighting)
+        return TermMatrix(matrix, catalog.ids.tolist(), catalog.terms.take(terms))
+
+    def evaluate(self, topics: Any = None, qrels: Any = None, **options: Any) -> "Report":
+        """Measure the trees and rankers against judgments, or against a field of `labels`.
+
+        Topics, judgments and `runs` are files, PyTerrier's DataFrames, records or dicts. `options`
+        are those of `EvalOptions`. The report is also a sequence of per-topic rows.
+        """
+        from dendrosearch.eval.evaluating import evaluate
+        from dendrosearch.eval.options import EvalOptions
+
+        chosen = EvalOptions.of(topics=topics, qrels=qrels, **options)
+        return evaluate(self._subject(chosen.trees or [None]), chosen)
+
+    def experiment(self, folder: str | os.PathLike[str], **options: Any) -> "Report":
+        """Build and measure a grid of trees; `options` are those of `GridOptions`.
+
+        Each tree is kept in `folder`, not in the collection, and is never built twice.
+        """
+        from dendrosearch.eval.grid import run_grid
+        from dendrosearch.eval.options import GridOptions
+
+        preset = PRESETS[self._snapshot.contents.preset]
+        chosen = GridOptions.of(**{"n_components": preset.n_components} | options)
+        return run_grid(self._subject([]), Path(folder).expanduser(), chosen, preset.tree)
+
+    def compare_groupings(self, **options: Any) -> "Report":
+        """Measure each way of grouping hits; `options` are those of `GroupingOptions`."""
+        from dendrosearch.eval.groupings import compare_groupings
+        from dendrosearch.eval.options import GroupingOptions
+
+        return compare_groupings(self._subject([None]), GroupingOptions.of(**options))
+
+    def _subject(self, tree_names: Iterable[str | None]) -> "Subject":
+        from dendrosearch.eval.subject import Subject
+
+        snapshot = self._snapshot
+        trees = {snapshot.tree_name(name): snapshot.tree(name) for name in tree_names}
+        parts = snapshot.contents.weighting, snapshot.neighborhoods, snapshot.labeller
+        return Subject(snapshot.folder.name, snapshot.index, *parts, trees, self.info())
 
     def info(self) -> dict[str, Any]:
         snapshot = self._snapshot

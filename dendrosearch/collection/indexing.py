@@ -9,7 +9,6 @@ import numpy as np
 from dendrosearch.base.errors import InputError, counted
 from dendrosearch.base.kernels import in_parallel
 from dendrosearch.base.progress import Advance, log, stage
-from dendrosearch.collection.presets import PRESETS
 from dendrosearch.collection.snapshot import Contents, SegmentFiles
 from dendrosearch.data.documents import Document, ReadOptions, Sources
 from dendrosearch.data.sources import SourceReader
@@ -17,6 +16,7 @@ from dendrosearch.indexer.analyzer import Analyzer
 from dendrosearch.indexer.catalog import DELETED, make_catalog
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.segment import Segment, analyse, batches
+from dendrosearch.indexer.vectors import Weighting
 from dendrosearch.indexer.whoosh_index import writer as whoosh
 from dendrosearch.store.packs import map_file, read_pack
 from dendrosearch.store.transaction import WHOOSH, Transaction, unique_name
@@ -27,8 +27,9 @@ def write_index(
     sources: Sources,
     options: ReadOptions,
     preset: str,
+    analyzer: Analyzer,
+    weighting: Weighting,
 ) -> tuple[Contents, Index]:
-    analyzer, weighting, _ = PRESETS[preset]
     reader = SourceReader(options)
     with stage("Indexing documents") as advance:
         documents = _counting(reader.documents(sources), advance)

@@ -1,6 +1,7 @@
 """Named sets of settings. A collection keeps its preset, and its later trees inherit it."""
 
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
 
 from dendrosearch.clustering.options import TreeOptions
 from dendrosearch.indexer.analyzer import Analyzer
@@ -11,6 +12,15 @@ class Preset(NamedTuple):
     analyzer: Analyzer
     weighting: Weighting
     tree: TreeOptions
+    n_components: int | None = None  # of SHCoClust
+
+    def adjusted(
+        self, stem: bool, stop_words: bool, min_share: float | None, max_share: float | None
+    ) -> Self:
+        analyzer = Analyzer(self.analyzer.stemmer if stem else None, stop_words)
+        shares: dict[str, Any] = {"min_share": min_share, "max_share": max_share}
+        given = {name: share for name, share in shares.items() if share is not None}
+        return self._replace(analyzer=analyzer, weighting=replace(self.weighting, **given))
 
 
 PRESETS = {
@@ -20,5 +30,6 @@ PRESETS = {
         Analyzer(stemmer="porter"),
         Weighting(min_share=0.02, max_share=0.2, sublinear=False, title_weight=1),
         TreeOptions(n_neighbors=None),
+        n_components=2,  # the thesis gives none; this comes closest to its figures
     ),
 }

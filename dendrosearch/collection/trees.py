@@ -1,12 +1,17 @@
 """Clustering a collection's documents, and writing the tree to its folder."""
 
 from dataclasses import replace
+from typing import Any
+
+import numpy as np
 
 from dendrosearch.base.progress import stage
-from dendrosearch.clustering.methods import build_tree
+from dendrosearch.clustering.methods import Result, build_tree
 from dendrosearch.clustering.neighbors import neighbor_graph
 from dendrosearch.clustering.options import Method, TreeOptions
+from dendrosearch.collection.importing import imported_tree
 from dendrosearch.collection.snapshot import Contents, TreeFile
+from dendrosearch.data.clusterings import Given
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.vectors import document_vectors
 from dendrosearch.retrieval.ranking.neighborhoods import neighborhoods_of
@@ -15,22 +20,30 @@ from dendrosearch.store.transaction import Transaction
 
 
 def write_tree(
-    transaction: Transaction, contents: Contents, index: Index, name: str, method: Method
+    transaction: Transaction, contents: Contents, index: Index, name: str, origin: Method | Given
 ) -> Contents:
     """Add a tree to `contents`, or replace the one that has its name."""
     with stage("Weighting terms"):
         vectors, terms = document_vectors(index, contents.weighting)
-    tree, columns, spans, graph = build_tree(vectors, method)
+    (tree, graph, columns, spans), settings = _make(index, vectors, origin)
     if not contents.neighborhoods:
-        if graph is None or method.options != TreeOptions(method.options.linkage):
-            graph = neighbor_graph(vectors)
-        pack = transaction.add_pack("neighborhoods", neighborhoods_of(graph))
+        neighborhoods = neighborhoods_of(neighbor_graph(vectors) if graph is None else graph)
+        pack = transaction.add_pack("neighborhoods", neighborhoods)
         contents = replace(contents, neighborhoods=pack)
     with stage("Storing the tree"):
         stored = store_tree(tree, TermLeaves(terms[columns], spans), vectors, index.catalog.ids)
         pack = transaction.add_pack("tree", stored.arrays)
-    if method.n_clusters:  # some of a flat clustering's clusters may hold no document
+    if settings["method"] == "dhillon":  # some of its clusters may hold no document
         is_top = (tree.heights == 0) & ((tree.heights[tree.parents] > 0) | (tree.parents < 0))
-        method = replace(method, n_clusters=max(1, int((is_top & (stored.arrays.norms > 0)).sum())))
-    file = TreeFile(pack, stored.build, method.settings())
-    return replace(contents, trees=contents.trees | {name: file})
+        settings["n_clusters"] = max(1, int(np.sum(is_top & (stored.arrays.norms > 0))))
+    return replace(contents, trees=contents.trees | {name: TreeFile(pack, stored.build, settings)})
+
+
+def _make(index: Index, vectors: Any, origin: Method | Given) -> tuple[Result, dict[str, Any]]:
+    """The result has a graph only if that is the one by which every search finds neighbours."""
+    if isinstance(origin, Given):
+        tree, settings = imported_tree(index, origin)
+        return Result(tree), settings
+    result = build_tree(vectors, origin)
+    is_usual = origin.options == TreeOptions(origin.options.linkage)
+    return result if is_usual else result._replace(graph=None), origin.settings()

@@ -1,9 +1,21 @@
 """TREC runs: a line for each hit of each topic."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from dendrosearch.base.errors import InputError
+from dendrosearch.data.documents import BadRecord
+from dendrosearch.data.tables import (
+    DOCUMENT_NAMES,
+    TOPIC_NAMES,
+    Layout,
+    flattened,
+    read_table,
+    unpadded,
+)
+
+Run = dict[str, list[tuple[str, float]]]  # each topic's documents and scores, best first
 
 _STEPS = 10_000  # trec_eval keeps scores in single precision, so finer steps would tie again
 
@@ -18,3 +30,30 @@ def run_lines(topic: str, hits: Iterable[tuple[str, float]], name: str) -> str:
         previous = min(round(score * _STEPS), previous - max(1, score // 100))
         lines.append(f"{topic} Q0 {doc_id} {rank} {previous / _STEPS:.4f} {name}\n")
     return "".join(lines)
+
+
+def read_run(source: Any) -> Run:
+    """Hits are ordered as trec_eval orders them: by score, and ties by id, both falling."""
+    table = read_table(flattened(source, "score"), _LAYOUT)
+    topics, documents, scores = table.ids("topic"), table.ids("document"), table.numbers("score")
+    run: dict[str, dict[str, float]] = {}
+    for row, (topic, document, score) in enumerate(zip(topics, documents, scores)):
+        hits = run.setdefault(unpadded(topic), {})
+        if document in hits:
+            raise table.error(row, f"topic {topic} lists the document {document!r} twice")
+        hits[document] = score
+    return {
+        topic: sorted(hits.items(), key=lambda hit: hit[::-1], reverse=True)
+        for topic, hits in run.items()
+    }
+
+
+def _guess(columns: list[list[str]]) -> Sequence[str | None]:
+    if len(columns) not in (5, 6):
+        raise BadRecord("expected 'topic Q0 document rank score name' on each line")
+    return "topic", None, "document", None, "score"
+
+
+_LAYOUT = Layout(
+    "hits", {"topic": TOPIC_NAMES, "document": DOCUMENT_NAMES, "score": ("score", "sim")}, _guess
+)

@@ -21,6 +21,7 @@ from dendrosearch.data.files import format_suffix, is_binary, read_text
 from dendrosearch.data.folders import files_below
 from dendrosearch.data.mail import is_mail, mail_documents
 from dendrosearch.data.smart import is_smart, smart_documents, with_citations
+from dendrosearch.data.tables import frame_records
 from dendrosearch.store.transaction import is_collection_folder
 
 # Read as plain text, these would fill the index with their syntax.
@@ -171,8 +172,7 @@ def _items(sources: Any) -> Iterable[object]:
     if isinstance(sources, str | os.PathLike | Mapping):
         return [sources]
     if hasattr(sources, "itertuples"):  # a pandas DataFrame
-        cells = sources.astype(object).where(sources.notna(), None)
-        return (dict(zip(cells.columns, row)) for row in cells.itertuples(index=False, name=None))
+        return frame_records(sources)
     if not isinstance(sources, Iterable):
         raise InputError("Sources must be paths, an iterable of dicts or a DataFrame.")
     return sources

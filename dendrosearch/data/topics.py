@@ -1,63 +1,106 @@
 """Topics: the numbered queries of a test collection."""
 
+import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from dendrosearch.base.errors import InputError
+from dendrosearch.base.errors import InputError, check_choice
 from dendrosearch.data import jsonl
-from dendrosearch.data.documents import BadRecord, as_text, find_column
+from dendrosearch.data.documents import BadRecord, as_text
 from dendrosearch.data.files import format_suffix, read_text
 from dendrosearch.data.smart import is_smart, smart_documents
+from dendrosearch.data.tables import TOPIC_NAMES, Layout, is_path, parse_table, read_table, unpadded
 
-_ID_NAMES = ("id", "qid", "queryid", "topic", "topicid", "number")
-_QUERY_NAMES = ("query", "text", "question", "title")
+# The tags that have held each part of a TREC topic over the years.
+TREC_FIELDS = {
+    "title": ("title", "query"),
+    "desc": ("desc", "description", "question"),
+    "narr": ("narr", "narrative"),
+}
+_TREC_TOPIC = re.compile(r"<top(?:ic)?(\s[^<>]*)?>", re.I)
+_TREC_PART = re.compile(r"<(\w+)(?:\s[^<>]*)?>((?:[^<]|<(?![/\w]))*)")
+_TREC_LABEL = re.compile(r"\s*(Number|Topic|Description|Narrative) *:")
 
 
-def read_topics(path: Path) -> dict[str, str]:
-    """Each topic's words by its id, from SMART, JSON Lines or `id<TAB>words` lines."""
+def _guess(columns: list[list[str]]) -> Sequence[str]:
+    if len(columns) != 2:
+        raise BadRecord("expected TREC or SMART topics, or on each line an id, a tab and words")
+    if any(len(key.split()) > 1 for key in columns[0]):
+        raise BadRecord("its first column has spaces, so it does not hold ids")
+    return "id", "query"
+
+
+_LAYOUT = Layout(
+    "topics",
+    {
+        "id": [name for name in TOPIC_NAMES if name != "query"],
+        "query": ("query", "text", "question", "title", "words"),
+    },
+    _guess,
+    separators="\t;,",
+)
+
+
+def read_topics(source: Any, fields: Sequence[str] = ()) -> dict[str, str]:
+    """Each topic's words by its id. Of a TREC topic they are its `fields`, by default its title."""
+    for field in fields:
+        check_choice("topic field", field, TREC_FIELDS)
     topics: dict[str, str] = {}
-    for topic, words in _read(path):
-        if topic in topics:
-            raise InputError(f"{path} has two topics with the id {topic!r}.")
+    seen, name = set(), source if is_path(source) else "The table of topics"
+    for topic, words in _read(source, fields):
+        if unpadded(topic) in seen:
+            raise InputError(f"{name} has two topics with the id {topic!r}.")
+        seen.add(unpadded(topic))
         topics[topic] = " ".join(words.split())
-    if not topics:
-        raise InputError(f"{path} holds no topics.")
+    if not any(topics.values()):
+        raise InputError(f"{name} holds no topics.")
     return topics
 
 
-def _read(path: Path) -> Iterator[tuple[str, str]]:
-    if format_suffix(path) in jsonl.SUFFIXES:
-        return _jsonl_topics(path)
-    text = read_text(path)
+def by_position(topics: Mapping[str, str]) -> dict[str, str]:
+    """The topics numbered from 1 in their order, as some judgments number them."""
+    return {str(number): words for number, words in enumerate(topics.values(), 1)}
+
+
+def _read(source: Any, fields: Sequence[str]) -> Iterable[tuple[str, str]]:
+    is_text = is_path(source) and format_suffix(Path(source)) not in jsonl.SUFFIXES
+    text = read_text(Path(source).expanduser()) if is_text else ""
+    if text.lstrip().startswith("<") and _TREC_TOPIC.search(text):
+        return _trec_topics(source, text, fields)
+    if fields:
+        raise InputError("Only TREC topics have fields to choose from.")
+    if isinstance(source, Mapping):
+        return ((as_text(topic), as_text(words)) for topic, words in source.items())
     if is_smart(text):
         records = (record for record in smart_documents(text) if record.title or record.text)
         return ((record.id, f"{record.title} {record.text}") for record in records)
-    return _tabbed_topics(path, text)
+    table = parse_table(str(source), text, _LAYOUT) if is_text else read_table(source, _LAYOUT)
+    return zip(table.ids("id"), table.columns["query"])
 
 
-def _jsonl_topics(path: Path) -> Iterator[tuple[str, str]]:
-    for number, line in jsonl.numbered_lines(path):
-        try:
-            record = jsonl.parse(line)
-            if not isinstance(record, dict):
-                raise BadRecord("it is not an object")
-            topic, words = (find_column(record, names) for names in (_ID_NAMES, _QUERY_NAMES))
-            if not (topic and words):
-                raise BadRecord("a topic needs an 'id' and a 'query'")
-        except BadRecord as error:
-            raise InputError(f"{path}, line {number}: {error}.") from None
-        yield as_text(record[topic]).strip(), as_text(record[words])
-
-
-def _tabbed_topics(path: Path, text: str) -> Iterator[tuple[str, str]]:
-    for number, line in enumerate(text.split("\n"), 1):
-        if not line.strip():
-            continue
-        row = re.fullmatch(r" *(\S+) *\t(.*)", line)
-        if not row:
-            raise InputError(f"{path}, line {number}: expected a topic's id, a tab and its words.")
-        topic, words = row[1].strip('"'), row[2].strip().strip('"')
-        is_header = find_column([topic], _ID_NAMES)
-        if not is_header:
-            yield topic, words
+def _trec_topics(source: Any, text: str, fields: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Early topics never close their tags and later ones are XML, so a part ends at any tag."""
+    pieces = _TREC_TOPIC.split(text)
+    for count, (attributes, body) in enumerate(zip(pieces[1::2], pieces[2::2]), 1):
+        parts = {}
+        for tag, content in _TREC_PART.findall(body):
+            label = _TREC_LABEL.match(content)
+            parts[tag.lower()] = html.unescape(content[label.end() if label else 0 :]).strip()
+        attribute = re.search(r"""\b(?:number|id)=["']?([^\s"']+)""", attributes or "")
+        number = attribute[1] if attribute else parts.get("num") or parts.get("number")
+        if not number:
+            raise InputError(f"{source}: topic {count} of the file has no number.")
+        words = {
+            field: " ".join(parts[tag] for tag in tags if tag in parts)
+            for field, tags in TREC_FIELDS.items()
+        }
+        chosen = (
+            " ".join(words[field] for field in fields)
+            if fields
+            else words["title"] or words["desc"]
+        )
+        if not chosen.strip():
+            raise InputError(f"{source}: topic {number} has no {' or '.join(fields) or 'title'}.")
+        yield unpadded(number), chosen

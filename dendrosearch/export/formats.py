@@ -9,6 +9,13 @@ from dendrosearch.base.arrays import Array
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
+_LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {sign: f"{{{sign}}}" for sign in "[*"}  # after a line's end, either would be its argument
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": "$<$", ">": "$>$", "|": "$|$", "±": r"$\pm$", "β": r"$\beta$", "τ": r"$\tau$"}
+    | {"×": r"$\times$", "–": "--", "…": r"\dots{}"}
+)
 
 
 def as_newick(names: Sequence[str], linkage: Array) -> str:
@@ -47,3 +54,32 @@ def as_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def _as_plain_text(cell: object) -> object:
     is_formula = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
     return f"'{cell}" if is_formula else cell
+
+
+def as_text_table(header: Sequence[str], rows: Sequence[Sequence[str]], names: int) -> str:
+    """The first `names` columns are set to the left, and the figures after them to the right."""
+    widths = [max(map(len, column)) for column in zip(header, *rows)]
+    lines = []
+    for row in (header, ["-" * width for width in widths], *rows):
+        cells = (
+            f"{c:{'<' if at < names else '>'}{w}}" for at, (c, w) in enumerate(zip(row, widths))
+        )
+        lines.append("  ".join(cells).rstrip())
+    return "\n".join(lines)
+
+
+def as_latex_table(
+    header: Sequence[str], rows: Sequence[Sequence[str]], names: int, caption: str
+) -> str:
+    def line(cells: Sequence[str]) -> str:
+        return " & ".join(map(latex_text, cells)) + r" \\"
+
+    alignment = "l" * names + "r" * (len(header) - names)
+    top = [r"\begin{table}", r"\centering\footnotesize", rf"\caption{{{caption}}}"]
+    body = [r"\toprule", line(header), r"\midrule", *map(line, rows), r"\bottomrule"]
+    tabular = [rf"\begin{{tabular}}{{{alignment}}}", *body, r"\end{tabular}"]
+    return "\n".join([*top, *tabular, r"\end{table}", ""])
+
+
+def latex_text(text: str) -> str:
+    return " ".join(text.split()).translate(_LATEX)

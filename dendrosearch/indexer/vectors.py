@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from dendrosearch.base.arrays import Array, Rows, Strings, normalize
-from dendrosearch.base.errors import InputError
+from dendrosearch.base.errors import InputError, check_range
 from dendrosearch.indexer.index import Index
 
 # A cut-off never drops a term for being in this few documents, or a tiny collection keeps none.
@@ -23,8 +23,10 @@ class Weighting:
     title_weight: int = 2
 
     def __post_init__(self) -> None:
-        if not 0 <= self.min_share < self.max_share <= 1:
-            raise InputError("The term cut-offs must be shares with 0 <= lowest < highest <= 1.")
+        check_range("lowest share of the documents", self.min_share, 0, 1)
+        check_range("highest share of the documents", self.max_share, 0, 1)
+        if self.min_share >= self.max_share:
+            raise InputError("A term's lowest share of the documents must be below its highest.")
 
     def kept_terms(self, index: Index) -> Array:
         frequencies = index.catalog.frequencies

@@ -1,5 +1,8 @@
 """The top hits in labelled groups."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
 from dendrosearch.base.arrays import Array
@@ -20,21 +23,35 @@ LABELLED_HITS = 30
 SMALLEST_PARENT, SMALLEST_CHILD = 12, 3
 
 
+@dataclass(frozen=True)
+class Grouper:
+    cosines: Array  # of the hits' excerpts
+    hits: Array
+    tree: Tree | None
+
+    @cached_property
+    def hit_tree(self) -> HitTree:
+        cosines = self.cosines
+        return HitTree.of(add_kinship(cosines, self.hits, self.tree) if self.tree else cosines)
+
+    def groups(self, options: SearchOptions) -> Array:
+        """Each hit's group, numbered from the largest, or OUTLIER."""
+        n = len(self.hits)
+        usual = max(round(GROUPS_PER_ROOT * n**0.5), min(FEWEST_GROUPS, n // SMALLEST_CHILD))
+        k = min(options.n_groups or usual, n)
+        if options.grouping == "default":
+            return _by_size(self.hit_tree.cut(k), 1 if options.n_groups or k == 1 else 2)
+        partition, rng = PARTITIONERS[options.grouping], np.random.default_rng(int(options.seed))
+        return _by_size(partition(self.cosines + np.eye(n), k, rng), 1)
+
+
 def group_hits(
     labeller: Labeller, hits: Array, tree: Tree | None, query: Terms, options: SearchOptions
 ) -> list[Group]:
     """Every hit is in exactly one group. A larger group has children, which divide it in turn."""
     excerpts, ids = labeller.read(hits), np.array(labeller.index.catalog.ids.take(hits), object)
-    cosines, n = hit_similarities(excerpts), len(hits)
-    hit_tree = HitTree.of(add_kinship(cosines, hits, tree) if tree else cosines)
-    usual = max(round(GROUPS_PER_ROOT * n**0.5), min(FEWEST_GROUPS, n // SMALLEST_CHILD))
-    k = min(options.n_groups or usual, n)
-    if options.grouping == "default":
-        smallest = 1 if options.n_groups or k == 1 else 2
-        groups = _by_size(hit_tree.cut(k), smallest)
-    else:
-        partition, rng = PARTITIONERS[options.grouping], np.random.default_rng(int(options.seed))
-        groups = _by_size(partition(cosines + np.eye(n), k, rng), 1)
+    grouper, n = Grouper(hit_similarities(excerpts), hits, tree), len(hits)
+    groups, hit_tree = grouper.groups(options), grouper.hit_tree
     children = hit_tree.cut_within(
         groups, min(round(CHILDREN_PER_ROOT * n**0.5), n), SMALLEST_CHILD
     )

@@ -6,7 +6,8 @@ from typing import Any, Self
 
 from dendrosearch.base.errors import InputError, check_choice, check_count, check_range
 
-RANKERS = ("default", "bm25", "cosine", "pagerank", "authorities", "hubs")
+LINK_RANKERS = ("pagerank", "authorities", "hubs")
+RANKERS = ("default", "bm25", "cosine", *LINK_RANKERS)
 STRATEGIES = ("optimal", "top-down", "bottom-up")
 GROUPINGS = (
     "default", "k-means", "online-k-means", "best-k-means", "group-average", "buckshot",

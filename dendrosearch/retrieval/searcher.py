@@ -1,7 +1,7 @@
 """Putting an answer together."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -14,8 +14,14 @@ from dendrosearch.retrieval.answers import Answer, Cluster, Hit
 from dendrosearch.retrieval.groups import group_hits
 from dendrosearch.retrieval.labelling.labels import Labeller
 from dendrosearch.retrieval.options import SearchOptions
-from dendrosearch.retrieval.query.interpreting import Query, interpret, like, with_known_fields
-from dendrosearch.retrieval.query.terms import UNKNOWN, check_query, plain_terms
+from dendrosearch.retrieval.query.interpreting import (
+    Query,
+    interpret,
+    like,
+    plain_query,
+    with_known_fields,
+)
+from dendrosearch.retrieval.query.terms import UNKNOWN
 from dendrosearch.retrieval.query.vocabulary import RARE, did_you_mean
 from dendrosearch.retrieval.ranking.neighborhoods import Neighborhoods
 from dendrosearch.retrieval.ranking.rankers import Ranker, Ranking
@@ -40,14 +46,13 @@ class Searcher:
     options: SearchOptions
 
     def rank(self, words: str) -> list[tuple[str, float]]:
-        check_query(words)
-        scores = self._rank(Query(words, plain_terms(self.index, words))).scores
+        scores = self.ranking(plain_query(self.index, words)).scores
         top = best_first(scores, self.options.k)
         return list(zip(self.index.catalog.ids.take(top), scores[top].tolist()))
 
     def search(self, text: str) -> Answer:
         query = interpret(self.index, text)
-        answer = self._answer(query, self._rank(query))
+        answer = self._answer(query, self.ranking(query))
         sequence = query.terms.sequence
         suggestion = with_known_fields(self.index, text) if ":" in text else text
         if (sequence == UNKNOWN).any() or (self.index.catalog.frequencies[sequence] <= RARE).any():
@@ -57,12 +62,12 @@ class Searcher:
     def similar(self, doc_id: str) -> Answer:
         [document] = self.index.find_documents([doc_id])
         query = like(self.index, document)
-        ranking = self._rank(query)
+        ranking = self.ranking(query)
         ranking.scores[document] = ranking.matches[document] = 0
         answer = self._answer(query, ranking)
         return answer if answer.hits else replace(answer, note="No document shares a term with it.")
 
-    def _rank(self, query: Query) -> Ranking:
+    def ranking(self, query: Query) -> Ranking:
         ranker = Ranker(self.index, self.neighborhoods, self._tree)
         return ranker.rank(query, self.options, self._scope)
 
@@ -85,7 +90,7 @@ class Searcher:
         return self.stored.tree.root if within is None else self.stored.node(str(within))
 
     def _answer(self, query: Query, ranking: Ranking) -> Answer:
-        top, copies = self._top_hits(ranking, max(self.options.k, GROUPED_HITS))
+        top, copies = self.top_hits(ranking, max(self.options.k, GROUPED_HITS))
         best = self._best(query, ranking, top, copies)
         if len(top) == 0:
             return Answer(query.text, 0, [], best, [], note=self._why_no_hits(query))
@@ -109,7 +114,7 @@ class Searcher:
             return "The query has only very common words, which are not searched."
         return "The query has no words."
 
-    def _top_hits(self, ranking: Ranking, count: int) -> tuple[Array, Array]:
+    def top_hits(self, ranking: Ranking, count: int) -> tuple[Array, Array]:
         """The top documents, one of each set of identical ones, and how many more each has."""
         scores, depth = ranking.scores, count + count // 4 + 1
         while True:
@@ -137,25 +142,26 @@ class Searcher:
             hits.append(Hit(*heading, scores[i], *snippets[i], not matches[i], int(copies[i])))
         return hits
 
+    def evidence(self, ranking: Ranking) -> strategies.Evidence | None:
+        """What a ranking suggests of which documents are relevant, if it has any hits."""
+        return self._evidence(ranking, *self.top_hits(ranking, GROUPED_HITS))
+
+    def _evidence(self, ranking: Ranking, top: Array, copies: Array) -> strategies.Evidence | None:
+        top, copies = top[:GROUPED_HITS], copies[:GROUPED_HITS]
+        return strategies.from_scores(ranking.scores, top, copies) if len(top) else None
+
     def _best(self, query: Query, ranking: Ranking, top: Array, copies: Array) -> Cluster | None:
         options, stored, scores = self.options, self.stored, ranking.scores
         marked = self.index.find_documents(dict.fromkeys(map(str, options.relevant)))
         if self._scope is not None:
             marked = marked[self._scope[marked]]
-        if not stored or not (len(marked) or len(top)):
+        evidence = (
+            strategies.from_marks(marked) if len(marked) else self._evidence(ranking, top, copies)
+        )
+        if not (stored and evidence):
             return None
-        if len(marked):
-            evidence = strategies.from_marks(marked)
-        else:
-            evidence = strategies.from_scores(scores, top[:GROUPED_HITS], copies[:GROUPED_HITS])
-        if options.strategy == "top-down":
-            cosines = cosine(self.index, query.terms)
-            node = strategies.top_down(
-                stored.tree, stored.arrays.norms, cosines, evidence, options, self._top_node
-            )
-        else:
-            strategy = strategies.optimal if options.strategy == "optimal" else strategies.bottom_up
-            node = strategy(stored.tree, evidence, options, self._top_node)
+        cosines = partial(cosine, self.index, query.terms)
+        node = strategies.choose(stored, cosines, evidence, options, self._top_node)
 
         members = np.sort(stored.tree.leaves(node))
         listed = members[np.lexsort((-scores[members], ~np.isin(members, marked)))]

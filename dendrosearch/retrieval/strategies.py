@@ -1,14 +1,16 @@
 """Cluster search: choosing one node of a tree as the answer to a query (Wang 2017, 2.4.2.2)."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.kernels import kernel
-from dendrosearch.clustering.tree import NO_NODE, Tree
+from dendrosearch.clustering.tree import NO_NODE, Tree, node_sum, prefix_sums
 from dendrosearch.retrieval.options import SearchOptions
 from dendrosearch.retrieval.ranking.rankers import SHARPNESS
+from dendrosearch.retrieval.stored_tree import StoredTree
 
 LIKELY_DEPTH, LIKELY_CHANCE = 30, 0.2  # the top hits count, and any later ones that are this likely
 UNSEEN = 2  # the likely documents are taken to be half of the relevant ones
@@ -35,19 +37,33 @@ def from_scores(scores: Array, documents: Array, copies: Array) -> Evidence:
     return Evidence(documents.astype(np.int32), chances, UNSEEN * float(chances.sum()))
 
 
-def e_measure(found: Array, size: Array, relevant: float, beta: float) -> Array:
+def e_measure(found: Array, size: Array, relevant: float, beta: Array | float) -> Array:
     """Van Rijsbergen's E of `size` documents that hold `found` of the `relevant` ones."""
     return 1 - (1 + beta**2) * found / (beta**2 * relevant + size)
 
 
+def choose(
+    stored: StoredTree,
+    cosines: Callable[[], Array],
+    evidence: Evidence,
+    options: SearchOptions,
+    top: int,
+) -> int:
+    """The node that `options.strategy` picks. Only top-down needs the documents' `cosines`."""
+    if options.strategy == "top-down":
+        return top_down(stored.tree, stored.arrays.norms, cosines(), evidence, options, top)
+    strategy = optimal if options.strategy == "optimal" else bottom_up
+    return strategy(stored.tree, evidence, options, top)
+
+
 def optimal(tree: Tree, evidence: Evidence, options: SearchOptions, top: int) -> int:
     """The node of lowest expected E at or below `top`. With marked documents, E is exact."""
-    return _lowest_e(tree, _ancestors(tree, evidence.documents, top), evidence, options)
+    return _lowest_e(tree, ancestors(tree, evidence.documents, top), evidence, options)
 
 
 def bottom_up(tree: Tree, evidence: Evidence, options: SearchOptions, top: int) -> int:
     """Climb from the likeliest document, to the node on the way that has the lowest expected E."""
-    return _lowest_e(tree, _ancestors(tree, evidence.documents[:1], top), evidence, options)
+    return _lowest_e(tree, ancestors(tree, evidence.documents[:1], top), evidence, options)
 
 
 def top_down(
@@ -59,29 +75,37 @@ def top_down(
     cannot judge between a few outliers and all the rest; there the evidence decides, as it does
     wherever one child has most of it.
     """
-    closeness = tree.sums(cosines) / np.maximum(norms, 1e-9)
-    chances = np.zeros(tree.n_leaves)
+    chances = np.zeros(tree.n_leaves, np.float32)
     chances[evidence.documents] = evidence.chances
-    path = _walk_down(tree, closeness, tree.sums(chances), start)
-    return _least(tree, path, -closeness[path] / (closeness[path].max() or 1), options)
+    path, closeness = _walk_down(tree, norms, cosines, chances, start)
+    return _least(tree, path, -closeness / (closeness.max() or 1), options)
 
 
 @kernel
-def _walk_down(tree: Tree, closeness: Array, found: Array, start: int) -> Array:
+def _walk_down(
+    tree: Tree, norms: Array, cosines: Array, chances: Array, start: int
+) -> tuple[Array, Array]:
+    """The nodes on the way, and the cosine of the query with each one's centroid."""
+    cosine_sums, chance_sums = prefix_sums(tree, cosines), prefix_sums(tree, chances)
+
+    def closeness(node: int) -> float:
+        return node_sum(tree, cosine_sums, node) / max(float(norms[node]), 1e-9)
+
     path = [start]
     while path[-1] >= len(tree.order):
         node = path[-1]
-        larger, smaller = np.int64(tree.children[node, 0]), np.int64(tree.children[node, 1])
+        larger, smaller = int(tree.children[node, 0]), int(tree.children[node, 1])
+        found = node_sum(tree, chance_sums, larger), node_sum(tree, chance_sums, smaller)
         is_peel = tree.sizes[smaller] < OUTLYING * tree.sizes[node] or tree.is_join[node]
-        is_clear = min(found[larger], found[smaller]) <= OUTLYING * found[node]
-        judge = found if is_peel or is_clear else closeness
-        path.append(int(larger if judge[larger] >= judge[smaller] else smaller))
-    return np.array(path)
+        is_clear = min(found) <= OUTLYING * sum(found)
+        merits = found if is_peel or is_clear else (closeness(larger), closeness(smaller))
+        path.append(larger if merits[0] >= merits[1] else smaller)
+    return np.array(path), np.array([closeness(node) for node in path])
 
 
 def _lowest_e(tree: Tree, nodes: Array, evidence: Evidence, options: SearchOptions) -> int:
     sizes = tree.sizes[nodes]
-    found = np.minimum(_found_in(tree, nodes, evidence), sizes)
+    found = np.minimum(found_in(tree, nodes, evidence), sizes)
     return _least(tree, nodes, e_measure(found, sizes, evidence.total, options.beta), options)
 
 
@@ -92,7 +116,7 @@ def _least(tree: Tree, nodes: Array, costs: Array, options: SearchOptions) -> in
     return int(nodes[np.argmin(costs + 2 * too_small + 4 * tree.is_join[nodes] + 8 * too_large)])
 
 
-def _found_in(tree: Tree, nodes: Array, evidence: Evidence) -> Array:
+def found_in(tree: Tree, nodes: Array, evidence: Evidence) -> Array:
     """The sum of the chances in each node."""
     places = tree.starts[evidence.documents]
     order = np.argsort(places)
@@ -103,7 +127,7 @@ def _found_in(tree: Tree, nodes: Array, evidence: Evidence) -> Array:
 
 
 @kernel
-def _ancestors(tree: Tree, leaves: Array, top: int) -> Array:
+def ancestors(tree: Tree, leaves: Array, top: int) -> Array:
     """The leaves and every node above one of them up to `top`, each once."""
     is_met, nodes, count = (
         np.zeros(len(tree.sizes), np.bool_),

@@ -73,16 +73,9 @@ def test_words_side_by_side_count_for_more(build):
 
 
 def test_the_default_ranker_beats_bm25_on_judged_topics(build, real_data):
-    judged = real_data.judged("MED")
-    collection = build(judged.source)
-    found = {
-        ranker: sum(
-            len(judged.relevant[topic] & dict(collection.rank(words, 30, ranker)).keys())
-            for topic, words in judged.topics.items()
-        )
-        for ranker in ("default", "bm25")
-    }
-    assert found["default"] > 1.1 * found["bm25"]
+    source, topics, qrels = real_data.judged("MED")
+    systems = build(source).evaluate(topics, qrels).summary["systems"]
+    assert systems["default"]["AP"]["mean"] > 1.1 * systems["bm25"]["AP"]["mean"]
 
 
 LINKS = {

@@ -27,9 +27,14 @@ class Query(NamedTuple):
     matches: Array | None = None  # if it has operators, a mask of the only possible hits
 
 
-def interpret(index: Index, text: str) -> Query:
+def plain_query(index: Index, text: str) -> Query:
+    """Words alone, with no operators."""
     check_query(text)
-    plain = Query(text, plain_terms(index, text))
+    return Query(text, plain_terms(index, text))
+
+
+def interpret(index: Index, text: str) -> Query:
+    plain = plain_query(index, text)
     # A pasted title is no syntax, whatever it holds: "BANK WILL NOT CUT RATES".
     clause = parse(text.translate(_QUOTES), {ID, *index.field_names})
     if clause is None or len(with_title(index, titled(index, plain.terms.sequence), text)):

@@ -1,0 +1,88 @@
+"""Relevance judgments, in the layouts in which they are published."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from dendrosearch.data.documents import BadRecord
+from dendrosearch.data.tables import (
+    DOCUMENT_NAMES,
+    TOPIC_NAMES,
+    Layout,
+    flattened,
+    read_table,
+    unpadded,
+)
+
+Judgments = dict[str, dict[str, int]]  # each topic's grade for each document
+
+MAX_GRADE = 1000
+_NAME_THEM = "add a first line that names them, such as 'qid docno label'"
+
+
+def read_judgments(source: Any) -> Judgments:
+    """Without grades every row is relevant. Of a pair's several grades the highest counts."""
+    table = read_table(flattened(source, "label"), _LAYOUT)
+    topics, documents = table.ids("topic"), table.ids("document")
+    grades = table.numbers("grade") if "grade" in table.columns else [1.0] * len(topics)
+    judgments: Judgments = {}
+    for row, (topic, document, grade) in enumerate(zip(topics, documents, grades)):
+        if not grade.is_integer() or abs(grade) > MAX_GRADE:
+            raise table.error(
+                row, f"a grade must be a whole number up to {MAX_GRADE:,}, not {grade:g}"
+            )
+        graded = judgments.setdefault(unpadded(topic), {})
+        graded[document] = max(int(grade), graded.get(document, -MAX_GRADE))
+    return judgments
+
+
+def is_cleverdon_scale(judgments: Judgments) -> bool:
+    """His codes run from 1, the best, to 4, and -1 is not relevant. Scales that rise have a 0."""
+    grades = {grade for graded in judgments.values() for grade in graded.values()}
+    return {-1, 4} <= grades <= {-1, 1, 2, 3, 4}
+
+
+def reversed_scale(judgments: Judgments) -> Judgments:
+    """Codes in which 1 is the best, as grades in which the highest is."""
+    weakest = max(max(graded.values()) for graded in judgments.values())
+    return {
+        topic: {key: weakest + 1 - code if code > 0 else code for key, code in graded.items()}
+        for topic, graded in judgments.items()
+    }
+
+
+def _guess(columns: list[list[str]]) -> Sequence[str | None]:
+    values = [set(column) for column in columns]
+    is_filler = [all(re.fullmatch(r"Q?0+(\.0+)?", cell) for cell in own) for own in values]
+    if len(columns) == 2:
+        return "topic", "document"
+    if len(columns) == 3 and is_filler[1]:
+        return "topic", None, "document"
+    if len(columns) == 3 and len(values[2]) <= len(values[1]):
+        return "topic", "document", "grade"
+    if len(columns) == 4 and is_filler[2] and is_filler[3]:  # SMART
+        return "topic", "document", None, None
+    if len(columns) == 4 and len(values[1]) <= len(values[2]) and _is_iteration(values[1]):
+        return "topic", None, "document", "grade"  # TREC
+    if len(columns) == 6 and is_filler[1]:
+        raise BadRecord("it has the six columns of a run")
+    if len(columns) == 1:
+        raise BadRecord("expected a topic and a document on each line")
+    raise BadRecord(f"it is not clear which of its columns holds the documents; {_NAME_THEM}")
+
+
+def _is_iteration(values: set[str]) -> bool:
+    """TREC's second column is mostly 0, but some tracks put a round or a subtopic there."""
+    return all(re.fullmatch(r"Q?[\d.]+", value) for value in values)
+
+
+_LAYOUT = Layout(
+    "judgments",
+    {
+        "topic": TOPIC_NAMES,
+        "document": DOCUMENT_NAMES,
+        "grade": ("label", "relevance", "score", "grade", "rel", "relevant", "judgment", "rating"),
+    },
+    _guess,
+    optional=["grade"],
+)

@@ -1,0 +1,216 @@
+"""The small tables that researchers bring: topics, judgments, runs and clusterings.
+
+Each can be a file of separated values, JSON records, a DataFrame or an iterable of records.
+"""
+
+import csv
+import io
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import isfinite
+from pathlib import Path
+from typing import Any
+
+from dendrosearch.base.errors import InputError
+from dendrosearch.data import jsonl
+from dendrosearch.data.documents import BadRecord, as_text, find_column
+from dendrosearch.data.files import format_suffix, read_text
+
+TOPIC_NAMES = ("qid", "queryid", "topic", "topicid", "query", "id", "number", "num")
+DOCUMENT_NAMES = ("docno", "docid", "corpusid", "documentid", "document", "doc", "pid")
+
+BLANKS = " "  # as a separator, any run of spaces and tabs
+_SAMPLED_CHARACTERS, _TITLE_ROWS = 50_000, 10
+
+Row = tuple[int, list[str]]  # a line's number and its cells
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How to recognise one kind of table."""
+
+    what: str
+    names: Mapping[str, Sequence[str]]  # the usual names of each role's column
+    # The role of each column of a file that has no header, given those columns.
+    guess: Callable[[list[list[str]]], Sequence[str | None]]
+    optional: Sequence[str] = ()
+    separators: str = f"{BLANKS}\t,;"
+    has_comments: bool = True
+
+    def columns_in(self, header: Iterable[Any]) -> dict[str, Any] | None:
+        free, found = list(header), {}
+        for role, names in self.names.items():
+            if (name := find_column(free, names)) is not None:
+                found[role] = free.pop(free.index(name))
+            elif role not in self.optional:
+                return None
+        if len(found) < len(self.names) and any(free):  # it may be there under another name
+            missing = next(names[0] for role, names in self.names.items() if role not in found)
+            others = ", ".join(repr(name) for name in free if name)
+            raise InputError(f"The {self.what} have no column {missing!r}; rename one of {others}.")
+        return found
+
+
+@dataclass(frozen=True)
+class Table:
+    source: str
+    unit: str  # what `places` counts
+    places: Sequence[int]
+    columns: dict[str, list[str]]  # by role
+
+    def ids(self, role: str) -> list[str]:
+        cells = self.columns[role]
+        if "" in cells:
+            raise self.error(cells.index(""), f"the {role} is missing")
+        return cells
+
+    def numbers(self, role: str) -> list[float]:
+        numbers = []
+        for row, cell in enumerate(self.columns[role]):
+            try:
+                numbers.append(float(cell))
+                if not isfinite(numbers[-1]):
+                    raise ValueError
+            except ValueError:
+                raise self.error(row, f"the {role} must be a number, not {cell!r:.40}") from None
+        return numbers
+
+    def error(self, row: int, problem: str) -> InputError:
+        return InputError(f"{self.source}, {self.unit} {self.places[row]}: {problem}.")
+
+
+def is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def read_table(source: Any, layout: Layout) -> Table:
+    if not is_path(source):
+        return _from_records(f"The {layout.what}", "row", enumerate(_records(source), 1), layout)
+    path = Path(source).expanduser()
+    if format_suffix(path) not in jsonl.SUFFIXES:
+        return parse_table(str(path), read_text(path), layout)
+    if (array := jsonl.whole_array(path)) is not None:
+        return _from_records(str(path), "item", enumerate(array, 1), layout)
+    return _from_records(str(path), "line", _json_lines(path), layout)
+
+
+def parse_table(source: str, text: str, layout: Layout) -> Table:
+    if layout.has_comments:
+        text = re.sub(r"(?m)^#.*", "", text)
+    separator = max(layout.separators, key=lambda each: _regularity(text, each))
+    try:
+        rows = list(_rows(text, separator))
+    except csv.Error as error:
+        raise InputError(f"{source} is not a table of {layout.what}: {error}.") from None
+    roles: Sequence[str | None] = ()
+    for at, (_, cells) in enumerate(rows[:_TITLE_ROWS]):
+        if named := layout.columns_in(cells):
+            by_name = {name: role for role, name in named.items()}
+            roles, rows = [by_name.pop(cell, None) for cell in cells], rows[at + 1 :]
+            break
+    if not rows:
+        raise InputError(f"{source} holds no {layout.what}.")
+    width = len(roles) or Counter(len(cells) for _, cells in rows).most_common(1)[0][0]
+    for number, cells in rows:
+        if len(cells) != width and (len(cells) < width or any(cells[width:])):
+            raise InputError(
+                f"{source}, line {number}: expected {width} columns, not {len(cells)}."
+            )
+    columns = [[cells[at] for _, cells in rows] for at in range(width)]
+    try:
+        roles = roles or layout.guess([column for column in columns if any(column)])
+    except BadRecord as error:
+        raise InputError(f"Cannot read {source} as {layout.what}: {error}.") from None
+    by_role = {role: column for role, column in zip(roles, columns) if role}
+    return Table(source, "line", [number for number, _ in rows], by_role)
+
+
+def _rows(text: str, separator: str) -> Iterator[Row]:
+    if separator == BLANKS:
+        lines = enumerate(map(str.split, text.split("\n")), 1)
+        yield from ((number, cells) for number, cells in lines if cells)
+        return
+    # Only a spreadsheet quotes cells; in a plain file of tabs, a quote belongs to the text.
+    is_plain = separator == "\t" and re.search(r'(?m)(^|\t)"(?!([^"\t]|"")*"(\t|$))', text)
+    quoting: Any = csv.QUOTE_NONE if is_plain else csv.QUOTE_MINIMAL
+    reader = csv.reader(
+        io.StringIO(text), delimiter=separator, quoting=quoting, skipinitialspace=True
+    )
+    for cells in reader:
+        if any(cells := list(map(str.strip, cells))):
+            yield reader.line_num, cells
+
+
+def _regularity(text: str, separator: str) -> int:
+    """How many of the first lines a separator splits into the same number of cells."""
+    rows = _rows(text[:_SAMPLED_CHARACTERS].replace("\0", ""), separator)
+    if separator == BLANKS:  # these would be left over from another separator
+        rows = (row for row in rows if not re.search('[,;"]', row[1][0]))
+    widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
+    return max(widths.values(), default=0)
+
+
+def _json_lines(path: Path) -> Iterator[tuple[int, object]]:
+    for number, line in jsonl.numbered_lines(path):
+        try:
+            yield number, jsonl.parse(line)
+        except BadRecord as error:
+            raise InputError(f"{path}, line {number}: {error}.") from None
+
+
+def _records(source: Any) -> Iterable[object]:
+    if not isinstance(source, Iterable):
+        raise InputError(f"Expected a path, a DataFrame or records, not {source!r:.40}.")
+    return frame_records(source) if hasattr(source, "itertuples") else source
+
+
+def frame_records(frame: Any) -> Iterator[dict[str, Any]]:
+    """The rows of a pandas DataFrame, with None for its empty cells."""
+    cells = frame.astype(object).where(frame.notna(), None)
+    return (dict(zip(cells.columns, row)) for row in cells.itertuples(index=False, name=None))
+
+
+def _from_records(
+    source: str, unit: str, records: Iterable[tuple[int, Any]], layout: Layout
+) -> Table:
+    places, named = [], None
+    columns: dict[str, list[str]] = {}
+    for place, record in records:
+        fields = record._asdict() if hasattr(record, "_asdict") else record
+        if isinstance(fields, Mapping):
+            named = named or layout.columns_in(fields)
+        if (
+            not named
+            or not isinstance(fields, Mapping)
+            or any(n not in fields for n in named.values())
+        ):
+            wanted = ", ".join(repr(names[0]) for names in layout.names.values())
+            raise InputError(f"{source}, {unit} {place}: expected the fields {wanted}.")
+        places.append(place)
+        for role, name in named.items():
+            columns.setdefault(role, []).append(as_text(fields[name]).strip())
+    if not places:
+        raise InputError(f"{source}: there are no {layout.what}.")
+    return Table(source, unit, places, columns)
+
+
+def flattened(nested: Any, value_name: str) -> Any:
+    """pytrec_eval's `{topic: {document: value}}` as records. Anything else is left as it is."""
+    if not isinstance(nested, Mapping):
+        return nested
+    if not all(isinstance(values, Mapping) for values in nested.values()):
+        raise InputError(f"Expected a dict of each topic's {{document: {value_name}}}.")
+    return [
+        {"qid": topic, "docno": document, value_name: value}
+        for topic, values in nested.items()
+        for document, value in values.items()
+    ]
+
+
+def unpadded(key: str) -> str:
+    """Test collections write one number as 051 in one file, and as 51 or 51.0 in the next."""
+    digits = key.removesuffix(".0")
+    return digits.lstrip("0") or "0" if digits.isdecimal() else key

@@ -1,0 +1,1 @@
+"""Measuring whether clustering helps: evaluations, grids of experiments, and their reports."""

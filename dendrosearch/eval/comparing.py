@@ -1,0 +1,109 @@
+"""Which systems are tested against each other, and what the outcome says."""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import Any, NamedTuple
+
+from dendrosearch.base.errors import InputError, check_choice
+from dendrosearch.eval.rankings import RANKING_MEASURES
+from dendrosearch.eval.significance import PairedTest, paired_tests
+from dendrosearch.eval.systems import BASELINE, E_MEASURES, Scores, Systems
+from dendrosearch.retrieval.options import STRATEGIES
+
+
+class Question(NamedTuple):
+    text: str = ""
+    evidence: str = ""  # with a place for each of the two means
+
+
+class Planned(NamedTuple):
+    first: str
+    second: str
+    measure: str
+    question: Question = Question()  # that this test answers, if it is one of the main ones
+
+
+class Comparison(NamedTuple):
+    first: str
+    second: str
+    measure: str
+    question: Question
+    means: tuple[float, float]
+    test: PairedTest
+
+    @property
+    def verdict(self) -> str:
+        """On the first system."""
+        if not self.test.is_significant:
+            return "not significant"
+        return "better" if (self.test.difference < 0) == (self.measure in E_MEASURES) else "worse"
+
+    @property
+    def finding(self) -> str:
+        answer = {"better": "Yes", "worse": "No, the reverse"}.get(
+            self.verdict, "Not significantly"
+        )
+        evidence = self.question.evidence.format(*(f"{mean:.3f}" for mean in self.means))
+        p = p_text(self.test.corrected_p, "= ")
+        return f"{self.question.text} {answer}: {evidence} (p {p})."
+
+    def to_dict(self) -> dict[str, Any]:
+        names = {"first": self.first, "second": self.second, "measure": self.measure}
+        return names | self.test._asdict() | {"verdict": self.verdict}
+
+
+def p_text(p: float, equals: str = "") -> str:
+    return "< 0.001" if p < 0.001 else f"{equals}{p:.3f}"
+
+
+def compare_systems(systems: Systems, scores: Scores) -> list[Comparison]:
+    asked = systems.options.compare
+    plan = list(dict.fromkeys(_asked(systems, scores) if asked else _usual(systems)))
+    samples = [
+        (scores[first][measure], scores[second][measure]) for first, second, measure, _ in plan
+    ]
+    return [
+        Comparison(*planned, (float(first.mean()), float(second.mean())), test)
+        for planned, (first, second), test in zip(plan, samples, paired_tests(samples))
+    ]
+
+
+def _asked(systems: Systems, scores: Scores) -> Iterator[Planned]:
+    for first, second in systems.options.compare:
+        for name in (first, second):
+            check_choice("system", name, scores)
+        shared = scores[first].keys() & scores[second].keys()
+        if not shared:
+            raise InputError(f"{first} and {second} have no measure in common.")
+        for measure in (*E_MEASURES, *RANKING_MEASURES):
+            if measure in shared:
+                yield Planned(first, second, measure)
+
+
+def _usual(systems: Systems) -> Iterator[Planned]:
+    tree, *other_trees = systems.subject.trees
+    best, top = f"best-node:{tree}", f"top {systems.options.cutoff}"
+    yield Planned(best, f"random-tree:{tree}", "E1", Question(
+        "Does the tree hold relevant documents together?",
+        "its best node has an E of {}, where lower is better, and a random tree's has {}",
+    ))  # fmt: skip
+    for other in other_trees:
+        yield Planned(f"best-node:{other}", best, "E1")
+    for ranking in systems.leading:
+        yield Planned(best, f"best-cutoff:{ranking}", "E1")
+        yield Planned(f"reclustered:{ranking}", f"best-cutoff:{ranking}", "E1")
+    for ranking, strategy in product(systems.leading, STRATEGIES):
+        # The default ranker draws on the clusters too, so its top is not a search without them.
+        for rival in [BASELINE, ranking] if ranking == "default" else [ranking]:
+            question = Question(
+                f"Does cluster search on the {ranking} ranking beat the {top} of "
+                + ("that ranking?" if rival == ranking else "plain BM25?"),
+                "E is {} against {}",
+            )
+            names = systems.strategy_name(strategy, ranking, tree), systems.flat_name(rival)
+            yield Planned(*names, "E1", question if strategy == "optimal" else Question())
+    for ranking in systems.leading:
+        question = Question(f"Does the {ranking} ranking beat plain BM25?", "MAP is {} against {}")
+        if ranking != BASELINE:
+            yield Planned(ranking, BASELINE, "AP", question)
+            yield Planned(ranking, BASELINE, "nDCG@10")

@@ -1,0 +1,162 @@
+"""Comparing the ways of grouping hits, by quality, stability and time."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
+
+from dendrosearch.base.arrays import Array
+from dendrosearch.base.errors import InputError, counted
+from dendrosearch.base.progress import stage
+from dendrosearch.clustering.partitioning import cohesion
+from dendrosearch.clustering.scorers import serial_blas
+from dendrosearch.data.topics import read_topics
+from dendrosearch.eval.agreement import UNLABELLED, Labels, labels_in
+from dendrosearch.eval.bounds import BETAS, lowest_e
+from dendrosearch.eval.grid import panels
+from dendrosearch.eval.options import GroupingOptions
+from dendrosearch.eval.sections import chart, figure
+from dendrosearch.eval.subject import Subject
+from dendrosearch.eval.testbed import Topic, load_testbed
+from dendrosearch.export.report import Report, Section
+from dendrosearch.retrieval.groups import Grouper
+from dendrosearch.retrieval.options import GROUPINGS, SearchOptions
+from dendrosearch.retrieval.query.interpreting import plain_query
+from dendrosearch.retrieval.regrouping import hit_similarities
+
+KEPT_HITS = 0.9  # of the hits, when stability is measured without the last of them
+
+_HEADERS = {
+    "cohesion": "Cohesion", "NMI": "NMI", "E1": "E, β = 1", "seed_stability": "New seed",
+    "hit_stability": "Fewer hits", "milliseconds": "ms",
+}  # fmt: skip
+
+
+def compare_groupings(subject: Subject, options: GroupingOptions) -> Report:
+    labels = labels_in(subject.index, options.labels) if options.labels else None
+    topics, notes = _topics(subject, options)
+    measured: dict[tuple[str, int, int], list[dict[str, float]]] = defaultdict(list)
+    searcher = subject.searcher()
+    with stage("Grouping", len(topics)) as advance, serial_blas():
+        for topic in topics:
+            ranking = searcher.ranking(plain_query(subject.index, topic.words))
+            top, _ = searcher.top_hits(ranking, max(options.n_hits))
+            for n_hits in (count for count in options.n_hits if count <= len(top)):
+                for key, figures in _measure(subject, topic, top[:n_hits], labels, options):
+                    measured[key].append(figures)
+            advance(1)
+    if not measured:
+        raise InputError(
+            f"No query has {min(options.n_hits)} hits and more hits than groups; ask for fewer."
+        )
+    rows = [
+        {"grouping": name, "hits": hits, "groups": k, "queries": len(own), **_typical(own)}
+        for hits, k, name in product(
+            sorted(set(options.n_hits)), sorted(set(options.n_groups)), GROUPINGS
+        )
+        if (own := measured.get((name, hits, k)))
+    ]
+    notes.insert(
+        0,
+        f"Measured on {counted(len(topics), 'query', 'queries')}.",
+    )
+    title, settings = (
+        f"Ways of grouping the hits of {subject.name}",
+        subject.settings(options.settings()),
+    )
+    return Report(title, settings, {}, rows, list(_sections(rows)), notes=notes)
+
+
+def _topics(subject: Subject, options: GroupingOptions) -> tuple[list[Topic], list[str]]:
+    count, rng = options.n_queries, np.random.default_rng(0)
+    if options.qrels is not None:
+        testbed = load_testbed(subject, options)
+        return [
+            testbed.topics[at] for at in rng.permutation(len(testbed.topics))[:count]
+        ], testbed.notes
+    if options.topics is not None:
+        queries = list(read_topics(options.topics, options.topic_fields).values())
+    else:
+        sample = subject.index.documents(rng.permutation(len(subject.index))[:count])
+        queries = [document.heading for document in sample]
+    unjudged = Topic("", "", {}, frozenset(), np.empty(0, np.int32))
+    return [
+        unjudged._replace(words=queries[at]) for at in rng.permutation(len(queries))[:count]
+    ], []
+
+
+def _measure(
+    subject: Subject, topic: Topic, hits: Array, labels: Labels | None, options: GroupingOptions
+) -> Iterator[tuple[tuple[str, int, int], dict[str, float]]]:
+    stored, fewer = subject.searcher().stored, hits[: int(KEPT_HITS * len(hits))]
+    whole, part = (
+        Grouper(hit_similarities(subject.labeller.read(own)), own, stored.tree if stored else None)
+        for own in (hits, fewer)
+    )
+    vectors = subject.vectors[hits]
+    cosines = (vectors @ vectors.T).toarray()
+    for k, name in product(set(options.n_groups), GROUPINGS):
+        if k >= len(fewer):
+            continue
+        chosen = SearchOptions(grouping=name, n_groups=k)
+        reseeded = whole.groups(replace(chosen, seed=1))
+        started = time.perf_counter()
+        groups = replace(whole).groups(chosen)  # a copy, which has cached nothing
+        milliseconds = 1e3 * (time.perf_counter() - started)
+        own = {"cohesion": cohesion(cosines, groups)}
+        if labels and (is_known := labels.classes[hits] != UNLABELLED).any():
+            own["NMI"] = normalized_mutual_info_score(
+                labels.classes[hits][is_known], groups[is_known]
+            )
+        if topic.relevant:
+            found = np.bincount(groups + 1, np.isin(hits, topic.held))
+            own["E1"] = lowest_e(found, np.bincount(groups + 1), len(topic.relevant)).e[
+                BETAS.index(1)
+            ]
+        own["seed_stability"] = adjusted_rand_score(groups, reseeded)
+        own["hit_stability"] = adjusted_rand_score(groups[: len(fewer)], part.groups(chosen))
+        yield (name, len(hits), k), own | {"milliseconds": milliseconds}
+
+
+def _typical(measured: list[dict[str, Any]]) -> dict[str, float]:
+    """The mean of each measure, but the median of the times."""
+    values = {key: [own[key] for own in measured if key in own] for key in _HEADERS}
+    return {
+        key: float((np.median if key == "milliseconds" else np.mean)(own))
+        for key, own in values.items()
+        if own
+    }
+
+
+def _sections(rows: list[dict[str, Any]]) -> Iterator[Section]:
+    shown = [key for key in _HEADERS if all(key in row for row in rows)]
+    headers = [_HEADERS[key] for key in shown]
+
+    def figures(row: dict[str, Any]) -> list[str]:
+        return [figure(row[key], 2 if key == "milliseconds" else 3) for key in shown]
+
+    overall = {
+        name: _typical([row for row in rows if row["grouping"] == name]) for name in GROUPINGS
+    }
+    curves = panels(rows, dict(zip(headers, shown)), "{hits} hits", x="groups", line="grouping")
+    yield Section(
+        "Over all numbers of groups and hits",
+        "Cohesion is a hit's mean cosine with its group. NMI is against the labels, and E is the "
+        "best group's by the judgments. Stability is the ARI with the groups from a new seed, and "
+        "with those of a tenth fewer hits. Times are medians, and leave out reading and labelling.",
+        ["Grouping", *headers],
+        [[name, *figures(row)] for name, row in overall.items()],
+        plot=chart("curves", curves, "groups", ["ms"]),
+    )
+    yield Section(
+        "By the numbers of hits and groups",
+        "The same measures, for each combination.",
+        ["Hits", "Groups", "Grouping", *headers],
+        [[str(row["hits"]), str(row["groups"]), row["grouping"], *figures(row)] for row in rows],
+        names=3,
+    )

@@ -1,0 +1,155 @@
+"""Running every system on every topic.
+
+A system's name says what it does and then on what, such as `best-node:default` for a tree or
+`top-down:bm25` for a ranking. With several trees, a strategy's name ends with its tree's.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cache, partial
+
+import fastcluster
+import numpy as np
+from numpy.random import Generator
+from scipy.spatial.distance import squareform
+
+from dendrosearch.base.arrays import Array
+from dendrosearch.base.kernels import in_parallel
+from dendrosearch.base.progress import stage
+from dendrosearch.clustering.tree import tree_from_linkage
+from dendrosearch.eval.bounds import (
+    BETAS,
+    Result,
+    best_cutoff,
+    best_node,
+    best_random_node,
+    lowest_e,
+)
+from dendrosearch.eval.options import EvalOptions
+from dendrosearch.eval.rankings import GivenRanking, Hits, OwnRanking, ranking_measures
+from dendrosearch.eval.subject import Subject
+from dendrosearch.eval.testbed import Topic
+from dendrosearch.retrieval.options import STRATEGIES, SearchOptions
+from dendrosearch.retrieval.query.interpreting import Query, plain_query
+from dendrosearch.retrieval.ranking.scoring import cosine
+from dendrosearch.retrieval.strategies import choose, e_measure
+
+Scores = dict[str, dict[str, Array]]  # each system's value of each measure for each topic
+
+BASELINE = "bm25"  # the ranking that knows no clusters
+BOUNDS = ("best-node", "random-tree", "reclustered", "random-reclustered", "best-cutoff")
+E_MEASURES = tuple(f"E{beta}" for beta in BETAS)
+SIZE_MEASURES = tuple(f"size{beta}" for beta in BETAS)
+
+
+@dataclass(frozen=True)
+class Systems:
+    subject: Subject
+    options: EvalOptions
+    rankings: Mapping[str, OwnRanking | GivenRanking]
+    leading: list[str]  # the rankings behind the strategies
+
+    def flat_name(self, ranking: str) -> str:
+        return f"top-{self.options.cutoff}:{ranking}"
+
+    def strategy_name(self, strategy: str, ranking: str, tree: str) -> str:
+        return f"{strategy}:{ranking}" + (f":{tree}" if len(self.subject.trees) > 1 else "")
+
+    def score(self, topics: list[Topic]) -> tuple[Scores, dict[str, int]]:
+        """The scores, and for each ranking the number of topics for which it has no hit."""
+        results: dict[str, list[Result]] = defaultdict(list)
+        retrieved: dict[str, dict[str, list[str]]] = defaultdict(dict)
+        with stage("Evaluating", len(topics)) as advance:
+            for topic, (own, ids) in zip(topics, in_parallel(self._on_topic, topics)):
+                for system, result in own.items():
+                    results[system].append(result)
+                for name in ids:
+                    retrieved[name][topic.id] = ids[name]
+                advance(1)
+        scores = {system: by_measure(own) for system, own in results.items()}
+        scores |= {name: ranking_measures(topics, ids) for name, ids in retrieved.items()}
+        return scores, {name: list(ids.values()).count([]) for name, ids in retrieved.items()}
+
+    def _on_topic(self, topic: Topic) -> tuple[dict[str, Result], dict[str, list[str]]]:
+        query = plain_query(self.subject.index, topic.words)
+        hits = {name: ranking.hits(topic, query) for name, ranking in self.rankings.items()}
+        return dict(self._results(topic, query, hits)), {
+            name: own.ids for name, own in hits.items()
+        }
+
+    def _results(
+        self, topic: Topic, query: Query, hits: Mapping[str, Hits]
+    ) -> Iterator[tuple[str, Result]]:
+        total, min_size, cutoff = len(topic.relevant), self.options.min_size, self.options.cutoff
+        # Each use gets a new generator, so that no figure depends on what else is evaluated.
+        rng = partial(np.random.default_rng, list(topic.id.encode(errors="replace")))
+        for name, stored in self.subject.trees.items():
+            yield f"best-node:{name}", best_node(stored.tree, topic.held, total, min_size)
+            chance = best_random_node(stored.tree, len(topic.held), total, min_size, rng())
+            yield f"random-tree:{name}", chance
+        for name in dict.fromkeys([*self.leading, BASELINE]):
+            if name in self.leading:
+                reclustered, chance = self._reclustered(topic, hits[name], rng())
+                yield f"reclustered:{name}", reclustered
+                yield f"random-reclustered:{name}", chance
+                yield from self._strategies(topic, query, name, hits[name])
+            is_relevant = np.array([key in topic.relevant for key in hits[name].ids], np.bool_)
+            yield f"best-cutoff:{name}", best_cutoff(is_relevant, total, min_size)
+            top = is_relevant[:cutoff]
+            yield (
+                self.flat_name(name),
+                _result([top.sum()] * len(BETAS), [len(top)] * len(BETAS), total),
+            )
+
+    def _strategies(
+        self, topic: Topic, query: Query, name: str, hits: Hits
+    ) -> Iterator[tuple[str, Result]]:
+        """What each strategy returns without the judgments, asked for each beta in turn."""
+        cosines = cache(partial(cosine, self.subject.index, query.terms))
+        for number, (tree_name, stored) in enumerate(self.subject.trees.items()):
+            if number:  # the default ranker draws on the tree
+                hits = self.rankings[name].hits(topic, query, tree_name)
+            searcher = self.subject.searcher(
+                tree_name, name if name in self.options.rankers else BASELINE
+            )
+            tree, evidence = stored.tree, searcher.evidence(hits.ranking)
+            places = tree.starts[topic.held]
+            for strategy in STRATEGIES:
+                options = SearchOptions(strategy=strategy, min_size=self.options.min_size)
+                found, sizes = np.zeros((2, len(BETAS)))
+                for at, beta in enumerate(BETAS if evidence else ()):
+                    assert evidence
+                    if at == 0 or strategy != "top-down":  # which beta does not steer
+                        node = choose(
+                            stored, cosines, evidence, replace(options, beta=beta), tree.root
+                        )
+                    start, sizes[at] = tree.starts[node], tree.sizes[node]
+                    found[at] = np.count_nonzero((start <= places) & (places < start + sizes[at]))
+                yield (
+                    self.strategy_name(strategy, name, tree_name),
+                    _result(found, sizes, len(topic.relevant)),
+                )
+
+    def _reclustered(self, topic: Topic, hits: Hits, rng: Generator) -> tuple[Result, Result]:
+        """The best node of an average-linkage tree of the top hits (Tombros 2002), and chance."""
+        top, total = hits.documents[: self.options.depth], len(topic.relevant)
+        relevant, min_size = np.flatnonzero(np.isin(top, topic.held)), self.options.min_size
+        if len(top) < 2:
+            return (lowest_e(np.array([len(relevant)]), np.array([len(top)]), total),) * 2
+        vectors = self.subject.vectors[top]
+        distances = np.maximum(1 - squareform((vectors @ vectors.T).toarray(), checks=False), 0)
+        tree = tree_from_linkage(fastcluster.average(distances), np.arange(len(top)), len(top))
+        chance = best_random_node(tree, len(relevant), total, min_size, rng)
+        return best_node(tree, relevant, total, min_size), chance
+
+
+def by_measure(results: list[Result]) -> dict[str, Array]:
+    """Turn a result for each topic into the topics' values of each measure."""
+    return dict(zip(E_MEASURES + SIZE_MEASURES, np.reshape(results, (len(results), -1)).T))
+
+
+def _result(found: "Array | list[int]", sizes: "Array | list[int]", total: int) -> Result:
+    return Result(
+        e_measure(np.array(found), np.array(sizes), total, np.array(BETAS)), np.array(sizes)
+    )
