@@ -61,10 +61,17 @@ def test_a_flat_clustering_can_be_searched_and_shown(own, cli, tmp_path):
         {"id": ids, "Topic": ["-1" if key == "river-0" else topic_of(key) for key in ids]}
     )
     frame.to_csv(tmp_path / "flat.csv", sep=";", index=False)
-    for source in (frame, tmp_path / "flat.csv", frame.set_index("id").Topic, list(frame.Topic)):
+    for source in (frame, tmp_path / "flat.csv", frame.set_index("id").Topic):
         own.import_tree(source, "flat")
         assert own.search("otters", tree="flat").best.size == 9
         assert len(own.overview(tree="flat").topics) == 4
+
+
+def test_without_ids_the_order_is_the_one_in_which_the_clusters_cohere(own):
+    own.import_tree([record["topic"] for record in make_records(10)])
+    assert {topic_of(key) for key in own.search("otters").best.doc_ids} == {"river otters"}
+    with pytest.raises(DendrosearchError, match="not clear in which order"):
+        own.import_tree([-1] + [number // 10 for number in range(1, 40)])
 
 
 def test_an_export_can_be_imported(own, cli, tmp_path):
@@ -86,7 +93,8 @@ def test_an_export_can_be_imported(own, cli, tmp_path):
         ({"leaves": ["solar-1", "solar-2"], "linkage": [[0, 5, 1, 2]]}, "not a SciPy linkage"),
         ({"leaves": ["solar-1", "solar-2"], "linkage": [[0, 1, None, 2]]}, "NaN"),
         ({"leaves": ["solar-1"], "linkage": [[0, 1]]}, "four numbers"),
-        (7, "Expected a path"),
+        ([0.123456] * 40, "a measurement"),
+        (np.array(7), "Expected a path"),
     ],
 )
 def test_a_bad_clustering_changes_nothing(own, source, message):

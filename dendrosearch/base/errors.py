@@ -13,6 +13,14 @@ class InputError(DendrosearchError, ValueError):
     """A source, a query or an option cannot be used as given."""
 
 
+class NotFoundError(InputError):
+    """No document or cluster has this id."""
+
+
+class OutdatedError(NotFoundError):
+    """The id is of a cluster or group from before the collection changed."""
+
+
 class CollectionError(DendrosearchError):
     """A collection's folder cannot be read or written."""
 

@@ -26,7 +26,7 @@ def print_answer(collection: "Collection", answer: "Answer", opens_groups: bool 
     for rank, hit in enumerate(answer.hits, 1):
         _print_hit(rank, hit)
     if answer.best:
-        _print_best(collection, answer.best)
+        _print_best(answer.best)
     if answer.groups:
         grouped = sum(len(group.doc_ids) for group in answer.groups)
         related = ", related ones included" if grouped > answer.total else ""
@@ -39,12 +39,13 @@ def print_answer(collection: "Collection", answer: "Answer", opens_groups: bool 
                 _print_group(child, indent=6)
 
 
-def _print_best(collection: "Collection", best: "Cluster") -> None:
+def _print_best(best: "Cluster") -> None:
     heading = click.style(
         f"Best cluster: {best.label} ({counted(best.size, 'document')})", bold=True
     )
     click.echo(f"\n{heading}  {click.style(best.id, dim=True)}\n  Terms: {', '.join(best.terms)}")
-    _print_documents(collection, best.doc_ids, indent=2)
+    for document in best.top_documents[:_SHOWN_DOCUMENTS]:
+        print_document(document.id, document.title, indent=2)
 
 
 def _print_group(group: "Group", indent: int) -> None:

@@ -9,6 +9,7 @@ from dendrosearch.base.errors import InputError, check_choice, counted
 from dendrosearch.cli import shared
 from dendrosearch.cli.answers import print_document
 from dendrosearch.cli.terminal import print_file, print_json, printable
+from dendrosearch.export.pages import save_text
 
 
 @click.command()
@@ -47,13 +48,21 @@ def _settings(settings: dict[str, object]) -> str:
 @shared.cut
 @shared.stop_labels
 @shared.as_json
-def overview(folder: Path, stop_labels: Path | None, as_json: bool, **options: Any) -> None:
+@click.option(
+    "--html", metavar="FILE", type=shared.PATH, help="Also write a page that needs no server."
+)
+def overview(
+    folder: Path, stop_labels: Path | None, as_json: bool, html: Path | None, **options: Any
+) -> None:
     """Print the collection's topics, with their sizes and most typical documents.
 
     \b
     dendrosearch overview my-docs -k 12
     """
-    facts = shared.open_collection(folder, stop_labels).overview(**options).to_dict()
+    topics = shared.open_collection(folder, stop_labels).overview(**options)
+    if html:
+        save_text(html, topics.to_html())
+    facts = topics.to_dict()
     if as_json:
         print_json(facts)
         return

@@ -53,15 +53,19 @@ def check_cut(k: int, cut: str, size: int) -> None:
         raise InputError(f"Cannot cut {size:,} items into {k:,} clusters.")
 
 
-def branches(tree: Tree, k: int, sizeable: float) -> Array:
+def branches(tree: Tree, k: int, sizeable: float, top: int | None = None) -> Array:
     """The k nodes left by the last k - 1 merges whose smaller side is sizeable, in tree order."""
-    n = tree.n_leaves
+    top = tree.root if top is None else top
     if k == 1:
-        return np.array([tree.root])
-    sides = tree.sizes[tree.children[n:, 1]]
-    sides[np.maximum.accumulate(tree.heights[n:]) < 1e-7] = 0  # identical items part last
-    smallest = min(sizeable * n / k, np.sort(sides)[1 - k])
-    splits = n + np.flatnonzero(sides >= smallest)[1 - k :]
+        return np.array([top])
+    merges = np.arange(tree.n_leaves, top + 1)
+    if top != tree.root:
+        into = tree.starts[tree.n_leaves : top + 1] - tree.starts[top]
+        merges = merges[(into >= 0) & (into < tree.sizes[top])]
+    sides = tree.sizes[tree.children[merges, 1]]
+    sides[np.maximum.accumulate(tree.heights[merges]) < 1e-7] = 0  # identical items part last
+    smallest = min(sizeable * tree.sizes[top] / k, np.sort(sides)[1 - k])
+    splits = merges[sides >= smallest][1 - k :]
     nodes: Array = tree.children[splits].ravel()
     # A node holds a split if the border between that split's two sides lies inside its range.
     borders, starts = np.sort(tree.starts[tree.children[splits, 1]]), tree.starts[nodes]

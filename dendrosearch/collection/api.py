@@ -1,24 +1,26 @@
 """The public face of a collection."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from dendrosearch.base.errors import InputError, check_choice, check_name
+from dendrosearch.base.errors import InputError, check_choice, check_count, check_name
 from dendrosearch.base.progress import log
 from dendrosearch.clustering.cuts import check_cut, cut_tree
 from dendrosearch.clustering.options import Method, TreeOptions
 from dendrosearch.collection.overview import Overview
 from dendrosearch.collection.presets import PRESETS
-from dendrosearch.collection.snapshot import DEFAULT_TREE, Snapshot, trees_in
+from dendrosearch.collection.snapshot import DEFAULT_TREE, Snapshot, stamp_of, trees_in
 from dendrosearch.data.documents import Document, ReadOptions, Sources
 from dendrosearch.indexer.vectors import document_vectors
-from dendrosearch.retrieval.answers import Answer
+from dendrosearch.retrieval.answers import Answer, Context, Level, Mention, Neighbor
+from dendrosearch.retrieval.explorer import Explorer
+from dendrosearch.retrieval.hits import mentions
 from dendrosearch.retrieval.options import SearchOptions
-from dendrosearch.retrieval.searcher import Searcher
+from dendrosearch.retrieval.query.suggesting import completions
 from dendrosearch.retrieval.topics import usual_count
 from dendrosearch.store.manifest import FORMAT
 
@@ -136,7 +138,7 @@ class Collection:
         """Store another program's clustering as a tree, as `cluster` stores its own.
 
         It can be a file, `{id: cluster}`, `{"leaves": ids, "linkage": rows}` or a DataFrame. A bare
-        SciPy linkage or list of clusters follows the rows of `term_matrix`.
+        SciPy linkage or list of clusters follows the rows of `term_matrix`, or the sources.
         """
         from dendrosearch.data.clusterings import read_clustering
 
@@ -156,6 +158,13 @@ class Collection:
             self._snapshot = Snapshot(folder, stop_labels)
         return name
 
+    def latest(self) -> Self:
+        """This instance if the folder has not changed since it was opened, or else a new one."""
+        snapshot = self._snapshot
+        if stamp_of(snapshot.folder) == snapshot.stamp:
+            return self
+        return type(self)(Snapshot(snapshot.folder, snapshot.given_stop_labels))
+
     def __len__(self) -> int:
         return len(self._snapshot.index)
 
@@ -168,13 +177,13 @@ class Collection:
         The query may use operators. `options` are those of `SearchOptions`, such as `ranker`,
         `strategy`, `relevant`, `within` and `grouping`.
         """
-        return self._searcher(tree, SearchOptions.of(k=k, **options)).search(query)
+        return self._snapshot.searcher(tree, SearchOptions.of(k=k, **options)).search(query)
 
     def similar(
         self, doc_id: str, k: int = 10, *, tree: str | None = None, **options: Any
     ) -> Answer:
         """More documents like this one, as an answer of the same shape as a search's."""
-        return self._searcher(tree, SearchOptions.of(k=k, **options)).similar(str(doc_id))
+        return self._snapshot.searcher(tree, SearchOptions.of(k=k, **options)).similar(str(doc_id))
 
     def rank(
         self,
@@ -186,7 +195,39 @@ class Collection:
         **options: Any,
     ) -> list[tuple[str, float]]:
         """The top `k` ids and their scores, for plain words with no operators."""
-        return self._searcher(tree, SearchOptions.of(k=k, ranker=ranker, **options)).rank(words)
+        return self._snapshot.searcher(tree, SearchOptions.of(k=k, ranker=ranker, **options)).rank(
+            words
+        )
+
+    def suggest(self, text: str, k: int = 8) -> list[str]:
+        """Ways to finish the last word of a query that is being typed."""
+        check_count("number of suggestions", k)
+        return completions(self._snapshot.index, text, k)
+
+    def explore(
+        self,
+        cluster: str | None = None,
+        query: str = "",
+        *,
+        tree: str | None = None,
+        **options: Any,
+    ) -> Level:
+        """A cluster's labelled children, the way down to it, and its documents; or the root's.
+
+        A `query` adds where its hits lie, and the option `since` how many documents are new.
+        """
+        explorer = self._explorer(tree, cluster, query, SearchOptions.of(**options))
+        return explorer.level(explorer.outline.place(cluster))
+
+    def members(self, cluster: str | None = None, *, tree: str | None = None) -> Iterator[Mention]:
+        """Every document of a cluster, the most typical first."""
+        explorer = self._explorer(tree, cluster, "", SearchOptions())
+        index, documents = (
+            explorer.searcher.index,
+            explorer.ordered(explorer.outline.place(cluster)),
+        )
+        batches = (documents[at : at + 1000] for at in range(0, len(documents), 1000))
+        return (mention for batch in batches for mention in mentions(index, batch))
 
     def overview(
         self, k: int | None = None, *, tree: str | None = None, cut: str | None = None
@@ -208,11 +249,28 @@ class Collection:
         vectors, terms = document_vectors(index, snapshot.contents.weighting)
         graph = neighborhoods.chosen if neighborhoods else None
         clusters = cut_tree(stored.tree, k, cut, graph, vectors)
-        return Overview(index, snapshot.labeller, stored, vectors, terms, clusters)
+        return Overview(
+            snapshot.folder.name, index, snapshot.labeller, stored, vectors, terms, clusters
+        )
 
     def document(self, doc_id: str) -> Document:
         index = self._snapshot.index
         return index.documents(index.find_documents([str(doc_id)]))[0]
+
+    def context(self, doc_id: str, *, tree: str | None = None, k: int = 10) -> Context:
+        """A document, the topics that hold it, and its `k` nearest neighbours."""
+        check_count("number of neighbours", k)
+        snapshot = self._snapshot
+        index, path, neighbors = snapshot.index, [], []
+        [number] = numbers = index.find_documents([str(doc_id)])
+        if tree or snapshot.trees:
+            path = self._explorer(tree, None, "", SearchOptions()).trail(int(number))
+        if snapshot.neighborhoods:
+            others, cosines = snapshot.neighborhoods.nearest(number, k)
+            near = zip(mentions(index, others), cosines.tolist())
+            neighbors = [Neighbor(**vars(mention), similarity=cosine) for mention, cosine in near]
+        [document] = index.documents(numbers)
+        return Context(*document, document.link, path, neighbors)
 
     def linkage(self, tree: str | None = None) -> tuple[list[str], np.ndarray[Any, Any]]:
         """The id of each leaf, and the tree as a SciPy linkage matrix."""
@@ -278,6 +336,7 @@ class Collection:
             "segments": len(snapshot.index.parts),
             "bytes": sum(snapshot.manifest.files.values()),
             "fields": sorted(snapshot.index.field_names),
+            "date_fields": snapshot.facets.date_fields,
             "links": len(snapshot.index.catalog.links.sources),
             "format": FORMAT,
             **{key: contents[key] for key in ("preset", "columns", "analyzer", "weighting")},
@@ -287,10 +346,9 @@ class Collection:
             },
         }
 
-    def _searcher(self, tree: str | None, options: SearchOptions) -> Searcher:
+    def _explorer(
+        self, tree: str | None, cluster: str | None, query: str, options: SearchOptions
+    ) -> Explorer:
         snapshot = self._snapshot
-        needs_tree = (
-            tree or options.within or len(options.relevant) or options.strategy != "optimal"
-        )
-        stored = snapshot.tree(tree) if needs_tree or snapshot.trees else None
-        return Searcher(snapshot.index, snapshot.neighborhoods, stored, snapshot.labeller, options)
+        name = snapshot.tree_name(tree, cluster)
+        return Explorer(snapshot.outlines[name], snapshot.searcher(name, options), query)

@@ -10,8 +10,10 @@ from dendrosearch.base.errors import InputError
 from dendrosearch.clustering.cuts import Cut
 from dendrosearch.clustering.tree import above
 from dendrosearch.export.formats import as_csv, as_newick
+from dendrosearch.export.pages import render
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.answers import Topic, as_json
+from dendrosearch.retrieval.hits import mentions
 from dendrosearch.retrieval.labelling.labels import Labeller
 from dendrosearch.retrieval.stored_tree import StoredTree
 from dendrosearch.retrieval.topics import describe_topics
@@ -19,7 +21,7 @@ from dendrosearch.retrieval.topics import describe_topics
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-TOP_DOCUMENTS = 3
+TOP_DOCUMENTS, PAGE_DOCUMENTS = 3, 6
 MAX_PLOTTED = 200
 
 
@@ -27,6 +29,7 @@ MAX_PLOTTED = 200
 class Overview:
     """Every document is in exactly one of the `topics`, which are numbered from the largest."""
 
+    _name: str
     _index: Index
     _labeller: Labeller
     _stored: StoredTree
@@ -42,15 +45,16 @@ class Overview:
         """The number of each document's topic, by its id."""
         return dict(zip(self._index.catalog.ids.tolist(), self._cut.clusters.tolist()))
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, top: int = TOP_DOCUMENTS) -> dict[str, Any]:
         topics = []
         for number, topic in enumerate(self.topics):
-            leaders = self._index.documents(
-                self._index.catalog.ids.find(topic.doc_ids[:TOP_DOCUMENTS])
-            )
-            top = [{"id": document.id, "title": document.heading} for document in leaders]
-            topics.append({"cluster": number, **as_json(topic), "top_documents": top})
+            leaders = mentions(self._index, self._index.find_documents(topic.doc_ids[:top]))
+            topics.append({"cluster": number, **as_json(topic), "top_documents": as_json(leaders)})
         return {"documents": len(self._index), "topics": topics}
+
+    def to_html(self) -> str:
+        """One file that needs no server: the topics, their top documents and links to those."""
+        return render("overview.html", name=self._name, **self.to_dict(PAGE_DOCUMENTS))
 
     def to_csv(self) -> str:
         rows = ((key, number, self.topics[number].label) for key, number in self.clusters().items())

@@ -1,6 +1,7 @@
 """One published state of a collection: what its manifest says, and its files mapped in."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -13,10 +14,14 @@ from dendrosearch.indexer.catalog import Catalog
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.segment import Segment
 from dendrosearch.indexer.vectors import Weighting
+from dendrosearch.retrieval.facets import Facets
 from dendrosearch.retrieval.labelling.labels import Labeller
+from dendrosearch.retrieval.options import SearchOptions
+from dendrosearch.retrieval.outline import Outline
 from dendrosearch.retrieval.ranking.neighborhoods import Neighborhoods
+from dendrosearch.retrieval.searcher import Searcher
 from dendrosearch.retrieval.stored_tree import StoredTree, TreeArrays
-from dendrosearch.store.manifest import has_manifest, map_published, read_manifest
+from dendrosearch.store.manifest import MANIFEST, has_manifest, map_published, read_manifest
 from dendrosearch.store.packs import read_pack
 
 Record = TypeVar("Record")
@@ -78,11 +83,22 @@ def trees_in(folder: Path) -> set[str]:
     return set(read_manifest(folder).contents.get("trees", ())) if has_manifest(folder) else set()
 
 
+def stamp_of(folder: Path) -> list[tuple[int, ...]]:
+    """Differs after any publish, and after any edit of the stop labels."""
+    stamp: list[tuple[int, ...]] = []
+    for name in (MANIFEST, STOP_LABELS):
+        with suppress(OSError):
+            status = (folder / name).stat()
+            stamp.append((status.st_ino, status.st_mtime_ns, status.st_size))
+    return stamp
+
+
 class Snapshot:
     """Opening one reads little more than the manifest. Later writes to the folder do not show."""
 
     def __init__(self, folder: Path, stop_labels: Iterable[str] = ()) -> None:
         self.folder, self.given_stop_labels = folder, list(stop_labels)
+        self.stamp = stamp_of(folder)  # first, so that a change while opening is noticed later
         self.manifest, self._maps = map_published(folder)
         try:
             self.contents = contents = Contents.from_json(self.manifest.contents)
@@ -96,6 +112,8 @@ class Snapshot:
         }
         listed = read_list(folder / STOP_LABELS) if (folder / STOP_LABELS).exists() else []
         self.labeller = Labeller(self.index, [*listed, *self.given_stop_labels])
+        self.outlines = {name: Outline(tree, self.labeller) for name, tree in self.trees.items()}
+        self.facets = Facets(self.index)
 
     @cached_property
     def neighborhoods(self) -> Neighborhoods | None:
@@ -105,8 +123,11 @@ class Snapshot:
     def tree(self, name: str | None) -> StoredTree:
         return self.trees[self.tree_name(name)]
 
-    def tree_name(self, name: str | None) -> str:
-        """By default, the tree named "default" or else the oldest."""
+    def tree_name(self, name: str | None, cluster: str | None = None) -> str:
+        """By default the tree that has the cluster, or that named "default", or the oldest."""
+        if name is None and cluster:
+            build = str(cluster).partition("-")[0]
+            name = next((name for name, tree in self.trees.items() if tree.build == build), None)
         if not self.trees:
             raise InputError(
                 f"{self.folder} has no tree yet; build one with `dendrosearch cluster`."
@@ -115,6 +136,12 @@ class Snapshot:
             name = DEFAULT_TREE if DEFAULT_TREE in self.trees else next(iter(self.trees))
         check_choice("tree", name, self.trees)
         return name
+
+    def searcher(self, tree: str | None, options: SearchOptions) -> Searcher:
+        needs_tree = tree or options.within or options.relevant or options.strategy != "optimal"
+        has_tree = needs_tree or self.trees
+        stored = self.trees[self.tree_name(tree, options.within)] if has_tree else None
+        return Searcher(self.index, self.neighborhoods, stored, self.labeller, self.facets, options)
 
     def _read(self, name: str, kind: type[Record]) -> Record:
         try:

@@ -42,7 +42,7 @@ def write_tree(
 def _make(index: Index, vectors: Any, origin: Method | Given) -> tuple[Result, dict[str, Any]]:
     """The result has a graph only if that is the one by which every search finds neighbours."""
     if isinstance(origin, Given):
-        tree, settings = imported_tree(index, origin)
+        tree, settings = imported_tree(index, vectors, origin)
         return Result(tree), settings
     result = build_tree(vectors, origin)
     is_usual = origin.options == TreeOptions(origin.options.linkage)

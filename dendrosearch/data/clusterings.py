@@ -1,7 +1,7 @@
 """Clusterings that other programs made: a SciPy linkage, or a cluster for each document."""
 
 import io
-import json
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,58 +11,60 @@ import numpy as np
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import InputError
 from dendrosearch.data.documents import BadRecord, as_text
-from dendrosearch.data.files import format_suffix, open_bytes, read_text
-from dendrosearch.data.tables import DOCUMENT_NAMES, Layout, Table, is_path, read_table
+from dendrosearch.data.files import format_suffix, open_bytes
+from dendrosearch.data.tables import DOCUMENT_NAMES, Layout, Table, is_path, loaded, read_table
 
 _LINKAGE_COLUMNS = ("left", "right", "height", "size")
 
 
 class Given(NamedTuple):
-    ids: list[str] | None  # of the items; None if they are the documents in the order of their ids
+    ids: list[str] | None  # of the items, if they are given
     linkage: Array | None = None
-    clusters: list[str] | None = None  # of each item; "" or "-1" for none
+    clusters: list[str] | None = None  # of each item
 
 
 def read_clustering(source: Any) -> Given:
-    suffix = format_suffix(Path(source)) if is_path(source) else None
-    if suffix in (".npy", ".json"):
-        source = _load(Path(source).expanduser(), suffix)
+    is_npy = is_path(source) and format_suffix(Path(source)) == ".npy"
+    source = _load_array(Path(source).expanduser()) if is_npy else loaded(source)
     if hasattr(source, "to_dict") and np.ndim(source) == 1:  # a pandas Series, indexed by id
         source = source.to_dict()
-    if isinstance(source, Mapping):
-        if "linkage" in source and "leaves" in source:
-            return Given(_texts(source["leaves"]), _matrix(source["linkage"]))
-        return Given(_texts(list(source)), clusters=_texts(list(source.values())))
-    is_list = isinstance(source, list | tuple | np.ndarray) and len(source) > 0
-    if is_list and not isinstance(source[0], Mapping):
-        is_flat = not isinstance(source[0], list | tuple | np.ndarray)
-        return Given(None, clusters=_texts(source)) if is_flat else Given(None, _matrix(source))
+    elif hasattr(source, "columns") and list(source.columns) == [0, 1, 2, 3]:
+        source = source.to_numpy()
+    if isinstance(source, np.ndarray):
+        source = source.tolist()
+    if isinstance(source, Mapping) and "linkage" in source and "leaves" in source:
+        return Given(_texts(source["leaves"]), _matrix(source["linkage"]))
+    if isinstance(source, list | tuple) and source and not isinstance(source[0], Mapping):
+        if not isinstance(source[0], list | tuple | np.ndarray):
+            return Given(None, clusters=_texts(source))
+        if len(source[0]) != 2:
+            return Given(None, _matrix(source))
     return _from_table(read_table(source, _LAYOUT))
 
 
-def _load(path: Path, suffix: str | None) -> Any:
+def _load_array(path: Path) -> Any:
+    with open_bytes(path) as file:
+        content = io.BytesIO(file.read())
     try:
-        if suffix == ".json":
-            return json.loads(text) if (text := read_text(path).lstrip())[:1] in "[{" else None
-        with open_bytes(path) as file:
-            return np.atleast_1d(np.load(io.BytesIO(file.read()), allow_pickle=False))
-    except InputError:
-        raise
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not a valid {suffix} file: {error}.") from None
+        return np.load(content, allow_pickle=False)
+    except (ValueError, EOFError) as error:
+        raise InputError(f"{path} is not a NumPy array of numbers or text: {error}") from None
 
 
 def _from_table(table: Table) -> Given:
-    if "height" in table.columns:
-        return Given(None, np.column_stack(list(map(table.numbers, _LINKAGE_COLUMNS))))
-    return Given(table.ids("document"), clusters=table.columns["cluster"])
+    if "height" not in table.columns:
+        ids = table.ids("document") if "document" in table.columns else None
+        return Given(ids, clusters=table.columns["cluster"])
+    first = [column[0] for column in table.columns.values()]
+    has_header = first == list("0123") or not re.match(r"[\d.]", first[0])
+    columns = {role: cells[has_header:] for role, cells in table.columns.items()}
+    rows = Table(table.source, table.unit, table.places[has_header:], columns)
+    return Given(None, np.column_stack(list(map(rows.numbers, _LINKAGE_COLUMNS))))
 
 
 def _texts(values: Any) -> list[str]:
-    if not isinstance(values, list | tuple | np.ndarray):
+    if isinstance(values, str | Mapping) or not hasattr(values, "__len__"):
         raise InputError(f"Expected a list of ids, not {values!r:.40}.")
-    if any(isinstance(value, list | Mapping) for value in values):
-        raise InputError("Expected one cluster for each document's id, or 'leaves' and 'linkage'.")
     return list(map(as_text, values))
 
 
@@ -74,9 +76,10 @@ def _matrix(rows: Any) -> Array:
 
 
 def _guess(columns: list[list[str]]) -> Sequence[str]:
-    if len(columns) not in (2, 4):
+    by_width = {1: ["cluster"], 2: ["document", "cluster"], 4: _LINKAGE_COLUMNS}
+    if len(columns) not in by_width:
         raise BadRecord("expected a document and its cluster on each line, or a SciPy linkage")
-    return ("document", "cluster") if len(columns) == 2 else _LINKAGE_COLUMNS
+    return by_width[len(columns)]
 
 
 _LAYOUT = Layout(

@@ -1,6 +1,7 @@
 """Documents, and how a record with any column names becomes one."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -26,6 +27,8 @@ USUAL_NAMES = {
     "text": ("text", "body", "content", "contents", "fulltext", "pagecontent", "abstract",
              "summary", "description", "passage", "article", "document", "message"),
 }  # fmt: skip
+_LINK_NAMES = ("url", "link", "permalink", "href", "source", "abs", "doi")
+_ADDRESS = re.compile(r"https?://[^\s\x00-\x1f\x7f]+", re.I)
 
 
 class Document(NamedTuple):
@@ -41,6 +44,19 @@ class Document(NamedTuple):
         return self.title or (
             opening if len(opening) <= 80 else opening[:80].rsplit(" ", 1)[0] + " …"
         )
+
+    @property
+    def link(self) -> str | None:
+        """Where the document is on the web: a field that is an address, or else its id."""
+        addresses = {name: value for name, value in self.fields.items() if is_address(value)}
+        if len(addresses) > 1 and (usual := find_column(addresses, _LINK_NAMES)):
+            return str(addresses[usual])
+        return next(iter(addresses.values()), self.id if is_address(self.id) else None)
+
+
+def is_address(value: object) -> bool:
+    """Only http and https, because a link to anything else could run a script."""
+    return isinstance(value, str) and _ADDRESS.fullmatch(value) is not None
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ from dendrosearch.data.tables import (
     DOCUMENT_NAMES,
     TOPIC_NAMES,
     Layout,
-    flattened,
     read_table,
     unpadded,
 )
@@ -22,7 +21,7 @@ _NAME_THEM = "add a first line that names them, such as 'qid docno label'"
 
 def read_judgments(source: Any) -> Judgments:
     """Without grades every row is relevant. Of a pair's several grades the highest counts."""
-    table = read_table(flattened(source, "label"), _LAYOUT)
+    table = read_table(source, _LAYOUT)
     topics, documents = table.ids("topic"), table.ids("document")
     grades = table.numbers("grade") if "grade" in table.columns else [1.0] * len(topics)
     judgments: Judgments = {}
@@ -36,15 +35,18 @@ def read_judgments(source: Any) -> Judgments:
     return judgments
 
 
+def grades_in(judgments: Judgments) -> set[int]:
+    return {grade for graded in judgments.values() for grade in graded.values()}
+
+
 def is_cleverdon_scale(judgments: Judgments) -> bool:
     """His codes run from 1, the best, to 4, and -1 is not relevant. Scales that rise have a 0."""
-    grades = {grade for graded in judgments.values() for grade in graded.values()}
-    return {-1, 4} <= grades <= {-1, 1, 2, 3, 4}
+    return {-1, 4} <= grades_in(judgments) <= {-1, 1, 2, 3, 4}
 
 
 def reversed_scale(judgments: Judgments) -> Judgments:
     """Codes in which 1 is the best, as grades in which the highest is."""
-    weakest = max(max(graded.values()) for graded in judgments.values())
+    weakest = max(grades_in(judgments))
     return {
         topic: {key: weakest + 1 - code if code > 0 else code for key, code in graded.items()}
         for topic, graded in judgments.items()
@@ -58,6 +60,8 @@ def _guess(columns: list[list[str]]) -> Sequence[str | None]:
         return "topic", "document"
     if len(columns) == 3 and is_filler[1]:
         return "topic", None, "document"
+    if len(columns) == 3 and columns[2][:6] == list("123456"):
+        raise BadRecord("its third column counts up, as the ranks of a run do")
     if len(columns) == 3 and len(values[2]) <= len(values[1]):
         return "topic", "document", "grade"
     if len(columns) == 4 and is_filler[2] and is_filler[3]:  # SMART

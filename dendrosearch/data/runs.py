@@ -10,7 +10,6 @@ from dendrosearch.data.tables import (
     DOCUMENT_NAMES,
     TOPIC_NAMES,
     Layout,
-    flattened,
     read_table,
     unpadded,
 )
@@ -34,7 +33,7 @@ def run_lines(topic: str, hits: Iterable[tuple[str, float]], name: str) -> str:
 
 def read_run(source: Any) -> Run:
     """Hits are ordered as trec_eval orders them: by score, and ties by id, both falling."""
-    table = read_table(flattened(source, "score"), _LAYOUT)
+    table = read_table(source, _LAYOUT)
     topics, documents, scores = table.ids("topic"), table.ids("document"), table.numbers("score")
     run: dict[str, dict[str, float]] = {}
     for row, (topic, document, score) in enumerate(zip(topics, documents, scores)):
@@ -49,7 +48,7 @@ def read_run(source: Any) -> Run:
 
 
 def _guess(columns: list[list[str]]) -> Sequence[str | None]:
-    if len(columns) not in (5, 6):
+    if len(columns) not in (5, 6) or len(set(columns[1])) > 1:
         raise BadRecord("expected 'topic Q0 document rank score name' on each line")
     return "topic", None, "document", None, "score"
 

@@ -5,6 +5,7 @@ Each can be a file of separated values, JSON records, a DataFrame or an iterable
 
 import csv
 import io
+import json
 import os
 import re
 from collections import Counter
@@ -71,7 +72,7 @@ class Table:
         numbers = []
         for row, cell in enumerate(self.columns[role]):
             try:
-                numbers.append(float(cell))
+                numbers.append(float({"true": "1", "false": "0"}.get(cell.lower(), cell)))
                 if not isfinite(numbers[-1]):
                     raise ValueError
             except ValueError:
@@ -87,14 +88,26 @@ def is_path(source: object) -> bool:
 
 
 def read_table(source: Any, layout: Layout) -> Table:
-    if not is_path(source):
-        return _from_records(f"The {layout.what}", "row", enumerate(_records(source), 1), layout)
+    name = str(source) if is_path(source) else f"The {layout.what}"
+    if not is_path(source := loaded(source)):
+        records = _flattened(source, layout) if isinstance(source, Mapping) else _records(source)
+        return _from_records(name, "row", enumerate(records, 1), layout)
     path = Path(source).expanduser()
-    if format_suffix(path) not in jsonl.SUFFIXES:
-        return parse_table(str(path), read_text(path), layout)
-    if (array := jsonl.whole_array(path)) is not None:
-        return _from_records(str(path), "item", enumerate(array, 1), layout)
-    return _from_records(str(path), "line", _json_lines(path), layout)
+    if format_suffix(path) in jsonl.SUFFIXES:
+        return _from_records(name, "line", _json_lines(path), layout)
+    return parse_table(name, read_text(path), layout)
+
+
+def loaded(source: Any) -> Any:
+    """What a .json file holds, unless that is JSON Lines. Any other source as it is."""
+    if not (is_path(source) and format_suffix(Path(source)) == ".json"):
+        return source
+    try:
+        return json.loads(read_text(Path(source).expanduser()))
+    except (json.JSONDecodeError, RecursionError) as error:
+        if getattr(error, "msg", "") == "Extra data":
+            return source
+        raise InputError(f"{source} is not valid JSON: {error}.") from None
 
 
 def parse_table(source: str, text: str, layout: Layout) -> Table:
@@ -108,6 +121,8 @@ def parse_table(source: str, text: str, layout: Layout) -> Table:
     roles: Sequence[str | None] = ()
     for at, (_, cells) in enumerate(rows[:_TITLE_ROWS]):
         if named := layout.columns_in(cells):
+            if above := [row for row in rows[:at] if sum(map(bool, row[1])) == len(cells)]:
+                raise InputError(f"{source}, line {above[0][0]}: there is a row above the header.")
             by_name = {name: role for role, name in named.items()}
             roles, rows = [by_name.pop(cell, None) for cell in cells], rows[at + 1 :]
             break
@@ -180,6 +195,8 @@ def _from_records(
     columns: dict[str, list[str]] = {}
     for place, record in records:
         fields = record._asdict() if hasattr(record, "_asdict") else record
+        if isinstance(fields, tuple | list) and len(fields) == len(layout.names):
+            fields = dict(zip((names[0] for names in layout.names.values()), fields))
         if isinstance(fields, Mapping):
             named = named or layout.columns_in(fields)
         if (
@@ -197,17 +214,15 @@ def _from_records(
     return Table(source, unit, places, columns)
 
 
-def flattened(nested: Any, value_name: str) -> Any:
-    """pytrec_eval's `{topic: {document: value}}` as records. Anything else is left as it is."""
-    if not isinstance(nested, Mapping):
-        return nested
-    if not all(isinstance(values, Mapping) for values in nested.values()):
-        raise InputError(f"Expected a dict of each topic's {{document: {value_name}}}.")
-    return [
-        {"qid": topic, "docno": document, value_name: value}
-        for topic, values in nested.items()
-        for document, value in values.items()
-    ]
+def _flattened(nested: Mapping[Any, Any], layout: Layout) -> Iterator[dict[str, Any]]:
+    """Dicts as records: `{topic: words}`, or pytrec_eval's `{topic: {document: value}}`."""
+    names = [own[0] for own in layout.names.values()]
+    for key, held in nested.items():
+        if isinstance(held, Mapping) != (len(names) == 3):
+            shape = " to ".join(layout.names)
+            raise InputError(f"A dict of {layout.what} must go from {shape}, unlike {key!r:.40}.")
+        for rest in held.items() if len(names) == 3 else [[held]]:
+            yield dict(zip(names, [key, *rest]))
 
 
 def unpadded(key: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from dendrosearch.base.errors import InputError, check_choice
 from dendrosearch.data import jsonl
-from dendrosearch.data.documents import BadRecord, as_text
+from dendrosearch.data.documents import BadRecord
 from dendrosearch.data.files import format_suffix, read_text
 from dendrosearch.data.smart import is_smart, smart_documents
 from dendrosearch.data.tables import TOPIC_NAMES, Layout, is_path, parse_table, read_table, unpadded
@@ -71,8 +71,6 @@ def _read(source: Any, fields: Sequence[str]) -> Iterable[tuple[str, str]]:
         return _trec_topics(source, text, fields)
     if fields:
         raise InputError("Only TREC topics have fields to choose from.")
-    if isinstance(source, Mapping):
-        return ((as_text(topic), as_text(words)) for topic, words in source.items())
     if is_smart(text):
         records = (record for record in smart_documents(text) if record.title or record.text)
         return ((record.id, f"{record.title} {record.text}") for record in records)

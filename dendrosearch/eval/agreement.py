@@ -22,9 +22,8 @@ class Labels(NamedTuple):
     @property
     def notes(self) -> list[str]:
         left_out = np.count_nonzero(self.classes == UNLABELLED)
-        return [f"Left out for having no label or several: {left_out:,} of the documents."] * bool(
-            left_out
-        )
+        note = f"Left out for having no label or several: {left_out:,} of the documents."
+        return [note] if left_out else []
 
     def agreement(self, clusters: Array) -> dict[str, float]:
         from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score

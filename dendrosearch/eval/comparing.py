@@ -36,13 +36,18 @@ class Comparison(NamedTuple):
         """On the first system."""
         if not self.test.is_significant:
             return "not significant"
-        return "better" if (self.test.difference < 0) == (self.measure in E_MEASURES) else "worse"
+        return "better" if self._is_ahead else "worse"
+
+    @property
+    def _is_ahead(self) -> bool:
+        return (-1 if self.measure in E_MEASURES else 1) * self.test.difference > 0
 
     @property
     def finding(self) -> str:
-        answer = {"better": "Yes", "worse": "No, the reverse"}.get(
-            self.verdict, "Not significantly"
-        )
+        if self.test.is_significant:
+            answer = "Yes" if self._is_ahead else "No, it is significantly worse"
+        else:
+            answer = "Not significantly" if self._is_ahead else "No"
         evidence = self.question.evidence.format(*(f"{mean:.3f}" for mean in self.means))
         p = p_text(self.test.corrected_p, "= ")
         return f"{self.question.text} {answer}: {evidence} (p {p})."
@@ -77,7 +82,10 @@ def _asked(systems: Systems, scores: Scores) -> Iterator[Planned]:
             raise InputError(f"{first} and {second} have no measure in common.")
         for measure in (*E_MEASURES, *RANKING_MEASURES):
             if measure in shared:
-                yield Planned(first, second, measure)
+                question = Question(f"Does {first} beat {second}?", measure + " is {} against {}")
+                yield Planned(
+                    first, second, measure, question if measure in ("E1", "AP") else Question()
+                )
 
 
 def _usual(systems: Systems) -> Iterator[Planned]:
@@ -98,7 +106,7 @@ def _usual(systems: Systems) -> Iterator[Planned]:
             question = Question(
                 f"Does cluster search on the {ranking} ranking beat the {top} of "
                 + ("that ranking?" if rival == ranking else "plain BM25?"),
-                "E is {} against {}",
+                "E, where lower is better, is {} against {}",
             )
             names = systems.strategy_name(strategy, ranking, tree), systems.flat_name(rival)
             yield Planned(*names, "E1", question if strategy == "optimal" else Question())

@@ -27,6 +27,8 @@ SIMILARITY = "similarity"  # the system that the tests of the hypothesis measure
 def evaluate(subject: Subject, options: EvalOptions) -> Report:
     if options.qrels is None and not options.labels and len(subject.trees) < 2:
         raise InputError("Give --topics and --qrels, or --labels, or two trees to compare.")
+    if options.min_size > max(2, len(subject.index)):
+        raise InputError(f"No cluster can have {options.min_size:,} documents (see --min-size).")
     labels = labels_in(subject.index, options.labels) if options.labels else None
     report = Report(
         f"Evaluation of {subject.name}", subject.settings(options.settings()), {}, [], []
@@ -81,10 +83,15 @@ def _systems(subject: Subject, options: EvalOptions, testbed: Testbed, notes: li
     rankings: dict[str, OwnRanking | GivenRanking] = {
         name: OwnRanking(subject, name) for name in [*usable, *options.rankers]
     }
+    if len(subject.trees) > 1:
+        first = next(iter(subject.trees))
+        notes.append(f"Outside the strategies, the default ranker draws on the tree {first!r}.")
     runs = []
     for given_name, source in options.runs.items():
         name = f"{given_name}.run" if given_name in (*RANKERS, SIMILARITY) else given_name
-        rankings[name] = run = GivenRanking(subject, load_run(subject, testbed, name, source))
+        hits, own_notes = load_run(subject, testbed, name, source)
+        rankings[name] = run = GivenRanking(subject, hits)
+        notes += own_notes
         runs.append(name)
         if not run.uses_scores:
             notes.append(
@@ -131,7 +138,7 @@ def _add_duplicates(report: Report, subject: Subject) -> None:
     copies = len(fingerprints) - len(np.unique(fingerprints))
     counts = report.summary.setdefault("counts", {})
     counts.update(documents=len(subject.index), duplicates=copies)
-    note = f"Exact duplicates of an earlier document: {copies:,} of {len(subject.index):,}."
+    note = f"Documents with exactly another's words: {copies:,} of {len(subject.index):,}."
     if copies and "relevant_duplicated" in counts:
         note += f" Relevant documents that have a duplicate: {counts['relevant_duplicated']:,}."
     report.notes.append(note)

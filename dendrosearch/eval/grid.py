@@ -34,7 +34,9 @@ def run_grid(subject: Subject, folder: Path, options: GridOptions, usual: TreeOp
     k = options.k if options.k is not None or not labels else labels.n_classes
     if k is not None:
         check_cut(k, options.cut, len(subject.index))
-    plan = list(dict.fromkeys(_methods(options, usual, k)))
+    plan = list(
+        {tuple(_axes(each).values()): each for each in _methods(options, usual, k)}.values()
+    )
     built, cells = Cells(subject.vectors, folder / "trees"), []
     rows: list[dict[str, Any]] = []
     dense_trees: dict[tuple[str, ...], Tree] = {}
@@ -117,8 +119,8 @@ def _section(cells: list[dict[str, Any]]) -> Section:
         for cell in cells
     ]
     plotted: dict[str, str] = {_QUALITIES[key]: key for key in ("E1", "ARI") if key in shown}
-    plotted |= {"seconds": "seconds", "peak bytes": "peak_bytes"}
-    trees = [cell for cell in cells if cell["linkage"]]
+    plotted |= {"seconds": "seconds", "peak MB": "peak_mb"}
+    trees = [cell | {"peak_mb": cell["peak_bytes"] / 1e6} for cell in cells if cell["linkage"]]
     return Section(
         "Trees",
         "Kept is every pair (dense), the k nearest, or the similarities from a percentile (p) or "
@@ -132,7 +134,7 @@ def _section(cells: list[dict[str, Any]]) -> Section:
             "curves",
             panels(trees, plotted, "{method}, {similarity}"),
             "kept",
-            ["seconds", "peak bytes"],
+            ["seconds", "peak MB"],
         )
         if trees
         else None,

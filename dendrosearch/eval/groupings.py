@@ -46,7 +46,7 @@ def compare_groupings(subject: Subject, options: GroupingOptions) -> Report:
         for topic in topics:
             ranking = searcher.ranking(plain_query(subject.index, topic.words))
             top, _ = searcher.top_hits(ranking, max(options.n_hits))
-            for n_hits in (count for count in options.n_hits if count <= len(top)):
+            for n_hits in (count for count in set(options.n_hits) if count <= len(top)):
                 for key, figures in _measure(subject, topic, top[:n_hits], labels, options):
                     measured[key].append(figures)
             advance(1)
@@ -65,6 +65,8 @@ def compare_groupings(subject: Subject, options: GroupingOptions) -> Report:
         0,
         f"Measured on {counted(len(topics), 'query', 'queries')}.",
     )
+    if unmet := sorted(set(options.n_hits) - {row["hits"] for row in rows}):
+        notes.append(f"Left out, as no query has so many: {', '.join(map(str, unmet))} hits.")
     title, settings = (
         f"Ways of grouping the hits of {subject.name}",
         subject.settings(options.settings()),
@@ -156,7 +158,16 @@ def _sections(rows: list[dict[str, Any]]) -> Iterator[Section]:
     yield Section(
         "By the numbers of hits and groups",
         "The same measures, for each combination.",
-        ["Hits", "Groups", "Grouping", *headers],
-        [[str(row["hits"]), str(row["groups"]), row["grouping"], *figures(row)] for row in rows],
+        ["Hits", "Groups", "Grouping", "Queries", *headers],
+        [
+            [
+                str(row["hits"]),
+                str(row["groups"]),
+                row["grouping"],
+                str(row["queries"]),
+                *figures(row),
+            ]
+            for row in rows
+        ],
         names=3,
     )

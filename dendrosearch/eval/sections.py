@@ -94,27 +94,33 @@ def judged(
     if comparisons:
         yield _significance(comparisons)
     yield _hypothesis(tested)
-    columns = [(name, "E1") for name in (bounds[0], bounds[1], searches[0], searches[-1])]
-    columns[1:1] = [(bounds[0], "size1")]
-    columns.append((shown, "AP"))
-    yield Section(
+    yield _each_topic(systems, scores, topics)
+
+
+def _each_topic(systems: Systems, scores: Scores, topics: list[Topic]) -> Section:
+    tree, ranking = next(iter(systems.subject.trees)), systems.leading[0]
+    columns = {
+        "Best node's E": scores[f"best-node:{tree}"]["E1"],
+        "Random tree's": scores[f"random-tree:{tree}"]["E1"],
+        "Cluster search's": scores[systems.strategy_name("optimal", ranking, tree)]["E1"],
+        "Flat BM25's": scores[systems.flat_name(BASELINE)]["E1"],
+        "AP": scores[ranking]["AP"],
+    }
+    rows = [
+        [
+            topic.id,
+            topic.words if len(topic.words) <= 30 else f"{topic.words[:29]}…",
+            f"{len(topic.relevant):,}",
+            figure(scores[f"best-node:{tree}"]["size1"][at], 0),
+            *(figure(values[at]) for values in columns.values()),
+        ]
+        for at, topic in enumerate(topics)
+    ]
+    return Section(
         "Each topic",
-        "The main figures. JSON and CSV have every measure of every system.",
-        [
-            "Topic",
-            "Words",
-            "Relevant",
-            *(f"{name} {m}" if m != "size1" else "its size" for name, m in columns),
-        ],
-        [
-            [
-                topic.id,
-                topic.words if len(topic.words) <= 30 else f"{topic.words[:29]}…",
-                f"{len(topic.relevant):,}",
-                *(figure(scores[name][m][at], 0 if m == "size1" else 3) for name, m in columns),
-            ]
-            for at, topic in enumerate(topics)
-        ],
+        f"At β = 1, for the tree {tree!r} and the ranking {ranking!r}. JSON and CSV have the rest.",
+        ["Topic", "Words", "Relevant", "Node's size", *columns],
+        rows,
         names=2,
         is_detail=True,
     )
@@ -164,8 +170,8 @@ def _e_table(title: str, explanation: str, scores: Scores, names: list[str]) -> 
 def _significance(comparisons: list[Comparison]) -> Section:
     return Section(
         "Significance",
-        "Paired two-tailed t-tests, with each difference's 95% interval. p is corrected for all "
-        f"{len(comparisons)} tests by Holm's method. E1 is E at β = 1.",
+        "Paired two-tailed t-tests, with each difference's own 95% interval. Only p is corrected, "
+        f"for all {len(comparisons)} tests by Holm's method. E1 is E at β = 1.",
         ["System", "Against", "Measure", "Difference", "t", "p", "Verdict"],
         [
             [

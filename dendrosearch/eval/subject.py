@@ -9,6 +9,7 @@ import numpy as np
 from dendrosearch.base.arrays import Array, Rows
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.vectors import Weighting, document_vectors
+from dendrosearch.retrieval.facets import Facets
 from dendrosearch.retrieval.labelling.labels import Labeller
 from dendrosearch.retrieval.options import SearchOptions
 from dendrosearch.retrieval.ranking.neighborhoods import Neighborhoods
@@ -50,7 +51,9 @@ class Subject:
         """By default, on the first tree."""
         stored = self.trees[tree] if tree else next(iter(self.trees.values()), None)
         options = SearchOptions(ranker=ranker)
-        return Searcher(self.index, self.neighborhoods, stored, self.labeller, options)
+        return Searcher(
+            self.index, self.neighborhoods, stored, self.labeller, Facets(self.index), options
+        )
 
     def settings(self, options: dict[str, Any]) -> dict[str, Any]:
         kept = {key: self.info[key] for key in ("documents", "preset", "analyzer", "weighting")}

@@ -5,7 +5,7 @@ Files that do not belong together still give figures, so this is where they are 
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import InputError, counted
 from dendrosearch.data.judgments import (
     Judgments,
+    grades_in,
     is_cleverdon_scale,
     read_judgments,
     reversed_scale,
@@ -42,6 +43,7 @@ class Testbed:
     file_ids: dict[str, str]  # each topic's id in its own file, by the judgments' id for it
     counts: dict[str, int]
     notes: list[str]
+    is_trusted: bool  # the user has said how the topics are numbered
 
 
 def load_testbed(subject: Subject, truth: Truth) -> Testbed:
@@ -51,6 +53,10 @@ def load_testbed(subject: Subject, truth: Truth) -> Testbed:
         judgments = reversed_scale(judgments)
         notes.append(
             "The grades are codes in which 1 is the best, so they were reversed (see --grades)."
+        )
+    elif not truth.grades and grades_in(judgments) == {1, 2, 3, 4}:
+        notes.append(
+            "Of the grades 1 to 4, 4 was taken as the best; if 1 is, pass --grades falling."
         )
     documents = Documents(subject, {key for graded in judgments.values() for key in graded})
     judged = {topic: _topic(topic, graded, documents, truth) for topic, graded in judgments.items()}
@@ -81,35 +87,44 @@ def load_testbed(subject: Subject, truth: Truth) -> Testbed:
             for key, grade in judgments[topic].items()
         ),
     }
-    return Testbed(topics, dict(zip(words, given)), counts, notes + _left_out(counts, truth))
+    return Testbed(
+        topics,
+        dict(zip(words, given)),
+        counts,
+        notes + _left_out(counts, truth),
+        bool(truth.topic_numbers),
+    )
 
 
-def load_run(subject: Subject, testbed: Testbed, name: str, source: Any) -> Run:
-    """A run with the judgments' ids for its topics, and the collection's for its documents."""
-    run, file_ids = read_run(source), testbed.file_ids
-    if any(key != own for key, own in file_ids.items()):
-        fits_ids, fits_positions = (
-            run.keys() <= set(file_ids.values()),
-            run.keys() <= file_ids.keys(),
-        )
-        if fits_ids == fits_positions:
-            raise InputError(
-                f"It is not clear whether the run {name!r} numbers its topics by id or by "
-                "position; give a run of all the topics."
-            )
-        if fits_ids:
-            run = {key: run[own] for key, own in file_ids.items() if own in run}
-    wanted = [topic.id for topic in testbed.topics]
-    if len(run.keys() & wanted) < ALMOST_NONE * min(len(run), len(wanted)):
-        raise InputError(
-            f"The run {name!r} has almost none of the judged topics: it has {_some(run)}, "
-            f"and they are {_some(wanted)}."
-        )
-    listed = dict.fromkeys(key for hits in run.values() for key, _ in hits)
+def load_run(subject: Subject, testbed: Testbed, name: str, source: Any) -> tuple[Run, list[str]]:
+    """A run with the judgments' topic ids and the collection's document ids, and notes on it."""
+    given = read_run(source)
+    listed = dict.fromkeys(key for hits in given.values() for key, _ in hits)
     documents = Documents(subject, listed)
     if len(documents.numbers) < ALMOST_NONE * len(listed):
         raise _foreign(subject, f"The run {name!r} lists", listed)
-    return {topic: [(documents.id(k), score) for k, score in hits] for topic, hits in run.items()}
+    run = {topic: [(documents.id(k), score) for k, score in hits] for topic, hits in given.items()}
+
+    def luck(run: Run) -> _Luck:
+        tops = ([key for key, _ in run.get(topic.id, [])[:10]] for topic in testbed.topics)
+        return _Luck.of(subject, testbed.topics, tops)
+
+    by_id = {key: run[own] for key, own in testbed.file_ids.items() if own in run}
+    if any(key != own for key, own in testbed.file_ids.items()):
+        run = max(run, by_id, key=lambda own: luck(own).found)
+    wanted = [topic.id for topic in testbed.topics]
+    if len(run.keys() & wanted) < ALMOST_NONE * min(len(given), len(wanted)):
+        raise InputError(
+            f"The run {name!r} has almost none of the judged topics: it has {_some(given)}, "
+            f"and they are {_some(wanted)}."
+        )
+    if not testbed.is_trusted and luck(run).is_chance:
+        raise _unrelated(f"The run {name!r} finds")
+    unknown = [key for key in listed if key not in documents.numbers]
+    count = counted(len(unknown), "document")
+    return run, [
+        f"{name} lists {count} that the collection lacks: {_some(unknown)}."
+    ] if unknown else []
 
 
 class Documents:
@@ -151,19 +166,18 @@ def _check_documents(
 def _numbering(subject: Subject, given: dict[str, str], judged: Mapping[str, Topic]) -> str:
     """Whether the judgments mean a topic's id or its place in the file. The words tell which."""
     placed = by_position(given)
-    if list(placed) == list(given) or not all(map(str.isdecimal, given)):
-        return "id"
-    is_exact = placed.keys() == judged.keys()
-    if is_exact and placed.keys() == given.keys():  # the same ids, out of order
-        return "id"
-    if not (placed.keys() <= judged.keys() or judged.keys() <= placed.keys()):
+    has_gaps = placed.keys() != given.keys() and all(map(str.isdecimal, given))
+    could_be_places = placed.keys() <= judged.keys() or judged.keys() <= placed.keys()
+    if not (has_gaps and could_be_places):
         return "id"
     moved = [key for key in placed if key in judged and placed[key] != given.get(key)]
-    fit, rival = (_fit(subject, words, judged, moved) for words in (placed, given))
-    is_convincing = fit >= max(CONVINCING_FIT, 2 * rival)
-    if is_convincing and is_exact:
+    by_place, by_id = (_fit(subject, words, judged, moved) for words in (placed, given))
+    words_say_places = by_place >= max(CONVINCING_FIT, 2 * by_id)
+    numbers_say_places = placed.keys() == judged.keys()
+    if words_say_places and numbers_say_places:
         return "position"
-    if is_convincing or (is_exact and rival < CONVINCING_FIT and given.keys() & judged.keys()):
+    ids_fit_badly = by_id < CONVINCING_FIT and given.keys() & judged.keys()
+    if words_say_places or (numbers_say_places and ids_fit_badly):
         raise InputError(
             "The judgments may number the topics by their position in the file, not by id; "
             "say which with --topic-numbers position or --topic-numbers id."
@@ -182,19 +196,40 @@ def _fit(
     return float(np.mean(fits or [0]))
 
 
-def _check_words(subject: Subject, topics: list[Topic]) -> None:
-    """Small collections all number from 1, so another's judgments can fit one's ids by accident."""
-    searcher, size = subject.searcher(ranker="bm25"), len(subject.index)
-    listed = found = expected = 0.0
-    for topic in topics[:_FITTED_TOPICS]:
-        hits = [key for key, _ in searcher.rank(topic.words)]
-        listed, found = listed + len(hits), found + len(topic.relevant.intersection(hits))
-        expected += len(hits) * len(topic.held) / size
-    if listed >= _TELLING_HITS and found <= expected + 3 * expected**0.5 < listed / 4:
-        raise InputError(
-            "The topics' words find their relevant documents no better than chance, so the files "
-            "seem not to belong together; if they do, pass --topic-numbers id."
+class _Luck(NamedTuple):
+    """Small collections all number from 1, so the ids of unrelated files can fit by accident."""
+
+    listed: int
+    found: int  # the relevant ones among those
+    expected: float  # by chance
+
+    @classmethod
+    def of(cls, subject: Subject, topics: list[Topic], tops: Iterable[list[str]]) -> Self:
+        pairs = list(zip(topics, tops))
+        return cls(
+            sum(len(top) for _, top in pairs),
+            sum(len(topic.relevant.intersection(top)) for topic, top in pairs),
+            sum(len(top) * len(topic.held) for topic, top in pairs) / len(subject.index),
         )
+
+    @property
+    def is_chance(self) -> bool:
+        most = self.expected + 3 * self.expected**0.5
+        return self.listed >= _TELLING_HITS and self.found <= most < self.listed / 4
+
+
+def _check_words(subject: Subject, topics: list[Topic]) -> None:
+    searcher, topics = subject.searcher(ranker="bm25"), topics[:_FITTED_TOPICS]
+    tops = ([key for key, _ in searcher.rank(topic.words)] for topic in topics)
+    if _Luck.of(subject, topics, tops).is_chance:
+        raise _unrelated("The topics' words find")
+
+
+def _unrelated(finder: str) -> InputError:
+    return InputError(
+        f"{finder} the relevant documents no better than chance, so the files seem not to belong "
+        "together; if they do, pass --topic-numbers id."
+    )
 
 
 def _left_out(counts: Mapping[str, int], truth: Truth) -> list[str]:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from dendrosearch.base.errors import InputError, check_choice
 from dendrosearch.base.version import VERSION
 from dendrosearch.export.formats import as_csv, as_latex_table, as_text_table, latex_text
+from dendrosearch.export.pages import render, save_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -90,11 +91,9 @@ class Report:
         return "\n".join([*(f"% {' '.join(line.split())}" for line in comments), "", *tables])
 
     def to_html(self) -> str:
-        from jinja2 import Environment, PackageLoader
-
-        pages = Environment(loader=PackageLoader(__package__), autoescape=True)
-        return pages.get_template("report.html").render(
-            report=self, version=VERSION, settings=dict(_flat(self.settings)), picture=_picture
+        settings = dict(_flat(self.settings))
+        return render(
+            "report.html", report=self, version=VERSION, settings=settings, picture=_picture
         )
 
     def save(self, path: str | os.PathLike[str], details: bool = False) -> None:
@@ -108,10 +107,7 @@ class Report:
             ".tex": lambda: self.to_latex(details),
             ".txt": lambda: self.to_text(details),
         }
-        try:
-            path.write_bytes(forms[path.suffix.lower()]().encode(errors="replace"))
-        except OSError as error:
-            raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+        save_text(path, forms[path.suffix.lower()]())
 
     def _tables(self, details: bool) -> list[Section]:
         return [s for s in self.sections if s.rows and (details or not s.is_detail)]

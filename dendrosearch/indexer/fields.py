@@ -53,7 +53,7 @@ def index_fields(fields: Sequence[Mapping[str, Any]]) -> FieldIndex:
     for row, record in enumerate(fields):
         for column, held in record.items():
             name = name_of(column)
-            for member in _members(held):
+            for member in members_of(held):
                 if name == LINKS:
                     links.append((row, as_text(member).strip()))
                 if 0 < len(value := field_value(member)) <= MAX_VALUE_LENGTH:
@@ -70,7 +70,7 @@ def index_fields(fields: Sequence[Mapping[str, Any]]) -> FieldIndex:
     )
 
 
-def _members(held: Any) -> Iterable[object]:
+def members_of(held: Any) -> Iterable[object]:
     if not isinstance(held, list | tuple | set | np.ndarray):
         return [held]
     is_vector = len(held) > _LONGEST_NUMBER_LIST and all(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dendrosearch.base.arrays import Array, Rows, offsets_of
-from dendrosearch.base.errors import InputError
+from dendrosearch.base.errors import NotFoundError
 from dendrosearch.base.kernels import kernel
 from dendrosearch.data.documents import Document
 from dendrosearch.indexer.analyzer import Analyzer
@@ -55,7 +55,7 @@ class Index:
         wanted = list(ids)
         numbers = self.catalog.ids.find(wanted)
         if (numbers < 0).any():
-            raise InputError(f"There is no document with the id {wanted[numbers.argmin()]!r}.")
+            raise NotFoundError(f"There is no document with the id {wanted[numbers.argmin()]!r}.")
         return numbers
 
     def mask(self, rows: Iterable[Array]) -> Array:

@@ -1,6 +1,6 @@
 """What a search returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 
@@ -13,6 +13,14 @@ class Hit:
     highlights: list[tuple[int, int]]  # the characters of each query word in the snippet
     related: bool  # holds no query word, and was found through its neighbours
     copies: int  # other hits with the same words, which this one stands for
+    link: str | None  # its http or https address
+
+
+@dataclass(frozen=True)
+class Mention:
+    id: str
+    title: str  # or its first words
+    link: str | None
 
 
 @dataclass(frozen=True)
@@ -24,6 +32,7 @@ class Cluster:
     terms: list[str]
     size: int
     doc_ids: list[str]  # best first, and at most 1,000
+    top_documents: list[Mention]
 
 
 @dataclass(frozen=True)
@@ -39,14 +48,77 @@ class Topic:
 
 @dataclass(frozen=True)
 class Group:
+    id: str  # a digest of its hits, so that it never means other ones
     label: str
     terms: list[str]
     doc_ids: list[str]  # best first
     children: list["Group"]
+    new: int | None = None  # how many of its hits are, if a date was given
 
 
 @dataclass(frozen=True)
-class Answer:
+class FacetValue:
+    value: str
+    count: int
+
+
+@dataclass(frozen=True)
+class Facet:
+    field: str
+    values: list[FacetValue]
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A topic of a tree's outline."""
+
+    id: str
+    label: str
+    terms: list[str]
+    size: int
+    hits: int | None  # how many of the query's top hits it holds
+    new: int | None  # how many of its documents are, if a date was given
+    is_rest: bool  # what its parent has besides its other children
+    children: list["Branch"]  # only for those on a level's path
+    linkage: list[list[float]]  # how those merge, all but the rest, as SciPy would write it
+
+
+class _Plain:
+    def to_dict(self) -> dict[str, Any]:
+        plain: dict[str, Any] = as_json(self)
+        return plain
+
+
+@dataclass(frozen=True)
+class Level(_Plain):
+    """A cluster, and the way to it."""
+
+    path: list[Branch]  # from the root down to the cluster itself
+    documents: list[Hit]
+    has_more: bool
+    term_leaves: list[str]  # the commonest terms of a co-cluster
+
+
+@dataclass(frozen=True)
+class Neighbor(Mention):
+    similarity: float
+
+
+@dataclass(frozen=True)
+class Context(_Plain):
+    """A document, with its place in the tree and its nearest neighbours."""
+
+    id: str
+    title: str
+    text: str
+    fields: dict[str, Any]
+    link: str | None
+    path: list[Branch]
+    neighbors: list[Neighbor]
+
+
+@dataclass(frozen=True)
+class Answer(_Plain):
     query: str
     total: int  # the documents that match, however many are listed
     hits: list[Hit]
@@ -54,10 +126,8 @@ class Answer:
     groups: list[Group]
     note: str | None = None  # why there are no hits
     suggestion: str | None = None  # the query with its spelling corrected
-
-    def to_dict(self) -> dict[str, Any]:
-        plain: dict[str, Any] = as_json(self)
-        return plain
+    has_more: bool = False  # hits, after those listed
+    facets: list[Facet] = field(default_factory=list)
 
 
 def as_json(value: Any) -> Any:
@@ -65,5 +135,5 @@ def as_json(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return list(value) if not value or isinstance(value[0], str) else list(map(as_json, value))
     if hasattr(value, "__dataclass_fields__"):
-        return {name: as_json(field) for name, field in vars(value).items()}
+        return {name: as_json(part) for name, part in vars(value).items()}
     return value

@@ -2,17 +2,19 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import blake2b
 
 import numpy as np
 
 from dendrosearch.base.arrays import Array
+from dendrosearch.base.errors import OutdatedError
 from dendrosearch.base.kernels import kernel
 from dendrosearch.base.selecting import highest
 from dendrosearch.clustering.partitioning import PARTITIONERS
 from dendrosearch.clustering.refining import OUTLIER
 from dendrosearch.clustering.tree import Tree
 from dendrosearch.retrieval.answers import Group
-from dendrosearch.retrieval.labelling.labels import UNNAMED, Labeller
+from dendrosearch.retrieval.labelling.labels import OTHERS, UNNAMED, Label, Labeller
 from dendrosearch.retrieval.options import SearchOptions
 from dendrosearch.retrieval.query.terms import Terms
 from dendrosearch.retrieval.regrouping import HitTree, add_kinship, hit_similarities
@@ -46,7 +48,12 @@ class Grouper:
 
 
 def group_hits(
-    labeller: Labeller, hits: Array, tree: Tree | None, query: Terms, options: SearchOptions
+    labeller: Labeller,
+    hits: Array,
+    tree: Tree | None,
+    query: Terms,
+    options: SearchOptions,
+    is_new: Array | None = None,
 ) -> list[Group]:
     """Every hit is in exactly one group. A larger group has children, which divide it in turn."""
     excerpts, ids = labeller.read(hits), np.array(labeller.index.catalog.ids.take(hits), object)
@@ -56,19 +63,34 @@ def group_hits(
         groups, min(round(CHILDREN_PER_ROOT * n**0.5), n), SMALLEST_CHILD
     )
 
+    def group(label: Label, holds: Array, inside: list[Group]) -> Group:
+        own = ids[holds].tolist()
+        digest = blake2b("\0".join([label.text, *own]).encode(), digest_size=4).hexdigest()
+        new = None if is_new is None else int(np.count_nonzero(is_new[hits[holds]]))
+        return Group(digest, label.text, label.terms, own, inside, new)
+
     def labelled(sets: Array, is_held: Array, known: list[int], is_top: bool) -> list[Group]:
-        found = []
+        found, others = [], is_held & (sets == OUTLIER)
         for number, label in enumerate(labeller.siblings(excerpts, _leaders(sets), known)):
             holds, inside = sets == number, []
+            if label.text == UNNAMED:
+                others |= holds
+                continue
             if is_top and np.count_nonzero(holds) >= SMALLEST_PARENT:
                 parts = _by_size(np.where(holds, children, OUTLIER), SMALLEST_CHILD)
                 if parts.max() > 0:
                     inside = labelled(parts, holds, known + label.term_numbers, False)
-            found.append(Group(label.text, label.terms, ids[holds].tolist(), inside))
-        others = ids[is_held & (sets == OUTLIER)].tolist()
-        return _with_others(found, others)
+            found.append(group(label, holds, inside))
+        return [*found, group(OTHERS, others, [])] if others.any() else found
 
     return labelled(groups, np.ones(n, np.bool_), query.numbers.tolist(), True)
+
+
+def find_group(groups: list[Group], group_id: str) -> Group:
+    for group in (each for parent in groups for each in (parent, *parent.children)):
+        if group.id == group_id:
+            return group
+    raise OutdatedError("The results have changed, and this group is no longer one of theirs.")
 
 
 @kernel
@@ -92,10 +114,3 @@ def _leaders(sets: Array) -> Array:
         counts[own] += 1
         leaders[hit] = own if counts[own] <= LABELLED_HITS else OUTLIER
     return leaders
-
-
-def _with_others(groups: list[Group], others: list[str]) -> list[Group]:
-    """Groups that have no name go into the one group of hits that fit no other."""
-    others = others + [key for group in groups if group.label == UNNAMED for key in group.doc_ids]
-    named = [group for group in groups if group.label != UNNAMED]
-    return [*named, Group(UNNAMED, [], others, [])] if others else named

@@ -1,6 +1,7 @@
 """What can be chosen about a search, checked in one place for every front door."""
 
-from collections.abc import Collection, Iterable
+import re
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -18,8 +19,14 @@ GROUPINGS = (
 @dataclass(frozen=True)
 class SearchOptions:
     k: int = 10  # hits to list
+    offset: int = 0  # hits to pass over first
     ranker: str = "default"
     pagerank_weight: float | None = None
+
+    filters: Collection[tuple[str, Any]] = ()  # fields, and a value that each must have
+    facets: bool = False  # count the matches by the values of their fields
+    since: str | None = None  # count the documents from this date on as new
+    date_field: str | None = None
 
     # The best cluster
     strategy: str = "optimal"
@@ -33,6 +40,7 @@ class SearchOptions:
     grouping: str = "default"
     n_groups: int | None = None
     seed: int = 0
+    group: str | None = None  # list only the hits of the group with this id
 
     @classmethod
     def of(cls, **options: Any) -> Self:
@@ -44,6 +52,17 @@ class SearchOptions:
         marks: Any = () if self.relevant is None else self.relevant
         is_one = isinstance(marks, str) or not isinstance(marks, Iterable)
         object.__setattr__(self, "relevant", [marks] if is_one else list(marks))
+        filters: Any = self.filters
+        pairs = list(filters.items() if isinstance(filters, Mapping) else filters)
+        if any(isinstance(pair, str) or len(pair) != 2 for pair in pairs):
+            raise InputError("Give the filters as a dict, or as pairs of a field and a value.")
+        object.__setattr__(self, "filters", pairs)
+        if self.offset != 0:
+            check_count("offset", self.offset)
+        if self.since is not None and not re.fullmatch(r"\d{4}(-\d\d){0,2}", str(self.since)):
+            raise InputError(
+                f"A date is written 2024, 2024-05 or 2024-05-17, not {self.since!r:.40}."
+            )
         if self.pagerank_weight is not None and self.ranker != "pagerank":
             raise InputError("Only the pagerank ranker takes a PageRank weight.")
         check_choice("ranker", self.ranker, RANKERS)

@@ -1,19 +1,24 @@
 """Putting an answer together."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 
 import numpy as np
 
 from dendrosearch.base.arrays import Array
+from dendrosearch.base.errors import InputError, check_choice
 from dendrosearch.base.selecting import best_first
 from dendrosearch.clustering.tree import Tree
+from dendrosearch.indexer.fields import field_name
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval import strategies
-from dendrosearch.retrieval.answers import Answer, Cluster, Hit
-from dendrosearch.retrieval.groups import group_hits
+from dendrosearch.retrieval.answers import Answer, Cluster
+from dendrosearch.retrieval.facets import Facets
+from dendrosearch.retrieval.groups import find_group, group_hits
+from dendrosearch.retrieval.hits import make_hits, mentions
 from dendrosearch.retrieval.labelling.labels import Labeller
 from dendrosearch.retrieval.options import SearchOptions
+from dendrosearch.retrieval.query.filters import ID, having, passing
 from dendrosearch.retrieval.query.interpreting import (
     Query,
     interpret,
@@ -21,17 +26,17 @@ from dendrosearch.retrieval.query.interpreting import (
     plain_query,
     with_known_fields,
 )
+from dendrosearch.retrieval.query.syntax import Between
 from dendrosearch.retrieval.query.terms import UNKNOWN
 from dendrosearch.retrieval.query.vocabulary import RARE, did_you_mean
 from dendrosearch.retrieval.ranking.neighborhoods import Neighborhoods
 from dendrosearch.retrieval.ranking.rankers import Ranker, Ranking
 from dendrosearch.retrieval.ranking.scoring import cosine
-from dendrosearch.retrieval.snippets import make_snippets
 from dendrosearch.retrieval.stored_tree import StoredTree
 
 GROUPED_HITS = 200
 WEAKEST_RELATED = 0.7  # of the top score; below it, a hit with none of the words is only noise
-LISTED_MEMBERS = 1000
+LISTED_MEMBERS, SHOWN_MEMBERS = 1000, 5
 LABELLED_MEMBERS = 30
 
 
@@ -43,6 +48,7 @@ class Searcher:
     neighborhoods: Neighborhoods | None
     stored: StoredTree | None
     labeller: Labeller
+    facets: Facets
     options: SearchOptions
 
     def rank(self, words: str) -> list[tuple[str, float]]:
@@ -52,6 +58,8 @@ class Searcher:
 
     def search(self, text: str) -> Answer:
         query = interpret(self.index, text)
+        if self.options.filters and not text.strip():
+            query = query._replace(matches=self._scope)
         answer = self._answer(query, self.ranking(query))
         sequence = query.terms.sequence
         suggestion = with_known_fields(self.index, text) if ":" in text else text
@@ -72,12 +80,27 @@ class Searcher:
         return ranker.rank(query, self.options, self._scope)
 
     @cached_property
-    def _scope(self) -> Array | None:
-        """A mask of the cluster to search within, if there is one."""
-        if self._tree is None or self.options.within is None:
+    def is_new(self) -> Array | None:
+        """A mask of the documents from `options.since` on."""
+        since, field = self.options.since, self.options.date_field
+        if since is None:
             return None
-        scope: Array = self._tree.holders(np.array([self._top_node])) == 0
-        return scope
+        if not (field or self.facets.date_fields):
+            raise InputError("No field of this collection holds dates such as 2024-05-17.")
+        field = field_name(field or self.facets.date_fields[0])
+        check_choice("field", field, sorted({ID, *self.index.field_names}))
+        return passing(self.index, Between(field, str(since), None))
+
+    @cached_property
+    def _scope(self) -> Array | None:
+        """A mask of the documents that pass the filters and are in the cluster to search within."""
+        masks = []
+        for field, value in self.options.filters:
+            check_choice("field", field_name(field), sorted(self.index.field_names))
+            masks.append(having(self.index, field, value))
+        if self._tree is not None and self.options.within is not None:
+            masks.append(self._tree.holders(np.array([self._top_node])) == 0)
+        return reduce(np.logical_and, masks) if masks else None
 
     @property
     def _tree(self) -> Tree | None:
@@ -90,23 +113,36 @@ class Searcher:
         return self.stored.tree.root if within is None else self.stored.node(str(within))
 
     def _answer(self, query: Query, ranking: Ranking) -> Answer:
-        top, copies = self.top_hits(ranking, max(self.options.k, GROUPED_HITS))
-        best = self._best(query, ranking, top, copies)
-        if len(top) == 0:
+        options, end = self.options, self.options.offset + self.options.k
+        top, copies = self.top_hits(ranking, max(end + 1, GROUPED_HITS))
+        best, is_new = self._best(query, ranking, top, copies), self.is_new
+        if len(top) == 0 and options.group is None:
             return Answer(query.text, 0, [], best, [], note=self._why_no_hits(query))
+        grouped = top[:GROUPED_HITS]
+        groups = (
+            group_hits(self.labeller, grouped, self._tree, query.terms, options, is_new)
+            if len(top)
+            else []
+        )
+        if options.group is not None:
+            is_listed = np.isin(
+                top, self.index.find_documents(find_group(groups, options.group).doc_ids)
+            )
+            top, copies = top[is_listed], copies[is_listed]
+        page = slice(options.offset, end)
         return Answer(
             query.text,
             total=int(np.count_nonzero(ranking.matches > 0)),
-            hits=self._hits(top[: self.options.k], copies, query, ranking),
+            hits=make_hits(self.index, top[page], query.terms.numbers, ranking, copies[page]),
             best=best,
-            groups=group_hits(
-                self.labeller, top[:GROUPED_HITS], self._tree, query.terms, self.options
-            ),
+            groups=groups,
+            has_more=len(top) > end,
+            facets=self.facets.count(ranking.matches) if options.facets else [],
         )
 
     def _why_no_hits(self, query: Query) -> str:
         where = "in this cluster " if self.options.within else ""
-        if query.matches is not None:
+        if query.matches is not None or self.options.filters:
             return f"No document {where}obeys every operator and filter of the query."
         if len(query.terms.sequence):
             return f"No document {where}has any of these words."
@@ -131,16 +167,6 @@ class Searcher:
                 order = np.argsort(firsts)[:count]
                 return top[firsts[order]], sizes[order] - 1
             depth *= 8
-
-    def _hits(self, documents: Array, copies: Array, query: Query, ranking: Ranking) -> list[Hit]:
-        index, hits = self.index, []
-        snippets = make_snippets(index, documents, query.terms.numbers)
-        scores, matches = ranking.scores[documents].tolist(), ranking.matches[documents].tolist()
-        for i, (part, row) in enumerate(zip(*map(np.ndarray.tolist, index.locate(documents)))):
-            segment = index.parts[part].segment
-            heading = segment.ids[row], segment.title(row)
-            hits.append(Hit(*heading, scores[i], *snippets[i], not matches[i], int(copies[i])))
-        return hits
 
     def evidence(self, ranking: Ranking) -> strategies.Evidence | None:
         """What a ranking suggests of which documents are relevant, if it has any hits."""
@@ -170,4 +196,11 @@ class Searcher:
             sample, stored.term_leaves(node), query.terms.numbers.tolist()
         )
         ids = self.index.catalog.ids.take(listed[:LISTED_MEMBERS])
-        return Cluster(stored.node_id(node), label.text, label.terms, len(members), ids)
+        return Cluster(
+            stored.node_id(node),
+            label.text,
+            label.terms,
+            len(members),
+            ids,
+            mentions(self.index, listed[:SHOWN_MEMBERS]),
+        )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dendrosearch.base.arrays import Array, Rows, Strings
-from dendrosearch.base.errors import InputError
+from dendrosearch.base.errors import NotFoundError, OutdatedError
 from dendrosearch.base.kernels import kernel
 from dendrosearch.clustering.tree import Tree
 
@@ -46,10 +46,12 @@ class StoredTree:
         build, _, key = node_id.partition("-")
         is_number = key.isascii() and key.isdigit() and len(key) < 10
         if is_number and build != self.build:
-            raise InputError(f"The cluster {node_id!r} belongs to another build of the tree.")
+            raise OutdatedError(
+                f"The cluster {node_id!r:.80} belongs to another build of the tree."
+            )
         found = np.flatnonzero(self.arrays.keys == (int(key) if is_number else -1))
         if len(found) == 0:
-            raise InputError(f"There is no cluster {node_id!r}.")
+            raise NotFoundError(f"There is no cluster {node_id!r:.80}.")
         return int(found[0])
 
 
@@ -58,12 +60,12 @@ def store_tree(tree: Tree, term_leaves: TermLeaves, vectors: Any, ids: Strings) 
     for array in (ids.utf8, ids.offsets, tree.children, tree.heights.astype(np.float32)):
         digest.update(array.tobytes())
     keys = np.arange(len(tree.sizes), dtype=np.int32)
-    norms = _sum_norms(tree, Rows.of(vectors), vectors.shape[1])
+    norms = sum_norms(tree, Rows.of(vectors), vectors.shape[1])
     return StoredTree(digest.hexdigest(), TreeArrays(tree, keys, norms, term_leaves))
 
 
 @kernel
-def _sum_norms(tree: Tree, vectors: Rows, width: int) -> Array:
+def sum_norms(tree: Tree, vectors: Rows, width: int) -> Array:
     """A node starts where its larger child does, so one running sum serves each such chain.
 
     A document is added once for each time it is on the smaller side, which is at most log n.

@@ -81,13 +81,13 @@ def _with_terms(records: list[dict[str, str]], preparation: dict[str, Any]) -> l
 
 
 def _beside(line: dict[str, str], cells: list[Cell]) -> dict[str, Any]:
-    """As in the thesis, the best cell is picked by its ARI, and so with the labels."""
+    """As in the thesis, the best cell is picked by its ARI, and of equals the sparsest."""
     if line["row"] == "Dhillon":
         rivals = [cell for cell in cells if cell["method"] == "dhillon"]
     else:
         is_dense = line["row"] == DENSE
         rivals = [cell for cell in cells if cell["kept"] and (cell["kept"] == DENSE) == is_dense]
-    best = max(rivals, key=lambda cell: cell["ARI"])
+    best = max(rivals, key=lambda cell: (round(cell["ARI"], 3), -cell["kept_pairs"]))
     theirs = {
         f"published_{key}": value
         for key, value in line.items()

@@ -15,6 +15,7 @@ from dendrosearch.data.topics import read_topics
     [
         ("q.tsv", "qid\tquery\r\n1\theat  flow\r\n\r\n2\tand/or?\r\n"),
         ("q.jsonl", '{"_id": 1, "text": "heat flow"}\n{"_id": "2", "text": "and/or?"}'),
+        ("q.json", '{"1": "heat flow", "2": "and/or?"}'),
         ("Q.QRY", ".I 001\n.W\nheat\nflow\n.N\nAsker\n.I 2\n.W\nand/or?\n.I 0\n"),
     ],
 )
@@ -96,6 +97,8 @@ def test_judgment_layouts(tmp_path, content):
         ("1 1 13\n1 1 14\n", "not clear which"),
         ("1 Q0 13 1 0.5 mine\n", "a run"),
         ("1 0 13 1\n1 0 14\n1 0 15 1\n", "line 2: expected 4"),
+        ("".join(f"1 d{rank} {rank}\n" for rank in range(1, 9)), "ranks of a run"),
+        ("1 13 1\nqid docno label\n1 14 1\n", "line 1: there is a row above"),
         ("1 0 13 yes\n", "line 1: the grade must be a number"),
         ("1 0 13 0.5\n", "whole number"),
         ("qid docno verdict\n1 13 0\n", "rename one of 'verdict'"),

@@ -57,8 +57,16 @@ def test_topics_and_runs_are_matched_by_position_if_the_judgments_do_so(
     assert any("by their position" in note for note in renumbered.notes)
     for name in ("default", "a", "b"):
         assert systems(renumbered)[name]["AP"] == pytest.approx(systems(report)["default"]["AP"])
-    with pytest.raises(DendrosearchError, match="not clear whether the run"):
-        collection.evaluate(gapped, qrels, runs={"a": {"4": by_id["4"]}})
+    partial = collection.evaluate(gapped, qrels, runs={"a": {"4": by_id["4"] | {"stranger": 0}}})
+    assert systems(partial)["a"]["AP"]["mean"] > 0.1
+    assert any("1 document that the collection lacks: 'stranger'" in note for note in partial.notes)
+
+
+def test_a_run_whose_topics_are_off_by_one_is_refused(real):
+    collection, topics, qrels = real("MED")
+    run = {int(key) - 1: dict(collection.rank(words)) for key, words in read_topics(topics).items()}
+    with pytest.raises(DendrosearchError, match=r"'mine' finds .* no better than chance"):
+        collection.evaluate(topics, qrels, runs={"mine": run})
 
 
 def test_cleverdons_codes_fall(collection, topics, qrels):

@@ -25,6 +25,9 @@ class Label(NamedTuple):
     term_numbers: list[int]  # of the text, in the catalog
 
 
+OTHERS = Label(UNNAMED, [], [])
+
+
 @dataclass(frozen=True)
 class Labeller:
     index: Index
@@ -33,7 +36,9 @@ class Labeller:
     def read(self, documents: Array) -> Excerpts:
         return read_excerpts(self.index, documents, self._banned)
 
-    def clusters(self, siblings: Sequence[Array], term_leaves: Sequence[Array]) -> list[Label]:
+    def clusters(
+        self, siblings: Sequence[Array], term_leaves: Sequence[Array], known: Sequence[int] = ()
+    ) -> list[Label]:
         """Label sets of documents of any size, from an even sample of each."""
         labels = []
         for first in range(0, len(siblings), MAX_SIBLINGS):
@@ -41,7 +46,7 @@ class Labeller:
             samples = list(map(_sample, siblings[batch]))
             sets = np.repeat(np.arange(len(samples)), list(map(len, samples)))
             labels += self.siblings(
-                self.read(np.concatenate(samples)), sets, (), term_leaves[batch]
+                self.read(np.concatenate(samples)), sets, known, term_leaves[batch]
             )
         return labels
 

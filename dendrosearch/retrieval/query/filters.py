@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.indexer.fields import FieldIndex, field_value
+from dendrosearch.indexer.fields import FieldIndex, field_name, field_value
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.query.syntax import Between, Filter
 
@@ -30,6 +30,15 @@ def passing(index: Index, clause: Filter | Between) -> Array:
         return fields.rows_of(key for key in keys if accepts(fields.keys[key].partition(":")[2]))
 
     return index.mask(rows(part.segment.field_index) for part in index.parts)
+
+
+def having(index: Index, field: str, value: object) -> Array:
+    """A mask of the documents with exactly this value, in which no sign means anything."""
+    key = f"{field_name(field)}:{field_value(value)}"
+    held = (part.segment.field_index for part in index.parts)
+    return index.mask(
+        fields.rows_of(at for at in fields.keys.find([key]) if at >= 0) for fields in held
+    )
 
 
 def _pattern(clause: Filter) -> tuple[str, Callable[[str], bool]]:

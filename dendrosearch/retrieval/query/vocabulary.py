@@ -39,6 +39,21 @@ def spelt_like(lexicon: Lexicon, word: str, edits: int) -> tuple[Array, Array]:
     return near, distances[near]
 
 
+def usual_words(index: Index, terms: Array) -> list[str]:
+    """The word by which each term is most often written."""
+    counts: Counter[tuple[int, str]] = Counter()
+    for segment, _, numbers in index.parts:
+        lexicon = segment.lexicon
+        for word in np.flatnonzero(
+            np.append(np.isin(numbers, terms), False)[lexicon.word_terms]
+        ).tolist():
+            counts[numbers[lexicon.word_terms[word]], lexicon.words[word]] += lexicon.word_counts[
+                word
+            ]
+    words = {term: word for (term, word), _ in reversed(counts.most_common())}
+    return [words[term] for term in terms.tolist()]
+
+
 def did_you_mean(index: Index, query: str) -> str | None:
     """The query with its misspelt words replaced by the collection's, if there are any."""
     text = Strings.of([query])

@@ -1,6 +1,8 @@
 """The cluster hypothesis as a ranker: documents like good hits are likely to be good hits too."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +15,25 @@ CLUSTER_WEIGHT = 0.15
 LARGEST_CLUSTER = 100  # a larger one says little about any of its members
 
 
-class Neighborhoods(NamedTuple):
+@dataclass(frozen=True)
+class Neighborhoods:
     chosen: Rows  # row d: the cosine similarity of d to each of its nearest documents
     choosers: Rows  # row d: the documents that chose d, and d's share of their attention
+
+    @cached_property
+    def popularity(self) -> Array:
+        """How much attention each document gets, which is most in the thick of a topic."""
+        offsets, _, shares = self.choosers
+        sums = np.add.reduceat(np.append(shares, np.float32(0)), offsets[:-1])
+        popularity: Array = np.where(np.diff(offsets) > 0, sums, 0) + np.float32(1e-3)
+        return popularity
+
+    def nearest(self, document: int, count: int) -> tuple[Array, Array]:
+        """A document's nearest others and their cosines, the nearest first."""
+        offsets, others, cosines = self.chosen
+        own = np.arange(offsets[document], offsets[document + 1])
+        own = own[np.argsort(-cosines[own], kind="stable")][:count]
+        return others[own], cosines[own]
 
 
 def neighborhoods_of(graph: Any) -> Neighborhoods:

@@ -1,0 +1,120 @@
+"""Browsing a collection by its tree, with or without a query."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array
+from dendrosearch.base.selecting import best_first
+from dendrosearch.clustering.tree import above, prefix_sums
+from dendrosearch.retrieval.answers import Branch, Hit, Level
+from dendrosearch.retrieval.hits import make_hits
+from dendrosearch.retrieval.outline import Entry, Outline, Place
+from dendrosearch.retrieval.query.interpreting import Query, interpret
+from dendrosearch.retrieval.query.vocabulary import usual_words
+from dendrosearch.retrieval.ranking.rankers import Ranking
+from dendrosearch.retrieval.searcher import GROUPED_HITS, Searcher
+
+LISTED_TERMS = 40
+
+
+@dataclass(frozen=True)
+class Explorer:
+    """One view of an outline: a query says where its hits lie, and a date what is new."""
+
+    outline: Outline
+    searcher: Searcher
+    text: str = ""
+
+    def level(self, place: Place) -> Level:
+        outline, stored = self.outline, self.outline.stored
+        path = outline.path(place)
+        levels = [outline.children(path[: depth + 1]) for depth in range(len(path))]
+        branches = [self._branch(entry, children) for entry, children in zip(path, levels)]
+        return Level(
+            branches, *self._documents(place), self._term_leaves(stored.term_leaves(place.node))
+        )
+
+    def trail(self, document: int) -> list[Branch]:
+        """The topics that hold a document, from the root down."""
+        return [self._branch(entry, []) for entry in self.outline.path(Place(document))[:-1]]
+
+    def ordered(self, place: Place) -> Array:
+        """A place's documents, the most typical first."""
+        members = self.outline.members(place)
+        ordered: Array = members[np.argsort(-self._typicality[members], kind="stable")]
+        return ordered
+
+    def _branch(self, entry: Entry, children: list[Entry]) -> Branch:
+        tree, nodes = self.outline.stored.tree, self.outline.nodes(entry.place)
+        starts, sizes = tree.starts[nodes], tree.sizes[nodes]
+        hits, new = (
+            None if sums is None else round((sums[starts + sizes] - sums[starts]).sum())
+            for sums in self._marked_sums
+        )
+        whole = np.array([child.place.node for child in children if not child.place.skipped])
+        return Branch(
+            self.outline.id(entry.place),
+            entry.label.text,
+            entry.label.terms,
+            int(sizes.sum()),
+            hits,
+            new,
+            is_rest=entry.place.skipped > 0,
+            children=[self._branch(child, []) for child in children],
+            linkage=above(tree, whole).linkage_matrix().tolist() if len(whole) > 1 else [],
+        )
+
+    def _documents(self, place: Place) -> tuple[list[Hit], bool]:
+        """A page of the hits or, without a query, of all; and whether there is another."""
+        options, members = self.searcher.options, self.outline.members(place)
+        scores = self._ranking.scores if self._ranking else self._typicality
+        worth = scores[members] * (self._is_hit[members] if self._ranking else 1)
+        if self._is_new is not None:  # those come first
+            worth = np.where(self._is_new[members], worth, worth * 1e-9)
+        end = options.offset + options.k
+        top = members[best_first(worth.astype(np.float32), end + 1)]
+        terms = self._query.terms.numbers
+        return make_hits(self.searcher.index, top[options.offset : end], terms, self._ranking), len(
+            top
+        ) > end
+
+    def _term_leaves(self, terms: Array) -> list[str]:
+        index = self.searcher.index
+        commonest = terms[np.argsort(-index.catalog.frequencies[terms], kind="stable")]
+        return usual_words(index, commonest[:LISTED_TERMS]) if len(terms) else []
+
+    @cached_property
+    def _query(self) -> Query:
+        return interpret(self.searcher.index, self.text)
+
+    @cached_property
+    def _ranking(self) -> Ranking | None:
+        return self.searcher.ranking(self._query) if self.text.strip() else None
+
+    @cached_property
+    def _is_hit(self) -> Array:
+        """The top hits and any that tie with them, as all the matches of a filter do."""
+        assert self._ranking
+        top, _ = self.searcher.top_hits(self._ranking, GROUPED_HITS)
+        is_hit: Array = self._ranking.scores >= self._ranking.scores[top].min(initial=np.inf)
+        is_hit &= self._ranking.matches > 0
+        is_hit[top] = True
+        return is_hit
+
+    @property
+    def _is_new(self) -> Array | None:
+        return self.searcher.is_new
+
+    @cached_property
+    def _marked_sums(self) -> list[Array | None]:
+        masks = self._is_hit if self._ranking else None, self._is_new
+        return [
+            None if mask is None else prefix_sums(self.outline.stored.tree, mask) for mask in masks
+        ]
+
+    @property
+    def _typicality(self) -> Array:
+        assert self.searcher.neighborhoods
+        return self.searcher.neighborhoods.popularity

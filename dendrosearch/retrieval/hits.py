@@ -1,0 +1,45 @@
+"""Documents as an answer lists them."""
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array
+from dendrosearch.indexer.index import Index
+from dendrosearch.retrieval.answers import Hit, Mention
+from dendrosearch.retrieval.ranking.rankers import Ranking
+from dendrosearch.retrieval.snippets import make_snippets
+
+
+def make_hits(
+    index: Index,
+    documents: Array,
+    terms: Array,
+    ranking: Ranking | None,
+    copies: Array | None = None,
+) -> list[Hit]:
+    """Without a ranking, each has the score 0 and its opening words."""
+    if len(documents) == 0:
+        return []
+    scores = ranking.scores[documents] if ranking else np.zeros(len(documents))
+    related = ranking.matches[documents] == 0 if ranking else np.zeros(len(documents), np.bool_)
+    counts = np.zeros(len(documents), np.int64) if copies is None else copies
+    return [
+        Hit(
+            document.id,
+            document.title,
+            score,
+            snippet.text,
+            snippet.highlights,
+            is_related,
+            count,
+            document.link,
+        )
+        for document, snippet, score, is_related, count in zip(
+            index.documents(documents),
+            make_snippets(index, documents, terms),
+            *map(np.ndarray.tolist, (scores, related, counts)),
+        )
+    ]
+
+
+def mentions(index: Index, documents: Array) -> list[Mention]:
+    return [Mention(each.id, each.heading, each.link) for each in index.documents(documents)]
