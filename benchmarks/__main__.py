@@ -16,6 +16,7 @@ NAMES = (
     "search_quality",
     "search_speed",
     "evaluation",
+    "web",
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

@@ -1,6 +1,7 @@
 """Other engines' indexes of the same fields: an id, and a stemmed title and text with positions.
 
-As a script, `peers.py ENGINE FILE.jsonl.xz` builds one and imports nothing of dendrosearch.
+As a script, `peers.py ENGINE FILE.jsonl.xz` builds one and imports nothing of dendrosearch, and
+`peers.py serve FOLDER` serves a Whoosh index.
 """
 
 import json
@@ -60,7 +61,35 @@ def bm25s_ranker(records):
     return rank
 
 
+def serve_whoosh(folder):
+    """A flat page of the top ten ids, on the same server as ours. It prints its address."""
+    import socket
+    import threading
+
+    import flask
+    import waitress
+    from whoosh import index, qparser
+
+    app, opened, own = flask.Flask("peer"), index.open_dir(folder), threading.local()
+    parser = qparser.MultifieldParser(["title", "text"], opened.schema, group=qparser.OrGroup)
+    page = app.jinja_env.from_string("<ol>{% for hit in hits %}<li>{{ hit.id }}{% endfor %}</ol>")
+
+    @app.get("/")
+    def search():
+        if not hasattr(own, "searcher"):
+            own.searcher = opened.searcher()
+        return page.render(
+            hits=own.searcher.search(parser.parse(flask.request.args["q"]), limit=10)
+        )
+
+    listener = socket.create_server(("127.0.0.1", 0))
+    print(f"http://127.0.0.1:{listener.getsockname()[1]}/", file=sys.stderr, flush=True)
+    waitress.serve(app, sockets=[listener], _quiet=True)
+
+
 if __name__ == "__main__":
     engine, source = sys.argv[1:]
+    if engine == "serve":
+        sys.exit(serve_whoosh(source))
     with tempfile.TemporaryDirectory() as folder, lzma.open(source) as lines:
         {"whoosh": whoosh_index, "tantivy": tantivy_index}[engine](map(json.loads, lines), folder)

@@ -17,9 +17,15 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-def real_data():
+def lacking():
+    """Skip a test for a reason, except in CI, which must have everything."""
+    return pytest.fail if os.environ.get("CI") else pytest.skip
+
+
+@pytest.fixture(scope="session")
+def real_data(lacking):
     if not datasets.DATA.is_dir():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no collections in {datasets.DATA}")
+        lacking(f"no collections in {datasets.DATA}")
     return datasets
 
 

@@ -15,13 +15,21 @@ _DEMO_QUERY = "read a compressed file"
 @click.command()
 @shared.folder
 @shared.port
-def serve(folder: Path, port: int | None) -> None:
-    """Serve a collection's search page and JSON API on this machine.
+@click.option("--host", metavar="ADDRESS", help="Listen here, such as on 0.0.0.0, not on loopback.")
+@click.option(
+    "--allow-host",
+    "names",
+    metavar="NAME",
+    multiple=True,
+    help="Answer under this name too, as a proxy in front needs.",
+)
+def serve(folder: Path, port: int | None, host: str | None, names: tuple[str, ...]) -> None:
+    """Serve a collection's pages and JSON API, by default to this machine alone.
 
     \b
     dendrosearch serve my-docs --port 8080
     """
-    _serve(folder, port)
+    _serve(folder, port, host, names)
 
 
 @click.command()
@@ -46,7 +54,11 @@ def demo(serves: bool, port: int | None) -> None:
             _serve(folder, port)
 
 
-def _serve(folder: Path, port: int | None) -> None:
+def _serve(
+    folder: Path, port: int | None, host: str | None = None, names: tuple[str, ...] = ()
+) -> None:
     from dendrosearch.web.server import serve_forever
 
-    serve_forever(folder, port, lambda url: click.echo(f"Serving {url} until Ctrl-C.", err=True))
+    serve_forever(
+        folder, host, port, names, lambda url: click.echo(f"Serving {url} until Ctrl-C.", err=True)
+    )

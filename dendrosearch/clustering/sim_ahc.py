@@ -1,6 +1,6 @@
 """Sim_AHC: agglomerative clustering on similarities, which unlike distances can be left out."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -39,13 +39,19 @@ class Similarities(NamedTuple):
     size: int
     points: Points
     graph: Any = None  # between distinct points
+    edges: Edges | None = None  # the same, with each pair once
     every_pair: EveryPair | None = None
+
+    @classmethod
+    def of_graph(cls, size: int, points: Points, graph: Any) -> Self:
+        """An edge that only one of its ends chose counts for half."""
+        return cls(size, points, graph, _edges((graph + graph.T) / 2))
 
     @property
     def pairs(self) -> int:
         if self.every_pair:
             return len(self.every_pair.distances)
-        return int(sparse.tril(self.graph + self.graph.T).nnz)
+        return len(self.edges.first) if self.edges else 0
 
 
 def sim_ahc(matrix: Any, options: TreeOptions) -> Clustering:
@@ -57,7 +63,7 @@ def compare(given: Any, options: TreeOptions) -> Similarities:
     matrix, points = _prepare(given, options)
     size = matrix.shape[0]
     if options.kernel == "precomputed" and sparse.issparse(matrix):
-        return Similarities(size, points, sparsify_given(matrix, options))
+        return Similarities.of_graph(size, points, sparsify_given(matrix, options))
     if options.keeps_every_pair and len(points.rows) > 1:
         require_memory_for_every_pair(len(points.rows))
         every_pair = compare_every_pair(_scorer(matrix, points.rows, options))
@@ -65,12 +71,14 @@ def compare(given: Any, options: TreeOptions) -> Similarities:
     # Identical rows count as one point, or they would fill each other's lists of neighbours.
     distinct = points.distinct
     if len(distinct) > 1:
-        return Similarities(size, points, sparsify(_scorer(matrix, distinct, options), options))
-    return Similarities(size, points, sparse.csr_matrix((len(distinct), len(distinct))))
+        return Similarities.of_graph(
+            size, points, sparsify(_scorer(matrix, distinct, options), options)
+        )
+    return Similarities.of_graph(size, points, sparse.csr_matrix((len(distinct), len(distinct))))
 
 
 def merge(similarities: Similarities, linkage: str) -> Clustering:
-    size, points, graph, _ = similarities
+    size, points, graph, *_ = similarities
     pairs, heights = grow_forest(similarities, linkage)
     order = with_rest_last(points.rows, size)
     tree = join_forest(pairs, heights, order, LINKAGES[linkage].unrelated)
@@ -79,13 +87,15 @@ def merge(similarities: Similarities, linkage: str) -> Clustering:
 
 def grow_forest(similarities: Similarities, linkage: str) -> tuple[Array, Array]:
     """The merges that the similarities support, each as a row of either cluster, and heights."""
-    _, points, graph, every_pair = similarities
+    _, points, graph, edges, every_pair = similarities
     if every_pair:
         pairs, heights = merge_every_pair(every_pair, linkage)
         return points.rows[pairs], heights
     with stage("Merging"):
         sizes = np.bincount(points.numbers)
-        merges = merge_linked(_edges(graph, linkage), sizes, LINKAGES[linkage], HUB_DEGREE)
+        if linkage == "single" or edges is None:  # there, one end's choice is enough
+            edges = _edges(graph.maximum(graph.T))
+        merges = merge_linked(edges, sizes, LINKAGES[linkage], HUB_DEGREE)
     twins = pair_up(*points)
     pairs = np.concatenate([twins, points.distinct[merges.pairs]])
     return pairs, np.append(np.zeros(len(twins)), scipy_heights(LINKAGES[linkage], merges.criteria))
@@ -135,8 +145,6 @@ def _scorer(matrix: Matrix, rows: Array, options: TreeOptions) -> Scorer:
     return products((single_precision(matrix) if options.n_neighbors else matrix)[rows])
 
 
-def _edges(graph: Any, linkage: str) -> Edges:
-    """An edge that only one of its ends chose counts for half, except in single linkage."""
-    both_ways = graph.maximum(graph.T) if linkage == "single" else (graph + graph.T) / 2
+def _edges(both_ways: Any) -> Edges:
     lower = sparse.tril(both_ways, -1)
     return Edges(lower.row.astype(np.int32), lower.col.astype(np.int32), lower.data)

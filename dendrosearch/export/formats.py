@@ -1,9 +1,10 @@
 """Text formats for trees and tables."""
 
 import csv
-import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from types import SimpleNamespace
 
 from dendrosearch.base.arrays import Array
 
@@ -43,12 +44,13 @@ def _newick_name(name: str) -> str:
 
 
 def as_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    return "".join(csv_lines(header, rows))
+
+
+def csv_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
     """A table in which no cell is a formula to a spreadsheet."""
-    table = io.StringIO()
-    writer = csv.writer(table)
-    writer.writerow(header)
-    writer.writerows(map(_as_plain_text, row) for row in rows)
-    return table.getvalue()
+    writer = csv.writer(SimpleNamespace(write=str))  # so that writing a row returns its text
+    return (writer.writerow(map(_as_plain_text, row)) for row in chain([header], rows))
 
 
 def _as_plain_text(cell: object) -> object:

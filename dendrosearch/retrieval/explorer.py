@@ -67,16 +67,20 @@ class Explorer:
         )
 
     def _documents(self, place: Place) -> tuple[list[Hit], bool]:
-        """A page of the hits or, without a query, of all; and whether there is another."""
+        """A page of the hits or, if it has none, of all; and whether there is another."""
         options, members = self.searcher.options, self.outline.members(place)
-        scores = self._ranking.scores if self._ranking else self._typicality
-        worth = scores[members] * (self._is_hit[members] if self._ranking else 1)
+        ranking = self._ranking if self._ranking and self._is_hit[members].any() else None
+        worth = (
+            ranking.scores[members] * self._is_hit[members]
+            if ranking
+            else self._typicality[members]
+        )
         if self._is_new is not None:  # those come first
             worth = np.where(self._is_new[members], worth, worth * 1e-9)
         end = options.offset + options.k
         top = members[best_first(worth.astype(np.float32), end + 1)]
         terms = self._query.terms.numbers
-        return make_hits(self.searcher.index, top[options.offset : end], terms, self._ranking), len(
+        return make_hits(self.searcher.index, top[options.offset : end], terms, ranking), len(
             top
         ) > end
 

@@ -75,23 +75,8 @@ class Outline:
     def path(self, goal: Place) -> list[Entry]:
         """The entries from the root down to a place, which need not be one of the outline's own."""
         path = [Entry(Place(self.stored.tree.root), WHOLE)]
-        while (here := path[-1].place) != goal:
-            rank = self._piece_with(here.node, goal.node)
-            if here.node == goal.node:
-                path.append(Entry(goal, OTHERS))
-            elif rank is None:
-                path.append(
-                    self._labelled(path, [goal.node])[0]
-                    if not goal.skipped
-                    else Entry(goal, OTHERS)
-                )
-            elif rank < here.skipped + (shown := len(self._shown(here))):
-                path.append(self.children(path)[rank - here.skipped])
-            elif shown and self.stored.tree.sizes[self.pieces(here.node)[rank]] > 1:
-                path.append(Entry(Place(here.node, here.skipped + shown), OTHERS))
-            else:  # a lone document among the rest
-                path += [Entry(Place(here.node, here.skipped + shown), OTHERS)] * bool(shown)
-                path.append(Entry(goal, OTHERS))
+        while path[-1].place != goal:
+            path.append(self._step(path, goal))
         return path
 
     def children(self, path: list[Entry]) -> list[Entry]:
@@ -104,6 +89,20 @@ class Outline:
                 children.append(Entry(Place(place.node, skipped), OTHERS))
             self._children[place] = children
         return children
+
+    def _step(self, path: list[Entry], goal: Place) -> Entry:
+        here = page = path[-1].place
+        if here.node == goal.node:
+            return Entry(goal, OTHERS)
+        if (rank := self._piece_with(here.node, goal.node)) is not None:
+            # A large forest has a rest within a rest hundreds of times; only the last is a step.
+            while (shown := len(self._shown(page))) and rank >= page.skipped + shown:
+                page = Place(page.node, page.skipped + shown)
+            if page != here:
+                return Entry(page, OTHERS)
+            if shown:
+                return self.children(path)[rank - here.skipped]
+        return self._labelled(path, [goal.node])[0]
 
     def _shown(self, place: Place) -> list[int]:
         pieces = self.pieces(place.node)[place.skipped :][:MOST_CHILDREN]

@@ -1,90 +1,89 @@
-"""The Flask app: routes that parse, call `Collection` and render."""
+"""The WSGI app: which collection a request sees, and what every response has in common."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable
 from pathlib import Path
+from urllib.parse import urlsplit
 
-from flask import Flask, Response, jsonify, render_template, request
+from flask import Flask, Response, g, jsonify, request
 from flask.typing import ResponseReturnValue
-from werkzeug.exceptions import BadRequest, HTTPException, NotFound
+from werkzeug import exceptions as http
 
-from dendrosearch.base.errors import InputError
-from dendrosearch.collection import Collection
-from dendrosearch.retrieval.answers import Hit
-from dendrosearch.retrieval.searcher import GROUPED_HITS
+from dendrosearch.base.errors import InputError, NotFoundError, OutdatedError
+from dendrosearch.web import api, pages
+from dendrosearch.web.live import LiveCollection
 
-PAGE_SIZE = 10
-MAX_HITS = 1000
+LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
+ANY_HOST = "*"
+MAX_URL_BYTES = 32_000
 
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'none'; style-src 'self'; img-src 'self' data:; form-action 'self'; "
-        "base-uri 'none'; frame-ancestors 'none'"
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
+    "Cross-Origin-Resource-Policy": "same-origin",
 }
+_STATUSES = (
+    (OutdatedError, http.Gone),
+    (NotFoundError, http.NotFound),
+    (InputError, http.BadRequest),
+)
 
 
-def create_app(path: str | os.PathLike[str]) -> Flask:
-    """A read-only WSGI app for the collection in the folder `path`."""
-    collection = Collection.open(path)
+def create_app(path: str | os.PathLike[str], hosts: Iterable[str] = LOOPBACK_HOSTS) -> Flask:
+    """A read-only app for the collection in the folder `path`, which follows its rebuilds.
+
+    It answers only under the names in `hosts`, or under any if one is "*". Otherwise another site
+    could point its own name at this machine, and read the collection through a visitor's browser.
+    """
+    live = LiveCollection(Path(path))
+    names = {name.lower().strip("[]") for name in ([hosts] if isinstance(hosts, str) else hosts)}
     app = Flask(__name__)
-    app.jinja_env.globals |= {"name": Path(path).resolve().name, "size": len(collection)}
-    app.add_template_filter(_pieces, "pieces")
+    app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
+    app.json.sort_keys = False  # type: ignore[attr-defined]
 
-    @app.get("/")
-    def search_page() -> str:
-        query, chosen = request.args.get("q", ""), request.args.get("group", type=int)
-        if not query.strip():
-            return render_template("search.html", query="")
-        answer = collection.search(query, PAGE_SIZE if chosen is None else GROUPED_HITS)
-        hits = answer.hits
-        if chosen is not None:
-            if not 0 <= chosen < len(answer.groups):
-                raise NotFound("This search has no such group.")
-            hits = [hit for hit in hits if hit.id in answer.groups[chosen].doc_ids]
-        leaders = list(map(collection.document, answer.best.doc_ids[:5])) if answer.best else []
-        return render_template(
-            "search.html", query=query, answer=answer, hits=hits, chosen=chosen, leaders=leaders
-        )
+    @app.before_request
+    def admit() -> Response | None:
+        if ANY_HOST not in names and _host_name() not in names:
+            # Not the error page, which would show the collection's name.
+            return _as_json(http.BadRequest("This server does not answer to that host name."))
+        g.collection, g.info = live.current()
+        if len(request.query_string) > MAX_URL_BYTES:
+            raise http.RequestURITooLarge(f"An address can have at most {MAX_URL_BYTES:,} bytes.")
+        return None
 
-    @app.get("/document")
-    def document_page() -> str:
-        try:
-            document = collection.document(request.args.get("id", ""))
-        except InputError as error:
-            raise NotFound(str(error)) from None
-        return render_template("document.html", document=document)
-
-    @app.get("/api/search")
-    def search_api() -> Response:
-        count = request.args.get("k", str(PAGE_SIZE))
-        if not (count.isdecimal() and len(count) < 10 and int(count) <= MAX_HITS):
-            raise BadRequest(f"k must be a whole number up to {MAX_HITS:,}.")
-        return jsonify(collection.search(request.args.get("q", ""), int(count)).to_dict())
-
-    app.register_error_handler(HTTPException, _show_error)
-    app.register_error_handler(InputError, lambda error: _show_error(BadRequest(str(error))))
+    app.register_blueprint(pages.blueprint)
+    app.register_blueprint(api.blueprint)
+    app.register_error_handler(http.HTTPException, _show_error)
+    app.register_error_handler(InputError, _show_input_error)
     app.after_request(_protect)
     return app
 
 
-def _pieces(hit: Hit) -> Iterator[tuple[str, bool]]:
-    """A snippet in pieces, each with whether it is a match."""
-    at = 0
-    for start, end in hit.highlights:
-        yield hit.snippet[at:start], False
-        yield hit.snippet[start:end], True
-        at = end
-    yield hit.snippet[at:], False
+def _host_name() -> str | None:
+    try:
+        return urlsplit(f"//{request.host}").hostname
+    except ValueError:
+        return None
 
 
-def _show_error(error: HTTPException) -> ResponseReturnValue:
-    status = error.code or 500
-    if request.path.startswith("/api/") or (request.url_rule is None and status != 404):
-        return jsonify(error=error.description), status
-    return render_template("error.html", error=error), status
+def _show_input_error(error: InputError) -> ResponseReturnValue:
+    status = next(status for kind, status in _STATUSES if isinstance(error, kind))
+    return _show_error(status(str(error)))
+
+
+def _show_error(error: http.HTTPException) -> ResponseReturnValue:
+    is_page = "info" in g and not request.path.startswith("/api/") and error.code != 414
+    return (pages.error_page(error), error.code or 500) if is_page else _as_json(error)
+
+
+def _as_json(error: http.HTTPException) -> Response:
+    response = jsonify(error=error.description)
+    response.status_code = error.code or 500
+    return response
 
 
 def _protect(response: Response) -> Response:

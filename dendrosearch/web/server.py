@@ -1,34 +1,68 @@
-"""Serving the app to this machine."""
+"""Serving the app with waitress."""
 
 import errno
+import logging
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from ipaddress import ip_address
 from pathlib import Path
+from urllib.parse import urlencode
 
+from flask import Flask
 from waitress import create_server
 
 from dendrosearch.base.errors import InputError
-from dendrosearch.web.app import create_app
+from dendrosearch.base.kernels import thread_count
+from dendrosearch.base.progress import log
+from dendrosearch.web.app import ANY_HOST, LOOPBACK_HOSTS, MAX_URL_BYTES, create_app
 
-HOST = "127.0.0.1"
-USUAL_PORT = 8000
+USUAL_HOST, USUAL_PORT = "127.0.0.1", 8000
 
 
-def serve_forever(folder: Path, port: int | None, announce: Callable[[str], None]) -> None:
-    app = create_app(folder)
-    # A foreign Host header means that some other site has pointed its name at this machine.
-    app.config["TRUSTED_HOSTS"] = ["localhost", HOST]
-    with _listen(port) as listener:
-        server = create_server(app, sockets=[listener], max_request_body_size=1024)
-        announce(f"http://{HOST}:{listener.getsockname()[1]}/")
+def serve_forever(
+    folder: Path,
+    host: str | None,
+    port: int | None,
+    names: Sequence[str],
+    announce: Callable[[str], None],
+) -> None:
+    """On loopback, or given `names`, requests for any other host name are refused."""
+    with _listen(host or USUAL_HOST, port) as listener:
+        address, port = listener.getsockname()[:2]
+        is_local = ip_address(address).is_loopback
+        app = create_app(
+            folder, [*LOOPBACK_HOSTS, address, *(names or [ANY_HOST] * (not is_local))]
+        )
+        if not is_local:
+            log.warning("Anyone who can reach this machine can read the whole collection.")
+        _warm_up(app)
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a busy moment is no warning
+        server = create_server(
+            app,
+            sockets=[listener],
+            threads=2 * thread_count(),
+            max_request_header_size=2 * MAX_URL_BYTES,
+            max_request_body_size=1024,
+        )
+        announce(f"http://{f'[{address}]' if ':' in address else address}:{port}/")
         server.run()
 
 
-def _listen(port: int | None) -> socket.socket:
+def _warm_up(app: Flask) -> None:
+    """Load, or compile, the kernels now and not while the first visitor waits."""
+    client = app.test_client()
+    words = client.get("/api/suggest?q=s").get_json()["suggestions"][:1]
+    for page in ("/", "/explore"):
+        client.get(f"{page}?{urlencode({'q': ''.join(words)})}")
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((HOST, USUAL_PORT if port is None else port))
+        return socket.create_server((host, USUAL_PORT if port is None else port), family=family)
     except OSError as error:
-        if port is None:
-            return _listen(0)
-        cause = "it is in use" if error.errno == errno.EADDRINUSE else error.strerror
-        raise InputError(f"Cannot serve on port {port}: {cause}; choose another --port.") from None
+        if port is None and error.errno == errno.EADDRINUSE:
+            return _listen(host, 0)
+        if error.errno == errno.EADDRINUSE:
+            raise InputError(f"Port {port} is in use; choose another --port.") from None
+        raise InputError(f"Cannot listen on {host}: {error.strerror}.") from None

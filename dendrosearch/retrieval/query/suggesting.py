@@ -5,16 +5,18 @@ from collections import Counter
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array
+from dendrosearch.base.selecting import best_first
 from dendrosearch.indexer.analyzer import fold
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.lexicon import STOP_WORD
-from dendrosearch.retrieval.query.sequences import holders, localise
-from dendrosearch.retrieval.query.terms import check_query, plain_terms
-from dendrosearch.retrieval.ranking.rankers import SHARPNESS
+from dendrosearch.indexer.tokenizer import Gap
+from dendrosearch.indexer.word_roles import Role
+from dendrosearch.retrieval.labelling.excerpts import NO_TERM, read_excerpts
+from dendrosearch.retrieval.query.terms import Terms, check_query, plain_terms
 from dendrosearch.retrieval.ranking.scoring import BM25, bm25
 
-CANDIDATES = 30
+CANDIDATES, CONTEXT_HITS = 100, 200
+FOLLOWING = 20  # times as telling as being anywhere in a hit
 
 
 def completions(index: Index, text: str, count: int) -> list[str]:
@@ -28,8 +30,8 @@ def completions(index: Index, text: str, count: int) -> list[str]:
     candidates = {term: word for term, word in candidates.items() if term not in context.numbers}
     terms = list(candidates)
     if len(context.numbers):
-        strengths = bm25(index, context, BM25()) ** SHARPNESS
-        terms.sort(key=lambda term: -_support(index, term, strengths))
+        support = _support(index, context)
+        terms = sorted(filter(support.get, terms), key=lambda term: -support[term]) or terms
     return [before + candidates[term] for term in terms[:count]]
 
 
@@ -50,10 +52,14 @@ def _commonest_words(index: Index, prefix: str) -> dict[int, str]:
     return words
 
 
-def _support(index: Index, term: int, strengths: Array) -> float:
-    """How strong the hits that hold a term are, allowing for how many documents do."""
-    total = 0.0
-    for segment, documents, numbers in index.parts:
-        own = documents[holders(segment.counts, localise(numbers, np.array([term], np.int32)))]
-        total += float(strengths[own[own >= 0]].sum())
-    return total * float(index.idf[term]) ** 2
+def _support(index: Index, context: Terms) -> dict[int, float]:
+    """How much the best hits of the words so far use each term, above all right after the last."""
+    hits = best_first(bm25(index, context, BM25()), CONTEXT_HITS)
+    excerpts = read_excerpts(index, hits, [])
+    words = excerpts.words
+    terms = np.append(excerpts.terms, NO_TERM)[words["term"]]
+    follows = (np.roll(terms, 1) == context.sequence[-1]) & (words["gap"] < Gap.BREAK)
+    weights = np.where(words["role"] == Role.HEAD, 1, 0) + FOLLOWING * follows
+    is_term = terms != NO_TERM
+    totals = np.bincount(words["term"][is_term], weights[is_term], len(excerpts.terms))
+    return dict(zip(excerpts.terms.tolist(), totals.tolist()))

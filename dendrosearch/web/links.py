@@ -1,0 +1,63 @@
+"""The addresses that a page links to."""
+
+from typing import Any
+from urllib.parse import quote_plus
+
+from flask import Request
+
+SETTINGS = (
+    "tree",
+    "strategy",
+    "ranker",
+    "pagerank_weight",
+    "grouping",
+    "n_groups",
+    "since",
+    "date_field",
+)
+
+Parameters = list[tuple[str, str]]
+
+
+class Links:
+    def __init__(self, request: Request) -> None:
+        self._root, self._path = request.script_root, request.path
+        self._given = [(name, value) for name, value in request.args.items(multi=True) if value]
+
+    def to(self, path: str, **parameters: Any) -> str:
+        """Another view, with the same settings."""
+        return self._address(path, self.only(*SETTINGS), parameters)
+
+    def changed(self, path: str | None = None, **parameters: Any) -> str:
+        """This view with some parameters set, or with None unset, and back on its first page."""
+        return self._address(path or self._path, self._given, {"offset": None} | parameters)
+
+    def toggled(self, name: str, value: str, **parameters: Any) -> str:
+        """This view with one value of a repeatable parameter added, or taken away."""
+        values = [each for key, each in self._given if key == name]
+        values = [each for each in values if each != value] if value in values else [*values, value]
+        return self._address(self._path, self._given, {name: values} | parameters)
+
+    def exploring(self, path: str = "/explore", **parameters: Any) -> str:
+        """A cluster, with the same query and in the same picture."""
+        return self._address(path, self.only(*SETTINGS, "q", "filter", "view"), parameters)
+
+    def static(self, name: str) -> str:
+        return f"{self._root}/static/{name}"
+
+    def only(self, *names: str) -> Parameters:
+        return [(name, value) for name, value in self._given if name in names]
+
+    def without(self, *names: str) -> Parameters:
+        return [(name, value) for name, value in self._given if name not in names]
+
+    def _address(self, path: str, kept: Parameters, changes: dict[str, Any]) -> str:
+        pairs = [(name, value) for name, value in kept if name not in changes]
+        for name, held in changes.items():
+            pairs += [
+                (name, str(value))
+                for value in (held if isinstance(held, list) else [held])
+                if value
+            ]
+        query = "&".join(f"{quote_plus(name)}={quote_plus(value, ':')}" for name, value in pairs)
+        return f"{self._root}{path}?{query}".removesuffix("?")

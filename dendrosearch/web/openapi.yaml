@@ -1,0 +1,235 @@
+openapi: 3.1.0
+info:
+  title: dendrosearch
+  version: set when served
+  description: A read-only API to one collection. A blank parameter counts as not given.
+
+paths:
+  /api/search:
+    get:
+      summary: Ranked hits, the best cluster and labelled groups
+      parameters: &searching
+        - &q { name: q, in: query, schema: { type: string, maxLength: 20000 }, description: "Words, with any operators" }
+        - { name: like, in: query, schema: { type: string }, description: "A document's id, to find more like it instead of q" }
+        - &k { name: k, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 10 }, description: The number of documents to list }
+        - &offset { name: offset, in: query, schema: { type: integer, minimum: 0, default: 0 }, description: "How many to pass over first; under 1,000 in a search" }
+        - &tree { name: tree, in: query, schema: { type: string }, description: "By default the tree that has the cluster, or the default one" }
+        - &ranker { name: ranker, in: query, schema: { enum: [default, bm25, cosine, pagerank, authorities, hubs] } }
+        - &weight { name: pagerank_weight, in: query, schema: { type: number, minimum: 0, maximum: 1, default: 0.2 }, description: Only for the pagerank ranker }
+        - &filter { name: filter, in: query, schema: { type: array, maxItems: 200, items: { type: string } }, description: "field:value; every hit must have each, exactly" }
+        - &since { name: since, in: query, schema: { type: string, pattern: '^\d{4}(-\d\d){0,2}$' }, description: Count the documents from this date on as new }
+        - &date { name: date_field, in: query, schema: { type: string }, description: By default the first of the collection's date_fields }
+        - { name: strategy, in: query, schema: { enum: [optimal, top-down, bottom-up] } }
+        - { name: relevant, in: query, schema: { type: array, maxItems: 200, items: { type: string } }, description: The ids of documents marked as relevant }
+        - { name: beta, in: query, schema: { type: number, minimum: 0.01, maximum: 100, default: 1 }, description: Above 1 the best cluster favours recall }
+        - { name: min_size, in: query, schema: { type: integer, minimum: 1, default: 2 }, description: Of the best cluster }
+        - { name: max_size, in: query, schema: { type: integer, minimum: 1 }, description: Of the best cluster }
+        - { name: within, in: query, schema: { type: string }, description: Search only the cluster with this id }
+        - { name: grouping, in: query, schema: { enum: [default, k-means, online-k-means, best-k-means, group-average, buckshot, bisecting] } }
+        - { name: n_groups, in: query, schema: { type: integer, minimum: 1 } }
+        - { name: seed, in: query, schema: { type: integer, minimum: 0, default: 0 }, description: For the groupings that start at random }
+        - { name: group, in: query, schema: { type: string }, description: List only the hits of the group with this id }
+        - { name: facets, in: query, schema: { type: boolean, default: false }, description: Count the matches by their fields' values }
+      responses:
+        "200": { description: The answer, content: { application/json: { schema: { $ref: "#/components/schemas/Answer" } } } }
+        4XX: &error { $ref: "#/components/responses/Error" }
+
+  /api/explore:
+    get:
+      summary: A cluster with its children and documents, and the way down to it
+      parameters:
+        - &cluster { name: cluster, in: query, schema: { type: string }, description: Its id; by default the root }
+        - { <<: *q, description: Count where this query's top hits lie }
+        - *k
+        - *offset
+        - *tree
+        - *ranker
+        - *weight
+        - *filter
+        - *since
+        - *date
+      responses:
+        "200": { description: The level, content: { application/json: { schema: { $ref: "#/components/schemas/Level" } } } }
+        4XX: *error
+
+  /api/document:
+    get:
+      summary: A document, its place in the tree and its nearest neighbours
+      parameters: [{ name: id, in: query, required: true, schema: { type: string } }, *tree]
+      responses:
+        "200": { description: The document, content: { application/json: { schema: { $ref: "#/components/schemas/Document" } } } }
+        4XX: *error
+
+  /api/suggest:
+    get:
+      summary: Ways to finish the last word of a query
+      parameters: [*q]
+      responses:
+        "200":
+          description: Whole queries, the likeliest first
+          content:
+            application/json:
+              schema: { type: object, required: [suggestions], properties: { suggestions: &strings { type: array, items: { type: string } } } }
+        4XX: *error
+
+  /api/download/results:
+    parameters:
+      - &format { name: format, in: query, schema: { enum: [json, csv], default: json } }
+    get:
+      summary: The top 1,000 hits of a search as a file, whatever k and offset are
+      parameters: *searching
+      responses:
+        "200":
+          description: A row for each hit, with rank, id, title, score, group, snippet and link
+          content: { application/json: { schema: { type: array, items: { type: object } } }, text/csv: {} }
+        4XX: *error
+
+  /api/download/cluster:
+    get:
+      summary: Every document of a cluster as a file, the most typical first
+      parameters: [*cluster, *tree, *format]
+      responses:
+        "200":
+          description: A row for each document
+          content: { application/json: { schema: &mentions { type: array, items: { $ref: "#/components/schemas/Mention" } } }, text/csv: {} }
+        4XX: *error
+
+  /api/info:
+    get:
+      summary: The collection's size, fields and trees
+      responses:
+        "200":
+          description: The facts
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [name, documents, terms, links, fields, date_fields, trees]
+                properties:
+                  name: &string { type: string }
+                  documents: &count { type: integer, minimum: 0 }
+                  terms: *count
+                  links: *count
+                  fields: *strings
+                  date_fields: *strings
+                  trees: { type: object, description: Each tree's build and settings by its name }
+
+  /api/health:
+    get:
+      summary: Whether the server is answering
+      responses:
+        "200":
+          description: It is. The status is stale if the folder has changed but cannot be opened.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, documents, version]
+                properties: { status: { enum: [ok, stale] }, documents: *count, version: *string }
+
+  /api/openapi.json:
+    get:
+      summary: This description
+      responses:
+        "200": { description: OpenAPI 3.1, content: { application/json: { schema: { type: object } } } }
+
+components:
+  responses:
+    Error:
+      description: >-
+        400 for a parameter that cannot be used, 404 for an unknown id, 410 for a cluster or group
+        from before the collection changed, and 414 for a query string of over 32,000 bytes.
+      content:
+        application/json:
+          schema: { type: object, required: [error], properties: { error: *string } }
+
+  schemas:
+    Answer:
+      type: object
+      required: [query, total, hits, best, groups, note, suggestion, has_more, facets]
+      properties:
+        query: *string
+        total: { <<: *count, description: The documents that match }
+        hits: &hits { type: array, items: { $ref: "#/components/schemas/Hit" } }
+        best: { oneOf: [{ $ref: "#/components/schemas/Cluster" }, { type: "null" }] }
+        groups: &groups { type: array, items: { $ref: "#/components/schemas/Group" } }
+        note: { type: [string, "null"], description: Why there are no hits }
+        suggestion: { type: [string, "null"], description: The query with its spelling corrected }
+        has_more: &more { type: boolean, description: Whether a higher offset lists more }
+        facets: { type: array, items: { $ref: "#/components/schemas/Facet" } }
+    Hit:
+      type: object
+      required: [id, title, score, snippet, highlights, related, copies, link]
+      properties:
+        id: *string
+        title: *string
+        score: { type: number }
+        snippet: *string
+        highlights: { type: array, items: { type: array, items: *count }, description: The start and end of each match in the snippet's code points }
+        related: { type: boolean, description: "It has no query word, and was found through its neighbours" }
+        copies: { <<: *count, description: The identical hits that it stands for }
+        link: &link { type: [string, "null"], description: The document's http or https address }
+    Mention:
+      type: object
+      required: [id, title, link]
+      properties: { id: *string, title: *string, link: *link }
+    Cluster:
+      type: object
+      required: [id, label, terms, size, doc_ids, top_documents]
+      properties:
+        id: *string
+        label: *string
+        terms: *strings
+        size: *count
+        doc_ids: { <<: *strings, maxItems: 1000, description: Best first }
+        top_documents: *mentions
+    Group:
+      type: object
+      required: [id, label, terms, doc_ids, children, new]
+      properties:
+        id: *string
+        label: *string
+        terms: *strings
+        doc_ids: *strings
+        children: *groups
+        new: &new { type: [integer, "null"], description: "How many of its documents are new, given since" }
+    Facet:
+      type: object
+      required: [field, values]
+      properties:
+        field: *string
+        values: { type: array, items: { type: object, required: [value, count], properties: { value: *string, count: *count } } }
+    Level:
+      type: object
+      required: [path, documents, has_more, term_leaves]
+      properties:
+        path: &branches { type: array, items: { $ref: "#/components/schemas/Branch" }, description: From the root down }
+        documents: { <<: *hits, description: "The query's top hits in the cluster or, without any, its most typical documents" }
+        has_more: *more
+        term_leaves: { <<: *strings, description: The commonest terms of a co-cluster }
+    Branch:
+      type: object
+      required: [id, label, terms, size, hits, new, is_rest, children, linkage]
+      properties:
+        id: *string
+        label: *string
+        terms: *strings
+        size: *count
+        hits: { type: [integer, "null"], description: "How many of the top 200 hits it holds, and of any that tie with them, given q" }
+        new: *new
+        is_rest: { type: boolean, description: It is what its parent has besides its other children }
+        children: { <<: *branches, description: "Only for a branch on a level's path; the largest first, and the rest last" }
+        linkage: { type: array, items: { type: array, items: { type: number } }, description: "How the children merge, without the rest, in SciPy's form" }
+    Document:
+      type: object
+      required: [id, title, text, fields, link, path, neighbors]
+      properties:
+        id: *string
+        title: *string
+        text: *string
+        fields: { type: object }
+        link: *link
+        path: *branches
+        neighbors:
+          type: array
+          items: { $ref: "#/components/schemas/Mention", required: [similarity], properties: { similarity: { type: number } } }

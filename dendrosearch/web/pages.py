@@ -1,0 +1,114 @@
+"""The pages. Each is whole without JavaScript, and its address holds all of its state."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from flask import Blueprint, g, redirect, render_template, request
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException
+
+from dendrosearch.base.errors import counted
+from dendrosearch.data.documents import as_text, is_address
+from dendrosearch.indexer.fields import field_name
+from dendrosearch.retrieval.answers import Hit
+from dendrosearch.retrieval.groups import find_group
+from dendrosearch.retrieval.options import GROUPINGS, LINK_RANKERS, RANKERS, STRATEGIES
+from dendrosearch.web import asking
+from dendrosearch.web.dendrogram import dendrogram
+from dendrosearch.web.links import Links
+
+blueprint = Blueprint("pages", __name__)
+
+PAGE_SIZE = 10
+
+
+@blueprint.get("/")
+def search() -> ResponseReturnValue:
+    if not any((asking.text(name) or "").strip() for name in ("q", "like", "relevant", "filter")):
+        if within := asking.text("within"):
+            return redirect(Links(request).to("/explore", cluster=within))
+        return _page("home.html", level=asking.level(k=1, offset=0) if g.info["trees"] else None)
+    answer, group, like = (
+        asking.answer(k=PAGE_SIZE, facets=True),
+        asking.text("group"),
+        asking.text("like"),
+    )
+    within = asking.text("within")
+    return _page(
+        "search.html",
+        answer=answer,
+        chosen=find_group(answer.groups, group) if group else None,
+        like=asking.collection().document(like) if like else None,
+        within=asking.collection().explore(within, k=1).path[-1] if within else None,
+        marks=request.args.getlist("relevant"),
+    )
+
+
+@blueprint.get("/explore")
+def explore() -> str:
+    level = asking.level(k=PAGE_SIZE)
+    tree = dendrogram(level.path) if asking.text("view") == "tree" else None
+    return _page("explore.html", level=level, here=level.path[-1], tree=tree)
+
+
+@blueprint.get("/document")
+def document() -> str:
+    context = asking.context()
+    return _page("document.html", document=context, fields=list(_fields(context.fields)))
+
+
+def error_page(error: HTTPException) -> str:
+    return _page("error.html", error=error)
+
+
+def _page(template: str, **values: Any) -> str:
+    has_links = g.info["links"] > 0
+    choices = {
+        "tree": list(g.info["trees"]),
+        "strategy": STRATEGIES,
+        "ranker": [name for name in RANKERS if has_links or name not in LINK_RANKERS],
+        "grouping": GROUPINGS,
+    }
+    offset = request.args.get("offset", 0, int)
+    paging = {"offset": offset, "page_size": PAGE_SIZE, "last_offset": asking.MAX_HITS - PAGE_SIZE}
+    shared = {"info": g.info, "args": request.args, "links": Links(request), "choices": choices}
+    return render_template(template, **shared, **paging, **values)
+
+
+def _fields(fields: dict[str, Any]) -> Iterator[tuple[str, list[tuple[str, bool]]]]:
+    """Each field's values as text, each with whether it may be a link."""
+    for name, held in fields.items():
+        values = [as_text(value) for value in (held if isinstance(held, list) else [held])]
+        if any(values):
+            yield name, [(value, is_address(value)) for value in values]
+
+
+@blueprint.app_template_filter()
+def pieces(hit: Hit) -> Iterator[tuple[str, bool]]:
+    """A snippet in pieces, each with whether it is a match."""
+    at = 0
+    for start, end in hit.highlights:
+        yield hit.snippet[at:start], False
+        yield hit.snippet[start:end], True
+        at = end
+    yield hit.snippet[at:], False
+
+
+@blueprint.app_template_filter()
+def count(number: int, noun: str = "") -> str:
+    return counted(number, noun) if noun else f"{number:,}"
+
+
+@blueprint.app_template_filter()
+def share(part: int, whole: int) -> str:
+    return "<1%" if 0 < 100 * part < whole else f"{part / whole:.0%}"
+
+
+@blueprint.app_template_filter()
+def unwrapped(text: str) -> str:
+    """Join the lines of prose that was wrapped for a terminal. Lists and code keep theirs."""
+    return re.sub(r"(?<=[^\n]{50})\n(?=[\w(\"“$])(?!\d+[.)] )", " ", text)
+
+
+blueprint.add_app_template_filter(field_name)

@@ -1,0 +1,29 @@
+// Scripts only add to pages that already work: treemaps, suggestions, keys and quicker links.
+
+import { listenForKeys } from "./keys.js";
+import { followLinksInPlace } from "./navigation.js";
+import { offerSuggestions } from "./suggestions.js";
+import { drawTreemap } from "./treemap.js";
+
+function enhance() {
+  document.querySelectorAll(".treemap").forEach(drawTreemap);
+  const row = document.querySelector(".row[aria-current]");
+  const dendrogram = row?.closest(".dendrogram");
+  dendrogram?.scrollBy(0, row.getBoundingClientRect().top - dendrogram.getBoundingClientRect().top - 100);
+  offerSuggestions(document.getElementById("q"));
+  const theme = document.getElementById("theme");
+  theme.value = document.documentElement.dataset.theme;
+  theme.onchange = () => localStorage.setItem("theme", (document.documentElement.dataset.theme = theme.value));
+}
+
+// Blank settings would only lengthen the address.
+document.addEventListener("formdata", ({ formData }) => {
+  for (const [name, value] of [...formData]) if (value === "") formData.delete(name);
+}, true);
+document.addEventListener("click", ({ target }) => {
+  if (!target.closest("#settings")) document.getElementById("settings").open = false;
+});
+
+enhance();
+listenForKeys();
+followLinksInPlace(enhance);

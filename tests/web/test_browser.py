@@ -1,0 +1,254 @@
+"""The real pages, from the real server, in headless Chromium."""
+
+import csv
+import json
+import re
+import shutil
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from benchmarks.serving import served
+from tests.corpus import COMMON, TOPICS
+from tests.web.conftest import MARKUP
+
+BROAD = f"/?{urlencode({'q': COMMON})}"
+
+
+@pytest.fixture(scope="module")
+def browser(lacking):
+    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
+        lacking("no chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture(scope="module")
+def server(site_folder):
+    with served(site_folder) as address:
+        yield address
+
+
+@pytest.fixture
+def visit(browser, server):
+    """Open a page. No page may log an error, show a dialog or ask another host for anything."""
+    contexts, problems = [], []
+
+    def visit(path, server=server, **options):
+        contexts.append(browser.new_context(base_url=server, **options))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(10_000)
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("dialog", lambda dialog: problems.append(dialog.message))
+        page.on(
+            "console",
+            lambda message: "status of 4" in message.text or problems.append(message.text),
+        )
+        page.on(
+            "request",
+            lambda request: request.url.startswith(server) or problems.append(request.url),
+        )
+        page.goto(path)
+        return page
+
+    yield visit
+    for context in contexts:
+        context.close()
+    assert problems == []
+
+
+def titles(page):
+    return page.locator(".hit h3 a").evaluate_all("links => links.map(link => link.search)")
+
+
+def test_searching_paging_and_reading_need_no_scripts(visit):
+    page = visit("/", java_script_enabled=False)
+    page.fill("#q", "oven")
+    page.keyboard.press("Enter")
+    expect(page.locator(".hit mark").first).to_have_text("oven", ignore_case=True)
+    first = page.locator(".hit .source").all_inner_texts()
+    page.click("[rel=next]")
+    expect(page.locator(".paging")).to_contain_text("Page 2")
+    assert len({*first, *page.locator(".hit .source").all_inner_texts()}) == 20
+    page.click(".hit h3 a >> nth=0")
+    expect(page.locator(".text")).to_contain_text("oven")
+    expect(page.locator(".crumbs")).to_contain_text("sourdough bread")
+    expect(page.get_by_text("Open the source")).to_have_attribute(
+        "href", re.compile("^https://example.org/sour")
+    )
+    expect(page.locator(".aside .titles").first.locator("li")).to_have_count(10)
+
+
+@pytest.mark.parametrize("where", [".groups > ul > li > a", ".treemap > li > a"])
+def test_a_group_filters_the_results_and_back_undoes_it(visit, where):
+    page = visit(BROAD)
+    everything, group = titles(page), page.locator(where).first
+    size = group.locator("span").inner_text()
+    group.locator("strong").click()
+    expect(page.locator("h1")).to_have_text(f"{size} results")
+    assert len({title.split("-")[0] for title in titles(page)}) == 1
+    assert titles(visit(page.url)) == titles(page)
+    page.go_back()
+    expect(page.locator("h1")).to_have_text("240 results")
+    assert titles(page) == everything
+
+
+def test_groups_open_to_their_subgroups_and_tiles_have_their_share_of_the_area(visit):
+    page = visit(BROAD)
+    inner = page.locator(".groups details a").first
+    expect(inner).to_be_hidden()
+    page.click(".groups summary >> nth=0")
+    expect(inner).to_be_visible()
+    tiles = page.locator(".treemap > li").evaluate_all(
+        "all => all.map(li => (li.offsetWidth + 4) * (li.offsetHeight + 4) / li.dataset.size)"
+    )
+    assert max(tiles) < 1.15 * min(tiles)
+
+
+def test_marks_bring_up_their_cluster(visit):
+    page = visit(BROAD)
+    subject = page.locator(".hit .source").first.inner_text().split("/")[1].split("-")[0]
+    page.click(".mark >> nth=0")
+    expect(page.locator("#best h2")).to_have_text("Best cluster for your 1 mark")
+    expect(page.locator("#best .titles a").first).to_contain_text("★")
+    page.click("#widen")
+    expect(page).to_have_url(re.compile("min_size"))
+    page.get_by_text("Open the cluster").click()
+    expect(page.locator(".crumbs")).to_contain_text(subject)
+
+
+def test_suggestions_spelling_and_filters(visit):
+    page = visit("/")
+    page.keyboard.type("chess ga")
+    expect(page.get_by_role("option").first).to_have_text("chess gambit")
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    expect(page).to_have_url(re.compile(r"\?q=chess\+gambit$"))
+    page.goto("/?q=wintr")
+    expect(page.locator("h1")).to_have_text("Nothing found")
+    page.click(".notice a")
+    facet = page.locator(".facets a", has_text="river otters")
+    count = facet.locator("span").inner_text()
+    facet.click()
+    expect(page.locator("h1")).to_have_text(f"{count} results")
+    assert all("river-" in title for title in titles(page))
+
+
+def test_the_map_zooms_and_the_dendrogram_unfolds(visit):
+    page = visit("/explore")
+    expect(page.locator(".treemap ul a").first).to_be_visible()
+    tile = page.locator(".treemap > li > a strong").first
+    label = tile.inner_text()
+    tile.click()
+    expect(page.locator("h1")).to_have_text(label)
+    page.click("#as-tree")
+    inner = page.locator(".row[aria-current] + .fan .row strong").first
+    child = inner.inner_text()
+    inner.click()
+    expect(page.locator("h1")).to_have_text(child)
+    expect(page.locator(".crumbs a")).to_have_text(["All documents", label])
+    page.go_back()
+    expect(page.locator("h1")).to_have_text(label)
+    page.keyboard.press("u")
+    expect(page.locator("h1")).to_have_text("All documents")
+
+
+def test_a_query_lights_its_topics_and_a_date_the_new_ones(visit):
+    page = visit("/explore?q=fur")
+    lit = page.locator(".treemap > li:has(.hits)").evaluate_all(
+        "tiles => tiles.map(tile => +tile.dataset.size)"
+    )
+    assert sum(lit) == 60
+    page.fill(".since input[name=since]", "2024")
+    page.keyboard.press("Enter")
+    expect(page.locator(".place .new")).to_have_text("25% new")
+    assert set(page.locator(".treemap > li:has(.hits) .new").all_inner_texts()) == {"100% new"}
+
+
+def test_settings_change_the_search_and_a_co_cluster_shows_its_terms(visit):
+    page = visit(BROAD)
+    page.click("#settings summary")
+    page.select_option("[name=tree]", "co")
+    page.select_option("[name=grouping]", "bisecting")
+    page.fill("[name=n_groups]", "3")
+    page.get_by_text("Apply").click()
+    expect(page).to_have_url(re.compile(r"&tree=co&grouping=bisecting&n_groups=3$"))
+    expect(page.locator(".groups > ul > li")).to_have_count(3)
+    page.goto("/?q=pawn&tree=co&min_size=50")
+    page.get_by_text("Open the cluster").click()
+    terms = page.locator("#documents .terms a")
+    expect(terms.first).to_be_visible()
+    assert set(terms.all_inner_texts()) >= set(TOPICS["chess openings"].split()[:2])
+
+
+def test_downloads(visit):
+    page = visit("/?q=oven&ranker=bm25")
+    with page.expect_download() as results:
+        page.click(".found .downloads >> text=CSV")
+    with page.expect_download() as cluster:
+        page.click("#best .downloads >> text=JSON")
+    rows = list(csv.DictReader(results.value.path().read_text("utf-8-sig").splitlines()))
+    expect(page.locator("h1")).to_have_text(f"{len(rows)} results")
+    expect(page.locator("#best p")).to_contain_text(
+        f"{len(json.loads(cluster.value.path().read_text()))} documents"
+    )
+
+
+def test_the_keyboard(visit):
+    page = visit("/?q=oven")
+    for key in "jjkjm":
+        page.keyboard.press(key)
+    expect(page.locator(".hit .mark").nth(1)).to_have_attribute("aria-current", "true")
+    expect(page.locator(".hit .mark").nth(1)).to_be_focused()
+    page.keyboard.press("/")
+    expect(page.locator("#q")).to_be_focused()
+
+
+def test_the_theme_follows_the_system_until_it_is_chosen(visit):
+    def is_dark():
+        return (
+            int(
+                re.findall(
+                    r"\d+", page.evaluate("getComputedStyle(document.body).backgroundColor")
+                )[0]
+            )
+            < 50
+        )
+
+    page = visit("/", color_scheme="dark")
+    assert is_dark()
+    page.click("#settings summary")
+    page.select_option("#theme", "light")
+    page.reload()
+    assert not is_dark()
+
+
+@pytest.mark.parametrize(
+    "path", ["/", BROAD, "/explore?q=fur", "/explore?view=tree", "/document?id=river-1", "/none"]
+)
+def test_every_page_fits_a_phone(visit, path):
+    page = visit(path, viewport={"width": 360, "height": 700})
+    page.click("#settings summary")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.locator(".settings").bounding_box()["x"] >= 0
+
+
+def test_users_text_stays_text(visit, hostile_folder):
+    with served(hostile_folder) as server:
+        page = visit(f"/?{urlencode({'q': MARKUP})}", server)
+        for link in (".mark", ".facets a", ".hit h3 a", ".crumbs a", "#as-tree", ".hit h3 a"):
+            expect(page.locator("main")).to_contain_text(MARKUP)
+            assert page.locator("main img, main script, [href^=javascript]").count() == 0
+            before = page.url
+            page.locator(link).first.click()
+            expect(page).not_to_have_url(before)
+
+
+def test_the_overview_is_one_offline_file(visit, cli, site_folder, hostile_folder, tmp_path):
+    for folder in (hostile_folder, site_folder):
+        cli("overview", folder, "-k", 4, "--html", tmp_path / "topics.html")
+        page = visit((tmp_path / "topics.html").as_uri(), tmp_path.as_uri(), offline=True)
+        assert page.locator("img, script, [href^=javascript]").count() == 0
+    assert sorted(page.locator("nav a").all_inner_texts()) == sorted(TOPICS)
+    expect(page.locator("li a[href^='https://example.org/']")).to_have_count(24)

@@ -1,0 +1,38 @@
+import os
+from concurrent.futures import ThreadPoolExecutor
+from urllib.error import HTTPError
+from urllib.request import Request
+
+import pytest
+
+from benchmarks.serving import get, served
+from dendrosearch import Collection
+from tests.corpus import COMMON
+from tests.web.conftest import site_records
+
+
+def test_the_server_is_on_loopback_and_refuses_other_hosts_and_large_requests(site_folder):
+    with served(site_folder, "--allow-host", "proxy.example") as address:
+        assert address.startswith("http://127.0.0.1:")
+        assert b"<mark>oven" in get(Request(f"{address}?q=oven", headers={"Host": "proxy.example"}))
+        for request, status in [
+            (Request(address, headers={"Host": "other.example"}), 400),
+            (Request(address, b"x" * 2000), 413),
+            (Request(f"{address}?q={'a' * 40_000}"), 414),
+        ]:
+            with pytest.raises(HTTPError, match=str(status)):
+                get(request)
+
+
+def test_sixteen_clients_get_what_one_gets_even_during_rebuilds(tmp_path):
+    """Under the Numba threading layer that aborts if two threads start parallel kernels."""
+    Collection.build(site_records(), tmp_path / "c")
+    with served(tmp_path / "c", env=os.environ | {"NUMBA_THREADING_LAYER": "workqueue"}) as server:
+        paths = ("", "api/search", "explore", "api/suggest")
+        addresses = [f"{server}{path}?q={word}" for path in paths for word in COMMON.split()]
+        alone = list(map(get, addresses))
+        with ThreadPoolExecutor(16) as clients:
+            for _ in range(4):
+                answers = clients.map(get, addresses * 2)
+                Collection.build(site_records(), tmp_path / "c", replace=True)
+                assert list(answers) == alone * 2
