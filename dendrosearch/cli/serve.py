@@ -2,6 +2,7 @@
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -23,13 +24,16 @@ _DEMO_QUERY = "read a compressed file"
     multiple=True,
     help="Answer under this name too, as a proxy in front needs.",
 )
-def serve(folder: Path, port: int | None, host: str | None, names: tuple[str, ...]) -> None:
+@click.option(
+    "--workers", type=click.IntRange(1, 256), help="Processes; by default one a core, up to 4."
+)
+def serve(folder: Path, **options: Any) -> None:
     """Serve a collection's pages and JSON API, by default to this machine alone.
 
     \b
     dendrosearch serve my-docs --port 8080
     """
-    _serve(folder, port, host, names)
+    _serve(folder, **options)
 
 
 @click.command()
@@ -51,14 +55,12 @@ def demo(serves: bool, port: int | None) -> None:
         print_answer(collection, collection.search(_DEMO_QUERY, 5))
         if serves:
             click.echo()
-            _serve(folder, port)
+            _serve(folder, port=port, workers=1)
 
 
-def _serve(
-    folder: Path, port: int | None, host: str | None = None, names: tuple[str, ...] = ()
-) -> None:
+def _serve(folder: Path, **options: Any) -> None:
     from dendrosearch.web.server import serve_forever
 
     serve_forever(
-        folder, host, port, names, lambda url: click.echo(f"Serving {url} until Ctrl-C.", err=True)
+        folder, lambda url: click.echo(f"Serving {url} until Ctrl-C.", err=True), **options
     )

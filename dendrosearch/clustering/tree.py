@@ -129,7 +129,34 @@ def prune(tree: Tree, kept: Array) -> tuple[Tree, Array]:
 
 def above(tree: Tree, nodes: Array) -> Tree:
     """The tree whose leaves are the disjoint `nodes`."""
-    return prune(tree, tree.order[tree.starts[nodes]].astype(np.int64))[0]
+    pairs, merges = _merges_above(tree, nodes, np.argsort(tree.starts[nodes]))
+    origins = np.append(nodes, merges)
+    heights = np.append(np.zeros(len(nodes)), tree.heights[merges])
+    return Tree(*_lay_out(pairs), heights, tree.is_join[origins])
+
+
+@kernel
+def meeting(tree: Tree, earlier: int, later: int) -> int:
+    """The lowest node above two that are disjoint, given in tree order."""
+    node = int(earlier)
+    while tree.starts[node] + tree.sizes[node] <= tree.starts[later]:
+        node = int(tree.parents[node])
+    return node
+
+
+@kernel
+def _merges_above(tree: Tree, nodes: Array, in_order: Array) -> tuple[Array, Array]:
+    """Nodes that are next to each other meet once each, so no other part of the tree is visited."""
+    meetings = np.empty(len(nodes) - 1, np.int64)
+    for gap in range(len(meetings)):
+        meetings[gap] = meeting(tree, nodes[in_order[gap]], nodes[in_order[gap + 1]])
+    gaps, pairs = np.argsort(meetings), np.empty((len(meetings), 2), np.int64)
+    other_end = np.arange(len(nodes))  # of the run that starts or ends here; the first names it
+    for merge, gap in enumerate(gaps):
+        first, last = other_end[gap], other_end[gap + 1]
+        pairs[merge, 0], pairs[merge, 1] = in_order[first], in_order[gap + 1]
+        other_end[first], other_end[last] = last, first
+    return pairs, meetings[gaps]
 
 
 @kernel

@@ -12,7 +12,7 @@ from dendrosearch.clustering.cuts import SIZEABLE, branches
 from dendrosearch.clustering.linkages import LINKAGES, scipy_heights
 from dendrosearch.clustering.merging import HUB_DEGREE, merge_linked
 from dendrosearch.clustering.refining import OUTLIER, follow_neighbors
-from dendrosearch.clustering.tree import Tree, join_forest
+from dendrosearch.clustering.tree import Tree, join_forest, meeting
 from dendrosearch.retrieval.labelling.excerpts import Excerpts
 
 N_NEIGHBORS = 8
@@ -60,9 +60,7 @@ def add_kinship(cosines: Array, hits: Array, tree: Tree) -> Array:
     similarities, order = cosines.copy(), np.argsort(tree.starts[hits])
     kinships = np.zeros(len(hits))  # of each hit with the next, in tree order
     for i in range(len(hits) - 1):
-        node, goal = hits[order[i]], tree.starts[hits[order[i + 1]]]
-        while tree.starts[node] + tree.sizes[node] <= goal:
-            node = tree.parents[node]
+        node = meeting(tree, hits[order[i]], hits[order[i + 1]])
         if not tree.is_join[node]:
             kinships[i] = KINSHIP * (1 - np.log(tree.sizes[node]) / np.log(len(tree.order)))
     for i in range(len(hits)):

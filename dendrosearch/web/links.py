@@ -1,5 +1,6 @@
 """The addresses that a page links to."""
 
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote_plus
 
@@ -23,10 +24,11 @@ class Links:
     def __init__(self, request: Request) -> None:
         self._root, self._path = request.script_root, request.path
         self._given = [(name, value) for name, value in request.args.items(multi=True) if value]
+        self._settings = self.only(*SETTINGS)
 
     def to(self, path: str, **parameters: Any) -> str:
         """Another view, with the same settings."""
-        return self._address(path, self.only(*SETTINGS), parameters)
+        return self._address(path, self._settings, parameters)
 
     def changed(self, path: str | None = None, **parameters: Any) -> str:
         """This view with some parameters set, or with None unset, and back on its first page."""
@@ -52,12 +54,13 @@ class Links:
         return [(name, value) for name, value in self._given if name not in names]
 
     def _address(self, path: str, kept: Parameters, changes: dict[str, Any]) -> str:
-        pairs = [(name, value) for name, value in kept if name not in changes]
+        pairs = [_pair(name, value) for name, value in kept if name not in changes]
         for name, held in changes.items():
-            pairs += [
-                (name, str(value))
-                for value in (held if isinstance(held, list) else [held])
-                if value
-            ]
-        query = "&".join(f"{quote_plus(name)}={quote_plus(value, ':')}" for name, value in pairs)
-        return f"{self._root}{path}?{query}".removesuffix("?")
+            if held:
+                pairs += [_pair(name, value) for value in (held if type(held) is list else [held])]
+        return f"{self._root}{path}?{'&'.join(pairs)}" if pairs else self._root + path
+
+
+@lru_cache(1000)  # a page's hundred links mostly repeat the same few
+def _pair(name: str, value: object) -> str:
+    return f"{quote_plus(name)}={quote_plus(str(value), ':')}"

@@ -12,19 +12,20 @@ from flask import Flask
 from waitress import create_server
 
 from dendrosearch.base.errors import InputError
-from dendrosearch.base.kernels import thread_count
 from dendrosearch.base.progress import log
 from dendrosearch.web.app import ANY_HOST, LOOPBACK_HOSTS, MAX_URL_BYTES, create_app
+from dendrosearch.web.workers import fork_workers
 
 USUAL_HOST, USUAL_PORT = "127.0.0.1", 8000
 
 
 def serve_forever(
     folder: Path,
-    host: str | None,
-    port: int | None,
-    names: Sequence[str],
     announce: Callable[[str], None],
+    host: str | None = None,
+    port: int | None = None,
+    names: Sequence[str] = (),
+    workers: int | None = None,
 ) -> None:
     """On loopback, or given `names`, requests for any other host name are refused."""
     with _listen(host or USUAL_HOST, port) as listener:
@@ -37,15 +38,10 @@ def serve_forever(
             log.warning("Anyone who can reach this machine can read the whole collection.")
         _warm_up(app)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a busy moment is no warning
-        server = create_server(
-            app,
-            sockets=[listener],
-            threads=2 * thread_count(),
-            max_request_header_size=2 * MAX_URL_BYTES,
-            max_request_body_size=1024,
-        )
         announce(f"http://{f'[{address}]' if ':' in address else address}:{port}/")
-        server.run()
+        fork_workers(workers)
+        limits = {"max_request_header_size": 2 * MAX_URL_BYTES, "max_request_body_size": 1024}
+        create_server(app, sockets=[listener], **limits).run()
 
 
 def _warm_up(app: Flask) -> None:

@@ -1,4 +1,5 @@
 import os
+import time
 from concurrent.futures import ThreadPoolExecutor
 from urllib.error import HTTPError
 from urllib.request import Request
@@ -22,6 +23,15 @@ def test_the_server_is_on_loopback_and_refuses_other_hosts_and_large_requests(si
         ]:
             with pytest.raises(HTTPError, match=str(status)):
                 get(request)
+
+
+def test_no_worker_outlives_the_server(site_folder):
+    with served(site_folder, "--workers", 3) as address:
+        get(address)
+    with pytest.raises(OSError):
+        for _ in range(100):
+            time.sleep(0.05)
+            get(address)
 
 
 def test_sixteen_clients_get_what_one_gets_even_during_rebuilds(tmp_path):

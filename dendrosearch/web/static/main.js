@@ -3,9 +3,11 @@
 import { listenForKeys } from "./keys.js";
 import { followLinksInPlace } from "./navigation.js";
 import { offerSuggestions } from "./suggestions.js";
-import { drawTreemap } from "./treemap.js";
+import { asTreemap, drawTreemap } from "./treemap.js";
 
 function enhance() {
+  const groups = document.querySelector(".groups > ul");
+  if (groups?.children.length > 1) document.querySelector(".aside").prepend(asTreemap(groups));
   document.querySelectorAll(".treemap").forEach(drawTreemap);
   const row = document.querySelector(".row[aria-current]");
   const dendrogram = row?.closest(".dendrogram");

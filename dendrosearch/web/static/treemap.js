@@ -4,6 +4,17 @@ const SMALLEST_TYPE = 10.5;
 const ROOM_FOR_CHILDREN = { side: 110, area: 30_000 }; // in pixels
 const ruler = document.createElement("canvas").getContext("2d");
 
+// A copy of the list of groups. Keys and screen readers are better served by the list itself.
+export function asTreemap(groups) {
+  const map = Object.assign(groups.cloneNode(true), { className: "treemap", ariaHidden: "true" });
+  for (const details of map.querySelectorAll("details")) details.replaceWith(details.querySelector("ul"));
+  for (const link of map.querySelectorAll("a")) Object.assign(link, { id: `tile-${link.id}`, tabIndex: -1 });
+  if (map.querySelector("[aria-current]")) {
+    for (const tile of map.children) tile.dataset.light = tile.querySelector("[aria-current]") ? 0.6 : 0;
+  }
+  return map;
+}
+
 export function drawTreemap(list) {
   const asked = new Set(); // the tiles whose children have been asked for
   const draw = () => {
