@@ -17,6 +17,7 @@ NAMES = (
     "search_speed",
     "evaluation",
     "web",
+    "changes",
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

@@ -68,7 +68,7 @@ def test_mistakes_get_one_sentence(cli, tmp_path, monkeypatch, words, message):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "bad.jsonl").write_text('{"text": "fine"}\n{"text": \n')
     result = cli(*words.split())
-    assert (result.exit_code, result.stdout) == (1, "")
+    assert (result.exit_code, result.stdout) == (1 if words.endswith("-o out") else 3, "")
     assert message in result.stderr.splitlines()[-1]
     assert [path.name for path in tmp_path.iterdir()] == ["bad.jsonl"]
 

@@ -63,6 +63,25 @@ def normalize(rows: Rows) -> None:
             values[i] /= np.sqrt(squares) if squares else 1
 
 
+@kernel
+def transposed(rows: Rows, width: int) -> Rows:
+    offsets = np.zeros(width + 1, np.int64)
+    for column in rows.columns:
+        offsets[column + 1] += 1
+    offsets = np.cumsum(offsets)
+    filled, columns, values = (
+        offsets.copy(),
+        np.empty(len(rows.columns), np.int32),
+        rows.values.copy(),
+    )
+    for row in range(len(rows.offsets) - 1):
+        for entry in range(rows.offsets[row], rows.offsets[row + 1]):
+            column = rows.columns[entry]
+            columns[filled[column]], values[filled[column]] = row, rows.values[entry]
+            filled[column] += 1
+    return Rows(offsets, columns, values)
+
+
 @dataclass(frozen=True)
 class Strings:
     """A list of strings as UTF-8 bytes, end to end."""
@@ -111,7 +130,9 @@ class Strings:
 
     def find(self, strings: Iterable[str]) -> Array:
         """The index of each string in this list, which must be sorted, or -1."""
-        wanted = Strings.of(strings)
+        return self.find_all(Strings.of(strings))
+
+    def find_all(self, wanted: "Strings") -> Array:
         return _bisect_all(self.utf8, self.offsets, wanted.utf8, wanted.offsets)
 
 

@@ -25,6 +25,14 @@ class CollectionError(DendrosearchError):
     """A collection's folder cannot be read or written."""
 
 
+class BusyError(CollectionError):
+    """Another process is writing to the collection."""
+
+
+class RefusedError(DendrosearchError):
+    """A change would lose so much that it is more likely a mistake."""
+
+
 def check_choice(what: str, given: object, choices: Collection[str]) -> None:
     if not isinstance(given, str) or given not in choices:
         raise InputError(f"There is no {what} {given!r}; choose from {', '.join(choices)}.")

@@ -11,9 +11,13 @@ from typing import Any
 import click
 
 from dendrosearch import __version__
-from dendrosearch.base.errors import DendrosearchError
+from dendrosearch.base.errors import BusyError, CollectionError, DendrosearchError, RefusedError
 from dendrosearch.cli import build, evaluate, inspect, query, serve
 from dendrosearch.cli.terminal import printable, reporting
+
+# Click itself exits with 2 for a mistake in the command line.
+EXIT_CODES = ((BusyError, 4), (CollectionError, 3), (RefusedError, 5), (DendrosearchError, 1))
+INTERRUPTED = 130
 
 
 class _Commands(click.Group):
@@ -21,7 +25,11 @@ class _Commands(click.Group):
         try:
             return super().invoke(context)
         except DendrosearchError as error:
-            raise click.ClickException(printable(str(error))) from error
+            click.echo(f"Error: {printable(str(error))}", err=True)
+            context.exit(next(code for kind, code in EXIT_CODES if isinstance(error, kind)))
+        except KeyboardInterrupt:
+            click.echo("\nInterrupted.", err=True)
+            context.exit(INTERRUPTED)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -41,6 +49,9 @@ def commands(context: click.Context, quiet: bool) -> None:
 
 for _command in (
     build.index,
+    build.add,
+    build.remove,
+    build.sync,
     build.cluster,
     query.search,
     query.similar,

@@ -1,17 +1,38 @@
 """The commands that write a collection."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import dendrosearch
 from dendrosearch.base.errors import InputError, counted
 from dendrosearch.cli import shared
+from dendrosearch.cli.terminal import print_json
+
+if TYPE_CHECKING:
+    from dendrosearch.collection.changing import Changes
+
+
+_sources = click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+_reading = shared.together(
+    click.option("--id-field", metavar="NAME", help="The column that holds the id."),
+    click.option("--title-field", metavar="NAME", help="The column that holds the title."),
+    click.option("--text-field", metavar="NAME", help="The column that holds the text."),
+    click.option(
+        "--format", metavar="NAME", help="Of the named files and of standard input, such as csv."
+    ),
+    click.option("--include", metavar="GLOB", multiple=True, help="In folders, read only these."),
+    click.option("--exclude", metavar="GLOB", multiple=True, help="In folders, leave these out."),
+    click.option("--skip-bad", is_flag=True, help="Count unreadable records instead of stopping."),
+    click.option(
+        "--unique-ids", is_flag=True, help="Refuse a repeated id instead of keeping the last."
+    ),
+)
 
 
 @click.command()
-@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, type=shared.PATH)
+@_sources
 @click.option(
     "-o",
     "--output",
@@ -28,10 +49,9 @@ from dendrosearch.cli import shared
     type=click.Choice(["default", "thesis"]),
     help="thesis: Porter stems, terms in 2% to 20% of the documents, and every pair.",
 )
+@click.option("--language", metavar="NAME", help="For stems and stop words, such as german or de.")
 @click.option("--stem/--no-stem", default=True, help="Reduce words to their stems.")
-@click.option(
-    "--stop-words/--no-stop-words", default=True, help="Leave out the words of the stop list."
-)
+@click.option("--stop-words/--no-stop-words", default=True, help="Leave out the stop words.")
 @click.option(
     "--min-share",
     type=float,
@@ -41,21 +61,82 @@ from dendrosearch.cli import shared
 @click.option(
     "--max-share", type=float, metavar="S", help="And in at most this share; by default 0.5."
 )
-@click.option("--id-field", metavar="NAME", help="The column that holds the id.")
-@click.option("--title-field", metavar="NAME", help="The column that holds the title.")
-@click.option("--text-field", metavar="NAME", help="The column that holds the text.")
-@click.option("--skip-bad", is_flag=True, help="Count unreadable records instead of stopping.")
-@click.option(
-    "--unique-ids", is_flag=True, help="Refuse a repeated id instead of keeping the last."
-)
-def index(sources: tuple[Path, ...], output: Path, **options: Any) -> None:
-    """Index and cluster JSON Lines, SMART files or folders of text.
+@_reading
+@shared.as_json
+def index(sources: tuple[str, ...], output: Path, as_json: bool, **options: Any) -> None:
+    """Index and cluster files, folders and archives, or with - standard input.
 
     \b
-    dendrosearch index papers.jsonl.gz notes/ -o my-docs
+    dendrosearch index papers.csv notes/ mail.zip -o my-docs
     """
     collection = dendrosearch.Collection.build(sources, output, **options)
-    click.echo(f"Indexed {counted(len(collection), 'document')} in {output}.")
+    assert collection.last_changes is not None
+    if as_json:
+        print_json(collection.last_changes.to_dict())
+    else:
+        click.echo(f"Indexed {counted(len(collection), 'document')} in {output}.")
+
+
+@click.command()
+@shared.folder
+@_sources
+@click.option(
+    "--prefix", metavar="NAME", help="Put this before the ids that are made from files' names."
+)
+@click.option("--follow/--once", default=True, help="Whether sync is to follow these sources too.")
+@_reading
+@shared.as_json
+def add(folder: Path, sources: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Insert documents, or update those that have their ids.
+
+    \b
+    dendrosearch add my-docs today.jsonl
+    """
+    _print_changes(shared.open_collection(folder).add(sources, **shared.given(options)), as_json)
+
+
+@click.command()
+@shared.folder
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@shared.as_json
+def remove(folder: Path, ids: tuple[str, ...], as_json: bool) -> None:
+    """Delete documents by their ids.
+
+    \b
+    dendrosearch remove my-docs 2503.11731
+    """
+    _print_changes(shared.open_collection(folder).remove(ids), as_json)
+
+
+@click.command()
+@shared.folder
+@click.option("--dry-run", is_flag=True, help="Only count what would change.")
+@click.option(
+    "--force", is_flag=True, help="Even if a source is missing or most documents would go."
+)
+@shared.as_json
+def sync(folder: Path, dry_run: bool, force: bool, as_json: bool) -> None:
+    """Add, update and remove documents, so that the collection matches its sources.
+
+    \b
+    dendrosearch sync my-docs --json
+    """
+    changes = shared.open_collection(folder).sync(force=force, dry_run=dry_run)
+    _print_changes(changes, as_json, "A sync would give " if dry_run else "")
+
+
+def _print_changes(changes: "Changes", as_json: bool, opening: str = "") -> None:
+    if as_json:
+        print_json(changes.to_dict())
+        return
+    counts = (
+        f"{count:,} {what}"
+        for what, count in changes.to_dict().items()
+        if count and what != "documents"
+    )
+    click.echo(
+        f"{opening}{counted(changes.documents, 'document')}: {', '.join(counts) or 'no change'}."
+    )
 
 
 @click.command()
@@ -96,7 +177,10 @@ def index(sources: tuple[Path, ...], output: Path, **options: Any) -> None:
     type=shared.PATH,
     help="Import a SciPy linkage, or each document's cluster, instead.",
 )
-def cluster(folder: Path, name: str | None, source: Path | None, **options: Any) -> None:
+@shared.as_json
+def cluster(
+    folder: Path, name: str | None, source: Path | None, as_json: bool, **options: Any
+) -> None:
     """Build a tree and store it in the collection.
 
     \b
@@ -107,4 +191,7 @@ def cluster(folder: Path, name: str | None, source: Path | None, **options: Any)
     if source and chosen:
         raise InputError("An imported tree takes no options but --name.")
     name = collection.import_tree(source, name) if source else collection.cluster(name, **chosen)
-    click.echo(f"Stored the tree {name!r} over {counted(len(collection), 'document')}.")
+    if as_json:
+        print_json({"tree": name, "documents": len(collection)})
+    else:
+        click.echo(f"Stored the tree {name!r} over {counted(len(collection), 'document')}.")

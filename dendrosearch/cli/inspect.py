@@ -32,7 +32,15 @@ def info(folder: Path, as_json: bool) -> None:
     rows += [("Fields", ", ".join(facts["fields"]) or "none")]
     rows += [("Columns", choice) for choice in facts["columns"]]
     rows += [(name.title(), _settings(facts[name])) for name in ("analyzer", "weighting")]
-    rows += [("Tree", f"{name}: {_settings(tree)}") for name, tree in facts["trees"].items()]
+    rows += [("Source", source) for source in facts["sources"]]
+    for name, tree in facts["trees"].items():
+        changed = ", ".join(
+            f"{count:,} {what}" for what, count in tree.pop("changed").items() if count
+        )
+        rows += [("Tree", f"{name}: {_settings(tree)}")]
+        rows += (
+            [("", f"since it was built: {changed}; `cluster` builds it anew")] if changed else []
+        )
     for name, value in rows if facts["trees"] else [*rows, ("Trees", "none")]:
         click.echo(f"{name:<11}{printable(value)}")
 

@@ -1,7 +1,9 @@
 """What can be chosen about a tree, checked in one place for every front door."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from numbers import Real
+from typing import Any, Self
 
 from dendrosearch.base.errors import InputError, check_choice, check_count, check_range
 from dendrosearch.clustering.linkages import LINKAGES
@@ -61,6 +63,14 @@ class Method:
             raise InputError("The dhillon method needs a number of clusters, with -k.")
         if self.name != "dhillon" and self.n_clusters is not None:
             raise InputError("A tree needs no number of clusters; cut it with `overview -k`.")
+
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, Any]) -> Self:
+        tree = {
+            name: settings[name] for name in TreeOptions.__dataclass_fields__ if name in settings
+        }
+        counts = settings.get("n_components"), settings.get("n_clusters")
+        return cls(settings["method"], TreeOptions(**tree), *counts)
 
     def settings(self) -> dict[str, object]:
         tree = {} if self.name == "dhillon" else asdict(self.options)

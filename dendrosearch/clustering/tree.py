@@ -80,7 +80,7 @@ def join_forest(pairs: Array, heights: Array, leaves: Array, join_height: float)
     roots = leaves[np.argsort(-sizes[leaves], kind="stable")[: n - len(pairs)]]
     joins = np.column_stack([np.full(len(roots) - 1, roots[0]), roots[1:]])
     join_heights = np.full(len(joins), heights.max(initial=join_height))
-    order, starts, sizes, parents, children = _lay_out(np.concatenate([pairs, joins]))
+    order, starts, sizes, parents, children = lay_out(np.concatenate([pairs, joins]))
     heights = np.concatenate([np.zeros(n), heights, join_heights])
     is_join = np.arange(2 * n - 1) >= n + len(pairs)
     is_join[n:-1] |= (heights[n:-1] == 0) & (heights[parents[n:-1]] == 0)
@@ -110,6 +110,13 @@ def flat_tree(clusters: Array) -> Tree:
     return join_forest(pairs, np.zeros(len(pairs)), leaves, 2.0)
 
 
+def flat_tops(tree: Tree) -> Array:
+    """The nodes of a `flat_tree` that are its clusters, or its leaves that are in none."""
+    return np.flatnonzero(
+        (tree.heights == 0) & ((tree.heights[tree.parents] > 0) | (tree.parents < 0))
+    )
+
+
 def tree_from_linkage(linkage: Array, leaves: Array, n: int) -> Tree:
     """A SciPy linkage over some of n leaves. The others are joined last."""
     pairs = leaves[pairs_from_linkage(linkage[:, :2].astype(np.int64))]
@@ -122,9 +129,14 @@ def prune(tree: Tree, kept: Array) -> tuple[Tree, Array]:
     Also returns, for each of its nodes, the highest node of `tree` that has the same kept leaves,
     not counting joins above a topic.
     """
-    pairs, lowest, highest = _merges_among(tree, kept)
-    layout = _lay_out(pairs)
+    pairs, lowest, highest, _ = _merges_among(tree, kept)
+    layout = lay_out(pairs)
     return Tree(*layout, tree.heights[lowest], tree.is_join[highest]), highest
+
+
+def heirs_after_pruning(tree: Tree, kept: Array) -> Array:
+    """For each node, the node of `prune`'s tree that has its kept leaves, or NO_NODE."""
+    return _merges_among(tree, kept)[3] if len(kept) else np.full(len(tree.sizes), NO_NODE)
 
 
 def above(tree: Tree, nodes: Array) -> Tree:
@@ -132,7 +144,7 @@ def above(tree: Tree, nodes: Array) -> Tree:
     pairs, merges = _merges_above(tree, nodes, np.argsort(tree.starts[nodes]))
     origins = np.append(nodes, merges)
     heights = np.append(np.zeros(len(nodes)), tree.heights[merges])
-    return Tree(*_lay_out(pairs), heights, tree.is_join[origins])
+    return Tree(*lay_out(pairs), heights, tree.is_join[origins])
 
 
 @kernel
@@ -160,7 +172,7 @@ def _merges_above(tree: Tree, nodes: Array, in_order: Array) -> tuple[Array, Arr
 
 
 @kernel
-def _merges_among(tree: Tree, kept: Array) -> tuple[Array, Array, Array]:
+def _merges_among(tree: Tree, kept: Array) -> tuple[Array, Array, Array, Array]:
     n = len(kept)
     names, becomes = np.full(len(tree.sizes), NO_NODE), np.full(len(tree.sizes), NO_NODE)
     pairs, lowest = np.empty((n - 1, 2), np.int64), np.empty(2 * n - 1, np.int64)
@@ -180,7 +192,7 @@ def _merges_among(tree: Tree, kept: Array) -> tuple[Array, Array, Array]:
             tree.is_join[highest[becomes[node]]] or not tree.is_join[node]
         ):
             highest[becomes[node]] = node
-    return pairs, lowest, highest
+    return pairs, lowest, highest, becomes
 
 
 @kernel
@@ -204,7 +216,7 @@ def pairs_from_linkage(nodes: Array) -> Array:
 
 
 @kernel
-def _lay_out(pairs: Array) -> tuple[Array, Array, Array, Array, Array]:
+def lay_out(pairs: Array) -> tuple[Array, Array, Array, Array, Array]:
     n = len(pairs) + 1
     sizes = np.ones(2 * n - 1, np.int32)
     parents = np.full(2 * n - 1, NO_NODE, np.int32)

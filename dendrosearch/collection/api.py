@@ -1,20 +1,20 @@
 """The public face of a collection."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
 from dendrosearch.base.errors import InputError, check_choice, check_count, check_name
-from dendrosearch.base.progress import log
 from dendrosearch.clustering.cuts import check_cut, cut_tree
-from dendrosearch.clustering.options import Method, TreeOptions
+from dendrosearch.clustering.options import Method
 from dendrosearch.collection.overview import Overview
 from dendrosearch.collection.presets import PRESETS
-from dendrosearch.collection.snapshot import DEFAULT_TREE, Snapshot, stamp_of, trees_in
-from dendrosearch.data.documents import Document, ReadOptions, Sources
+from dendrosearch.collection.snapshot import DEFAULT_TREE, Snapshot, stamp_of
+from dendrosearch.data.documents import Document, Sources
 from dendrosearch.indexer.vectors import document_vectors
 from dendrosearch.retrieval.answers import Answer, Context, Level, Mention, Neighbor
 from dendrosearch.retrieval.explorer import Explorer
@@ -25,9 +25,11 @@ from dendrosearch.retrieval.topics import usual_count
 from dendrosearch.store.manifest import FORMAT
 
 if TYPE_CHECKING:
+    from dendrosearch.collection.changing import Change, Changes
     from dendrosearch.data.clusterings import Given
     from dendrosearch.eval.subject import Subject
     from dendrosearch.export.report import Report
+    from dendrosearch.store.transaction import Transaction
 
 
 class TermMatrix(NamedTuple):
@@ -45,7 +47,8 @@ class Collection:
     """
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot  # each method reads it once, because `cluster` replaces it
+        self._snapshot = snapshot  # each method reads it once, because writing replaces it
+        self.last_changes: Changes | None = None  # what this instance last did to the documents
 
     @classmethod
     def open(cls, path: str | os.PathLike[str], *, stop_labels: Iterable[str] = ()) -> Self:
@@ -62,77 +65,90 @@ class Collection:
         replace: bool = False,
         cluster: bool = True,
         preset: str = "default",
+        language: str | None = None,
         stem: bool = True,
         stop_words: bool = True,
         min_share: float | None = None,
         max_share: float | None = None,
-        id_field: str | None = None,
-        title_field: str | None = None,
-        text_field: str | None = None,
-        skip_bad: bool = False,
-        unique_ids: bool = False,
+        **options: Any,
     ) -> Self:
         """Index paths, an iterable of dicts or a DataFrame into the folder `path`.
 
         The folder must be new or empty, or hold a collection if `replace` is set. If anything
-        fails, it is left as it was.
+        fails, it is left as it was. `options` are those of `ReadOptions`, such as `text_field`.
         """
-        from dendrosearch.collection.indexing import write_index
+        from dendrosearch.collection.building import build
         from dendrosearch.store.transaction import creating
 
         check_choice("preset", preset, PRESETS)
-        analyzer, weighting, tree, _ = PRESETS[preset].adjusted(
-            stem, stop_words, min_share, max_share
-        )
-        reading = ReadOptions(id_field, title_field, text_field, skip_bad, unique_ids)
+        chosen = PRESETS[preset].adjusted(language, stem, stop_words, min_share, max_share)
         with creating(Path(path).expanduser(), replace=replace) as transaction:
-            dropped = trees_in(transaction.folder) - {DEFAULT_TREE}
-            contents, index = write_index(
-                transaction, sources, reading, preset, analyzer, weighting
-            )
-            if cluster:
-                from dendrosearch.collection.trees import write_tree
+            changes = build(transaction, sources, chosen, cluster, options)
+            built = cls.open(path)
+        built.last_changes = changes
+        return built
 
-                method = Method(options=tree)
-                contents = write_tree(transaction, contents, index, DEFAULT_TREE, method)
-            transaction.publish(contents.to_json(), contents.files())
-        if dropped:
-            log.warning(
-                "The replaced collection's other trees went with it: %s.",
-                ", ".join(sorted(dropped)),
-            )
-        return cls.open(path)
+    def add(
+        self, sources: Sources, *, prefix: str | None = None, follow: bool = True, **options: Any
+    ) -> "Changes":
+        """Insert documents, or update those that have their ids, and place them in every tree.
 
-    def cluster(
-        self,
-        name: str | None = None,
-        *,
-        method: str = "sim-ahc",
-        linkage: str = "average",
-        similarity: str = "linear",
-        gamma: float | None = None,
-        n_neighbors: int | None = None,
-        threshold: float | None = None,
-        percentile: float | None = None,
-        dense: bool = False,
-        n_components: int | None = None,
-        n_clusters: int | None = None,
-    ) -> str:
+        `sync` will `follow` the paths too. A `prefix` goes before the ids that are made from
+        files' names. Afterwards this instance sees the folder as it then is.
+        """
+        return self._change(lambda change: change.add(sources, prefix, follow, options))
+
+    def remove(self, ids: str | Iterable[str]) -> "Changes":
+        """Delete documents. If any id is unknown, none is deleted."""
+        listed = (
+            list(map(str, ids))
+            if isinstance(ids, Iterable) and not isinstance(ids, str)
+            else [str(ids)]
+        )
+        return self._change(lambda change: change.remove(listed))
+
+    def sync(self, *, force: bool = False, dry_run: bool = False) -> "Changes":
+        """Make the collection match its recorded sources, and write nothing if it does.
+
+        It refuses if a source is missing or most documents would go, unless forced.
+        """
+        from dendrosearch.collection.changing import Change
+
+        if dry_run:
+            return Change(Snapshot(self._snapshot.folder), None).sync(force)
+        return self._change(lambda change: change.sync(force))
+
+    def _change(self, work: "Callable[[Change], Changes]") -> "Changes":
+        from dendrosearch.collection.changing import Change
+
+        with self._writing() as (latest, transaction):
+            self.last_changes = changes = work(Change(latest, transaction))
+        return changes
+
+    @contextmanager
+    def _writing(self) -> "Iterator[tuple[Snapshot, Transaction]]":
+        from dendrosearch.store.transaction import updating
+
+        folder, stop_labels = self._snapshot.folder, self._snapshot.given_stop_labels
+        with updating(folder) as transaction:
+            yield Snapshot(folder), transaction
+            self._snapshot = Snapshot(folder, stop_labels)
+
+    def cluster(self, name: str | None = None, **options: Any) -> str:
         """Build a tree and store it, in place of any that has its name. Returns the name.
 
-        Choose which similarities to keep with one of `n_neighbors`, `threshold`, `percentile` and
-        `dense`; by default the collection's preset does. Afterwards this instance sees the folder
-        as it then is.
+        `options` are those of `Preset.method`. Without any, a tree that exists is built anew in
+        the way it was. Afterwards this instance sees the folder as it then is.
         """
-        choices = dense + sum(value is not None for value in (n_neighbors, threshold, percentile))
-        if choices > 1:
-            raise InputError("Give only one of neighbours, threshold, percentile and dense.")
-        preset = PRESETS[self._snapshot.contents.preset]
-        kept = n_neighbors if choices else preset.tree.n_neighbors
-        if method == "shcoclust" and n_components is None:
-            n_components = preset.n_components
-        options = TreeOptions(linkage, similarity, gamma, kept, threshold, percentile)
-        return self._store_tree(name, Method(method, options, n_components, n_clusters))
+        contents = self._snapshot.contents
+        stored = contents.trees.get(DEFAULT_TREE if name is None else str(name))
+        if options or not stored:
+            return self._store_tree(name, PRESETS[contents.preset].method(**options))
+        if stored.settings["method"] == "imported":
+            raise InputError(
+                "That tree was imported; import it again, or give a --method to replace it."
+            )
+        return self._store_tree(name, Method.from_settings(stored.settings))
 
     def import_tree(self, clustering: Any, name: str | None = None) -> str:
         """Store another program's clustering as a tree, as `cluster` stores its own.
@@ -146,16 +162,12 @@ class Collection:
 
     def _store_tree(self, name: str | None, origin: "Method | Given") -> str:
         from dendrosearch.collection.trees import write_tree
-        from dendrosearch.store.transaction import updating
 
         name = DEFAULT_TREE if name is None else name
         check_name("tree", name)
-        folder, stop_labels = self._snapshot.folder, self._snapshot.given_stop_labels
-        with updating(folder) as transaction:
-            latest = Snapshot(folder)
+        with self._writing() as (latest, transaction):
             contents = write_tree(transaction, latest.contents, latest.index, name, origin)
             transaction.publish(contents.to_json(), contents.files())
-            self._snapshot = Snapshot(folder, stop_labels)
         return name
 
     def latest(self) -> Self:
@@ -167,6 +179,9 @@ class Collection:
 
     def __len__(self) -> int:
         return len(self._snapshot.index)
+
+    def __contains__(self, doc_id: object) -> bool:
+        return bool(self._snapshot.index.catalog.ids.find([str(doc_id)])[0] >= 0)
 
     def __repr__(self) -> str:
         return f"<Collection of {len(self):,} documents in {str(self._snapshot.folder)!r}>"
@@ -270,7 +285,7 @@ class Collection:
             near = zip(mentions(index, others), cosines.tolist())
             neighbors = [Neighbor(**vars(mention), similarity=cosine) for mention, cosine in near]
         [document] = index.documents(numbers)
-        return Context(*document, document.link, path, neighbors)
+        return Context(*document[:6], document.link, path, neighbors)
 
     def linkage(self, tree: str | None = None) -> tuple[list[str], np.ndarray[Any, Any]]:
         """The id of each leaf, and the tree as a SciPy linkage matrix."""
@@ -339,9 +354,11 @@ class Collection:
             "date_fields": snapshot.facets.date_fields,
             "links": len(snapshot.index.catalog.links.sources),
             "format": FORMAT,
-            **{key: contents[key] for key in ("preset", "columns", "analyzer", "weighting")},
+            **{key: contents[key] for key in ("preset", "columns", "weighting")},
+            "analyzer": {k: v for k, v in contents["analyzer"].items() if k != "stop_list"},
+            "sources": [place for each in snapshot.contents.readings for place in each.places],
             "trees": {
-                name: {"build": file.build, **file.settings}
+                name: {"build": file.build, **file.settings, "changed": file.changed}
                 for name, file in snapshot.contents.trees.items()
             },
         }

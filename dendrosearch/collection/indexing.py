@@ -3,53 +3,87 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import InputError, counted
 from dendrosearch.base.kernels import in_parallel
 from dendrosearch.base.progress import Advance, log, stage
-from dendrosearch.collection.snapshot import Contents, SegmentFiles
-from dendrosearch.data.documents import Document, ReadOptions, Sources
-from dendrosearch.data.sources import SourceReader
+from dendrosearch.collection.contents import SegmentFiles
+from dendrosearch.data.documents import Document
 from dendrosearch.indexer.analyzer import Analyzer
 from dendrosearch.indexer.catalog import DELETED, make_catalog
 from dendrosearch.indexer.index import Index
-from dendrosearch.indexer.segment import Segment, analyse, batches
-from dendrosearch.indexer.vectors import Weighting
+from dendrosearch.indexer.segment import SEGMENT_CHARACTERS, Segment, analyse, batches
 from dendrosearch.indexer.whoosh_index import writer as whoosh
 from dendrosearch.store.packs import map_file, read_pack
 from dendrosearch.store.transaction import WHOOSH, Transaction, unique_name
 
+MOST_DELETED = 0.3  # of a segment's rows, before it is written again without them
 
-def write_index(
-    transaction: Transaction,
-    sources: Sources,
-    options: ReadOptions,
-    preset: str,
-    analyzer: Analyzer,
-    weighting: Weighting,
-) -> tuple[Contents, Index]:
-    reader = SourceReader(options)
+
+class Held(NamedTuple):
+    files: SegmentFiles
+    segment: Segment
+    is_live: Array  # for each row; one whose id comes again later may still say so
+
+    @property
+    def size(self) -> float:
+        texts = self.segment.passages, self.segment.fields, self.segment.ids
+        return sum(len(each.utf8) for each in texts) * float(self.is_live.mean())
+
+
+def write_segments(
+    transaction: Transaction, analyzer: Analyzer, documents: Iterable[Document]
+) -> list[Held]:
     with stage("Indexing documents") as advance:
-        documents = _counting(reader.documents(sources), advance)
-        files = list(
-            in_parallel(partial(_write_segment, transaction, analyzer), batches(documents))
-        )
-    if not files:
-        raise InputError("There are no documents in the sources, so nothing was written.")
+        write = partial(_write_segment, transaction, analyzer)
+        written = list(in_parallel(write, batches(_counting(documents, advance))))
+    segments = (read_pack(map_file(transaction.folder / files.pack), Segment) for files in written)
+    return [Held(*pair, np.ones(len(pair[1]), np.bool_)) for pair in zip(written, segments)]
 
+
+def compacted(transaction: Transaction, analyzer: Analyzer, held: list[Held]) -> list[Held]:
+    """Write anew the segments with many deletions, and the small ones at the end.
+
+    Each is at least twice the size of the next, so they are few, and each is seldom rewritten.
+    """
+    held = [each for each in held if each.is_live.any()]
+    first, size = len(held) - 1, held[-1].size
+    while first > 0 and held[first - 1].size < min(2 * size, SEGMENT_CHARACTERS / 2 - size):
+        first, size = first - 1, size + held[first - 1].size
+    is_rewritten = [
+        each.is_live.mean() < 1 - MOST_DELETED or (first <= at and first < len(held) - 1)
+        for at, each in enumerate(held)
+    ]
+    if not any(is_rewritten):
+        return held
+    documents = (
+        each.segment.document(row)
+        for each, is_it in zip(held, is_rewritten)
+        for row in np.flatnonzero(each.is_live & is_it).tolist()
+    )
+    kept = [each for each, is_it in zip(held, is_rewritten) if not is_it]
+    return kept + write_segments(transaction, analyzer, documents)
+
+
+def join_segments(
+    transaction: Transaction, analyzer: Analyzer, held: list[Held]
+) -> tuple[Index, str, str]:
+    """The index, and the files of its catalog and of Whoosh's table of contents."""
     with stage("Joining segments"):
-        segments = [read_pack(map_file(transaction.folder / file.pack), Segment) for file in files]
-        index = Index(analyzer, segments, make_catalog(segments))
+        segments, is_live = [each.segment for each in held], [each.is_live for each in held]
+        index = Index(analyzer, segments, make_catalog(segments, np.concatenate(is_live)))
         if not index.catalog.lengths.any():
             raise InputError("No document has any searchable text, so nothing was written.")
-        _report_repeated_ids(index, options)
         catalog = transaction.add_pack("catalog", index.catalog)
-        table = _write_whoosh_contents(transaction, index, files)
-    return Contents(
-        preset, analyzer, weighting, list(reader.column_choices), files, catalog, table
-    ), index
+        return (
+            index,
+            catalog,
+            _write_whoosh_contents(transaction, index, [each.files for each in held]),
+        )
 
 
 def _counting(documents: Iterable[Document], advance: Advance) -> Iterator[Document]:
@@ -94,17 +128,12 @@ def _whoosh_file(path: Path) -> str:
     return f"{WHOOSH}/{path.name}"
 
 
-def _report_repeated_ids(index: Index, options: ReadOptions) -> None:
-    replaced = [
-        key
-        for part in index.parts
-        for key in part.segment.ids.take(np.flatnonzero(part.documents == DELETED))
-    ]
+def report_repeated_ids(replaced: list[str], is_error: bool) -> None:
     if not replaced:
         return
     finding = (
         f"{counted(len(replaced), 'record')} had an id that comes again, such as {replaced[0]!r}"
     )
-    if options.unique_ids:
+    if is_error:
         raise InputError(f"{finding}, so nothing was written.")
     log.warning("%s; the last record with each id was kept.", finding)

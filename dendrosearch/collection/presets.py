@@ -3,30 +3,66 @@
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
-from dendrosearch.clustering.options import TreeOptions
+from dendrosearch.base.errors import InputError
+from dendrosearch.clustering.options import Method, TreeOptions
 from dendrosearch.indexer.analyzer import Analyzer
+from dendrosearch.indexer.languages import analyzer_for
 from dendrosearch.indexer.vectors import Weighting
 
 
 class Preset(NamedTuple):
+    name: str
     analyzer: Analyzer
     weighting: Weighting
     tree: TreeOptions
     n_components: int | None = None  # of SHCoClust
 
     def adjusted(
-        self, stem: bool, stop_words: bool, min_share: float | None, max_share: float | None
+        self,
+        language: str | None,
+        stem: bool,
+        stop_words: bool,
+        min_share: float | None,
+        max_share: float | None,
     ) -> Self:
-        analyzer = Analyzer(self.analyzer.stemmer if stem else None, stop_words)
+        analyzer = analyzer_for(language) if language else self.analyzer
+        analyzer = replace(
+            analyzer, stemmer=analyzer.stemmer if stem else None, drops_stop_words=stop_words
+        )
         shares: dict[str, Any] = {"min_share": min_share, "max_share": max_share}
         given = {name: share for name, share in shares.items() if share is not None}
         return self._replace(analyzer=analyzer, weighting=replace(self.weighting, **given))
 
+    def method(
+        self,
+        *,
+        method: str = "sim-ahc",
+        linkage: str = "average",
+        similarity: str = "linear",
+        gamma: float | None = None,
+        n_neighbors: int | None = None,
+        threshold: float | None = None,
+        percentile: float | None = None,
+        dense: bool = False,
+        n_components: int | None = None,
+        n_clusters: int | None = None,
+    ) -> Method:
+        """One of `n_neighbors`, `threshold`, `percentile` and `dense` says what to keep."""
+        choices = dense + sum(value is not None for value in (n_neighbors, threshold, percentile))
+        if choices > 1:
+            raise InputError("Give only one of neighbours, threshold, percentile and dense.")
+        if method == "shcoclust" and n_components is None:
+            n_components = self.n_components
+        kept = n_neighbors if choices else self.tree.n_neighbors
+        options = TreeOptions(linkage, similarity, gamma, kept, threshold, percentile)
+        return Method(method, options, n_components, n_clusters)
+
 
 PRESETS = {
-    "default": Preset(Analyzer(), Weighting(), TreeOptions()),
+    "default": Preset("default", Analyzer(), Weighting(), TreeOptions()),
     # Section 5.2 of Wang's thesis (2017).
     "thesis": Preset(
+        "thesis",
         Analyzer(stemmer="porter"),
         Weighting(min_share=0.02, max_share=0.2, sublinear=False, title_weight=1),
         TreeOptions(n_neighbors=None),

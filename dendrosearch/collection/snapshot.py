@@ -2,18 +2,16 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import TypeVar
 
 from dendrosearch.base.errors import CollectionError, InputError, check_choice
+from dendrosearch.collection.contents import Contents
 from dendrosearch.data.files import read_list
-from dendrosearch.indexer.analyzer import Analyzer
 from dendrosearch.indexer.catalog import Catalog
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.segment import Segment
-from dendrosearch.indexer.vectors import Weighting
 from dendrosearch.retrieval.facets import Facets
 from dendrosearch.retrieval.labelling.labels import Labeller
 from dendrosearch.retrieval.options import SearchOptions
@@ -28,55 +26,6 @@ Record = TypeVar("Record")
 
 DEFAULT_TREE = "default"
 STOP_LABELS = "stop-labels.txt"  # the user's own file, which no write touches
-
-
-@dataclass(frozen=True)
-class SegmentFiles:
-    pack: str
-    whoosh_name: str
-    whoosh_files: list[str]
-    field_lengths: dict[str, int]
-
-
-@dataclass(frozen=True)
-class TreeFile:
-    pack: str
-    build: str
-    settings: dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Contents:
-    """The settings, and what each file is. This is the manifest's `contents`."""
-
-    preset: str
-    analyzer: Analyzer
-    weighting: Weighting
-    columns: list[str]  # which columns became the id, title and text
-    segments: list[SegmentFiles]
-    catalog: str
-    whoosh_contents: str
-    neighborhoods: str | None = None
-    trees: dict[str, TreeFile] = field(default_factory=dict)
-
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> Self:
-        records: dict[str, Any] = {
-            "analyzer": Analyzer(**stored["analyzer"]),
-            "weighting": Weighting(**stored["weighting"]),
-            "segments": [SegmentFiles(**segment) for segment in stored["segments"]],
-            "trees": {name: TreeFile(**tree) for name, tree in stored["trees"].items()},
-        }
-        return cls(**stored | records)
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
-
-    def files(self) -> list[str]:
-        names = [self.catalog, self.whoosh_contents, *(tree.pack for tree in self.trees.values())]
-        for segment in self.segments:
-            names += [segment.pack, *segment.whoosh_files]
-        return names + ([self.neighborhoods] if self.neighborhoods else [])
 
 
 def trees_in(folder: Path) -> set[str]:
@@ -102,7 +51,7 @@ class Snapshot:
         self.manifest, self._maps = map_published(folder)
         try:
             self.contents = contents = Contents.from_json(self.manifest.contents)
-        except (KeyError, TypeError, AttributeError):
+        except (KeyError, TypeError, AttributeError, InputError):
             raise CollectionError(f"The manifest of {folder} is damaged.") from None
         segments = [self._read(segment.pack, Segment) for segment in contents.segments]
         self.index = Index(contents.analyzer, segments, self._read(contents.catalog, Catalog))
@@ -124,13 +73,14 @@ class Snapshot:
         return self.trees[self.tree_name(name)]
 
     def tree_name(self, name: str | None, cluster: str | None = None) -> str:
-        """By default the tree that has the cluster, or that named "default", or the oldest."""
-        if name is None and cluster:
-            build = str(cluster).partition("-")[0]
-            name = next((name for name, tree in self.trees.items() if tree.build == build), None)
+        """The tree that has the cluster; or else the one named, or "default", or the oldest."""
+        build = str(cluster).partition("-")[0]
+        holders = [name for name, tree in self.trees.items() if cluster and tree.build == build]
+        if holders and name not in holders:
+            name = holders[0]
         if not self.trees:
             raise InputError(
-                f"{self.folder} has no tree yet; build one with `dendrosearch cluster`."
+                "The collection has no tree yet; build one with `dendrosearch cluster`."
             )
         if name is None:
             name = DEFAULT_TREE if DEFAULT_TREE in self.trees else next(iter(self.trees))

@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from dendrosearch.base.arrays import Rows
 from dendrosearch.base.progress import stage
 from dendrosearch.clustering.methods import Result, build_tree
 from dendrosearch.clustering.neighbors import neighbor_graph
 from dendrosearch.clustering.options import Method, TreeOptions
+from dendrosearch.clustering.tree import flat_tops
+from dendrosearch.collection.contents import Contents, TreeFile
 from dendrosearch.collection.importing import imported_tree
-from dendrosearch.collection.snapshot import Contents, TreeFile
 from dendrosearch.data.clusterings import Given
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.vectors import document_vectors
@@ -26,17 +28,24 @@ def write_tree(
     with stage("Weighting terms"):
         vectors, terms = document_vectors(index, contents.weighting)
     (tree, graph, columns, spans), settings = _make(index, vectors, origin)
-    if not contents.neighborhoods:
-        neighborhoods = neighborhoods_of(neighbor_graph(vectors) if graph is None else graph)
+    if not contents.neighborhoods or _is_stale(contents, name, origin):
+        neighborhoods = neighborhoods_of(
+            Rows.of(neighbor_graph(vectors) if graph is None else graph)
+        )
         pack = transaction.add_pack("neighborhoods", neighborhoods)
         contents = replace(contents, neighborhoods=pack)
     with stage("Storing the tree"):
         stored = store_tree(tree, TermLeaves(terms[columns], spans), vectors, index.catalog.ids)
         pack = transaction.add_pack("tree", stored.arrays)
     if settings["method"] == "dhillon":  # some of its clusters may hold no document
-        is_top = (tree.heights == 0) & ((tree.heights[tree.parents] > 0) | (tree.parents < 0))
-        settings["n_clusters"] = max(1, int(np.sum(is_top & (stored.arrays.norms > 0))))
+        settings["n_clusters"] = max(1, int(np.count_nonzero(stored.arrays.norms[flat_tops(tree)])))
     return replace(contents, trees=contents.trees | {name: TreeFile(pack, stored.build, settings)})
+
+
+def _is_stale(contents: Contents, name: str, origin: Method | Given) -> bool:
+    """Changes only mend the neighbourhoods, so building a changed tree again finds them anew."""
+    replaced = contents.trees.get(name)
+    return isinstance(origin, Method) and replaced is not None and any(replaced.changed.values())
 
 
 def _make(index: Index, vectors: Any, origin: Method | Given) -> tuple[Result, dict[str, Any]]:

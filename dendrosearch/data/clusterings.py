@@ -10,8 +10,9 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import InputError
-from dendrosearch.data.documents import BadRecord, as_text
-from dendrosearch.data.files import format_suffix, open_bytes
+from dendrosearch.data.documents import as_text
+from dendrosearch.data.files import File, format_suffix
+from dendrosearch.data.limits import BadRecord
 from dendrosearch.data.tables import DOCUMENT_NAMES, Layout, Table, is_path, loaded, read_table
 
 _LINKAGE_COLUMNS = ("left", "right", "height", "size")
@@ -43,7 +44,7 @@ def read_clustering(source: Any) -> Given:
 
 
 def _load_array(path: Path) -> Any:
-    with open_bytes(path) as file:
+    with File.at(path).open() as file:
         content = io.BytesIO(file.read())
     try:
         return np.load(content, allow_pickle=False)

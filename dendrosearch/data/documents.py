@@ -2,21 +2,26 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import lru_cache
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from dendrosearch.base.errors import InputError
+from dendrosearch.base.errors import InputError, check_choice
 from dendrosearch.base.progress import log
 from dendrosearch.data.files import decode
+from dendrosearch.data.formats.markup import without_markup
+from dendrosearch.data.limits import BadRecord, check_size
 
 PathLike = str | os.PathLike[str]
 Sources = PathLike | Iterable[PathLike] | Iterable[Mapping[str, Any]]
 
+FORMATS = ("json", "csv", "excel", "parquet", "trec", "smart", "mail", "html", "markdown", "pdf",
+           "word", "text")  # fmt: skip
 MAX_ID_LENGTH = 4096
 _MAX_DEPTH = 50  # of the lists and objects in a cell
 
@@ -36,6 +41,9 @@ class Document(NamedTuple):
     title: str
     text: str
     fields: dict[str, Any]  # everything else in the record: kept, but not searched or clustered
+    source: str = ""  # the file that it came from, as a path below the source
+    added: str = ""  # when its id was first added, in ISO form and UTC
+    reading: int = 0  # which of the recorded readings of sources gave it; 0 for none
 
     @property
     def heading(self) -> str:
@@ -64,12 +72,32 @@ class ReadOptions:
     id_field: str | None = None
     title_field: str | None = None
     text_field: str | None = None
+    format: str | None = None  # of the files that are named, whatever their suffixes
+    include: Sequence[str] = ()  # globs, for folders and archives
+    exclude: Sequence[str] = ()
     skip_bad: bool = False
     unique_ids: bool = False  # a repeated id is an error, not an update
+    has_inherited_fields: bool = False  # so a file without those columns may use the usual ones
+
+    @classmethod
+    def of(cls, **options: Any) -> Self:
+        for name in options:
+            check_choice("option", name, cls.__dataclass_fields__)
+        return cls(**options)
+
+    def __post_init__(self) -> None:
+        check_choice("format", self.format or FORMATS[0], FORMATS)
+        for name in ("include", "exclude"):
+            globs = getattr(self, name)
+            object.__setattr__(self, name, [globs] if isinstance(globs, str) else list(globs))
+
+    @property
+    def columns(self) -> dict[str, str | None]:
+        return {"id": self.id_field, "title": self.title_field, "text": self.text_field}
 
 
-class BadRecord(InputError):
-    """One record cannot be used; the others may be fine."""
+class NoText(InputError):
+    """A file holds no documents. That is an error only if the user named it."""
 
 
 class RecordReader:
@@ -77,11 +105,7 @@ class RecordReader:
 
     def __init__(self, source: str, options: ReadOptions, choices: dict[str, None]) -> None:
         self._source = source
-        self._asked = {
-            "id": options.id_field,
-            "title": options.title_field,
-            "text": options.text_field,
-        }
+        self._asked, self._is_strict = options.columns, not options.has_inherited_fields
         self._choices = choices  # each choice made in any source, so that it is stated once
         self._is_first = True
         self._columns_for = lru_cache(1000)(self._choose_columns)
@@ -102,8 +126,11 @@ class RecordReader:
         )
         if len(document_id) > MAX_ID_LENGTH:
             raise BadRecord(f"the id is longer than {MAX_ID_LENGTH:,} characters")
-        title = " ".join(as_text(fields.pop(title_column, None)).split())
-        return Document(document_id, title, text, fields)
+        title = as_text(fields.pop(title_column, None))
+        check_size(len(title) + len(text), "the document")
+        return Document(
+            document_id, " ".join(without_markup(title).split()), without_markup(text), fields
+        )
 
     def _choose_columns(self, columns: tuple[str, ...]) -> tuple[str | None, ...]:
         chosen = self._find(columns)
@@ -116,18 +143,26 @@ class RecordReader:
 
     def _find(self, columns: tuple[str, ...]) -> dict[str, str | None]:
         free = [column for column in columns if column not in self._asked.values()]
+        found = {
+            role: find_column(columns, [name] if name else []) for role, name in self._asked.items()
+        }
         return {
-            role: find_column(columns, [name]) if name else find_column(free, USUAL_NAMES[role])
-            for role, name in self._asked.items()
+            role: column
+            or (
+                None
+                if self._asked[role] and self._is_strict
+                else find_column(free, USUAL_NAMES[role])
+            )
+            for role, column in found.items()
         }
 
     def _check(self, columns: tuple[str, ...]) -> None:
         listing, chosen = ", ".join(map(repr, columns)), self._find(columns)
         for role, name in self._asked.items():
-            if name and not chosen[role]:
+            if name and not chosen[role] and self._is_strict:
                 raise InputError(f"{self._source} has no column {name!r}; it has {listing}.")
         if not (chosen["text"] or chosen["title"]):
-            raise InputError(
+            raise NoText(
                 f"No column of {self._source} looks like text; "
                 f"name one of {listing} with --text-field."
             )
@@ -153,6 +188,8 @@ def as_text(value: object, depth: int = 0) -> str:
         return ""
     if isinstance(value, bytes):
         return decode(value)
+    if isinstance(value, datetime):  # a spreadsheet's dates are all midnights
+        return value.isoformat().removesuffix("T00:00:00")
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     if isinstance(value, Mapping | list | tuple | np.ndarray):

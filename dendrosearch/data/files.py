@@ -1,63 +1,166 @@
-"""Opening files as they are saved: perhaps compressed, in the usual encodings."""
+"""Opening files as they are saved: perhaps compressed or in an archive, in the usual encodings."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
+import os
 import re
+import sys
+import tarfile
+import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePath
+from typing import IO, Any, Self
 
 from dendrosearch.base.errors import InputError
+from dendrosearch.data.limits import MAX_DOCUMENT, Budget, check_size
 
 _CONTROLS = re.compile("[\0-\x08\x0e-\x1a]")
-_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_OPENERS: dict[str, Callable[..., Any]] = {
+    ".gz": gzip.open, ".tgz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open,
+}  # fmt: skip
+_READ_ERRORS = (OSError, EOFError, lzma.LZMAError, zlib.error, zipfile.BadZipFile, tarfile.TarError)
 
 # Each read gives up the GIL and may wait long to get it back from the threads that index.
 BUFFER_BYTES = 1 << 20
 
 
-class _LargeChunks(io.FileIO):
-    """Feeds a decompressor more than the small chunk that it asks for."""
+@dataclass(frozen=True)
+class File:
+    name: str  # its path below the source, from which ids are made
+    label: str  # its whole path, for messages
+    raw: Callable[[], AbstractContextManager[IO[bytes]]]
+    budget: Budget
 
-    def read(self, size: int | None = -1, /) -> bytes:
-        return super().read(BUFFER_BYTES if size == io.DEFAULT_BUFFER_SIZE else size)
+    @classmethod
+    def at(cls, path: Path, name: str = "") -> Self:
+        size = path.stat().st_size if os.path.isfile(path) else 0  # noqa: PTH113 (never raises)
+        return cls(name, str(path), lambda: path.open("rb"), Budget(str(path), size))
+
+    @classmethod
+    def of_standard_input(cls, name: str) -> Self:
+        return cls(name, "standard input", lambda: nullcontext(sys.stdin.buffer), Budget("", 0))
+
+    @property
+    def suffix(self) -> str:
+        return format_suffix(PurePath(self.label))
+
+    @contextmanager
+    def open(self) -> Iterator[io.BufferedReader]:
+        """Decompress it if its name says so. Any failure to read names the file."""
+        opener = _OPENERS.get(PurePath(self.label).suffix.lower())
+        try:
+            with self.raw() as raw:
+                if opener:
+                    yield io.BufferedReader(
+                        _Stream(opener(_Stream(raw)), self.budget), BUFFER_BYTES
+                    )
+                else:
+                    yield raw if type(raw) is io.BufferedReader else io.BufferedReader(_Stream(raw))
+        except _READ_ERRORS as error:
+            cause = getattr(error, "strerror", None) or str(error)
+            raise InputError(
+                f"Cannot read {self.label}: {cause[:1].lower()}{cause[1:]}."
+            ) from error
+
+    @contextmanager
+    def open_seekable(self) -> Iterator[IO[bytes]]:
+        """For the formats that are read from their end. A zip file is checked before it expands."""
+        with self.open() as stream:
+            whole = stream if stream.seekable() else io.BytesIO(stream.read())
+            if self.suffix in (".zip", ".docx", ".xlsx", ".xlsm") and zipfile.is_zipfile(whole):
+                self.budget.spend(sum(each.file_size for each in zipfile.ZipFile(whole).infolist()))
+            whole.seek(0)
+            yield whole
 
 
-def format_suffix(path: Path) -> str:
+class _Stream(io.RawIOBase):
+    """Any readable as a raw stream, which may have a budget."""
+
+    def __init__(self, source: IO[bytes], budget: Budget | None = None) -> None:
+        self._source, self._budget = source, budget
+
+    def readable(self) -> bool:
+        return True
+
+    def read(self, size: int = -1, /) -> bytes:
+        """Feeds a decompressor more than the small chunk that it asks for."""
+        return self._source.read(BUFFER_BYTES if size == io.DEFAULT_BUFFER_SIZE else size)
+
+    def readall(self) -> bytes:
+        return b"".join(iter(partial(self._counted, BUFFER_BYTES), b""))
+
+    def readinto(self, buffer: Any, /) -> int:
+        chunk = self._counted(len(buffer))
+        buffer[: len(chunk)] = chunk
+        return len(chunk)
+
+    def _counted(self, size: int) -> bytes:
+        chunk = self._source.read(size)
+        if self._budget:
+            self._budget.spend(len(chunk))
+        return chunk
+
+
+def format_suffix(path: PurePath) -> str:
     """The suffix that names a file's format: ".jsonl" for "DUMP.JSONL.gz"."""
     suffix = path.suffix.lower()
-    return Path(path.stem).suffix.lower() if suffix in _OPENERS else suffix
-
-
-@contextmanager
-def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
-    """Open a file, decompressing it if its name says so. Any failure to read names the file."""
-    opener = _OPENERS.get(path.suffix.lower())
-    try:
-        if opener:
-            with _LargeChunks(path) as raw, io.BufferedReader(opener(raw), BUFFER_BYTES) as file:
-                yield file
-        else:
-            with path.open("rb") as plain:
-                yield plain
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or str(error)
-        raise InputError(f"Cannot read {path}: {cause[:1].lower()}{cause[1:]}.") from error
+    return (
+        ".tar"
+        if suffix == ".tgz"
+        else PurePath(path.stem).suffix.lower()
+        if suffix in _OPENERS
+        else suffix
+    )
 
 
 def read_text(path: Path) -> str:
-    with open_bytes(path) as file:
-        return decode(file.read())
+    with File.at(path).open() as stream:
+        return decode(stream.read())
 
 
 def read_list(path: Path) -> list[str]:
     """A file with an item on each line, less blank lines and # comments."""
     lines = map(str.strip, read_text(path).split("\n"))
     return [line for line in lines if line and not line.startswith("#")]
+
+
+def text_chunks(stream: io.BufferedReader) -> Iterator[str]:
+    """A file of any size as text, in large pieces that each end with a line."""
+    is_wide = stream.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    lines: Any = io.TextIOWrapper(stream, "utf-16", "replace") if is_wide else stream
+    while chunk := lines.read(BUFFER_BYTES):
+        rest = lines.readline(MAX_DOCUMENT + 1)
+        check_size(len(rest), "a line")
+        yield chunk + rest if is_wide else decode(chunk + rest)
+
+
+def whole_text(chunks: Iterator[str]) -> str:
+    """The text of a file that is one document."""
+    pieces, size = [], 0
+    for chunk in chunks:
+        check_size(size := size + len(chunk), "it")
+        pieces.append(chunk)
+    return "".join(pieces)
+
+
+def split_before(start: re.Pattern[str], chunks: Iterator[str]) -> Iterator[str]:
+    """A stream of text in pieces that each begin with a match, but for the first."""
+    pieces: list[str] = []
+    for chunk in chunks:
+        at = 0
+        for match in start.finditer(chunk):
+            yield "".join([*pieces, chunk[at : match.start()]])
+            pieces, at = [], match.start()
+        pieces.append(chunk[at:])
+        check_size(sum(map(len, pieces)), "a document")
+    yield "".join(pieces)
 
 
 def decode(content: bytes, declared: str | None = None) -> str:

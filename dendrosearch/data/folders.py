@@ -1,35 +1,84 @@
-"""Finding the files below a folder."""
+"""Finding the files below a folder or in an archive."""
 
 import os
-from collections.abc import Callable, Iterator
-from pathlib import Path
+import posixpath
+import tarfile
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import Any
 
 from dendrosearch.base.errors import InputError
+from dendrosearch.data.documents import as_id
+from dendrosearch.data.files import File
 from dendrosearch.store.transaction import is_collection_folder
 
+ARCHIVE_SUFFIXES = (".zip", ".tar")
 
-def files_below(root: Path, pass_over: Callable[[Path], None]) -> Iterator[Path]:
-    """Every regular file, in a fixed order.
 
-    Hidden entries and collections are passed over. So are links that lead out of `root`, which
-    could publish a file that the user never meant to, and links to folders, which could loop.
-    """
-    real_root = root.resolve()
-    folders = [root]
-    while folders:
-        folder = folders.pop()
-        for entry in _entries(folder):
-            path = folder / entry.name
-            if entry.name.startswith("."):
-                pass_over(path)
-            elif entry.is_dir(follow_symlinks=False) and not is_collection_folder(path):
-                folders.append(path)
-            elif entry.is_file(follow_symlinks=False) or (
-                path.is_file() and path.resolve().is_relative_to(real_root)
-            ):
-                yield path
+@dataclass(frozen=True)
+class Finder:
+    """Hidden entries are passed over. A glob may match a name, or a path below the source."""
+
+    include: Sequence[str]
+    exclude: Sequence[str]
+    pass_over: Callable[[str], None]
+
+    def in_folder(self, root: Path, name: str) -> Iterator[File]:
+        """Every regular file, in a fixed order.
+
+        Collections are passed over. So are links that lead out of `root`, which could publish a
+        file that the user never meant to, and links to folders, which could loop.
+        """
+        real_root, folders = root.resolve(), [(root, "")]
+        while folders:
+            folder, above = folders.pop()
+            for entry in _entries(folder):
+                path, below = folder / entry.name, above + entry.name
+                is_folder = entry.is_dir(follow_symlinks=False)
+                if not self._is_wanted(below, is_folder):
+                    continue
+                if entry.name.startswith("."):
+                    self.pass_over(str(path))
+                elif is_folder and not is_collection_folder(path):
+                    folders.append((path, f"{below}/"))
+                elif entry.is_file(follow_symlinks=False) or (
+                    os.path.isfile(path) and path.resolve().is_relative_to(real_root)  # noqa: PTH113
+                ):
+                    yield File.at(path, as_id(posixpath.join(name, below)))
+                else:
+                    self.pass_over(str(path))
+
+    def in_archive(self, archive: File, name: str) -> Iterator[File]:
+        """Nothing is unpacked to the disk. Each file must be read before the next is asked for."""
+        members = _zip_members if archive.suffix == ".zip" else _tar_members
+        for path, opener in members(archive):
+            parts = [part for part in PurePosixPath(path).parts if part not in ("/", "..")]
+            below, label = "/".join(parts), f"{archive.label}/{path}"
+            if not self._is_wanted(below, False):
+                continue
+            if opener and not any(part.startswith((".", "__MACOSX")) for part in parts):
+                yield File(as_id(posixpath.join(name, below)), label, opener, archive.budget)
             else:
-                pass_over(path)
+                self.pass_over(label)
+
+    def _is_wanted(self, below: str, is_folder: bool) -> bool:
+        if not (self.include or self.exclude):
+            return True
+        parts = below.split("/")
+        names = [*parts, *("/".join(parts[:count]) for count in range(2, len(parts) + 1))]
+
+        def matches(globs: Sequence[str]) -> bool:
+            plain = (glob.strip("/").removeprefix("./").lower() for glob in globs)
+            forms = [form for glob in plain for form in (glob, glob.replace("**/", ""))]
+            return any(fnmatch(name.lower(), form) for name in names for form in forms)
+
+        return not matches(self.exclude) and (
+            is_folder or not self.include or matches(self.include)
+        )
 
 
 def _entries(folder: Path) -> list[os.DirEntry[str]]:
@@ -37,3 +86,25 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
         return sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError as error:
         raise InputError(f"Cannot read {folder}: {error.strerror}.") from error
+
+
+def _zip_members(archive: File) -> Iterator[tuple[str, Any]]:
+    def opened(zipped: zipfile.ZipFile, member: zipfile.ZipInfo) -> Any:
+        try:
+            return zipped.open(member)
+        except (RuntimeError, NotImplementedError, ValueError):
+            raise zipfile.BadZipFile("it is encrypted, or packed in an unknown way") from None
+
+    with archive.open_seekable() as stream:
+        zipped = zipfile.ZipFile(stream)
+        for member in sorted(zipped.infolist(), key=lambda member: member.filename):
+            if member.filename and not member.is_dir():
+                yield member.filename, partial(opened, zipped, member)
+
+
+def _tar_members(archive: File) -> Iterator[tuple[str, Any]]:
+    """A link or a device has no opener."""
+    with archive.open() as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
+        for member in tar:
+            if not member.isdir():
+                yield member.name, partial(tar.extractfile, member) if member.isfile() else None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from dendrosearch.data.documents import BadRecord
+from dendrosearch.data.limits import BadRecord
 from dendrosearch.data.tables import (
     DOCUMENT_NAMES,
     TOPIC_NAMES,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from dendrosearch.base.errors import InputError
-from dendrosearch.data.documents import BadRecord
+from dendrosearch.data.limits import BadRecord
 from dendrosearch.data.tables import (
     DOCUMENT_NAMES,
     TOPIC_NAMES,

@@ -2,38 +2,25 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from dendrosearch.base.errors import InputError, counted
 from dendrosearch.base.progress import log
-from dendrosearch.data import jsonl
-from dendrosearch.data.documents import (
-    BadRecord,
-    Document,
-    ReadOptions,
-    RecordReader,
-    Sources,
-    as_id,
-)
-from dendrosearch.data.files import format_suffix, is_binary, read_text
-from dendrosearch.data.folders import files_below
-from dendrosearch.data.mail import is_mail, mail_documents
-from dendrosearch.data.smart import is_smart, smart_documents, with_citations
-from dendrosearch.data.tables import frame_records
-from dendrosearch.store.transaction import is_collection_folder
+from dendrosearch.data.documents import Document, NoText, ReadOptions, Sources, as_id
+from dendrosearch.data.files import File
+from dendrosearch.data.folders import ARCHIVE_SUFFIXES, Finder
+from dendrosearch.data.formats.extras import library, parsing
+from dendrosearch.data.formats.json_records import Record
+from dendrosearch.data.limits import BadRecord
+from dendrosearch.data.places import DATASET, STANDARD_INPUT, Places, items_of, named_places
+from dendrosearch.data.reading import BY_SUFFIX, FileReader, NotDocuments
+from dendrosearch.data.tables import is_path
 
-# Read as plain text, these would fill the index with their syntax.
-UNREAD_SUFFIXES = {
-    ".csv", ".tsv", ".htm", ".html", ".xml", ".svg", ".rtf", ".pdf", ".ps", ".eps", ".doc", ".docx",
-    ".xls", ".xlsx", ".parquet", ".zip", ".tar", ".tgz", ".png", ".jpg", ".jpeg", ".gif", ".webp",
-    ".mp3", ".mp4", ".mov",
-}  # fmt: skip
-
-# As the test collections name them. Indexed, a topic would be its own best hit.
+# As the test collections name them.
 _TOPICS_OR_JUDGMENTS = re.compile(
-    r".+\.(qry|rel|rel\.old)|(\w*qrels?)(\..+)?|queries\.jsonl|query\.text", re.I
+    r"(^|/)(.+\.(qry|rel|rel\.old)|\w*qrels?([./].+)?|queries\.(jsonl|tsv)|query\.text)$", re.I
 )
 
 
@@ -41,108 +28,108 @@ class SourceReader:
     """Reads paths, an iterable of dicts or a DataFrame, and notes what it left out."""
 
     def __init__(self, options: ReadOptions) -> None:
-        self._options = options
-        self.column_choices: dict[str, None] = {}
-        self._passed_over: list[Path] = []
+        self._options, self._files = options, FileReader(options, self._on_bad)
+        self._passed_over: list[str] = []
+        self._finder = Finder(options.include, options.exclude, self._passed_over.append)
         self._evaluation_files: list[str] = []
-        self._skipped: list[str] = []
-        self._smart_files: dict[str, list[Document]] = {}
+        self.skipped: list[str] = []
+        self.paths: list[Any] = []  # those that `unplaced` met
+
+    @property
+    def column_choices(self) -> list[str]:
+        return list(self._files.column_choices)
 
     def documents(self, sources: Sources) -> Iterator[Document]:
-        paths: list[Path] = []
+        yield from self.unplaced(sources)
+        yield from self.placed(named_places(self.paths))
 
-        def records() -> Iterator[tuple[int, object]]:
-            for number, item in enumerate(_items(sources), 1):
-                if isinstance(item, str | os.PathLike):
-                    paths.append(Path(item))
+    def unplaced(self, sources: Sources, name: str = "input") -> Iterator[Document]:
+        """The documents that cannot be read a second time: records, and standard input."""
+        given: list[Any] = []
+
+        def records() -> Iterator[Record]:
+            for number, item in enumerate(items_of(sources), 1):
+                if is_path(item):
+                    given.append(item)
                 else:
-                    yield number, item
+                    yield "Record", number, item
 
         try:
-            yield from self._records(records(), lambda record: record, "input", "Record")
+            yield from _from(name, self._files.from_records(records(), name, ""))
         except OSError as error:
             raise InputError(f"Cannot read the records: {error}.") from error
-        for path, name, was_asked_for in self._files(paths):
-            yield from self._file(path, as_id(name), was_asked_for)
+        self.paths = [path for path in given if os.fspath(path) != STANDARD_INPUT]
+        if len(self.paths) < len(given):
+            yield from self._file(File.of_standard_input(name), is_named=True)
+            yield from self._smart_documents()
+
+    def placed(self, places: Places) -> Iterator[Document]:
+        for place, name in places.items():
+            if place.startswith(DATASET):
+                yield from _from(name, self._dataset(place, name))
+            elif Path(place).is_dir():
+                for file in self._finder.in_folder(Path(place), name):
+                    yield from self._file_or_archive(file, is_named=False)
+            else:
+                yield from self._file_or_archive(File.at(Path(place), as_id(name)), is_named=True)
         yield from self._smart_documents()
         self._report()
 
-    def _files(self, paths: list[Path]) -> Iterator[tuple[Path, str, bool]]:
-        """Each file, its name below the folder that holds every source, and if it is a source."""
-        for path in paths:
-            if not os.path.exists(path):  # noqa: PTH110 (takes a name that is too long)
-                raise InputError(f"Cannot read {path!s:.200}: there is no such file or folder.")
-            if is_collection_folder(path):
-                raise InputError(f"{path} is a collection, not a folder of documents.")
-        absolute = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 (keeps links)
-        folders = [path if path.is_dir() else path.parent for path in absolute]
-        for path, location in zip(paths, absolute):
-            name = location.relative_to(os.path.commonpath(folders))
-            if not path.is_dir():
-                yield path, name.as_posix(), True
-                continue
-            for file in files_below(path, self._passed_over.append):
-                yield file, name.joinpath(*file.parts[len(path.parts) :]).as_posix(), False
+    def _file_or_archive(self, file: File, is_named: bool) -> Iterator[Document]:
+        if file.suffix not in ARCHIVE_SUFFIXES:
+            yield from self._file(file, is_named)
+            return
+        for member in self._finder.in_archive(file, file.name):
+            yield from self._file(member, is_named=False)
 
-    def _file(self, path: Path, name: str, was_asked_for: bool) -> Iterator[Document]:
-        suffix = format_suffix(path)
-        if not was_asked_for and _TOPICS_OR_JUDGMENTS.fullmatch(path.name):
-            self._evaluation_files.append(name)
-        # A stray .json file in a folder is far more often settings than documents.
-        elif suffix in jsonl.SUFFIXES and (was_asked_for or suffix != ".json"):
-            if (array := jsonl.whole_array(path)) is not None:
-                yield from self._records(
-                    enumerate(array, 1), lambda item: item, name, f"{path}, item"
-                )
+    def _file(self, file: File, is_named: bool) -> Iterator[Document]:
+        try:
+            if not is_named and _TOPICS_OR_JUDGMENTS.search(file.name):
+                raise NotDocuments(file.name)
+            # A stray .json file is far more often settings than documents.
+            if not is_named and file.suffix == ".json" and not self._options.include:
+                raise NoText(file.label)
+            yield from _from(file.name, self._files.documents(file, is_named))
+        except NotDocuments:
+            self._evaluation_files.append(file.name)
+        except NoText as error:
+            if is_named:
+                raise
+            if BY_SUFFIX.get(file.suffix) and file.suffix != ".json":  # it could have had some
+                log.warning("Passed over a table. %s", error)
             else:
-                yield from self._records(
-                    jsonl.numbered_lines(path), jsonl.parse, name, f"{path}, line"
-                )
-        elif suffix in UNREAD_SUFFIXES | jsonl.SUFFIXES or is_binary(text := read_text(path)):
-            if was_asked_for:
-                raise InputError(f"Cannot read {path}: it is not JSON, SMART or plain text.")
-            self._passed_over.append(path)
-        elif is_smart(text):
-            self._smart_files[name] = with_citations(list(smart_documents(text)))
-        else:
-            folder = name.rpartition("/")[0]
-            for document in (
-                mail_documents(name, text) if is_mail(text) else [Document(name, "", text, {})]
-            ):
-                yield (
-                    document._replace(fields=document.fields | {"folder": folder})
-                    if folder
-                    else document
-                )
+                self._passed_over.append(file.label)
 
-    def _records(
-        self,
-        items: Iterable[tuple[int, Any]],
-        parse: Callable[[Any], object],
-        name: str,
-        place: str,
-    ) -> Iterator[Document]:
-        reader = RecordReader(name, self._options, self.column_choices)
-        for number, item in items:
-            try:
-                yield reader.document(parse(item), number)
-            except BadRecord as error:
-                problem = f"{place} {number}: {error}"
-                if not self._options.skip_bad:
-                    raise InputError(f"{problem}; fix it, or pass --skip-bad.") from None
-                self._skipped.append(problem)
+    def _dataset(self, place: str, name: str) -> Iterator[Document]:
+        datasets = library("ir_datasets", place)
+
+        def records() -> Iterator[Record]:
+            with parsing("data set of ir_datasets"):
+                documents: Iterable[Any] = datasets.load(place.removeprefix(DATASET)).docs_iter()
+                for number, document in enumerate(documents, 1):
+                    yield "document", number, document._asdict()
+
+        try:
+            yield from self._files.from_records(records(), name, place)
+        except BadRecord as error:
+            raise InputError(f"Cannot read {place}: {error}.") from None
+
+    def _on_bad(self, problem: str) -> None:
+        if not self._options.skip_bad:
+            raise InputError(f"{problem}; fix it, or pass --skip-bad.") from None
+        self.skipped.append(problem)
 
     def _smart_documents(self) -> Iterator[Document]:
         """SMART files each count from 1, so there a shared id does not mean the same document."""
-        ids = [{document.id for document in file} for file in self._smart_files.values()]
+        files, self._files.smart_files = self._files.smart_files, {}
+        ids = [{document.id for document in file} for file in files.values()]
         clash = len(set().union(*ids)) < sum(map(len, ids))
         if clash:
             log.info(
                 "The SMART files share record numbers, so each id starts with its file's name."
             )
-        for name, documents in self._smart_files.items():
-            for document in documents:
-                yield _below(name, document) if clash else document
+        for name, documents in files.items():
+            yield from _from(name, (_below(name, each) if clash else each for each in documents))
 
     def _report(self) -> None:
         if self._passed_over:
@@ -154,9 +141,13 @@ class SourceReader:
             log.warning(
                 "Passed over topics and judgments: %s.", ", ".join(self._evaluation_files[:10])
             )
-        if self._skipped:
-            count = counted(len(self._skipped), "bad record")
-            log.warning("Skipped %s. The first was %s.", count, self._skipped[0])
+        if self.skipped:
+            count = counted(len(self.skipped), "bad record")
+            log.warning("Skipped %s. The first was %s.", count, self.skipped[0])
+
+
+def _from(source: str, documents: Iterable[Document]) -> Iterator[Document]:
+    return (Document(*document[:4], source) for document in documents)
 
 
 def _below(name: str, document: Document) -> Document:
@@ -166,13 +157,3 @@ def _below(name: str, document: Document) -> Document:
         if key == "links"
     }
     return document._replace(id=f"{name}:{document.id}", fields=document.fields | links)
-
-
-def _items(sources: Any) -> Iterable[object]:
-    if isinstance(sources, str | os.PathLike | Mapping):
-        return [sources]
-    if hasattr(sources, "itertuples"):  # a pandas DataFrame
-        return frame_records(sources)
-    if not isinstance(sources, Iterable):
-        raise InputError("Sources must be paths, an iterable of dicts or a DataFrame.")
-    return sources

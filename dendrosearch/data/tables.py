@@ -16,9 +16,10 @@ from pathlib import Path
 from typing import Any
 
 from dendrosearch.base.errors import InputError
-from dendrosearch.data import jsonl
-from dendrosearch.data.documents import BadRecord, as_text, find_column
-from dendrosearch.data.files import format_suffix, read_text
+from dendrosearch.data.documents import as_text, find_column
+from dendrosearch.data.files import File, format_suffix, read_text
+from dendrosearch.data.formats import json_records
+from dendrosearch.data.limits import BadRecord
 
 TOPIC_NAMES = ("qid", "queryid", "topic", "topicid", "query", "id", "number", "num")
 DOCUMENT_NAMES = ("docno", "docid", "corpusid", "documentid", "document", "doc", "pid")
@@ -93,7 +94,7 @@ def read_table(source: Any, layout: Layout) -> Table:
         records = _flattened(source, layout) if isinstance(source, Mapping) else _records(source)
         return _from_records(name, "row", enumerate(records, 1), layout)
     path = Path(source).expanduser()
-    if format_suffix(path) in jsonl.SUFFIXES:
+    if format_suffix(path) in json_records.SUFFIXES:
         return _from_records(name, "line", _json_lines(path), layout)
     return parse_table(name, read_text(path), layout)
 
@@ -169,11 +170,14 @@ def _regularity(text: str, separator: str) -> int:
 
 
 def _json_lines(path: Path) -> Iterator[tuple[int, object]]:
-    for number, line in jsonl.numbered_lines(path):
+    with File.at(path).open() as stream:
         try:
-            yield number, jsonl.parse(line)
+            for _, number, record in json_records.json_records(stream):
+                if isinstance(record, BadRecord):
+                    raise BadRecord(f"on line {number} {record}")
+                yield number, record
         except BadRecord as error:
-            raise InputError(f"{path}, line {number}: {error}.") from None
+            raise InputError(f"Cannot read {path}: {error}.") from None
 
 
 def _records(source: Any) -> Iterable[object]:

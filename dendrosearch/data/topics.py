@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from dendrosearch.base.errors import InputError, check_choice
-from dendrosearch.data import jsonl
-from dendrosearch.data.documents import BadRecord
 from dendrosearch.data.files import format_suffix, read_text
-from dendrosearch.data.smart import is_smart, smart_documents
+from dendrosearch.data.formats import json_records
+from dendrosearch.data.formats.smart import is_smart, smart_documents
+from dendrosearch.data.limits import BadRecord
 from dendrosearch.data.tables import TOPIC_NAMES, Layout, is_path, parse_table, read_table, unpadded
 
 # The tags that have held each part of a TREC topic over the years.
@@ -65,7 +65,7 @@ def by_position(topics: Mapping[str, str]) -> dict[str, str]:
 
 
 def _read(source: Any, fields: Sequence[str]) -> Iterable[tuple[str, str]]:
-    is_text = is_path(source) and format_suffix(Path(source)) not in jsonl.SUFFIXES
+    is_text = is_path(source) and format_suffix(Path(source)) not in json_records.SUFFIXES
     text = read_text(Path(source).expanduser()) if is_text else ""
     if text.lstrip().startswith("<") and _TREC_TOPIC.search(text):
         return _trec_topics(source, text, fields)

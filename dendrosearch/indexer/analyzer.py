@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import cached_property
 
 import Stemmer
 
@@ -20,10 +21,12 @@ _PLAIN_LETTERS = {"’": "'", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": 
 class Analyzer:
     stemmer: str | None = "english"  # a Snowball algorithm
     drops_stop_words: bool = True
+    stop_list: str | None = None  # folded, with spaces between; by default the English one
 
-    @property
+    @cached_property
     def stop_words(self) -> frozenset[str]:
-        return STOP_WORDS if self.drops_stop_words else frozenset()
+        words = STOP_WORDS if self.stop_list is None else frozenset(self.stop_list.split())
+        return words if self.drops_stop_words else frozenset()
 
     def terms_of(self, words: list[str]) -> list[str]:
         """The term for each folded word, or "" for a stop word."""
@@ -46,7 +49,10 @@ def fold(spellings: list[str]) -> list[str]:
     lines = "\n".join(spellings)  # one pass over all of them is far quicker than one for each
     if lines.isascii():
         return lines.lower().replace(".", "").split("\n")
-    lines = _IGNORED.sub("", unicodedata.normalize("NFKD", lines).casefold())
+    # The Cyrillic short i is a letter of its own, which the stemmers need.
+    lines = _IGNORED.sub(
+        "", unicodedata.normalize("NFKD", lines).casefold().replace("и\u0306", "й")
+    )
     for letter, plain in _PLAIN_LETTERS.items():
         lines = lines.replace(letter, plain)
     return unicodedata.normalize("NFC", lines).split("\n")

@@ -6,7 +6,7 @@ the indexer uses these numbers, so no answer depends on the input's order or on 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
@@ -41,10 +41,10 @@ class Part(NamedTuple):
     terms: Array
 
 
-def make_catalog(segments: Sequence[Segment]) -> Catalog:
-    """Number the documents and terms. Of the rows that share an id, the last one lives."""
+def make_catalog(segments: Sequence[Segment], is_live: Array) -> Catalog:
+    """Number the documents and terms. Of the live rows that share an id, the last one lives."""
     row_ids = list(chain.from_iterable(segment.ids.encoded() for segment in segments))
-    last_rows = dict(zip(row_ids, range(len(row_ids))))
+    last_rows = dict(compress(zip(row_ids, range(len(row_ids))), is_live.tolist()))
     ids = sorted(last_rows)
     document_rows = np.fromiter(map(last_rows.__getitem__, ids), np.int32, len(ids))
     row_documents = np.full(len(row_ids), DELETED, np.int32)

@@ -46,7 +46,15 @@ _SPECIAL = {
     "@": Kind.AT,
     ":": Kind.COLON,
 }
-_UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "HALFWIDTH KATAKANA", "IDEOGRAPHIC")
+# Korean has spaces, but particles stick to its words.
+_UNSPACED_SCRIPTS = (
+    "CJK",
+    "HIRAGANA",
+    "KATAKANA",
+    "HALFWIDTH KATAKANA",
+    "IDEOGRAPHIC",
+    "HANGUL SYLLABLE",
+)
 
 # Filled in a page at a time as characters are met, because classifying all of Unicode takes a
 # second. Threads that race to fill a page write the same values.

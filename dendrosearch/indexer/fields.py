@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from dendrosearch.data.documents import as_text
 
 MAX_VALUE_LENGTH = 500  # a longer value is kept, but no filter finds it
 _LONGEST_NUMBER_LIST = 16  # more is an embedding, which nobody filters by
-LINKS = "links"
+LINKS, SOURCE, ADDED = "links", "source", "added"
 TEXT_FIELDS = ("text", "title")  # the searched ones; sorted, as Whoosh needs
 
 
@@ -32,6 +32,10 @@ class FieldIndex:
         """The keys of a field whose values begin with `start`."""
         return self.keys.starting_with(f"{name}:{start}")
 
+    def values_from(self, name: str, start: str = "") -> dict[int, str]:
+        """Those values by their keys."""
+        return {key: self.keys[key].partition(":")[2] for key in self.keys_from(name, start)}
+
     def rows_of(self, keys: Iterable[int]) -> Array:
         spans = (self.rows[self.key_offsets[key] : self.key_offsets[key + 1]] for key in keys)
         return np.concatenate([self.rows[:0], *spans])
@@ -46,7 +50,10 @@ def field_value(value: object) -> str:
     return as_text(value).strip().casefold()
 
 
-def index_fields(fields: Sequence[Mapping[str, Any]]) -> FieldIndex:
+def index_fields(
+    fields: Sequence[Mapping[str, Any]], implicit: Mapping[str, Sequence[str]]
+) -> FieldIndex:
+    """Each row also has a value of each `implicit` field, unless the documents use that name."""
     name_of = cache(field_name)
     rows_by_key: dict[bytes, list[int]] = defaultdict(list)
     links: list[tuple[int, str]] = []
@@ -58,10 +65,14 @@ def index_fields(fields: Sequence[Mapping[str, Any]]) -> FieldIndex:
                     links.append((row, as_text(member).strip()))
                 if 0 < len(value := field_value(member)) <= MAX_VALUE_LENGTH:
                     rows_by_key[f"{name}:{value}".encode(errors="replace")].append(row)
+    names = set(map(name_of, set().union(*fields)))
+    for name in implicit.keys() - names:
+        for value, run in groupby(range(len(fields)), implicit[name].__getitem__):
+            rows_by_key[f"{name}:{field_value(value)}".encode(errors="replace")] += run
     keys = sorted(rows_by_key)
     rows = list(map(rows_by_key.__getitem__, keys))
     return FieldIndex(
-        names=Strings.of(sorted(set(map(name_of, set().union(*fields))))),
+        names=Strings.of(sorted(names | implicit.keys())),
         keys=Strings.of_encoded(keys),
         key_offsets=offsets_of(list(map(len, rows))),
         rows=np.fromiter(chain.from_iterable(rows), np.int32),

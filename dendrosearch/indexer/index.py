@@ -1,12 +1,13 @@
 """A snapshot's segments, read as one index."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array, Rows, offsets_of
+from dendrosearch.base.arrays import Array, Rows, offsets_of, transposed
 from dendrosearch.base.errors import NotFoundError
 from dendrosearch.base.kernels import kernel
 from dendrosearch.data.documents import Document
@@ -44,6 +45,39 @@ class Index:
     @cached_property
     def mean_length(self) -> float:
         return float(self.catalog.lengths.mean())
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """Of every document by its id, for those who will look up many one at a time."""
+        return dict(zip(self.catalog.ids.tolist(), range(len(self))))
+
+    @cached_property
+    def readings(self) -> Array:
+        """Which reading of sources gave each document."""
+        every = np.concatenate([part.segment.readings for part in self.parts])
+        return every.take(self.catalog.document_rows)
+
+    @cached_property
+    def word_counts(self) -> list[Array]:
+        """How often each word of each part is in the documents that are not deleted."""
+        return [
+            part.segment.word_counts_without(np.flatnonzero(part.documents == DELETED))
+            for part in self.parts
+        ]
+
+    def holds(self, number: int, document: Document) -> bool:
+        """Whether a stored document has this one's title, text and fields."""
+        segment, row = self._segment_row(number)
+        return segment.holds(row, document)
+
+    def added(self, number: int) -> str:
+        segment, row = self._segment_row(number)
+        return segment.added[row]
+
+    def _segment_row(self, number: int) -> tuple[Segment, int]:
+        row = int(self.catalog.document_rows[number])
+        part = bisect_right(self._row_starts, row) - 1
+        return self.parts[part].segment, row - int(self._row_starts[part])
 
     def find_terms(self, terms: list[str]) -> Array:
         """The number of each term, or -1 if no document holds it."""
@@ -84,6 +118,10 @@ class Index:
 
     def term_counts(self, terms: Array, title_weight: int = 1) -> Any:
         """The counts as a SciPy CSR matrix of every document by the given sorted terms."""
+        return transposed(self.postings(terms, title_weight), len(self)).to_scipy(len(terms))
+
+    def postings(self, terms: Array, title_weight: int = 1) -> Rows:
+        """The counts of the given sorted terms, by term."""
         columns = np.full(len(self.catalog.terms), -1, np.int32)
         columns[terms] = np.arange(len(terms))
         offsets = offsets_of(self.catalog.frequencies[terms])
@@ -92,7 +130,7 @@ class Index:
         for segment, documents, numbers in self.parts:
             postings = segment.counts, segment.title_counts, title_weight
             _append(by_term, filled, columns[numbers], documents, *postings)
-        return by_term.to_scipy(len(self)).T.tocsr()
+        return by_term
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array, Strings, numbered
 from dendrosearch.indexer.analyzer import Analyzer, fold
-from dendrosearch.indexer.word_roles import roles_of
+from dendrosearch.indexer.word_roles import Role, roles_of
 
 STOP_WORD = -1  # in place of a term
 
@@ -30,12 +30,14 @@ def make_lexicon(spellings: list[str], forms: Array, analyzer: Analyzer) -> Lexi
     words, form_words = numbered(fold(spellings))
     terms, word_terms = numbered(["", *analyzer.terms_of(words)])
     word_terms = word_terms[1:] + STOP_WORD  # a stop word's "" sorts first
+    roles = roles_of(words)
+    roles[(word_terms == STOP_WORD) & (roles < Role.LINK)] = Role.FILLER  # in other languages
     written = list(map(str.encode, spellings))
     form_counts = np.bincount(forms, minlength=len(spellings))
     return Lexicon(
         spellings=Strings.of_encoded(written),
         form_hashes=np.fromiter(map(zlib.crc32, written), np.uint32, len(written)),
-        form_roles=roles_of(words)[form_words],
+        form_roles=roles[form_words],
         form_words=form_words,
         form_terms=word_terms[form_words],
         words=Strings.of(words),

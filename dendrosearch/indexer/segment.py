@@ -14,9 +14,9 @@ from dendrosearch.base.arrays import Array, Rows, Strings
 from dendrosearch.base.errors import InputError
 from dendrosearch.base.hashing import mix
 from dendrosearch.base.kernels import kernel
-from dendrosearch.data.documents import Document
+from dendrosearch.data.documents import Document, as_text
 from dendrosearch.indexer.analyzer import Analyzer
-from dendrosearch.indexer.fields import FieldIndex, index_fields
+from dendrosearch.indexer.fields import ADDED, SOURCE, FieldIndex, index_fields
 from dendrosearch.indexer.lexicon import Lexicon, make_lexicon
 from dendrosearch.indexer.postings import Postings, invert
 from dendrosearch.indexer.tokenizer import tokenize
@@ -42,6 +42,9 @@ class Segment:
     ids: Strings
     passages: Strings  # row r's title is passage 2r, and its text 2r + 1
     fields: Strings  # as JSON
+    sources: Strings
+    added: Strings
+    readings: Array
     field_index: FieldIndex
     tokens: Array  # each word's form << GAP_BITS | the Gap before it
     token_offsets: Array  # of each passage
@@ -63,7 +66,28 @@ class Segment:
 
     def document(self, row: int) -> Document:
         text, fields = self.passages[2 * row + 1], json.loads(self.fields[row])
-        return Document(self.ids[row], self.title(row), text, fields)
+        origin = self.sources[row], self.added[row], int(self.readings[row])
+        return Document(self.ids[row], self.title(row), text, fields, *origin)
+
+    def holds(self, row: int, document: Document) -> bool:
+        for passage, text in enumerate([document.title, document.text], 2 * row):
+            if self.passages.encoded_at(passage) != _without_colours(text).encode(errors="replace"):
+                return False
+        stored, given = self.fields[row], _encode_fields(document.fields)
+        return stored == given or json.loads(stored) == json.loads(given)
+
+    def word_counts_without(self, rows: Array) -> Array:
+        starts, ends, lexicon = (
+            self.token_offsets[2 * rows],
+            self.token_offsets[2 * rows + 2],
+            self.lexicon,
+        )
+        tokens = np.concatenate(
+            [self.tokens[:0], *(self.tokens[a:b] for a, b in zip(starts, ends))]
+        )
+        lost = np.bincount(lexicon.form_words[tokens >> GAP_BITS], minlength=len(lexicon.words))
+        counts: Array = lexicon.word_counts - lost if len(rows) else lexicon.word_counts
+        return counts
 
 
 def batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
@@ -86,7 +110,7 @@ def _rough_size(value: object) -> int:
 
 def analyse(documents: list[Document], analyzer: Analyzer) -> tuple[Segment, dict[str, Postings]]:
     """Make a segment, and the postings of its title and text fields for Whoosh."""
-    ids, titles, texts, fields = zip(*documents)
+    ids, titles, texts, fields, sources, added, readings = zip(*documents)
     passages = Strings.of(map(_without_colours, chain.from_iterable(zip(titles, texts))))
     words, forms, spellings = tokenize(passages)
     lexicon = make_lexicon(spellings, forms, analyzer)
@@ -101,7 +125,10 @@ def analyse(documents: list[Document], analyzer: Analyzer) -> tuple[Segment, dic
         ids=Strings.of(ids),
         passages=passages,
         fields=Strings.of(_encode_fields(values) if values else "{}" for values in fields),
-        field_index=index_fields(fields),
+        sources=Strings.of(sources),
+        added=Strings.of(added),
+        readings=np.array(readings, np.int32),
+        field_index=index_fields(fields, {SOURCE: sources, ADDED: added}),
         tokens=forms << GAP_BITS | words.gaps,
         token_offsets=words.offsets,
         lexicon=lexicon,
@@ -138,7 +165,7 @@ def _encode_fields(fields: dict[str, Any]) -> str:
 
 def _as_json(value: Any) -> object:
     """NumPy values become plain ones; dates, and anything else that JSON lacks, become text."""
-    return value.tolist() if hasattr(value, "tolist") else str(value)
+    return value.tolist() if hasattr(value, "tolist") else as_text(value)
 
 
 _encoder = json.JSONEncoder(separators=(",", ":"), default=_as_json)

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array, Rows, Strings, normalize
+from dendrosearch.base.arrays import Array, Rows, Strings, offsets_of, transposed
 from dendrosearch.base.errors import InputError, check_range
+from dendrosearch.base.kernels import kernel
 from dendrosearch.indexer.index import Index
 
 # A cut-off never drops a term for being in this few documents, or a tiny collection keeps none.
@@ -37,20 +38,41 @@ class Weighting:
         distinct = np.unique(index.catalog.fingerprints, return_index=True)[1]
         most = max(_NEVER_TOO_COMMON, self.max_share * len(distinct))
         common = np.flatnonzero(is_kept & (frequencies > most))
-        is_kept[common] = index.term_counts(common)[distinct].getnnz(axis=0) <= most
+        is_first = np.zeros(len(index), np.int32)
+        is_first[distinct] = 1
+        offsets, holders, _ = index.postings(common)
+        is_kept[common] = np.diff(offsets_of(is_first[holders])[offsets]) <= most
         return np.flatnonzero(is_kept)
 
 
 def document_vectors(index: Index, weighting: Weighting) -> tuple[Any, Array]:
     """A CSR matrix with a unit or empty row for each document, and the term in each column."""
+    by_term, terms = term_vectors(index, weighting)
+    return transposed(by_term, len(index)).to_scipy(len(terms)), terms
+
+
+def term_vectors(index: Index, weighting: Weighting) -> tuple[Rows, Array]:
+    """The same matrix with a row for each term."""
     terms = weighting.kept_terms(index)
-    vectors = index.term_counts(terms, weighting.title_weight)
+    rows = index.postings(terms, weighting.title_weight)
     if weighting.sublinear:
-        np.log(vectors.data, out=vectors.data)
-        vectors.data += 1
-    vectors.data *= index.idf[terms][vectors.indices]
-    normalize(Rows.of(vectors))
-    return vectors, terms
+        np.add(np.log(rows.values, out=rows.values), 1, out=rows.values)
+    _weigh(rows, index.idf[terms], len(index))
+    return rows, terms
+
+
+@kernel
+def _weigh(by_term: Rows, idf: Array, n_documents: int) -> None:
+    """Multiply each term by its idf, and then scale each document to unit length."""
+    offsets, documents, values = by_term
+    squares = np.zeros(n_documents)
+    for term in range(len(idf)):
+        for at in range(offsets[term], offsets[term + 1]):
+            values[at] *= idf[term]
+            squares[documents[at]] += np.float64(values[at]) ** 2
+    lengths = np.sqrt(squares)
+    for at in range(len(values)):
+        values[at] /= lengths[documents[at]]
 
 
 def _is_word(terms: Strings) -> Array:

@@ -112,6 +112,8 @@ class Context(_Plain):
     title: str
     text: str
     fields: dict[str, Any]
+    source: str
+    added: str
     link: str | None
     path: list[Branch]
     neighbors: list[Neighbor]

@@ -11,7 +11,7 @@ from dendrosearch.clustering.tree import above, prefix_sums
 from dendrosearch.retrieval.answers import Branch, Hit, Level
 from dendrosearch.retrieval.hits import make_hits
 from dendrosearch.retrieval.outline import Entry, Outline, Place
-from dendrosearch.retrieval.query.interpreting import Query, interpret
+from dendrosearch.retrieval.query.interpreting import Query
 from dendrosearch.retrieval.query.vocabulary import usual_words
 from dendrosearch.retrieval.ranking.rankers import Ranking
 from dendrosearch.retrieval.searcher import GROUPED_HITS, Searcher
@@ -91,11 +91,12 @@ class Explorer:
 
     @cached_property
     def _query(self) -> Query:
-        return interpret(self.searcher.index, self.text)
+        return self.searcher.query(self.text)
 
     @cached_property
     def _ranking(self) -> Ranking | None:
-        return self.searcher.ranking(self._query) if self.text.strip() else None
+        is_asked = self.text.strip() or self.searcher.options.filters
+        return self.searcher.ranking(self._query) if is_asked else None
 
     @cached_property
     def _is_hit(self) -> Array:

@@ -10,15 +10,16 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array, offsets_of
 from dendrosearch.base.kernels import kernel
+from dendrosearch.data.dates import is_date
 from dendrosearch.data.documents import as_text
-from dendrosearch.indexer.fields import LINKS, field_name, field_value, members_of
+from dendrosearch.indexer.fields import ADDED, LINKS, SOURCE, field_name, field_value, members_of
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.answers import Facet, FacetValue
 
 MOST_FACETS, MOST_VALUES, SHOWN_VALUES = 4, 500, 8
 FEWEST_HOLDERS = 3  # of a value, on average; a field with fewer names documents, not kinds of them
 
-_DATE = re.compile(r"(1[5-9]|2[01])\d\d(-\d\d(-\d\d([t ].*)?)?)?")
+_DATE_NAME = re.compile("date|publi|year|time|creat")
 
 
 class _Category(NamedTuple):
@@ -33,13 +34,15 @@ class Facets:
 
     @cached_property
     def date_fields(self) -> list[str]:
-        """Those whose values are mostly ISO dates or years, the likeliest first."""
-        dated = []
+        """Those whose values are mostly dates or years, the likeliest first."""
+        ranks = {}
         for name in sorted(self.index.field_names):
-            values = self._some_values(name)
-            if 2 * sum(bool(_DATE.fullmatch(value)) for value in values) > len(values):
-                dated.append(name)
-        return sorted(dated, key=lambda name: not re.search("date|publi|year|time|creat", name))
+            values, is_named = self._some_values(name), bool(_DATE_NAME.search(name))
+            # A bare 1984 may as well be a price.
+            dates = [value for value in values if is_date(value) and (is_named or len(value) > 4)]
+            if 2 * len(dates) > len(values):
+                ranks[name] = name == ADDED, not is_named
+        return sorted(ranks, key=ranks.__getitem__)
 
     def count(self, matches: Array) -> list[Facet]:
         """Each category's commonest values among the matches, if it divides them."""
@@ -55,7 +58,9 @@ class Facets:
 
     @cached_property
     def _categories(self) -> dict[str, _Category]:
-        found = {name: self._category(name) for name in sorted(self.index.field_names - {LINKS})}
+        found = {
+            name: self._category(name) for name in sorted(self.index.field_names - {LINKS, ADDED})
+        }
         usable = [(name, category) for name, category in found.items() if category]
         return dict(
             sorted(usable, key=lambda each: -len(each[1].documents) // len(self.index))[
@@ -81,7 +86,8 @@ class Facets:
         return _Category(written, offsets, np.concatenate(list(joined.values())))
 
     def _as_written(self, name: str, value: str, holder: Array) -> str:
-        fields = self.index.documents(holder)[0].fields
+        [document] = self.index.documents(holder)
+        fields = {SOURCE: document.source} | document.fields
         own = (
             each for key in fields if field_name(key) == name for each in members_of(fields[key])
         )

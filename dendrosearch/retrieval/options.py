@@ -15,6 +15,8 @@ GROUPINGS = (
     "bisecting",
 )  # fmt: skip
 
+_DATE = r"\d{4}(-(0[1-9]|1[0-2])(-(0[1-9]|[12]\d|3[01]))?)?"
+
 
 @dataclass(frozen=True)
 class SearchOptions:
@@ -59,7 +61,7 @@ class SearchOptions:
         object.__setattr__(self, "filters", pairs)
         if self.offset != 0:
             check_count("offset", self.offset)
-        if self.since is not None and not re.fullmatch(r"\d{4}(-\d\d){0,2}", str(self.since)):
+        if self.since is not None and not re.fullmatch(_DATE, str(self.since)):
             raise InputError(
                 f"A date is written 2024, 2024-05 or 2024-05-17, not {self.since!r:.40}."
             )

@@ -102,7 +102,7 @@ class Outline:
                 return Entry(page, OTHERS)
             if shown:
                 return self.children(path)[rank - here.skipped]
-        return self._labelled(path, [goal.node])[0]
+        return self._labelled([], [goal.node])[0]  # off the outline, it goes by its own name
 
     def _shown(self, place: Place) -> list[int]:
         pieces = self.pieces(place.node)[place.skipped :][:MOST_CHILDREN]

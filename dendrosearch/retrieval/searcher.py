@@ -6,10 +6,10 @@ from functools import cached_property, partial, reduce
 import numpy as np
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.base.errors import InputError, check_choice
+from dendrosearch.base.errors import check_choice
 from dendrosearch.base.selecting import best_first
 from dendrosearch.clustering.tree import Tree
-from dendrosearch.indexer.fields import field_name
+from dendrosearch.indexer.fields import ADDED, field_name
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval import strategies
 from dendrosearch.retrieval.answers import Answer, Cluster
@@ -56,10 +56,17 @@ class Searcher:
         top = best_first(scores, self.options.k)
         return list(zip(self.index.catalog.ids.take(top), scores[top].tolist()))
 
-    def search(self, text: str) -> Answer:
+    def query(self, text: str) -> Query:
+        """With filters and no words, all that pass them match."""
         query = interpret(self.index, text)
-        if self.options.filters and not text.strip():
-            query = query._replace(matches=self._scope)
+        return (
+            query._replace(matches=self._scope)
+            if self.options.filters and not text.strip()
+            else query
+        )
+
+    def search(self, text: str) -> Answer:
+        query = self.query(text)
         answer = self._answer(query, self.ranking(query))
         sequence = query.terms.sequence
         suggestion = with_known_fields(self.index, text) if ":" in text else text
@@ -85,10 +92,8 @@ class Searcher:
         since, field = self.options.since, self.options.date_field
         if since is None:
             return None
-        if not (field or self.facets.date_fields):
-            raise InputError("No field of this collection holds dates such as 2024-05-17.")
-        field = field_name(field or self.facets.date_fields[0])
-        check_choice("field", field, sorted({ID, *self.index.field_names}))
+        field = field_name(field or next(iter(self.facets.date_fields), ADDED))
+        check_choice("field of dates", field, [*self.facets.date_fields, ID])
         return passing(self.index, Between(field, str(since), None))
 
     @cached_property

@@ -22,6 +22,7 @@ class TermLeaves(NamedTuple):
 class TreeArrays(NamedTuple):
     tree: Tree  # leaf i is document i
     keys: Array  # of each node: its identity, which holds when the arrays are rewritten
+    nodes: Array  # of each key; several lead to one node once removals have made them the same
     norms: Array  # of each node: the length of the sum of its documents' vectors
     term_leaves: TermLeaves
 
@@ -49,10 +50,11 @@ class StoredTree:
             raise OutdatedError(
                 f"The cluster {node_id!r:.80} belongs to another build of the tree."
             )
-        found = np.flatnonzero(self.arrays.keys == (int(key) if is_number else -1))
-        if len(found) == 0:
+        if not is_number or int(key) >= len(self.arrays.nodes):
             raise NotFoundError(f"There is no cluster {node_id!r:.80}.")
-        return int(found[0])
+        if (node := int(self.arrays.nodes[int(key)])) < 0:
+            raise OutdatedError(f"All the documents of the cluster {node_id!r} have been removed.")
+        return node
 
 
 def store_tree(tree: Tree, term_leaves: TermLeaves, vectors: Any, ids: Strings) -> StoredTree:
@@ -61,7 +63,7 @@ def store_tree(tree: Tree, term_leaves: TermLeaves, vectors: Any, ids: Strings) 
         digest.update(array.tobytes())
     keys = np.arange(len(tree.sizes), dtype=np.int32)
     norms = sum_norms(tree, Rows.of(vectors), vectors.shape[1])
-    return StoredTree(digest.hexdigest(), TreeArrays(tree, keys, norms, term_leaves))
+    return StoredTree(digest.hexdigest(), TreeArrays(tree, keys, keys, norms, term_leaves))
 
 
 @kernel

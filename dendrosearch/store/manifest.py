@@ -2,6 +2,7 @@
 
 import json
 import mmap
+import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,10 @@ def read_manifest(folder: Path) -> Manifest:
     stored = _parse(folder)
     if stored is None and not folder.exists():
         raise CollectionError(f"There is no collection at {folder}: the folder does not exist.")
+    if stored is None and (folder / "arrays").is_dir():
+        raise CollectionError(
+            f"The collection is damaged: {folder / MANIFEST} is missing or cut short."
+        )
     if stored is None:
         raise CollectionError(f"{folder} is not a collection: it has no valid {MANIFEST}.")
     if stored.get("format") != FORMAT:
@@ -35,10 +40,14 @@ def read_manifest(folder: Path) -> Manifest:
             f"{folder} is in format {stored.get('format')}, and this version of dendrosearch "
             f"reads format {FORMAT}; upgrade dendrosearch to open it."
         )
-    try:
-        return Manifest(stored["generation"], stored["contents"], stored["files"])
-    except KeyError as missing:
-        raise CollectionError(f"{folder / MANIFEST} is damaged: it lacks {missing}.") from None
+    for key, kind in (("generation", int), ("contents", dict), ("files", dict)):
+        if not isinstance(stored.get(key), kind):
+            raise CollectionError(f"{folder / MANIFEST} is damaged: it lacks {key!r}.")
+    if not all(re.fullmatch(r"[a-z]+/\w[\w.-]*", name) for name in stored["files"]):
+        raise CollectionError(
+            f"{folder / MANIFEST} is damaged: it names a file outside the folder."
+        )
+    return Manifest(stored["generation"], stored["contents"], stored["files"])
 
 
 def has_manifest(folder: Path) -> bool:

@@ -11,7 +11,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from dendrosearch.base.errors import CollectionError
+from dendrosearch.base.errors import BusyError, CollectionError
 from dendrosearch.store.manifest import MANIFEST, Manifest, has_manifest, read_manifest
 from dendrosearch.store.packs import write_pack
 
@@ -151,7 +151,7 @@ def _named_errors(folder: Path) -> Iterator[None]:
     try:
         yield
     except Timeout:
-        raise CollectionError(
+        raise BusyError(
             f"Another process is writing to {folder}; try again when it has finished."
         ) from None
     except OSError as error:

@@ -1,17 +1,14 @@
 """The labelled samples of tables 3.1 and 4.1, drawn anew, as the thesis's are not published."""
 
-import tarfile
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from dendrosearch.base.errors import InputError
 from dendrosearch.data.documents import Document, ReadOptions
-from dendrosearch.data.files import decode, open_bytes
-from dendrosearch.data.mail import mail_documents
 from dendrosearch.data.sources import SourceReader
 from dendrosearch.thesis.shared import Files
 
@@ -61,7 +58,9 @@ def read_corpora(files: Files) -> dict[str, Corpus]:
         corpora["Reuters"] = _by_topic(path)
     if all(paths := [files.find(name) for name in _SMART.values()]):
         corpora["SMART"] = {name: _read(path) for name, path in zip(_SMART, paths) if path}
-    if path := files.find("20news.tar", "20news-18828.tar", "20news-bydate.tar"):
+    if path := files.find(
+        "20news.tar", "20news-18828.tar", "20news-bydate.tar", "20news", "20news-18828"
+    ):
         corpora["20 Newsgroups"] = _by_folder(path)
     return corpora
 
@@ -77,7 +76,7 @@ def draw(corpus: Corpus, sample: Sample) -> Iterator[dict[str, str]]:
     for label in sorted(sizes, key=lambda label: len(corpus[label])):
         free = [document for document in corpus[label] if id(document) not in drawn]
         for at in rng.permutation(len(free))[: sizes[label]]:
-            key, title, text, _ = free[at]
+            key, title, text, *_ = free[at]
             drawn.add(id(free[at]))
             yield {"id": f"{label}/{key}", "title": title, "text": text, "label": label}
 
@@ -95,13 +94,7 @@ def _by_topic(path: Path) -> Corpus:
 
 
 def _by_folder(path: Path) -> Corpus:
-    corpus: Corpus = defaultdict(list)
-    try:
-        with open_bytes(path) as file, tarfile.open(fileobj=file, mode="r|") as archive:
-            for member in archive:
-                if member.isfile() and (content := archive.extractfile(member)):
-                    group = PurePosixPath(member.name).parent.name
-                    corpus[group] += mail_documents(member.name, decode(content.read()))
-    except tarfile.TarError as error:
-        raise InputError(f"Cannot read {path}: {error}.") from None
+    corpus = defaultdict(list)
+    for document in _read(path):
+        corpus[document.fields.get("folder", "").rpartition("/")[2]].append(document)
     return dict(sorted(corpus.items()))

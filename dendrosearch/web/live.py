@@ -1,5 +1,6 @@
 """A collection that follows its folder while a server runs."""
 
+import gc
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -25,10 +26,12 @@ class LiveCollection:
             try:
                 if (latest := collection.latest()) is not collection or "problem" in info:
                     self._current = self._with_info(latest)
+                    del collection
+                    gc.collect()  # deleted files keep their room on the disk while they are mapped
             except DendrosearchError as error:
                 if info.get("problem") != str(error):
                     log.warning("%s Still serving the earlier snapshot.", error)
-                self._current = collection, info | {"problem": str(error)}
+                self._current = self._current[0], info | {"problem": str(error)}
             return self._current
 
     def _with_info(self, collection: Collection) -> tuple[Collection, dict[str, Any]]:

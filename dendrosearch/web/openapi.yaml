@@ -13,7 +13,7 @@ paths:
         - { name: like, in: query, schema: { type: string }, description: "A document's id, to find more like it instead of q" }
         - &k { name: k, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 10 }, description: The number of documents to list }
         - &offset { name: offset, in: query, schema: { type: integer, minimum: 0, default: 0 }, description: "How many to pass over first; under 1,000 in a search" }
-        - &tree { name: tree, in: query, schema: { type: string }, description: "By default the tree that has the cluster, or the default one" }
+        - &tree { name: tree, in: query, schema: { type: string }, description: "Unless a cluster names its own" }
         - &ranker { name: ranker, in: query, schema: { enum: [default, bm25, cosine, pagerank, authorities, hubs] } }
         - &weight { name: pagerank_weight, in: query, schema: { type: number, minimum: 0, maximum: 1, default: 0.2 }, description: Only for the pagerank ranker }
         - &filter { name: filter, in: query, schema: { type: array, maxItems: 200, items: { type: string } }, description: "field:value; every hit must have each, exactly" }
@@ -222,12 +222,14 @@ components:
         linkage: { type: array, items: { type: array, items: { type: number } }, description: "How the children merge, without the rest, in SciPy's form" }
     Document:
       type: object
-      required: [id, title, text, fields, link, path, neighbors]
+      required: [id, title, text, fields, source, added, link, path, neighbors]
       properties:
         id: *string
         title: *string
         text: *string
         fields: { type: object }
+        source: { <<: *string, description: The file that it came from }
+        added: { <<: *string, format: date-time, description: When its id was first added }
         link: *link
         path: *branches
         neighbors:

@@ -29,19 +29,18 @@ def search() -> ResponseReturnValue:
         if within := asking.text("within"):
             return redirect(Links(request).to("/explore", cluster=within))
         return _page("home.html", level=asking.level(k=1, offset=0) if g.info["trees"] else None)
-    answer, group, like = (
-        asking.answer(k=PAGE_SIZE, facets=True),
-        asking.text("group"),
-        asking.text("like"),
-    )
-    within = asking.text("within")
+    marked = asking.options(asking.SEARCHING).get("relevant", [])
+    marks = [key for key in marked if key in asking.collection()]  # others have since been removed
+    group, like, within = map(asking.text, ("group", "like", "within"))
+    answer = asking.answer(k=PAGE_SIZE, facets=not group, relevant=marks)
     return _page(
         "search.html",
         answer=answer,
         chosen=find_group(answer.groups, group) if group else None,
         like=asking.collection().document(like) if like else None,
         within=asking.collection().explore(within, k=1).path[-1] if within else None,
-        marks=request.args.getlist("relevant"),
+        marks=marks,
+        lost_marks=len(marked) - len(marks),
     )
 
 
@@ -79,7 +78,7 @@ def _page(template: str, **values: Any) -> str:
 def _fields(fields: dict[str, Any]) -> Iterator[tuple[str, list[tuple[str, bool]]]]:
     """Each field's values as text, each with whether it may be a link."""
     for name, held in fields.items():
-        values = [as_text(value) for value in (held if isinstance(held, list) else [held])]
+        values = [as_text(value).strip() for value in (held if isinstance(held, list) else [held])]
         if any(values):
             yield name, [(value, is_address(value)) for value in values]
 

@@ -19,7 +19,8 @@ SMART = ".I 001\n.T\nHeat\n flow\n.A\nAuthor\n.W\nfirst part\n.W\nsecond part\n.
 
 
 def read(sources, **options):
-    return list(SourceReader(ReadOptions(**options)).documents(sources))
+    documents = SourceReader(ReadOptions(**options)).documents(sources)
+    return [document._replace(source="") for document in documents]
 
 
 def write(folder, files):
@@ -63,7 +64,7 @@ def test_a_bad_line_is_named_or_skipped(tmp_path, caplog, line):
 
 
 def test_a_broken_array_is_named_with_its_line(tmp_path):
-    with pytest.raises(DendrosearchError, match=r"d\.json is not a valid JSON array.*line 3"):
+    with pytest.raises(DendrosearchError, match=r"d\.json: .*not a valid JSON array at line 3"):
         read(write(tmp_path, {"d.json": '[\n{"text": "a"},\n{text: 1}]'}) / "d.json")
 
 

@@ -77,7 +77,7 @@ def test_labels_and_two_trees(build, topics, qrels):
     assert 0.8 < report.summary["cophenetic"][0]["correlation"] < 1
     assert "optimal:default:single" in report.summary["systems"]
     assert any("2 of the documents" in note for note in report.notes)
-    with pytest.raises(DendrosearchError, match="choose from topic"):
+    with pytest.raises(DendrosearchError, match="choose from added, source, topic"):
         collection.evaluate(labels="kind")
 
 

@@ -62,9 +62,14 @@ def test_hits_and_new_documents_are_counted(build):
         assert group.new == sum(years[key] >= 2005 for key in group.doc_ids)
 
 
-def test_a_date_needs_a_field_of_dates(collection):
-    with pytest.raises(DendrosearchError, match="No field"):
-        collection.explore(since="2020")
+def test_without_dates_of_their_own_documents_are_new_by_when_they_were_added(collection):
+    assert [collection.explore(since=year).path[0].new for year in ("2000", "2199")] == [120, 0]
+    with pytest.raises(DendrosearchError, match="no field of dates 'topic'"):
+        collection.explore(since="2020", date_field="topic")
+
+
+def test_a_filter_alone_lights_its_matches(collection):
+    assert collection.explore(filters={"topic": "river otters"}).path[0].hits == 30
 
 
 def test_neighbours_are_the_nearest_by_cosine(collection):

@@ -118,6 +118,12 @@ def test_marks_bring_up_their_cluster(visit):
     expect(page.locator(".crumbs")).to_contain_text(subject)
 
 
+def test_quick_marks_add_up(visit):
+    page = visit(BROAD)
+    page.evaluate("[...document.querySelectorAll('.mark')].slice(0, 3).forEach(a => a.click())")
+    expect(page.locator(".mark[aria-current]")).to_have_count(3)
+
+
 def test_suggestions_spelling_and_filters(visit):
     page = visit("/")
     page.keyboard.type("chess ga")

@@ -3,11 +3,13 @@
 import fnmatch
 import re
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.indexer.fields import FieldIndex, field_name, field_value
+from dendrosearch.data.dates import ISO_DATE, iso_dates
+from dendrosearch.indexer.fields import field_name, field_value
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.query.syntax import Between, Filter
 
@@ -21,15 +23,18 @@ def passing(index: Index, clause: Filter | Between) -> Array:
     if clause.field == ID and isinstance(clause, Filter) and "*" not in clause.pattern:
         is_it: Array = np.arange(len(index)) == index.catalog.ids.find([clause.pattern])
         return is_it
-    start, accepts = _pattern(clause) if isinstance(clause, Filter) else ("", _range(clause))
+    start = field_value(clause.pattern).partition("*")[0] if isinstance(clause, Filter) else ""
+    test = _pattern if isinstance(clause, Filter) else _range
     if clause.field == ID:
-        return np.array([accepts(field_value(key)) for key in index.catalog.ids.tolist()])
-
-    def rows(fields: FieldIndex) -> Array:
-        keys = fields.keys_from(clause.field, start)
-        return fields.rows_of(key for key in keys if accepts(fields.keys[key].partition(":")[2]))
-
-    return index.mask(rows(part.segment.field_index) for part in index.parts)
+        ids = list(map(field_value, index.catalog.ids.tolist()))
+        return np.array(list(map(test(clause, ids), ids)))
+    held = [part.segment.field_index for part in index.parts]
+    found = [fields.values_from(clause.field, start) for fields in held]
+    accepts = test(clause, [value for values in found for value in values.values()])
+    return index.mask(
+        fields.rows_of(key for key, value in values.items() if accepts(value))
+        for fields, values in zip(held, found)
+    )
 
 
 def having(index: Index, field: str, value: object) -> Array:
@@ -41,18 +46,22 @@ def having(index: Index, field: str, value: object) -> Array:
     )
 
 
-def _pattern(clause: Filter) -> tuple[str, Callable[[str], bool]]:
-    """How every passing value starts, and the test."""
-    pattern = field_value(clause.pattern)
-    expression = re.compile(fnmatch.translate(re.sub(r"[\[?]", r"[\g<0>]", pattern)))
-    return pattern.partition("*")[0], lambda value: bool(expression.match(value))
+def _pattern(clause: Any, values: list[str]) -> Callable[[str], bool]:
+    expression = re.compile(
+        fnmatch.translate(re.sub(r"[\[?]", r"[\g<0>]", field_value(clause.pattern)))
+    )
+    return lambda value: bool(expression.match(value))
 
 
-def _range(clause: Between) -> Callable[[str], bool]:
+def _range(clause: Any, values: list[str]) -> Callable[[str], bool]:
+    """Between dates, `values` that are dates in other forms count as those."""
     ends = (clause.low, 1, clause.excludes_low), (clause.high, -1, clause.excludes_high)
     bounds = [(field_value(bound), side, excludes) for bound, side, excludes in ends if bound]
+    is_dated = all(ISO_DATE.fullmatch(bound) for bound, *_ in bounds)
+    dates = iso_dates(clause.field, values) if is_dated else {}
     return lambda value: all(
-        side * _compare(value, bound) >= excludes for bound, side, excludes in bounds
+        side * _compare(dates.get(value, value), bound) >= excludes
+        for bound, side, excludes in bounds
     )
 
 

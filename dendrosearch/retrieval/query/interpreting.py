@@ -11,9 +11,9 @@ from dendrosearch.base.arrays import Array
 from dendrosearch.indexer.fields import TEXT_FIELDS
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.query.filters import ID
-from dendrosearch.retrieval.query.matching import Matcher
+from dendrosearch.retrieval.query.matching import Matcher, without_pairs
 from dendrosearch.retrieval.query.sequences import titled, with_title
-from dendrosearch.retrieval.query.syntax import parse
+from dendrosearch.retrieval.query.syntax import Combination, Loose, parse
 from dendrosearch.retrieval.query.terms import Terms, check_query, plain_terms
 
 TERMS_OF_A_DOCUMENT = 30
@@ -37,6 +37,8 @@ def interpret(index: Index, text: str) -> Query:
     plain = plain_query(index, text)
     # A pasted title is no syntax, whatever it holds: "BANK WILL NOT CUT RATES".
     clause = parse(text.translate(_QUOTES), {ID, *index.field_names})
+    if clause is None and without_pairs(text)[1]:
+        clause = Combination("", (Loose(text),))
     if clause is None or len(with_title(index, titled(index, plain.terms.sequence), text)):
         return plain
     matcher = Matcher(index)
@@ -57,7 +59,7 @@ def with_known_fields(index: Index, text: str) -> str:
 
 def like(index: Index, document: int) -> Query:
     """A query for more documents like this one: its heaviest terms that others have too."""
-    [(_, title, text, _)] = index.documents(np.array([document]))
+    [(_, title, text, *_)] = index.documents(np.array([document]))
     counts = Counter(index.analyzer.terms(f"{title}\n{title}\n{text}"))
     numbers, weights = index.find_terms(list(counts)), 1 + np.log(list(counts.values()))
     worth = weights * index.idf[numbers] * (index.catalog.frequencies[numbers] > 1)

@@ -16,7 +16,7 @@ from dendrosearch.indexer.analyzer import fold
 from dendrosearch.indexer.catalog import Part
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.segment import Segment
-from dendrosearch.indexer.tokenizer import tokenize
+from dendrosearch.indexer.tokenizer import Gap, tokenize
 from dendrosearch.retrieval.query import syntax
 from dendrosearch.retrieval.query.filters import passing
 from dendrosearch.retrieval.query.sequences import (
@@ -31,6 +31,7 @@ from dendrosearch.retrieval.query.vocabulary import expand
 
 MAX_EXPANSIONS = 20  # prefixes and fuzzy words in one query
 MAX_EXPANDED_TERMS = 5000
+MAX_PAIRS = 100  # of ideographs; later ones still count towards the ranking
 
 
 class Matcher:
@@ -73,11 +74,20 @@ class Matcher:
         return plain_terms(self._index, text).sequence
 
     def _any_of(self, text: str, is_wanted: bool) -> Array | None:
-        terms = np.unique(self._read(text, is_wanted))
+        """Of a run of ideographs, two in a row must be there: one alone means something else."""
+        words, pairs = without_pairs(text)
+        terms, every = (
+            np.unique(plain_terms(self._index, words).sequence),
+            self._read(text, is_wanted),
+        )
         rows = (
             holders(part.segment.counts, localise(part.terms, terms)) for part in self._index.parts
         )
-        return self._index.mask(rows) if len(terms) else None
+        masks = [
+            self._index.mask(rows),
+            *(self._in_a_row(syntax.Words(pair), False) for pair in pairs),
+        ]
+        return _combined(np.logical_or, masks) if len(every) else None
 
     def _in_a_row(self, clause: syntax.Words, is_wanted: bool) -> Array | None:
         sequence = self._read(clause.text, is_wanted)
@@ -110,6 +120,26 @@ class Matcher:
         )
         rest = self.matches(syntax.Words(" ".join(others), clause.field), is_wanted)
         return _combined(np.logical_and, [self._index.mask(rows), rest])
+
+
+def without_pairs(text: str) -> tuple[str, list[str]]:
+    """The words that stand alone, and each two that have nothing between them, as ideographs do."""
+    if text.isascii():
+        return text, []
+    (_, _, gaps, _), forms, spellings = tokenize(Strings.of([text]))
+    words = [spellings[form] for form in forms]
+    # A Latin word beside an ideograph is still a word by itself.
+    is_pair = [
+        False,
+        *(
+            gap == Gap.NOTHING and not (a.isascii() or b.isascii())
+            for a, b, gap in zip(words, words[1:], gaps[1:])
+        ),
+        False,
+    ]
+    alone = (word for at, word in enumerate(words) if not (is_pair[at] or is_pair[at + 1]))
+    pairs = dict.fromkeys(words[at - 1] + words[at] for at in range(len(words)) if is_pair[at])
+    return " ".join(alone), list(pairs)[:MAX_PAIRS]
 
 
 def _rows_with_words(part: Part, sequence: Array, clause: syntax.Words) -> Array:

@@ -38,13 +38,13 @@ def completions(index: Index, text: str, count: int) -> list[str]:
 def _commonest_words(index: Index, prefix: str) -> dict[int, str]:
     """The commonest word of each of the commonest terms that start so, the commonest first."""
     counts: Counter[tuple[int, str]] = Counter()
-    for segment, _, numbers in index.parts:
+    for (segment, _, numbers), uses in zip(index.parts, index.word_counts):
         lexicon = segment.lexicon
         found = lexicon.words.starting_with(prefix)
-        order = np.argsort(-lexicon.word_counts[found.start : found.stop], kind="stable")
+        order = np.argsort(-uses[found.start : found.stop], kind="stable")
         for word in (found.start + order[: 2 * CANDIDATES]).tolist():
-            if (term := lexicon.word_terms[word]) != STOP_WORD:
-                counts[int(numbers[term]), lexicon.words[word]] += int(lexicon.word_counts[word])
+            if (term := lexicon.word_terms[word]) != STOP_WORD and uses[word]:
+                counts[int(numbers[term]), lexicon.words[word]] += int(uses[word])
     words: dict[int, str] = {}
     for (term, written), _ in sorted(counts.items(), key=lambda each: (-each[1], each[0])):
         if index.catalog.frequencies[term] and len(words) < CANDIDATES:

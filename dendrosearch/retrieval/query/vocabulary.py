@@ -42,14 +42,12 @@ def spelt_like(lexicon: Lexicon, word: str, edits: int) -> tuple[Array, Array]:
 def usual_words(index: Index, terms: Array) -> list[str]:
     """The word by which each term is most often written."""
     counts: Counter[tuple[int, str]] = Counter()
-    for segment, _, numbers in index.parts:
+    for (segment, _, numbers), uses in zip(index.parts, index.word_counts):
         lexicon = segment.lexicon
         for word in np.flatnonzero(
             np.append(np.isin(numbers, terms), False)[lexicon.word_terms]
         ).tolist():
-            counts[numbers[lexicon.word_terms[word]], lexicon.words[word]] += lexicon.word_counts[
-                word
-            ]
+            counts[numbers[lexicon.word_terms[word]], lexicon.words[word]] += uses[word]
     words = {term: word for (term, word), _ in reversed(counts.most_common())}
     return [words[term] for term in terms.tolist()]
 
@@ -89,15 +87,16 @@ def _correct(index: Index, word: str, frequency: int) -> str | None:
     """The commonest of the nearest words."""
     edits = 1 if len(word) < 6 or frequency else 2
     counts: Counter[tuple[int, str]] = Counter()
-    for segment, _, numbers in index.parts:
+    for (segment, _, numbers), uses in zip(index.parts, index.word_counts):
         lexicon = segment.lexicon
         for near, distance in zip(*spelt_like(lexicon, word, edits)):
             term = lexicon.word_terms[near]
             if (
                 term != STOP_WORD
+                and uses[near]
                 and index.catalog.frequencies[numbers[term]] > FAR_COMMONER * frequency
             ):
-                counts[distance, lexicon.words[near]] += lexicon.word_counts[near]
+                counts[distance, lexicon.words[near]] += uses[near]
     return min(counts, key=lambda key: (key[0], -counts[key], key[1]))[1] if counts else None
 
 

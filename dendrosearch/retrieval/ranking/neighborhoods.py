@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array, Rows
+from dendrosearch.base.arrays import Array, Rows, normalize, transposed
 from dendrosearch.base.kernels import kernel
 from dendrosearch.clustering.tree import Tree
 
@@ -36,10 +35,12 @@ class Neighborhoods:
         return others[own], cosines[own]
 
 
-def neighborhoods_of(graph: Any) -> Neighborhoods:
-    shares = graph.power(2)
-    shares.data /= np.repeat(np.asarray(shares.sum(axis=1)).ravel(), np.diff(shares.indptr))
-    return Neighborhoods(*(Rows.of(rows.astype(np.float32)) for rows in (graph, shares.T.tocsr())))
+def neighborhoods_of(graph: Rows) -> Neighborhoods:
+    chosen = graph._replace(values=graph.values.astype(np.float32))
+    shares = chosen._replace(values=chosen.values.copy())
+    normalize(shares)
+    np.square(shares.values, out=shares.values)
+    return Neighborhoods(chosen, transposed(shares, len(graph.offsets) - 1))
 
 
 @kernel

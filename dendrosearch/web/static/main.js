@@ -22,6 +22,11 @@ function enhance() {
 document.addEventListener("formdata", ({ formData }) => {
   for (const [name, value] of [...formData]) if (value === "") formData.delete(name);
 }, true);
+document.addEventListener("change", ({ target }) => {
+  // Another tree has other clusters, and a PageRank weight is only for that ranker.
+  if (target.name === "tree") target.form.querySelectorAll("[name=cluster], [name=within]").forEach((input) => input.remove());
+  if (target.name === "pagerank_weight" && target.value) target.form.elements.ranker.value = "pagerank";
+});
 document.addEventListener("click", ({ target }) => {
   if (!target.closest("#settings")) document.getElementById("settings").open = false;
 });

@@ -1,10 +1,12 @@
 // A link with data-stay changes the page without losing the reader's place or focus.
 
 let latest = null; // the request whose page is wanted
+let wanted = null; // its address
 let shown = location.pathname + location.search;
 
 async function show(url, enhance, isNew) {
   latest?.abort();
+  wanted = url;
   const { signal } = (latest = new AbortController());
   document.querySelector("main").setAttribute("aria-busy", "true");
   let page;
@@ -16,6 +18,7 @@ async function show(url, enhance, isNew) {
   }
   if (!page?.querySelector("main")) return location.assign(url); // let the browser say what failed
 
+  wanted = null;
   if (isNew) history.pushState(null, "", url);
   shown = location.pathname + location.search;
   const focused = document.activeElement.id;
@@ -32,7 +35,7 @@ export function followLinksInPlace(enhance) {
     event.preventDefault();
     const tile = link.closest(".treemap.large li");
     const origin = tile?.getBoundingClientRect();
-    await show(link.href, enhance, true);
+    await show(link.matches(".mark") ? withMark(link.dataset.id) : link.href, enhance, true);
     if (origin) zoomFrom(origin);
     if (link.matches(".mark")) document.getElementById(link.id)?.scrollIntoView({ block: "nearest" });
     else revealTop();
@@ -40,6 +43,14 @@ export function followLinksInPlace(enhance) {
   addEventListener("popstate", () => {
     if (shown !== location.pathname + location.search) show(location.href, enhance, false);
   });
+}
+
+// From the address that is on its way, so that a quick second mark does not undo the first.
+function withMark(id) {
+  const url = new URL(wanted ?? location.href);
+  if (url.searchParams.has("relevant", id)) url.searchParams.delete("relevant", id);
+  else url.searchParams.append("relevant", id);
+  return url.href;
 }
 
 function revealTop() {

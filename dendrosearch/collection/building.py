@@ -1,0 +1,58 @@
+"""Writing a collection from nothing."""
+
+from typing import Any
+
+import numpy as np
+
+from dendrosearch.base.errors import InputError
+from dendrosearch.base.progress import log
+from dendrosearch.clustering.options import Method
+from dendrosearch.collection.changing import Changes
+from dendrosearch.collection.contents import Contents
+from dendrosearch.collection.indexing import join_segments, report_repeated_ids, write_segments
+from dendrosearch.collection.presets import Preset
+from dendrosearch.collection.readings import Readings
+from dendrosearch.collection.snapshot import DEFAULT_TREE, trees_in
+from dendrosearch.data.documents import Sources
+from dendrosearch.indexer.catalog import DELETED
+from dendrosearch.store.transaction import Transaction
+
+
+def build(
+    transaction: Transaction,
+    sources: Sources,
+    preset: Preset,
+    cluster: bool,
+    options: dict[str, Any],
+) -> Changes:
+    dropped, readings = trees_in(transaction.folder) - {DEFAULT_TREE}, Readings()
+    held = write_segments(transaction, preset.analyzer, readings.read(sources, options, "input"))
+    if not held:
+        raise InputError("There are no documents in the sources, so nothing was written.")
+    index, catalog, table = join_segments(transaction, preset.analyzer, held)
+    replaced = [
+        key
+        for part in index.parts
+        for key in part.segment.ids.take(np.flatnonzero(part.documents == DELETED))
+    ]
+    report_repeated_ids(replaced, options.get("unique_ids", False))
+    settings = (
+        preset.name,
+        preset.analyzer,
+        preset.weighting,
+        list(readings.columns),
+        readings.recorded,
+    )
+    contents = Contents(*settings, [each.files for each in held], catalog, table)
+    if cluster:
+        from dendrosearch.collection.trees import write_tree
+
+        contents = write_tree(
+            transaction, contents, index, DEFAULT_TREE, Method(options=preset.tree)
+        )
+    transaction.publish(contents.to_json(), contents.files())
+    if dropped:
+        log.warning(
+            "The replaced collection's other trees went with it: %s.", ", ".join(sorted(dropped))
+        )
+    return Changes(len(index), 0, 0, 0, readings.skipped, len(index))

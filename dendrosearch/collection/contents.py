@@ -1,0 +1,71 @@
+"""What a collection's manifest says: its settings, and what each of its files is."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+from dendrosearch.indexer.analyzer import Analyzer
+from dendrosearch.indexer.vectors import Weighting
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Sources that were given together, and how they were read."""
+
+    key: int
+    places: dict[str, str]
+    options: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class SegmentFiles:
+    pack: str
+    whoosh_name: str
+    whoosh_files: list[str]
+    field_lengths: dict[str, int]
+
+
+@dataclass(frozen=True)
+class TreeFile:
+    pack: str
+    build: str
+    settings: dict[str, Any]
+    # The documents that have changed since it was built.
+    changed: dict[str, int] = field(
+        default_factory=lambda: {"added": 0, "updated": 0, "removed": 0}
+    )
+
+
+@dataclass(frozen=True)
+class Contents:
+    """The settings, and what each file is. This is the manifest's `contents`."""
+
+    preset: str
+    analyzer: Analyzer
+    weighting: Weighting
+    columns: list[str]  # which columns became the id, title and text
+    readings: list[Reading]
+    segments: list[SegmentFiles]
+    catalog: str
+    whoosh_contents: str
+    neighborhoods: str | None = None
+    trees: dict[str, TreeFile] = field(default_factory=dict)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        records: dict[str, Any] = {
+            "analyzer": Analyzer(**stored["analyzer"]),
+            "weighting": Weighting(**stored["weighting"]),
+            "readings": [Reading(**reading) for reading in stored["readings"]],
+            "segments": [SegmentFiles(**segment) for segment in stored["segments"]],
+            "trees": {name: TreeFile(**tree) for name, tree in stored["trees"].items()},
+        }
+        return cls(**stored | records)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def files(self) -> list[str]:
+        names = [self.catalog, self.whoosh_contents, *(tree.pack for tree in self.trees.values())]
+        for segment in self.segments:
+            names += [segment.pack, *segment.whoosh_files]
+        return names + ([self.neighborhoods] if self.neighborhoods else [])

@@ -1,0 +1,30 @@
+"""The libraries that only some formats need."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
+
+from dendrosearch.base.errors import InputError
+from dendrosearch.data.limits import BadRecord
+
+
+def library(module: str, needed_for: str) -> Any:
+    try:
+        return import_module(module)
+    except ImportError:
+        raise InputError(
+            f"Reading {needed_for} needs the formats extra; in the project's folder, "
+            'run: pip install ".[formats]".'
+        ) from None
+
+
+@contextmanager
+def parsing(kind: str) -> Iterator[None]:
+    """A parser can fail in any way on a damaged file, and none lists its ways."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise BadRecord(f"it is not a readable {kind} ({str(error).rstrip('.'):.200})") from error

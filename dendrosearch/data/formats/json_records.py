@@ -1,0 +1,86 @@
+"""JSON records: one on each line, or all in one array."""
+
+import io
+import json
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain, count
+
+from dendrosearch.data.files import BUFFER_BYTES
+from dendrosearch.data.limits import MAX_DOCUMENT, BadRecord, check_size
+
+SUFFIXES = (".jsonl", ".ndjson", ".jsonlines", ".json")
+
+Record = tuple[str, int, object]  # "line" or the like, its number, and the value or a BadRecord
+
+_decoder = json.JSONDecoder(strict=False, parse_constant=lambda nan_or_infinity: None)
+_ARRAY_START = re.compile(r"\s*\[\s*(?=[{\]])")
+_AFTER_ITEM = re.compile(r"\s*([,\]])\s*")
+
+
+def json_records(stream: io.BufferedReader) -> Iterator[Record]:
+    encoding = json.detect_encoding(stream.peek(4)[:4])
+    text = io.TextIOWrapper(stream, encoding, errors="surrogateescape")
+    text._CHUNK_SIZE = BUFFER_BYTES  # type: ignore[attr-defined]
+    try:
+        head = text.read(4096)
+        if start := _ARRAY_START.match(head):
+            yield from _items(head, start.end(), text)
+            return
+        first_lines = io.StringIO(head + text.readline(MAX_DOCUMENT + 1))
+        later_lines = iter(partial(text.readline, MAX_DOCUMENT + 1), "")
+        for number, line in enumerate(chain(first_lines, later_lines), 1):
+            check_size(len(line), f"line {number}")
+            if not line.isspace():
+                yield "line", number, _parse(line)
+    except UnicodeError:
+        raise BadRecord(f"it is not valid {encoding}") from None
+
+
+def _parse(line: str) -> object:
+    try:
+        if not line.isascii():
+            line.encode()
+        return _decoder.decode(line.lstrip("\ufeff"))  # files joined by `cat` keep their BOMs
+    except UnicodeError:
+        return BadRecord("it is not UTF-8, as JSON must be")
+    except json.JSONDecodeError as error:
+        cause = f"{error.msg.lower().removesuffix(' at')} at column {error.pos + 1}"
+        return BadRecord(f"it is not one JSON object on one line ({cause})")
+    except (RecursionError, ValueError):
+        return BadRecord("it is nested too deeply or has too long a number")
+
+
+def _items(held: str, at: int, text: io.TextIOWrapper) -> Iterator[Record]:
+    """An array's items, one at a time. Streaming parsers refuse the NaN that Python writes."""
+    lines_before = 0
+    for number in count(1):
+        while not held.startswith("]", at):
+            try:
+                item, end = _decoder.raw_decode(held, at)
+                if (after := _AFTER_ITEM.match(held, end)) and (
+                    after.end() < len(held) or after[1] == "]"
+                ):
+                    break
+                raise json.JSONDecodeError("Expecting ',' or ']'", held, end)
+            except (ValueError, RecursionError) as error:  # or the item is only not all here yet
+                if len(held) - at > MAX_DOCUMENT or not (
+                    more := text.read(BUFFER_BYTES + len(held) - at)
+                ):
+                    line = lines_before + getattr(error, "lineno", 1)
+                    raise BadRecord(
+                        f"it is not a valid JSON array at line {line}, or item {number} is longer "
+                        f"than {MAX_DOCUMENT:,} characters"
+                    ) from None
+                lines_before += held.count("\n", 0, at)
+                held, at = held[at:] + more, 0
+        else:
+            return
+        held[at:end].encode()  # bytes that were not Unicode fail here
+        yield "item", number, item
+        at = after.end()
+        if after[1] == "]":
+            if (held[at:] + text.read(4096)).strip():
+                raise BadRecord("there is more after the end of its JSON array")
+            return

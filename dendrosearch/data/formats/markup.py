@@ -1,0 +1,104 @@
+"""HTML and Markdown, as their words and their links."""
+
+import html
+import posixpath
+import re
+from contextlib import suppress
+from typing import Any, NamedTuple
+from urllib.parse import unquote, urlsplit
+
+_UNSEEN = ("head", "script", "style", "noscript", "template", "svg", "nav", "button", "select")
+_LINES = ("br", "li", "tr", "dt", "dd", "div", "option")
+_PARAGRAPHS = (
+    "p", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "pre", "table", "ul", "ol", "dl", "hr",
+    "section", "article", "header", "footer", "aside", "main", "figure", "figcaption", "address",
+)  # fmt: skip
+_BREAKS = (
+    dict.fromkeys(("td", "th"), " ")
+    | dict.fromkeys(_LINES, "\ue000")
+    | dict.fromkeys(_PARAGRAPHS, "\ue001")
+)
+
+_SURE_TAG = re.compile(r"</(p|div|a|li|td|h[1-6]|span|b|i|em|strong|body)>|<br ?/?>", re.I)
+_ENTITY = re.compile(r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});")
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(.{0,20000}?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_NOT_XML = re.compile(
+    "[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#0*[xX]?0*([0-8]|1?[bcefBCEF]|1\\d);"
+)
+
+
+class Page(NamedTuple):
+    title: str
+    text: str
+    fields: dict[str, Any]
+
+
+def without_markup(text: str) -> str:
+    """A cell's words. Text that only mentions a tag is left as it is."""
+    if "<" in text and _SURE_TAG.search(text):
+        return read_html(text).text
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text
+
+
+def read_html(source: str, name: str = "") -> Page:
+    """Its `links` are ids, if the file's own is `name`."""
+    from lxml import etree
+
+    parser = etree.HTMLParser(
+        encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True
+    )
+    root: Any = etree.fromstring(_NOT_XML.sub(" ", source).encode(errors="replace") or b" ", parser)
+    if root is None:
+        return Page("", "", {})
+    titles = (
+        root.xpath(f"normalize-space((//{tag})[1])") for tag in ("title[not(ancestor::svg)]", "h1")
+    )
+    title = str(next(filter(None, titles), ""))
+    links = dict.fromkeys(
+        filter(None, (_target(name, str(href)) for href in root.xpath("//a/@href")))
+    )
+    fields: dict[str, Any] = {"links": list(links)} if links else {}
+    for address in root.xpath("//link[@rel='canonical']/@href")[:1]:
+        fields["url"] = str(address)
+
+    etree.strip_elements(root, *_UNSEEN, with_tail=False)
+    pieces, depth_in_pre = [], 0
+    for event, element in etree.iterwalk(root, ("start", "end")):
+        depth_in_pre += (element.tag == "pre") * (1 if event == "start" else -1)
+        words = (element.text if event == "start" else element.tail) or ""
+        pieces += [
+            _BREAKS.get(element.tag, ""),
+            words.replace("\n", "\ue000") if depth_in_pre else words,
+        ]
+    lines = re.sub(r"[ \ue000]*\ue001[ \ue000\ue001]*", "\n\n", " ".join("".join(pieces).split()))
+    return Page(title, re.sub(r" ?\ue000[ \ue000]*", "\n", lines).strip(), fields)
+
+
+def read_markdown(source: str, name: str) -> Page:
+    """YAML front matter becomes fields."""
+    import yaml
+    from markdown_it import MarkdownIt
+
+    fields: Any = {}
+    if front := _FRONT_MATTER.match(source):
+        with suppress(yaml.YAMLError, ValueError, RecursionError):
+            # Aliases can make a few lines into gigabytes.
+            if not any(isinstance(token, yaml.AliasToken) for token in yaml.scan(front[1])):
+                fields = yaml.safe_load(front[1])
+    has_fields = front and fields and isinstance(fields, dict)
+    body = source[front.end() :] if front and has_fields else source
+    page = read_html(MarkdownIt().enable(["table", "strikethrough"]).render(body), name)
+    own = {str(key): value for key, value in fields.items()} if has_fields else {}
+    return Page(str(own.pop("title", "") or page.title), page.text, own | page.fields)
+
+
+def _target(name: str, href: str) -> str:
+    """The id that a link means, or for another site its address."""
+    try:
+        parts = urlsplit(href.strip())
+    except ValueError:
+        return ""
+    if parts.scheme or parts.netloc:
+        return parts._replace(fragment="").geturl() if parts.scheme in ("http", "https") else ""
+    path = unquote(parts.path) + "index.html" * parts.path.endswith("/")
+    return path and posixpath.normpath(posixpath.join(posixpath.dirname(name), path)).lstrip("/")

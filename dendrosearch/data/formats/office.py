@@ -1,0 +1,32 @@
+"""PDF and Word files."""
+
+from dendrosearch.data.files import File, whole_text
+from dendrosearch.data.formats.extras import library, parsing
+from dendrosearch.data.formats.markup import Page
+
+
+def read_pdf(file: File) -> Page:
+    pdfium = library("pypdfium2", file.label)
+    with file.open_seekable() as stream, parsing("PDF file"), pdfium.PdfDocument(stream) as pdf:
+        text = whole_text(page.get_textpage().get_text_bounded() + "\n\n" for page in pdf)
+        about = pdf.get_metadata_dict()
+    # PDFium puts one of these in place of a hyphen at the end of a line.
+    text = text.replace("\r\n", "\n").replace("\x02", "").replace("\ufffe", "").strip()
+    return _page(about["Title"], text, about["Author"])
+
+
+def read_word(file: File) -> Page:
+    docx = library("docx", file.label)
+    with file.open_seekable() as stream, parsing("Word file"):
+        document = docx.Document(stream)
+        paragraphs = document.element.body.xpath(".//w:p")  # those in tables too
+        text = whole_text(paragraph.text + "\n\n" for paragraph in paragraphs if paragraph.text)
+        headings = (
+            p.text for p in paragraphs[:5] if (p.style or "").startswith(("Title", "Heading"))
+        )
+        about = document.core_properties
+        return _page(next(headings, "") or about.title, text.strip(), about.author)
+
+
+def _page(title: str, text: str, author: str) -> Page:
+    return Page(title, text, {"author": author} if author else {})

@@ -1,0 +1,182 @@
+"""Tables of documents: CSV and TSV, Excel and Parquet."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
+
+from dendrosearch.base.progress import log
+from dendrosearch.data.documents import USUAL_NAMES, NoText, ReadOptions, as_text, find_column
+from dendrosearch.data.files import File
+from dendrosearch.data.formats.extras import library, parsing
+from dendrosearch.data.formats.json_records import Record
+from dendrosearch.data.limits import MAX_DOCUMENT, BadRecord
+
+Row = tuple[int, Sequence[Any]]  # its number and its cells
+
+_SAMPLED_ROWS, _TITLE_ROWS, _SAMPLED_CHARACTERS = 50, 10, 200_000
+_LONE_QUOTE = re.compile(r'(?m)(^|\t)"(?!([^"]|"")*"(\t|$))')
+
+
+def separated_records(file: File, chunks: Iterator[str], options: ReadOptions) -> Iterator[Record]:
+    head = next(chunks, "")
+    dialect = _dialect(head, file.suffix, options)
+    csv.field_size_limit(MAX_DOCUMENT)
+    reader = csv.reader(chain.from_iterable(map(io.StringIO, chain([head], chunks))), **dialect)
+
+    def rows() -> Iterator[Row]:
+        line = 1
+        try:
+            for cells in reader:
+                yield line, cells
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise BadRecord(
+                f"a quoted cell in the row at line {line} does not end well ({error})"
+            ) from None
+
+    return _records(file, "line", rows(), options, dialect["delimiter"])
+
+
+def has_known_header(head: str, options: ReadOptions) -> bool:
+    return any(
+        _known_columns(re.split("[\t,;]", line), options) > 1 for line in head.split("\n", 1)[:1]
+    )
+
+
+def excel_sheets(file: File, options: ReadOptions) -> Iterator[tuple[str, Iterator[Record]]]:
+    """The records of each visible sheet that has a column of text, or else of the first."""
+    openpyxl = library("openpyxl", file.label)
+    with file.open_seekable() as stream:
+        with parsing("Excel workbook"):
+            book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
+        sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        usable = [
+            sheet
+            for sheet in sheets
+            if any(
+                _known_columns(cells, options)
+                for _, cells in islice(_sheet_rows(sheet), _TITLE_ROWS)
+            )
+        ]
+        for sheet in usable or sheets[:1]:
+            name = f"{file.name}:{sheet.title}" if len(usable) > 1 else file.name
+            yield name, _records(file, f"sheet {sheet.title!r}, row", _sheet_rows(sheet), options)
+        if left_out := [
+            sheet.title for sheet in book.worksheets if sheet not in (usable or sheets[:1])
+        ]:
+            log.info("Passed over these sheets of %s: %s.", file.label, ", ".join(left_out))
+
+
+def parquet_records(file: File) -> Iterator[Record]:
+    parquet = library("pyarrow.parquet", file.label)
+    with file.open_seekable() as stream, parsing("Parquet file"):
+        batches = parquet.ParquetFile(stream).iter_batches(500)
+        for number, record in enumerate(
+            chain.from_iterable(batch.to_pylist() for batch in batches), 1
+        ):
+            yield "row", number, record
+
+
+def _sheet_rows(sheet: Any) -> Iterator[Row]:
+    with parsing("Excel workbook"):
+        sheet.reset_dimensions()  # some programs record them wrongly
+        yield from enumerate(sheet.iter_rows(values_only=True), 1)
+
+
+def _dialect(head: str, suffix: str, options: ReadOptions) -> dict[str, Any]:
+    """The separator that gives a header with known names or, failing that, rows of one width."""
+    usual = "\t" if suffix == ".tsv" else ","
+
+    def merit(separator: str) -> tuple[int, int, bool]:
+        reader = csv.reader(io.StringIO(head[:_SAMPLED_CHARACTERS]), delimiter=separator)
+        csv.field_size_limit(MAX_DOCUMENT)
+        rows = list(islice(filter(any, reader), _SAMPLED_ROWS))
+        known = max(
+            (len(row) for row in rows[:_TITLE_ROWS] if _known_columns(row, options)), default=0
+        )
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        return known, 0 if known else max(widths.values(), default=0), separator == usual
+
+    separator = max(",\t;|", key=merit)
+    # Only a spreadsheet quotes cells; in a plain file of tabs, a quote belongs to the text.
+    is_plain = separator == "\t" and _LONE_QUOTE.search(head)
+    quoting = csv.QUOTE_NONE if is_plain else csv.QUOTE_MINIMAL
+    return {"delimiter": separator, "quoting": quoting, "skipinitialspace": True, "strict": True}
+
+
+def _records(
+    file: File, unit: str, rows: Iterable[Row], options: ReadOptions, separator: str = ""
+) -> Iterator[Record]:
+    filled = (row for row in rows if any(cell is not None and str(cell).strip() for cell in row[1]))
+    sample = list(islice(filled, _SAMPLED_ROWS))
+    if not sample:
+        return
+    header, first = _header(file, [cells for _, cells in sample], options)
+    for number, cells in chain(sample[first:], filled):
+        if separator and len(header) == 1:  # nobody quotes the commas in a lone column
+            cells = [f"{separator} ".join(cells)]
+        if any(cell not in (None, "") for cell in cells[len(header) :]) and separator:
+            yield (
+                unit,
+                number,
+                BadRecord(f"it has {len(cells)} cells, and the header {len(header)}"),
+            )
+        elif list(cells) != header:  # as in files that were joined
+            names = chain(header, map("column{}".format, range(len(header) + 1, len(cells) + 1)))
+            blank = dict.fromkeys(header) if number == sample[first][0] else {}
+            yield unit, number, blank | {n: c for n, c in zip(names, cells) if c not in (None, "")}
+
+
+def _header(file: File, rows: list[Sequence[Any]], options: ReadOptions) -> tuple[list[str], int]:
+    """The names of the columns, and the place of the first row of data."""
+    width = max(map(len, rows))
+    known = [_known_columns(row, options) for row in rows[:_TITLE_ROWS]]
+    if any(known):
+        at = known.index(max(known))
+        return _distinct(rows[at]), at + 1
+    lengths = [
+        [len(as_text(row[at]).split()) if at < len(row) else 0 for row in rows]
+        for at in range(width)
+    ]
+    wordiest = max(range(width), key=lambda at: sum(lengths[at]))
+    for at, row in enumerate(rows[: min(_TITLE_ROWS, len(rows) - 1)]):
+        if (
+            len(row) == width
+            and all(_is_name(cell) for cell in row)
+            and min(lengths[wordiest][at + 1 :]) > lengths[wordiest][at]
+        ):
+            return _distinct(row), at + 1
+    if sum(lengths[wordiest]) < 2 * len(rows) and not options.text_field:
+        raise NoText(
+            f"{file.label} has no column of text; its first row is {list(rows[0])!r:.200}."
+        )
+    names = [f"column{at + 1}" for at in range(width)]
+    if not options.text_field:
+        names[wordiest] = "text"
+        log.info("%s has no header, so its text is taken from column %d.", file.label, wordiest + 1)
+    return names, 0
+
+
+def _known_columns(cells: Sequence[Any], options: ReadOptions) -> int:
+    """How many roles a row has names for, or 0 if it has none for the text or the title."""
+    names = [cell for cell in cells if isinstance(cell, str) and len(cell) < 100]
+    found = {
+        role: find_column(names, [*filter(None, [options.columns[role]]), *usual])
+        for role, usual in USUAL_NAMES.items()
+    }
+    return sum(map(bool, found.values())) if found["text"] or found["title"] else 0
+
+
+def _is_name(cell: object) -> bool:
+    return isinstance(cell, str) and re.fullmatch(r"\s*[^\W\d][^.!?\n]{0,40}", cell) is not None
+
+
+def _distinct(cells: Sequence[Any]) -> list[str]:
+    names: list[str] = []
+    for at, name in enumerate(map(str.strip, map(as_text, cells)), 1):
+        names.append(name if name and name not in names else f"{name or 'column'}{at}")
+    return names

@@ -1,0 +1,85 @@
+"""TREC's SGML: documents between <DOC> and </DOC>, in tags that each source named its own way."""
+
+import html
+import re
+from collections.abc import Iterator
+
+from dendrosearch.data.documents import Document
+from dendrosearch.data.files import split_before
+from dendrosearch.data.formats.markup import read_html
+from dendrosearch.data.limits import BadRecord
+
+_START = re.compile(r"<DOC(?:\s[^<>]*)?>", re.I)
+_FIRST = re.compile(rf"\s*(?:<[^<>]*>\s*){{0,5}}?{_START.pattern}", re.I)
+_OPENING = re.compile(r"<([A-Za-z][\w.-]*)(?:\s[^<>]*)?>")
+_TAG = re.compile(r"<[!/A-Za-z][^<>]*>")
+
+_TITLES = ("headline", "title", "hl", "head", "doctitle", "ti", "subject")
+_BODIES = ("lp", "leadpara", "summary", "abstract", "text", "body")
+_LONGEST_FIELD = 200
+
+
+def is_trec(head: str) -> bool:
+    return _FIRST.match(head) is not None
+
+
+def trec_documents(chunks: Iterator[str]) -> Iterator[Document | BadRecord]:
+    pieces = split_before(_START, chunks)
+    next(pieces)
+    for number, piece in enumerate(pieces, 1):
+        opening, _, body = piece.partition(">")
+        parts, bare = _parts(body)
+        attribute = re.search(r'\bid="([^"]+)"', opening)
+        if not (key := _words(parts.pop("docno", "")) or (attribute and attribute[1])):
+            yield BadRecord(f"document {number} has no <DOCNO>")
+        elif "</doc>" not in body[-1000:].lower():
+            yield BadRecord(f"the document {key} has no </DOC>, so the file seems to be cut short")
+        elif "dochdr" in parts:  # a web page
+            page = read_html(re.split("(?i)</DOCHDR>", body, maxsplit=1)[-1])
+            yield Document(
+                key, page.title, page.text, {"url": "".join(parts["dochdr"].split()[:1])}
+            )
+        else:
+            yield _document(key, parts, bare)
+
+
+def _document(key: str, parts: dict[str, str], bare: str) -> Document:
+    titles = (parts[tag] for tag in _TITLES if tag in parts)
+    nested = re.search(r"(?is)<(TI|HEADLINE)>(.{0,1000}?)</\1>", "".join(parts.values()))
+    title = " ".join(_words(next(titles, nested[2] if nested else "")).split())
+    rest = {tag: _words(part) for tag, part in parts.items() if tag not in _TITLES}
+    has_body = any(tag in rest for tag in _BODIES)
+    is_text = {
+        tag: tag in _BODIES or (not has_body and (tag == "p" or len(words) > _LONGEST_FIELD))
+        for tag, words in rest.items()
+    }
+    text = "\n\n".join(filter(None, [_words(bare), *(rest[tag] for tag in rest if is_text[tag])]))
+    return Document(
+        key, title, text, {tag: rest[tag] for tag in rest if rest[tag] and not is_text[tag]}
+    )
+
+
+def _parts(body: str) -> tuple[dict[str, str], str]:
+    """The contents of each outermost tag, which may repeat, and the text outside them all."""
+    parts: dict[str, str] = {}
+    bare, at, unclosed = [], 0, set()
+    while opening := _OPENING.search(body, at):
+        tag = opening[1].lower()
+        bare.append(body[at : opening.start()])
+        closing = (
+            None
+            if tag in unclosed
+            else re.compile(f"</{re.escape(tag)}>", re.I).search(body, opening.end())
+        )
+        if closing:
+            parts[tag] = f"{parts.get(tag, '')}\n\n{body[opening.end() : closing.start()]}"
+        else:
+            unclosed.add(tag)
+        at = (closing or opening).end()
+    return parts, " ".join([*bare, body[at:]])
+
+
+def _words(markup: str) -> str:
+    """Entities that only TREC's own DTDs define, such as &hyph; and &blank;, become spaces."""
+    words = re.sub(r"&\w+;", " ", html.unescape(_TAG.sub(" ", markup)))
+    return re.sub(r" ?\n\s*\n ?", "\n\n", words).strip()

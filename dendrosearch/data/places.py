@@ -1,0 +1,55 @@
+"""Where sources are, and the name that each gives to the ids of its documents."""
+
+import os
+import posixpath
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from dendrosearch.base.errors import InputError
+from dendrosearch.data.files import format_suffix
+from dendrosearch.data.folders import ARCHIVE_SUFFIXES
+from dendrosearch.data.tables import frame_records, is_path
+from dendrosearch.store.transaction import is_collection_folder
+
+STANDARD_INPUT, DATASET = "-", "irds:"
+
+Places = dict[str, str]  # each absolute path's name; an ir_datasets id counts as a path
+
+
+def items_of(sources: Any) -> Iterable[object]:
+    """The paths and records in whatever was given as sources."""
+    if is_path(sources) or isinstance(sources, Mapping):
+        return [sources]
+    if not isinstance(sources, Iterable):
+        raise InputError("Sources must be paths, an iterable of dicts or a DataFrame.")
+    return frame_records(sources) if hasattr(sources, "itertuples") else sources
+
+
+def named_places(paths: Iterable[Any], prefix: str = "") -> Places:
+    """Each name is the path below the folder that holds them all. An archive is such a folder."""
+    given = list(map(os.fspath, paths))
+    datasets = {path: path for path in given if path.startswith(DATASET)}
+    absolute = [_checked(path) for path in given if path not in datasets]
+    is_folder = [path.is_dir() or format_suffix(path) in ARCHIVE_SUFFIXES for path in absolute]
+    folders = [path if is_it else path.parent for path, is_it in zip(absolute, is_folder)]
+    root = os.path.commonpath(folders) if folders else ""
+    names = {str(path): "/".join(path.relative_to(root).parts) for path in absolute}
+    return {path: joined(prefix, name) for path, name in (names | datasets).items()}
+
+
+def joined(*names: str) -> str:
+    return posixpath.join("", *filter(None, names))
+
+
+def is_missing(place: str) -> bool:
+    return not (place.startswith(DATASET) or os.path.exists(place))  # noqa: PTH110 (never raises)
+
+
+def _checked(given: str) -> Path:
+    path = Path(os.path.abspath(os.path.expanduser(given)))  # noqa: PTH100, PTH111 (keep links)
+    if is_missing(str(path)):
+        raise InputError(f"Cannot read {given:.200}: there is no such file or folder.")
+    if is_collection_folder(path):
+        raise InputError(f"{given} is a collection, not a folder of documents.")
+    return path
