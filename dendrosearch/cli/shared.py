@@ -1,7 +1,9 @@
 """The arguments and options that several commands take."""
 
+import sys
 from collections.abc import Callable
 from functools import reduce
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -89,10 +91,25 @@ def listed(flag: str, name: str, kind: type, help: str) -> Callable[[Any], Any]:
 
 
 def open_collection(folder: Path, stop_labels: Path | None = None) -> "Collection":
+    _start_numba()
     from dendrosearch import Collection
     from dendrosearch.data.files import read_list
 
     return Collection.open(folder, stop_labels=read_list(stop_labels) if stop_labels else ())
+
+
+def _start_numba() -> None:
+    """Numba imports SciPy's BLAS only to see if it is there, which takes a fifth of a search.
+
+    No kernel here uses it, so it is hidden for that moment.
+    """
+    blas = "scipy.linalg.cython_blas"
+    if blas not in sys.modules:
+        sys.modules[blas] = None  # type: ignore[assignment]
+        try:
+            import_module("numba.np.arraymath")
+        finally:
+            del sys.modules[blas]
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Adding, updating and removing documents, each time in one publish."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from typing import Any
@@ -11,7 +12,7 @@ from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import InputError, RefusedError
 from dendrosearch.base.progress import log, stage
 from dendrosearch.clustering.tree import flat_tops
-from dendrosearch.collection.contents import Contents
+from dendrosearch.collection.contents import Contents, TreeFile
 from dendrosearch.collection.indexing import (
     Held,
     compacted,
@@ -211,17 +212,22 @@ class Change:
     ) -> Contents:
         if not self._snapshot.neighborhoods:
             return contents
-        update, trees = Update(self._index, after, contents.weighting), {}
-        for name, file in contents.trees.items():
+        update, old = (
+            Update.of(self._index, after, contents.weighting),
+            self._snapshot.neighborhoods,
+        )
+
+        def mended_tree(name: str) -> TreeFile:
+            file = contents.trees[name]
             settings, is_flat = dict(file.settings), "n_clusters" in file.settings
             arrays = update.tree(self._snapshot.trees[name], is_flat)
             if is_flat:
                 settings["n_clusters"] = min(settings["n_clusters"], len(flat_tops(arrays.tree)))
             since = {key: count + getattr(changes, key) for key, count in file.changed.items()}
-            trees[name] = replace(
-                file, pack=transaction.add_pack("tree", arrays), settings=settings, changed=since
-            )
-        neighborhoods = transaction.add_pack(
-            "neighborhoods", update.neighborhoods(self._snapshot.neighborhoods)
-        )
+            return TreeFile(transaction.add_pack("tree", arrays), file.build, settings, since)
+
+        with ThreadPoolExecutor(1) as beside:
+            mending = beside.submit(update.neighborhoods, old)
+            trees = {name: mended_tree(name) for name in contents.trees}
+        neighborhoods = transaction.add_pack("neighborhoods", mending.result())
         return replace(contents, neighborhoods=neighborhoods, trees=trees)

@@ -1,7 +1,8 @@
 """Carrying neighbourhoods and stored trees over to an index whose documents have changed."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
+from typing import Self
 
 import numpy as np
 
@@ -23,34 +24,19 @@ _BATCH = 32  # new documents for a thread at a time
 class Update:
     before: Index
     after: Index
-    weighting: Weighting
+    moves: Array  # each old document's new number; -1 if it has gone, or has other words now
+    new: Array  # the documents to be placed
+    nearest: Rows  # of each of those, among all
 
-    @cached_property
-    def moves(self) -> Array:
-        """Each old document's new number; -1 if it has gone, or has other words now."""
-        old, new = self.before.catalog, self.after.catalog
-        numbers = new.ids.find_all(old.ids)
-        return np.where(
-            (numbers >= 0) & (new.fingerprints[numbers] == old.fingerprints), numbers, -1
+    @classmethod
+    def of(cls, before: Index, after: Index, weighting: Weighting) -> Self:
+        numbers = after.catalog.ids.find_all(before.catalog.ids)
+        is_same = after.catalog.fingerprints[numbers] == before.catalog.fingerprints
+        moves, is_new = np.where(is_same, numbers, -1), np.ones(len(after), np.bool_)
+        is_new[moves[moves >= 0]] = False
+        return cls(
+            before, after, moves, np.flatnonzero(is_new), _nearest_of(is_new, after, weighting)
         )
-
-    @cached_property
-    def new(self) -> Array:
-        is_new = np.ones(len(self.after), np.bool_)
-        is_new[self.moves[self.moves >= 0]] = False
-        return np.flatnonzero(is_new)
-
-    @cached_property
-    def nearest(self) -> Rows:
-        """Of each new document, among all."""
-        if len(self.new) == 0:
-            return Rows(np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.float32))
-        by_term, _ = term_vectors(self.after, self.weighting)
-        by_document = transposed(by_term, len(self.after))
-        batches = np.array_split(self.new, -(-len(self.new) // _BATCH))
-        found = in_parallel(lambda batch: _nearest(by_term, by_document, batch), batches)
-        counts, others, cosines = map(np.concatenate, zip(*found))
-        return Rows(offsets_of(counts), others, cosines)
 
     def neighborhoods(self, old: Neighborhoods) -> Neighborhoods:
         """A new document also becomes a neighbour of its own neighbours, if it is near enough."""
@@ -95,6 +81,19 @@ class Update:
         is_kept = (terms >= 0) & (self.after.catalog.frequencies[terms] > 0)
         spans = offsets_of(is_kept)[old.spans[origins]] * (origins >= 0)[:, None]
         return TermLeaves(terms[is_kept], spans.astype(np.int32))
+
+
+def _nearest_of(is_new: Array, index: Index, weighting: Weighting) -> Rows:
+    new = np.flatnonzero(is_new)
+    if len(new) == 0:
+        return Rows(np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.float32))
+    by_term, _ = term_vectors(index, weighting)
+    own = np.flatnonzero(is_new.take(by_term.columns))
+    of_new = Rows(np.searchsorted(own, by_term.offsets), by_term.columns[own], by_term.values[own])
+    search = partial(_nearest, by_term, transposed(of_new, len(index)))
+    found = in_parallel(search, np.array_split(new, -(-len(new) // _BATCH)))
+    counts, others, cosines = map(np.concatenate, zip(*found))
+    return Rows(offsets_of(counts), others, cosines)
 
 
 @kernel

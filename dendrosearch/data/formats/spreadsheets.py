@@ -116,6 +116,10 @@ def _records(
     if not sample:
         return
     header, first = _header(file, [cells for _, cells in sample], options)
+    # Empty cells make no fields, but the columns that are read must be there to be found.
+    blank = dict.fromkeys(
+        _roles(header, options).values() if _known_columns(header, options) else header
+    )
     for number, cells in chain(sample[first:], filled):
         if separator and len(header) == 1:  # nobody quotes the commas in a lone column
             cells = [f"{separator} ".join(cells)]
@@ -127,7 +131,6 @@ def _records(
             )
         elif list(cells) != header:  # as in files that were joined
             names = chain(header, map("column{}".format, range(len(header) + 1, len(cells) + 1)))
-            blank = dict.fromkeys(header) if number == sample[first][0] else {}
             yield unit, number, blank | {n: c for n, c in zip(names, cells) if c not in (None, "")}
 
 
@@ -163,12 +166,16 @@ def _header(file: File, rows: list[Sequence[Any]], options: ReadOptions) -> tupl
 
 def _known_columns(cells: Sequence[Any], options: ReadOptions) -> int:
     """How many roles a row has names for, or 0 if it has none for the text or the title."""
+    roles = _roles(cells, options)
+    return len(roles) if roles.keys() - {"id"} else 0
+
+
+def _roles(cells: Sequence[Any], options: ReadOptions) -> dict[str, str]:
     names = [cell for cell in cells if isinstance(cell, str) and len(cell) < 100]
-    found = {
-        role: find_column(names, [*filter(None, [options.columns[role]]), *usual])
-        for role, usual in USUAL_NAMES.items()
+    wanted = {
+        role: filter(None, [name, *USUAL_NAMES[role]]) for role, name in options.columns.items()
     }
-    return sum(map(bool, found.values())) if found["text"] or found["title"] else 0
+    return {role: found for role in wanted if (found := find_column(names, wanted[role]))}
 
 
 def _is_name(cell: object) -> bool:
