@@ -1,7 +1,6 @@
 """Adding, updating and removing documents, each time in one publish."""
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from typing import Any
@@ -10,23 +9,17 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import InputError, RefusedError
-from dendrosearch.base.progress import log, stage
-from dendrosearch.clustering.tree import flat_tops
-from dendrosearch.collection.contents import Contents, TreeFile
+from dendrosearch.base.progress import log
 from dendrosearch.collection.indexing import (
     Held,
-    compacted,
-    join_segments,
     report_repeated_ids,
     write_segments,
 )
+from dendrosearch.collection.mending import Mending
 from dendrosearch.collection.readings import Readings
 from dendrosearch.collection.snapshot import Snapshot
 from dendrosearch.data.documents import Document, Sources
 from dendrosearch.data.places import is_missing
-from dendrosearch.indexer.catalog import DELETED
-from dendrosearch.indexer.index import Index
-from dendrosearch.retrieval.updating import Update
 from dendrosearch.store.transaction import Transaction
 
 
@@ -179,55 +172,12 @@ class Change:
         if self._transaction and (
             changes or contents != self._snapshot.contents or self._has_moved
         ):
-            contents = self._write(self._transaction, contents, removed, changes)
+            replaced = self._index.catalog.ids.find(self._written)
+            gone = np.append(removed, replaced)
+            contents = replace(
+                contents, columns=list(dict.fromkeys([*contents.columns, *self._readings.columns]))
+            )
+            mending = Mending(self._transaction, self._snapshot, changes.to_dict())
+            contents = mending.write(contents, self._segments, gone)
             self._transaction.publish(contents.to_json(), contents.files())
         return changes
-
-    def _write(
-        self, transaction: Transaction, contents: Contents, removed: Array, changes: Changes
-    ) -> Contents:
-        before = self._index
-        is_live = np.ones(len(before) + 1, np.bool_)
-        is_live[np.append(removed, before.catalog.ids.find(self._written))] = is_live[DELETED] = (
-            False
-        )
-        held = [
-            Held(files, part.segment, is_live[part.documents])
-            for files, part in zip(contents.segments, before.parts)
-        ]
-        held = compacted(transaction, before.analyzer, held + self._segments)
-        after, catalog, table = join_segments(transaction, before.analyzer, held)
-        contents = replace(
-            contents,
-            columns=list(dict.fromkeys([*contents.columns, *self._readings.columns])),
-            segments=[each.files for each in held],
-            catalog=catalog,
-            whoosh_contents=table,
-        )
-        with stage("Updating the trees"):
-            return self._with_trees(transaction, contents, after, changes)
-
-    def _with_trees(
-        self, transaction: Transaction, contents: Contents, after: Index, changes: Changes
-    ) -> Contents:
-        if not self._snapshot.neighborhoods:
-            return contents
-        update, old = (
-            Update.of(self._index, after, contents.weighting),
-            self._snapshot.neighborhoods,
-        )
-
-        def mended_tree(name: str) -> TreeFile:
-            file = contents.trees[name]
-            settings, is_flat = dict(file.settings), "n_clusters" in file.settings
-            arrays = update.tree(self._snapshot.trees[name], is_flat)
-            if is_flat:
-                settings["n_clusters"] = min(settings["n_clusters"], len(flat_tops(arrays.tree)))
-            since = {key: count + getattr(changes, key) for key, count in file.changed.items()}
-            return TreeFile(transaction.add_pack("tree", arrays), file.build, settings, since)
-
-        with ThreadPoolExecutor(1) as beside:
-            mending = beside.submit(update.neighborhoods, old)
-            trees = {name: mended_tree(name) for name in contents.trees}
-        neighborhoods = transaction.add_pack("neighborhoods", mending.result())
-        return replace(contents, neighborhoods=neighborhoods, trees=trees)

@@ -12,14 +12,15 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePath
 from typing import IO, Any, Self
 
 from dendrosearch.base.errors import InputError
-from dendrosearch.data.limits import MAX_DOCUMENT, Budget, check_size
+from dendrosearch.data.limits import MAX_DOCUMENT, MAX_EXPANSION, Budget, check_size
 
 _CONTROLS = re.compile("[\0-\x08\x0e-\x1a]")
 _OPENERS: dict[str, Callable[..., Any]] = {
@@ -29,6 +30,7 @@ _READ_ERRORS = (OSError, EOFError, lzma.LZMAError, zlib.error, zipfile.BadZipFil
 
 # Each read gives up the GIL and may wait long to get it back from the threads that index.
 BUFFER_BYTES = 1 << 20
+_PROBED_BYTES = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,12 @@ class File:
     label: str  # its whole path, for messages
     raw: Callable[[], AbstractContextManager[IO[bytes]]]
     budget: Budget
+    can_reopen: bool = False
 
     @classmethod
     def at(cls, path: Path, name: str = "") -> Self:
         size = path.stat().st_size if os.path.isfile(path) else 0  # noqa: PTH113 (never raises)
-        return cls(name, str(path), lambda: path.open("rb"), Budget(str(path), size))
+        return cls(name, str(path), lambda: path.open("rb"), Budget(str(path), size), size > 0)
 
     @classmethod
     def of_standard_input(cls, name: str) -> Self:
@@ -56,6 +59,8 @@ class File:
         """Decompress it if its name says so. Any failure to read names the file."""
         opener = _OPENERS.get(PurePath(self.label).suffix.lower())
         try:
+            if opener and self.can_reopen:
+                self._check_expansion(opener)
             with self.raw() as raw:
                 if opener:
                     yield io.BufferedReader(
@@ -68,6 +73,16 @@ class File:
             raise InputError(
                 f"Cannot read {self.label}: {cause[:1].lower()}{cause[1:]}."
             ) from error
+
+    def _check_expansion(self, opener: Callable[..., Any]) -> None:
+        """A file whose start expands too much is measured first, before any work is spent on it."""
+        with self.raw() as raw, suppress(*_READ_ERRORS):  # an ordinary start just runs out
+            start = raw.read(_PROBED_BYTES)
+            opener(io.BytesIO(start)).read(MAX_EXPANSION * len(start))
+            raw.seek(0)
+            budget, expanded = copy(self.budget), opener(raw)
+            while chunk := expanded.read(BUFFER_BYTES):
+                budget.spend(len(chunk))
 
     @contextmanager
     def open_seekable(self) -> Iterator[IO[bytes]]:

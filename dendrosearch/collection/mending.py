@@ -1,0 +1,55 @@
+"""Writing what a change does to the files: segments, catalog, neighbourhoods and trees."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array
+from dendrosearch.base.progress import stage
+from dendrosearch.clustering.tree import flat_tops
+from dendrosearch.collection.contents import Contents, TreeFile
+from dendrosearch.collection.indexing import (
+    Held,
+    compacted,
+    join_segments,
+)
+from dendrosearch.collection.snapshot import Snapshot
+from dendrosearch.indexer.catalog import DELETED
+from dendrosearch.retrieval.updating import Update
+from dendrosearch.store.transaction import Transaction
+
+
+@dataclass(frozen=True)
+class Mending:
+    transaction: Transaction
+    before: Snapshot
+    counts: dict[str, int]  # of the documents that were added, updated and removed
+
+    def write(self, contents: Contents, new: list[Held], gone: Array) -> Contents:
+        """Put the `new` segments beside the old ones, which lose the documents that are `gone`."""
+        index = self.before.index
+        is_live = np.ones(len(index) + 1, np.bool_)
+        is_live[gone] = is_live[DELETED] = False
+        old = zip(contents.segments, index.parts)
+        held = [Held(files, part.segment, is_live[part.documents]) for files, part in old]
+        held = compacted(self.transaction, index.analyzer, held + new)
+        after, catalog, table = join_segments(self.transaction, index.analyzer, held)
+        segments = [each.files for each in held]
+        contents = replace(contents, segments=segments, catalog=catalog, whoosh_contents=table)
+        if not self.before.neighborhoods:
+            return contents
+        with stage("Updating the trees"), ThreadPoolExecutor(1) as beside:
+            update = Update.of(index, after, contents.weighting)
+            mended = beside.submit(update.neighborhoods, self.before.neighborhoods)
+            trees = {name: self._tree(update, name, file) for name, file in contents.trees.items()}
+            neighborhoods = self.transaction.add_pack("neighborhoods", mended.result())
+        return replace(contents, neighborhoods=neighborhoods, trees=trees)
+
+    def _tree(self, update: Update, name: str, file: TreeFile) -> TreeFile:
+        settings, is_flat = dict(file.settings), "n_clusters" in file.settings
+        arrays = update.tree(self.before.trees[name], is_flat)
+        if is_flat:
+            settings["n_clusters"] = min(settings["n_clusters"], len(flat_tops(arrays.tree)))
+        changed = {key: count + self.counts[key] for key, count in file.changed.items()}
+        return TreeFile(self.transaction.add_pack("tree", arrays), file.build, settings, changed)
