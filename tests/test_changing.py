@@ -1,6 +1,8 @@
 """add, remove and sync."""
 
+import gzip
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -275,3 +277,74 @@ def test_add_reads_the_columns_that_the_build_did(build, jsonl):
     )
     collection.add([{"key": 2, "story": "two", "text": "no"}, {"id": 3, "text": "three"}])
     assert [collection.document(key).text for key in "123"] == ["one", "two", "three"]
+
+
+def test_a_file_that_cannot_be_read_today_keeps_its_documents(notes):
+    source, run = notes
+    write(
+        source,
+        {
+            "t.csv": "id,title,text\na,A,one two three four five\n",
+            "z.txt.gz": gzip.compress(b"zip"),
+        },
+    )
+    assert run("sync") == (2, 0, 0)
+    write(
+        source,
+        {
+            "t.csv": "id,title,story\na,A,one two three four five\n",
+            "z.txt.gz": "cut",
+            "~$a.docx": "lock",
+        },
+    )
+    assert run("sync")[0] == 1 and run("sync", "--skip-bad") == (0, 0, 0)
+
+
+def test_an_emptied_source_is_not_purged(notes, tmp_path):
+    source, run = notes
+    run("add", write(tmp_path / "more", {f"{at}.txt": "more" for at in range(9)}))
+    shutil.rmtree(source / "d")
+    assert "none of its documents left" in run("sync")[1]
+
+
+def test_sync_keeps_what_was_added_below_a_recorded_folder_until_it_is_deleted(notes):
+    source, run = notes
+    write(source, {"x.json": '[{"id": "j", "text": "word"}]', "d/left.log": "out"})
+    assert (run("add", source / "x.json"), run("add", source / "d"), run("sync")) == (
+        (1, 0, 0),
+        (0, 0, 0),
+        (0, 0, 0),
+    )
+    (source / "x.json").unlink()
+    assert run("sync") == (0, 0, 1)
+
+
+def test_a_folder_above_a_source_replaces_it(tmp_path, build):
+    collection = build(write(tmp_path / "years", {"1/a.txt": "old"}) / "1")
+    write(
+        tmp_path / "years",
+        {f"{year}/d.jsonl": f'{{"id": "x", "text": "{year}"}}' for year in (2, 3)},
+    )
+    assert counts(collection.add(tmp_path / "years")) == (2, 0, 1)
+    assert (collection.document("x").text, collection.linkage()[0]) == ("3", ["1/a.txt", "x"])
+    assert not collection.sync()
+
+
+def test_a_folder_that_would_not_give_a_replaced_sources_documents_is_refused(tmp_path, build):
+    files = {"d.json": '[{"id": 1, "text": "one"}, {"id": 2, "text": "two"}]', "a.txt": "new"}
+    collection = build(write(tmp_path / "data", files) / "d.json")
+    with pytest.raises(DendrosearchError, match="not give all its documents"):
+        collection.add(tmp_path / "data")
+
+
+def test_namesakes_that_appear_in_two_sources_do_not_replace_each_other(notes, tmp_path):
+    source, run = notes
+    run("add", other := write(tmp_path / "other", {"o.txt": "other"}))
+    for folder in (source, other):
+        write(folder, {"README": folder.name})
+    assert "Two sources now have 'README'" in run("sync")[1]
+    assert (run("add", other, "--prefix", "o"), run("sync"), run("sync")) == (
+        (2, 0, 1),
+        (1, 0, 0),
+        (0, 0, 0),
+    )

@@ -80,9 +80,7 @@ def index(sources: tuple[str, ...], output: Path, as_json: bool, **options: Any)
 @click.command()
 @shared.folder
 @_sources
-@click.option(
-    "--prefix", metavar="NAME", help="Put this before the ids that are made from files' names."
-)
+@click.option("--prefix", metavar="NAME", help="Put this and a slash before each id.")
 @click.option("--follow/--once", default=True, help="Whether sync is to follow these sources too.")
 @_reading
 @shared.as_json
@@ -114,14 +112,15 @@ def remove(folder: Path, ids: tuple[str, ...], as_json: bool) -> None:
 @click.option(
     "--force", is_flag=True, help="Even if a source is missing or most documents would go."
 )
+@click.option("--skip-bad", is_flag=True, help="Count unreadable records instead of stopping.")
 @shared.as_json
-def sync(folder: Path, dry_run: bool, force: bool, as_json: bool) -> None:
+def sync(folder: Path, dry_run: bool, as_json: bool, **options: bool) -> None:
     """Add, update and remove documents, so that the collection matches its sources.
 
     \b
     dendrosearch sync my-docs --json
     """
-    changes = shared.open_collection(folder).sync(force=force, dry_run=dry_run)
+    changes = shared.open_collection(folder).sync(dry_run=dry_run, **options)
     _print_changes(changes, as_json, "A sync would give " if dry_run else "")
 
 

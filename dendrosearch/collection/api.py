@@ -72,8 +72,8 @@ class Collection(Measurable):
     ) -> "Changes":
         """Insert documents, or update those that have their ids, and place them in every tree.
 
-        `sync` will `follow` the paths too. A `prefix` goes before the ids that are made from
-        files' names. Afterwards this instance sees the folder as it then is.
+        `sync` will `follow` the paths too. A `prefix` and a slash go before each id.
+        Afterwards this instance sees the folder as it then is.
         """
         return self._change(lambda change: change.add(sources, prefix, follow, options))
 
@@ -86,7 +86,9 @@ class Collection(Measurable):
         )
         return self._change(lambda change: change.remove(listed))
 
-    def sync(self, *, force: bool = False, dry_run: bool = False) -> "Changes":
+    def sync(
+        self, *, force: bool = False, dry_run: bool = False, skip_bad: bool = False
+    ) -> "Changes":
         """Make the collection match its recorded sources, and write nothing if it does.
 
         It refuses if a source is missing or most documents would go, unless forced.
@@ -94,8 +96,8 @@ class Collection(Measurable):
         from dendrosearch.collection.changing import Change
 
         if dry_run:
-            return Change(Snapshot(self._snapshot.folder), None).sync(force)
-        return self._change(lambda change: change.sync(force))
+            return Change(Snapshot(self._snapshot.folder), None).sync(force, skip_bad)
+        return self._change(lambda change: change.sync(force, skip_bad))
 
     def _change(self, work: "Callable[[Change], Changes]") -> "Changes":
         from dendrosearch.collection.changing import Change

@@ -1,14 +1,14 @@
 """Adding, updating and removing documents, each time in one publish."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.base.errors import InputError, RefusedError
+from dendrosearch.base.errors import InputError, RefusedError, counted
 from dendrosearch.base.progress import log
 from dendrosearch.collection.indexing import (
     Held,
@@ -16,11 +16,13 @@ from dendrosearch.collection.indexing import (
     write_segments,
 )
 from dendrosearch.collection.mending import Mending
-from dendrosearch.collection.readings import Readings
+from dendrosearch.collection.readings import BY_HAND, Readings
 from dendrosearch.collection.snapshot import Snapshot
 from dendrosearch.data.documents import Document, Sources
 from dendrosearch.data.places import is_missing
 from dendrosearch.store.transaction import Transaction
+
+FEW = 5  # a source with more documents does not lose them all but by mistake
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class Change:
         self._snapshot, self._index, self._transaction = snapshot, snapshot.index, transaction
         self._readings = Readings(snapshot.contents.readings)
         self._differs: dict[str, bool] = {}  # for each id that was read, by its last record
+        self._repeated: list[str] = []
         self._written: set[str] = set()
         self._has_moved = False  # a document is as it was, but now belongs to another reading
         self._segments: list[Held] = []
@@ -57,13 +60,19 @@ class Change:
     ) -> Changes:
         name = f"input-{self._snapshot.manifest.generation + 1}"  # so that made-up ids are new ones
         documents = self._readings.read(sources, options, name, prefix or "", follow)
-        self._take(
-            self._guarded(documents) if prefix is None else documents,
-            options.get("unique_ids", False),
-        )
+        self._take(self._apart_from_stored(documents) if prefix is None else documents, moves=True)
         if not self._differs:
             raise InputError("There are no documents in the sources, so nothing was changed.")
-        return self._finish(np.empty(0, np.int64))
+        report_repeated_ids(self._repeated, options.get("unique_ids", False))
+        # A source that these replace or contain leaves behind its documents under their old ids.
+        keys = [BY_HAND, *(reading.key for reading in self._readings.recorded)]
+        left = self._not_read(~np.isin(self._index.readings, keys))
+        if len(left) > np.count_nonzero(self._index.catalog.ids.find(self._differs) < 0):
+            raise RefusedError(
+                "This would replace a recorded source but not give all its documents, so nothing "
+                "was changed; add the new files by name instead."
+            )
+        return self._finish(left)
 
     def remove(self, ids: Iterable[str]) -> Changes:
         documents = np.unique(self._index.find_documents(ids))
@@ -72,91 +81,107 @@ class Change:
             log.info("A sync will add again any of them that is still in its source.")
         return changes
 
-    def sync(self, force: bool) -> Changes:
-        recorded = self._readings.recorded
-        if not recorded:
+    def sync(self, force: bool, skip_bad: bool) -> Changes:
+        readings, keys = self._readings, self._index.readings
+        if not readings.recorded:
             raise InputError(
                 "The collection has no recorded sources; it came from records or a pipe."
             )
-        missing = [place for reading in recorded for place in reading.places if is_missing(place)]
-        if missing and not force:
-            raise RefusedError(
-                f"The source {missing[0]} is missing, so nothing was changed; "
-                "--force removes its documents."
-            )
-        present = [
-            replace(reading, places=places)
-            for reading in recorded
-            if (places := {k: name for k, name in reading.places.items() if k not in missing})
-        ]
-        self._readings.recorded = present
-        self._take(chain.from_iterable(map(self._readings.again, present)), is_sync=True)
+        if (missing := readings.missing()) and not force:
+            raise _refusal(f"The source {missing[0]} is missing")
+        readings.forget(is_missing)
+        options = {"skip_bad": True} if skip_bad else {}
+        documents = (each for own in readings.recorded for each in readings.again(own, **options))
+        self._take(self._apart_from_each_other(filter(self._is_followed, documents)), moves=False)
 
-        is_gone = self._index.readings > 0
-        is_gone[
-            [
-                number
-                for key in self._differs
-                if (number := self._index.numbers.get(key)) is not None
-            ]
-        ] = False
-        followed, gone = np.count_nonzero(self._index.readings), np.flatnonzero(is_gone)
-        if 2 * len(gone) > followed and not force:
-            raise RefusedError(
-                f"The sources no longer have {len(gone):,} of their {followed:,} documents, "
-                "so nothing was changed; --force removes them."
+        gone = self._without_unread(self._not_read(keys != BY_HAND))
+        lost, held = np.bincount(keys[gone], minlength=keys.max() + 1), np.bincount(keys)
+        if 2 * len(gone) > held[1:].sum() and not force:
+            raise _refusal(
+                f"The sources no longer have {len(gone):,} of their {held[1:].sum():,} documents"
             )
+        for reading in readings.recorded:  # as when a drive is not mounted
+            if (
+                not force
+                and reading.key < len(held)
+                and FEW < held[reading.key] == lost[reading.key]
+            ):
+                raise _refusal(f"{next(iter(reading.places))} has none of its documents left")
         return self._finish(gone)
 
-    def _guarded(self, documents: Iterable[Document]) -> Iterator[Document]:
+    def _is_followed(self, document: Document) -> bool:
+        number = self._index.numbers.get(document.id)
+        return number is None or bool(self._index.readings[number] != BY_HAND)
+
+    def _not_read(self, is_candidate: Array) -> Array:
+        return np.setdiff1d(
+            np.flatnonzero(is_candidate), self._index.catalog.ids.find(self._differs)
+        )
+
+    def _without_unread(self, documents: Array) -> Array:
+        """A file that cannot be read today has not lost its documents."""
+        if not (unread := self._readings.unread):
+            return documents
+        prefixes = [(key, f"{name}/".lstrip("/")) for key, name in unread]
+
+        def is_unread(own: Document) -> bool:
+            return any(own.reading == k and f"{own.source}/".startswith(p) for k, p in prefixes)
+
+        is_kept = np.array(list(map(is_unread, self._index.documents(documents))), np.bool_)
+        if is_kept.any():
+            log.warning(
+                "Kept %s of files that could not be read.", counted(is_kept.sum(), "document")
+            )
+        return documents.compress(~is_kept)
+
+    def _apart_from_stored(self, documents: Iterable[Document]) -> Iterator[Document]:
         """An id that was made from a file's name can be that of another file, from elsewhere."""
         for document in documents:
-            number = self._index.numbers.get(document.id)
-            is_made = document.id == document.source or document.id.startswith(
-                f"{document.source}:"
-            )
-            if number is not None and is_made and self._is_another(number, document):
-                raise InputError(
-                    f"{document.id!r} is already the id of a document from another source; pass "
-                    "--prefix NAME to keep both, or --prefix '' to replace it."
-                )
+            number = self._index.numbers.get(document.id) if _has_made_id(document) else None
+            if number is not None and not self._index.holds(number, document):
+                key = self._index.readings[number]
+                is_replaced = key not in [BY_HAND, *(own.key for own in self._readings.recorded)]
+                if not is_replaced and (key != document.reading or key == BY_HAND):
+                    raise InputError(
+                        f"{document.id!r} is already the id of a document from another source; "
+                        "pass --prefix NAME to keep both, or --prefix '' to replace it."
+                    )
             yield document
 
-    def _is_another(self, number: int, document: Document) -> bool:
-        is_from_elsewhere = self._index.readings[number] != document.reading or not document.reading
-        return is_from_elsewhere and not self._index.holds(number, document)
+    def _apart_from_each_other(self, documents: Iterable[Document]) -> Iterator[Document]:
+        keys: dict[str, int] = {}
+        for document in documents:
+            if (
+                _has_made_id(document)
+                and keys.setdefault(document.id, document.reading) != document.reading
+            ):
+                number = self._index.numbers.get(document.id)
+                if number is None or self._index.readings[number] != document.reading:
+                    raise InputError(
+                        f"Two sources now have {document.id!r}; add one again with --prefix."
+                    )
+            yield document
 
-    def _take(
-        self, documents: Iterable[Document], unique_ids: bool = False, is_sync: bool = False
-    ) -> None:
-        changed = self._changed(documents, unique_ids, is_sync)
+    def _take(self, documents: Iterable[Document], moves: bool) -> None:
+        changed = self._changed(documents, moves)
         if self._transaction:
             self._segments = write_segments(self._transaction, self._index.analyzer, changed)
         else:
-            for _ in changed:
-                pass
+            deque(changed, 0)
 
-    def _changed(
-        self, documents: Iterable[Document], unique_ids: bool, is_sync: bool
-    ) -> Iterator[Document]:
-        index, repeated = self._index, []
+    def _changed(self, documents: Iterable[Document], moves: bool) -> Iterator[Document]:
+        """With `moves`, a document that is as it was still passes to the reading that gives it."""
+        index = self._index
         for document in documents:
-            number = index.numbers.get(document.id)
-            if is_sync and number is not None and not index.readings[number]:
-                continue  # it was put there by hand, and is not the sources' to change
-            if document.id in self._differs and not is_sync:
-                repeated.append(document.id)
-            differs = self._differs[document.id] = number is None or not index.holds(
-                number, document
-            )
-            is_moved = (
-                not is_sync and number is not None and index.readings[number] != document.reading
-            )
-            self._has_moved |= is_moved
-            if differs or is_moved or document.id in self._written:  # the last record must win
-                self._written.add(document.id)
+            key, number = document.id, index.numbers.get(document.id)
+            if key in self._differs:
+                self._repeated.append(key)
+            self._differs[key] = number is None or not index.holds(number, document)
+            is_moved = moves and number is not None and index.readings[number] != document.reading
+            self._has_moved |= bool(is_moved)
+            if self._differs[key] or is_moved or key in self._written:  # the last record must win
+                self._written.add(key)
                 yield document if number is None else document._replace(added=index.added(number))
-        report_repeated_ids(repeated, unique_ids)
 
     def _finish(self, removed: Array) -> Changes:
         differing = [key for key, differs in self._differs.items() if differs]
@@ -181,3 +206,11 @@ class Change:
             contents = mending.write(contents, self._segments, gone)
             self._transaction.publish(contents.to_json(), contents.files())
         return changes
+
+
+def _has_made_id(document: Document) -> bool:
+    return document.id == document.source or document.id.startswith(f"{document.source}:")
+
+
+def _refusal(finding: str) -> RefusedError:
+    return RefusedError(f"{finding}, so nothing was changed; --force removes those documents.")

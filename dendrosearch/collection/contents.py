@@ -11,9 +11,10 @@ from dendrosearch.indexer.vectors import Weighting
 class Reading:
     """Sources that were given together, and how they were read."""
 
-    key: int
+    key: int  # which their documents have; a reading within another's folder shares its key
     places: dict[str, str]
     options: dict[str, Any]
+    prefix: str
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Reading a collection's sources, and recording which they were, for `sync` to follow."""
 
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,9 +8,10 @@ from typing import Any
 
 from dendrosearch.collection.contents import Reading
 from dendrosearch.data.documents import Document, ReadOptions, Sources
-from dendrosearch.data.places import Places, joined, named_places
-from dendrosearch.data.sources import SourceReader
+from dendrosearch.data.places import is_missing, is_within, joined, named_places
+from dendrosearch.data.sources import SourceReader, with_prefix
 
+BY_HAND = 0  # in place of a key, for the documents that no source is followed for
 _COLUMNS = ("id_field", "title_field", "text_field")
 
 
@@ -20,13 +20,15 @@ def now() -> str:
 
 
 class Readings:
-    """A document's `reading` is the key of the Reading that gave it. Later readings win."""
+    """Of several that give one id, the latest wins."""
 
     def __init__(self, recorded: Iterable[Reading] = ()) -> None:
         self.recorded = list(recorded)
         self.columns: dict[str, None] = {}
         self.skipped = 0
+        self.unread: list[tuple[int, str]] = []  # the key and name of each file that failed
         self._now = now()
+        self._new_key = max((each.key for each in self.recorded), default=BY_HAND) + 1
 
     def read(
         self,
@@ -36,51 +38,74 @@ class Readings:
         prefix: str = "",
         follow: bool = True,
     ) -> Iterator[Document]:
-        """A path that a recorded reading covers is read its way. `name` is for records."""
-        earlier = {key: self.recorded[0].options[key] for key in _COLUMNS} if self.recorded else {}
-        inherits = any(earlier.values()) and not any(given.get(key) for key in _COLUMNS)
-        options = ReadOptions.of(
-            **given | (earlier | {"has_inherited_fields": True} if inherits else {})
-        )
+        """Records are called `name`. A path that a recorded reading covers is read its way."""
+        options = self._with_inherited_columns(given)
         reader = SourceReader(options)
-        yield from self._stamped(reader, reader.unplaced(sources, joined(prefix, name)), 0)
-
-        fresh = []
+        yield from self._stamped(reader, reader.unplaced(sources, name), BY_HAND, prefix)
+        readings, fresh = [], []
         for path in reader.paths:
             [place] = named_places([path])
-            if not prefix and (covering := self._covering(place)):
-                reading, places = covering
-                changed = {key: value for key, value in given.items() if value}
-                is_whole = places == reading.places
-                reading = replace(reading, options=reading.options | changed)
-                if is_whole and follow:
-                    self.recorded = [each for each in self.recorded if each.key != reading.key] + [
-                        reading
-                    ]
-                yield from self.again(replace(reading, places=places))
+            if covering := None if prefix else self._covering(place, given):
+                readings.append(covering)
             else:
                 fresh.append(path)
-        key = max((each.key for each in self.recorded), default=0) + 1 if follow else 0
-        places = named_places(fresh, prefix)
-        if places and follow:
-            self.recorded.append(Reading(key, places, asdict(options)))
-        yield from self._stamped(reader, reader.placed(places), key)
-        self.skipped += len(reader.skipped)
+        if fresh:
+            readings.append(Reading(self._new_key, named_places(fresh), asdict(options), prefix))
+        for reading in readings:
+            if follow:
+                self.forget(lambda place, own=reading: any(is_within(place, p) for p in own.places))
+                self.recorded.append(reading)
+            yield from self.again(reading if follow else replace(reading, key=BY_HAND))
 
-    def again(self, reading: Reading) -> Iterator[Document]:
-        reader = SourceReader(ReadOptions.of(**reading.options))
-        yield from self._stamped(reader, reader.placed(reading.places), reading.key)
-        self.skipped += len(reader.skipped)
+    def again(self, reading: Reading, **options: Any) -> Iterator[Document]:
+        reader = SourceReader(ReadOptions.of(**reading.options | options))
+        return self._stamped(reader, reader.placed(reading.places), reading.key, reading.prefix)
 
-    def _stamped(
-        self, reader: SourceReader, documents: Iterable[Document], key: int
-    ) -> Iterator[Document]:
-        yield from (Document(*document[:5], self._now, key) for document in documents)
-        self.columns |= dict.fromkeys(reader.column_choices)
+    def forget(self, is_unwanted: Callable[..., bool]) -> None:
+        self.recorded = [
+            replace(reading, places=places)
+            for reading in self.recorded
+            if (places := {k: name for k, name in reading.places.items() if not is_unwanted(k)})
+        ]
 
-    def _covering(self, place: str) -> tuple[Reading, Places] | None:
+    def missing(self) -> list[str]:
+        """The sources that have gone, but for files in a folder that is still followed."""
+        places = [place for reading in self.recorded for place in reading.places]
+        gone = list(filter(is_missing, places))
+        return [
+            place for place in gone if not any(is_within(place, p) for p in places if p not in gone)
+        ]
+
+    def _with_inherited_columns(self, given: dict[str, Any]) -> ReadOptions:
+        earlier = {key: self.recorded[0].options[key] for key in _COLUMNS} if self.recorded else {}
+        if any(earlier.values()) and not any(map(given.get, _COLUMNS)):
+            return ReadOptions.of(**given | earlier | {"has_inherited_fields": True})
+        return ReadOptions.of(**given)
+
+    def _covering(self, place: str, given: dict[str, Any]) -> Reading | None:
         for reading in reversed(self.recorded):
             for known, name in reading.places.items():
-                if place == known or place.startswith(known + os.sep):
-                    return reading, {place: joined(name, *Path(place).relative_to(known).parts)}
+                if is_within(place, known):
+                    own, earlier = asdict(ReadOptions.of(**given)), reading.options
+                    options = earlier | {key: value for key, value in own.items() if value}
+                    options["exclude"] = list(dict.fromkeys(earlier["exclude"] + own["exclude"]))
+                    # No include at all means every file, which another cannot add to.
+                    options["include"] = earlier["include"] and list(
+                        dict.fromkeys(earlier["include"] + own["include"])
+                    )
+                    places = {place: joined(name, *Path(place).relative_to(known).parts)}
+                    return replace(reading, places=places, options=options)
         return None
+
+    def _stamped(
+        self, reader: SourceReader, documents: Iterable[Document], key: int, prefix: str
+    ) -> Iterator[Document]:
+        for document in documents:
+            if prefix:
+                document = with_prefix(
+                    f"{prefix}/", document._replace(source=joined(prefix, document.source))
+                )
+            yield Document(*document[:5], self._now, key)
+        self.columns |= dict.fromkeys(reader.column_choices)
+        self.skipped += len(reader.skipped)
+        self.unread += [(key, joined(prefix, name)) for name in reader.unread]

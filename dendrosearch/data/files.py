@@ -33,6 +33,10 @@ BUFFER_BYTES = 1 << 20
 _PROBED_BYTES = 1 << 14
 
 
+class Unreadable(InputError):
+    """The system or a decompressor cannot give a file's bytes."""
+
+
 @dataclass(frozen=True)
 class File:
     name: str  # its path below the source, from which ids are made
@@ -70,7 +74,7 @@ class File:
                     yield raw if type(raw) is io.BufferedReader else io.BufferedReader(_Stream(raw))
         except _READ_ERRORS as error:
             cause = getattr(error, "strerror", None) or str(error)
-            raise InputError(
+            raise Unreadable(
                 f"Cannot read {self.label}: {cause[:1].lower()}{cause[1:]}."
             ) from error
 
@@ -153,7 +157,13 @@ def text_chunks(stream: io.BufferedReader) -> Iterator[str]:
     while chunk := lines.read(BUFFER_BYTES):
         rest = lines.readline(MAX_DOCUMENT + 1)
         check_size(len(rest), "a line")
-        yield chunk + rest if is_wide else decode(chunk + rest)
+        yield chunk + rest if is_wide else _decode_lines(chunk + rest)
+
+
+def _decode_lines(content: bytes) -> str:
+    """One line that was pasted from elsewhere must not decide the encoding of all the others."""
+    is_utf8 = content.decode(errors="ignore").encode() == content
+    return decode(content) if is_utf8 else "".join(map(decode, content.splitlines(keepends=True)))
 
 
 def whole_text(chunks: Iterator[str]) -> str:

@@ -17,6 +17,7 @@ from dendrosearch.data.files import File
 from dendrosearch.store.transaction import is_collection_folder
 
 ARCHIVE_SUFFIXES = (".zip", ".tar")
+_HIDDEN = (".", "__MACOSX", "~$")  # the last is the lock of an open Office file
 
 
 @dataclass(frozen=True)
@@ -28,29 +29,27 @@ class Finder:
     pass_over: Callable[[str], None]
 
     def in_folder(self, root: Path, name: str) -> Iterator[File]:
-        """Every regular file, in a fixed order.
+        """Every regular file, in the order of their paths.
 
         Collections are passed over. So are links that lead out of `root`, which could publish a
         file that the user never meant to, and links to folders, which could loop.
         """
-        real_root, folders = root.resolve(), [(root, "")]
-        while folders:
-            folder, above = folders.pop()
-            for entry in _entries(folder):
-                path, below = folder / entry.name, above + entry.name
-                is_folder = entry.is_dir(follow_symlinks=False)
-                if not self._is_wanted(below, is_folder):
-                    continue
-                if entry.name.startswith("."):
-                    self.pass_over(str(path))
-                elif is_folder and not is_collection_folder(path):
-                    folders.append((path, f"{below}/"))
-                elif entry.is_file(follow_symlinks=False) or (
-                    os.path.isfile(path) and path.resolve().is_relative_to(real_root)  # noqa: PTH113
-                ):
-                    yield File.at(path, as_id(posixpath.join(name, below)))
-                else:
-                    self.pass_over(str(path))
+        real_root, waiting = root.resolve(), _entries(root, "")
+        while waiting:
+            entry, below = waiting.pop()
+            path, is_folder = Path(entry.path), entry.is_dir(follow_symlinks=False)
+            if not self._is_wanted(name, below, is_folder):
+                continue
+            if entry.name.startswith(_HIDDEN):
+                self.pass_over(str(path))
+            elif is_folder and not is_collection_folder(path):
+                waiting += _entries(path, f"{below}/")
+            elif entry.is_file(follow_symlinks=False) or (
+                os.path.isfile(path) and path.resolve().is_relative_to(real_root)  # noqa: PTH113
+            ):
+                yield File.at(path, as_id(posixpath.join(name, below)))
+            else:
+                self.pass_over(str(path))
 
     def in_archive(self, archive: File, name: str) -> Iterator[File]:
         """Nothing is unpacked to the disk. Each file must be read before the next is asked for."""
@@ -58,18 +57,19 @@ class Finder:
         for path, opener in members(archive):
             parts = [part for part in PurePosixPath(path).parts if part not in ("/", "..")]
             below, label = "/".join(parts), f"{archive.label}/{path}"
-            if not self._is_wanted(below, False):
+            if not self._is_wanted(name, below, False):
                 continue
-            if opener and not any(part.startswith((".", "__MACOSX")) for part in parts):
+            if opener and not any(part.startswith(_HIDDEN) for part in parts):
                 yield File(as_id(posixpath.join(name, below)), label, opener, archive.budget)
             else:
                 self.pass_over(label)
 
-    def _is_wanted(self, below: str, is_folder: bool) -> bool:
+    def _is_wanted(self, source: str, below: str, is_folder: bool) -> bool:
         if not (self.include or self.exclude):
             return True
         parts = below.split("/")
-        names = [*parts, *("/".join(parts[:count]) for count in range(2, len(parts) + 1))]
+        paths = ["/".join(parts[:count]) for count in range(1, len(parts) + 1)]
+        names = [*parts, *paths, *(posixpath.join(source, path) for path in paths)]
 
         def matches(globs: Sequence[str]) -> bool:
             plain = (glob.strip("/").removeprefix("./").lower() for glob in globs)
@@ -81,9 +81,11 @@ class Finder:
         )
 
 
-def _entries(folder: Path) -> list[os.DirEntry[str]]:
+def _entries(folder: Path, above: str) -> list[tuple[os.DirEntry[str], str]]:
+    """With their paths below the source, the last name first."""
     try:
-        return sorted(os.scandir(folder), key=lambda entry: entry.name)
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name, reverse=True)
+        return [(entry, above + entry.name) for entry in entries]
     except OSError as error:
         raise InputError(f"Cannot read {folder}: {error.strerror}.") from error
 

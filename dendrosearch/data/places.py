@@ -26,7 +26,7 @@ def items_of(sources: Any) -> Iterable[object]:
     return frame_records(sources) if hasattr(sources, "itertuples") else sources
 
 
-def named_places(paths: Iterable[Any], prefix: str = "") -> Places:
+def named_places(paths: Iterable[Any]) -> Places:
     """Each name is the path below the folder that holds them all. An archive is such a folder."""
     given = list(map(os.fspath, paths))
     datasets = {path: path for path in given if path.startswith(DATASET)}
@@ -35,11 +35,15 @@ def named_places(paths: Iterable[Any], prefix: str = "") -> Places:
     folders = [path if is_it else path.parent for path, is_it in zip(absolute, is_folder)]
     root = os.path.commonpath(folders) if folders else ""
     names = {str(path): "/".join(path.relative_to(root).parts) for path in absolute}
-    return {path: joined(prefix, name) for path, name in (names | datasets).items()}
+    return names | datasets
 
 
 def joined(*names: str) -> str:
     return posixpath.join("", *filter(None, names))
+
+
+def is_within(place: str, folder: str) -> bool:
+    return place == folder or place.startswith(folder + os.sep)
 
 
 def is_missing(place: str) -> bool:

@@ -7,7 +7,7 @@ from itertools import chain
 
 from dendrosearch.base.errors import InputError
 from dendrosearch.data.documents import Document, NoText, ReadOptions, RecordReader
-from dendrosearch.data.files import File, decode, is_binary, text_chunks, whole_text
+from dendrosearch.data.files import File, Unreadable, decode, is_binary, text_chunks, whole_text
 from dendrosearch.data.formats import json_records, mail, markup, office, smart, spreadsheets, trec
 from dendrosearch.data.formats.json_records import Record
 from dendrosearch.data.limits import MAX_DOCUMENT, BadRecord, check_size
@@ -59,7 +59,7 @@ class FileReader:
                 with file.open() as stream:
                     yield from self._from_text(file, stream, form, is_named)
         except BadRecord as error:
-            self._on_bad(f"{file.label}: {error}")
+            raise Unreadable(f"{file.label}: {error}.") from None
 
     def from_records(self, records: Iterable[Record], name: str, label: str) -> Iterator[Document]:
         reader = RecordReader(name, self._options, self.column_choices)

@@ -9,7 +9,7 @@ from typing import Any
 from dendrosearch.base.errors import InputError, counted
 from dendrosearch.base.progress import log
 from dendrosearch.data.documents import Document, NoText, ReadOptions, Sources, as_id
-from dendrosearch.data.files import File
+from dendrosearch.data.files import File, Unreadable
 from dendrosearch.data.folders import ARCHIVE_SUFFIXES, Finder
 from dendrosearch.data.formats.extras import library, parsing
 from dendrosearch.data.formats.json_records import Record
@@ -33,6 +33,7 @@ class SourceReader:
         self._finder = Finder(options.include, options.exclude, self._passed_over.append)
         self._evaluation_files: list[str] = []
         self.skipped: list[str] = []
+        self.unread: list[str] = []  # the files and archives that may hold documents but gave none
         self.paths: list[Any] = []  # those that `unplaced` met
 
     @property
@@ -79,8 +80,15 @@ class SourceReader:
         if file.suffix not in ARCHIVE_SUFFIXES:
             yield from self._file(file, is_named)
             return
-        for member in self._finder.in_archive(file, file.name):
-            yield from self._file(member, is_named=False)
+        try:
+            for member in self._finder.in_archive(file, file.name):
+                yield from self._file(member, is_named=False)
+        except Unreadable as error:
+            self._on_unread(file, error)
+
+    def _on_unread(self, file: File, error: Unreadable) -> None:
+        self._on_bad(str(error).removesuffix("."))
+        self.unread.append(file.name)
 
     def _file(self, file: File, is_named: bool) -> Iterator[Document]:
         try:
@@ -90,6 +98,8 @@ class SourceReader:
             if not is_named and file.suffix == ".json" and not self._options.include:
                 raise NoText(file.label)
             yield from _from(file.name, self._files.documents(file, is_named))
+        except Unreadable as error:
+            self._on_unread(file, error)
         except NotDocuments:
             self._evaluation_files.append(file.name)
         except NoText as error:
@@ -97,6 +107,7 @@ class SourceReader:
                 raise
             if BY_SUFFIX.get(file.suffix) and file.suffix != ".json":  # it could have had some
                 log.warning("Passed over a table. %s", error)
+                self.unread.append(file.name)
             else:
                 self._passed_over.append(file.label)
 
@@ -129,7 +140,9 @@ class SourceReader:
                 "The SMART files share record numbers, so each id starts with its file's name."
             )
         for name, documents in files.items():
-            yield from _from(name, (_below(name, each) if clash else each for each in documents))
+            yield from _from(
+                name, (with_prefix(f"{name}:", each) if clash else each for each in documents)
+            )
 
     def _report(self) -> None:
         if self._passed_over:
@@ -150,10 +163,8 @@ def _from(source: str, documents: Iterable[Document]) -> Iterator[Document]:
     return (Document(*document[:4], source) for document in documents)
 
 
-def _below(name: str, document: Document) -> Document:
-    links = {
-        key: [f"{name}:{link}" for link in held]
-        for key, held in document.fields.items()
-        if key == "links"
-    }
-    return document._replace(id=f"{name}:{document.id}", fields=document.fields | links)
+def with_prefix(prefix: str, document: Document) -> Document:
+    """Put something before its id, and before those that it links to."""
+    links = document.fields.get("links")
+    changed = {"links": [f"{prefix}{link}" for link in links]} if isinstance(links, list) else {}
+    return document._replace(id=prefix + document.id, fields=document.fields | changed)

@@ -188,6 +188,8 @@ def _records(source: Any) -> Iterable[object]:
 
 def frame_records(frame: Any) -> Iterator[dict[str, Any]]:
     """The rows of a pandas DataFrame, with None for its empty cells."""
+    if frame.index.name and frame.index.name not in frame.columns:
+        frame = frame.reset_index()
     cells = frame.astype(object).where(frame.notna(), None)
     return (dict(zip(cells.columns, row)) for row in cells.itertuples(index=False, name=None))
 

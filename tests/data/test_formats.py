@@ -157,6 +157,8 @@ def test_a_table_without_a_header_loses_no_row(tmp_path):
     ("name", "content", "message"),
     [
         ("a.csv", "key,story\n1,a long tale\n2,another one\n", "'key', 'story' with --text-field"),
+        ("a.csv", "name,review\nAnn,it is a fine thing to have\n", "'review'.* with --text-field"),
+        ("a.csv", "编号,内容\n1,信息检索系统\n2,索引擎的检查\n", "'内容' with --text-field"),
         ("a.csv", "1,2\n3,4\n", "no column of text"),
         ("a.csv", "id,text\n1,a\n2,b,c\n", "line 3: it has 3 cells"),
         ("a.csv", 'id,text\n1,"open\n2,b\n', "line 2 does not end well"),
@@ -174,13 +176,26 @@ def test_what_cannot_be_read_is_named(tmp_path, name, content, message):
     assert name in str(raised.value)
 
 
+def test_a_bad_row_or_byte_harms_no_other(tmp_path):
+    content = 'id,text\n1,café\n2,"Hi" he said\n'.encode() + "3,naïve".encode("windows-1252")
+    assert [d.text for d in read_file(tmp_path, "a.csv", content, skip_bad=True)] == [
+        "café",
+        "naïve",
+    ]
+
+
+def test_a_cell_that_is_a_usual_name_is_no_header(tmp_path):
+    content = "1,news,a first long remark\n2,article,a second long remark\n3,news,a third one"
+    assert len(read_file(tmp_path, "a.csv", content)) == 3
+
+
 def test_trec_documents_among_their_topics_and_judgments(tmp_path, caplog):
     others = {"t.51": "<top>\n<num> 51", "judged": "51 0 AP-1 1\n" * 3, "qrels/test.tsv": "a\tb"}
     assert read(write(tmp_path, {"AP88.gz": gzip.compress(TREC.encode()), **others})) == [
         Document("AP-1", "Heat flow", "R&D\n\nmore", {"date": "880212"}),
         Document("2", "", "bare words", {}),
     ]
-    assert "judged, t.51, qrels/test.tsv" in caplog.text
+    assert "judged, qrels/test.tsv, t.51" in caplog.text
 
 
 def test_html_and_markdown_give_words_and_links(tmp_path):

@@ -1,5 +1,6 @@
 """PDF and Word files."""
 
+from dendrosearch.base.progress import log
 from dendrosearch.data.files import File, whole_text
 from dendrosearch.data.formats.extras import library, parsing
 from dendrosearch.data.formats.markup import Page
@@ -12,6 +13,8 @@ def read_pdf(file: File) -> Page:
         about = pdf.get_metadata_dict()
     # PDFium puts one of these in place of a hyphen at the end of a line.
     text = text.replace("\r\n", "\n").replace("\x02", "").replace("\ufffe", "").strip()
+    if not text:
+        log.warning("%s has no text to search; it may be a scan.", file.label)
     return _page(about["Title"], text, about["Author"])
 
 
@@ -19,8 +22,14 @@ def read_word(file: File) -> Page:
     docx = library("docx", file.label)
     with file.open_seekable() as stream, parsing("Word file"):
         document = docx.Document(stream)
-        paragraphs = document.element.body.xpath(".//w:p")  # those in tables too
-        text = whole_text(paragraph.text + "\n\n" for paragraph in paragraphs if paragraph.text)
+        # Those in tables and text boxes too, of which Word keeps a second copy for old versions.
+        paragraphs = document.element.body.xpath(
+            ".//w:p[not(ancestor::*[local-name()='Fallback'])]"
+        )
+        lines = (
+            "".join(run.text for run in p.xpath("./w:r | ./*/w:r | ./*/*/w:r")) for p in paragraphs
+        )
+        text = whole_text(f"{line}\n\n" for line in lines if line)
         headings = (
             p.text for p in paragraphs[:5] if (p.style or "").startswith(("Title", "Heading"))
         )

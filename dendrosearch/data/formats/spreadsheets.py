@@ -27,18 +27,22 @@ def separated_records(file: File, chunks: Iterator[str], options: ReadOptions) -
     csv.field_size_limit(MAX_DOCUMENT)
     reader = csv.reader(chain.from_iterable(map(io.StringIO, chain([head], chunks))), **dialect)
 
-    def rows() -> Iterator[Row]:
-        line = 1
-        try:
-            for cells in reader:
-                yield line, cells
-                line = reader.line_num + 1
-        except csv.Error as error:
-            raise BadRecord(
-                f"a quoted cell in the row at line {line} does not end well ({error})"
-            ) from None
+    broken: list[Record] = []
 
-    return _records(file, "line", rows(), options, dialect["delimiter"])
+    def rows() -> Iterator[Row]:
+        while True:
+            line = reader.line_num + 1
+            try:
+                yield line, next(reader)
+            except StopIteration:
+                return
+            except csv.Error as error:
+                problem = BadRecord(f"a quoted cell from line {line} does not end well ({error})")
+                if reader.line_num > line:  # it may have swallowed any number of rows
+                    raise problem from None
+                broken.append(("line", line, problem))
+
+    return chain(_records(file, "line", rows(), options, dialect["delimiter"]), broken)
 
 
 def has_known_header(head: str, options: ReadOptions) -> bool:
@@ -63,7 +67,7 @@ def excel_sheets(file: File, options: ReadOptions) -> Iterator[tuple[str, Iterat
             )
         ]
         for sheet in usable or sheets[:1]:
-            name = f"{file.name}:{sheet.title}" if len(usable) > 1 else file.name
+            name = f"{file.name}:{sheet.title}" if usable and sheet is not usable[0] else file.name
             yield name, _records(file, f"sheet {sheet.title!r}, row", _sheet_rows(sheet), options)
         if left_out := [
             sheet.title for sheet in book.worksheets if sheet not in (usable or sheets[:1])
@@ -84,7 +88,8 @@ def parquet_records(file: File) -> Iterator[Record]:
 def _sheet_rows(sheet: Any) -> Iterator[Row]:
     with parsing("Excel workbook"):
         sheet.reset_dimensions()  # some programs record them wrongly
-        yield from enumerate(sheet.iter_rows(values_only=True), 1)
+        for number, cells in enumerate(sheet.iter_rows(values_only=True), 1):
+            yield number, [c.replace("_x000D_", "") if isinstance(c, str) else c for c in cells]
 
 
 def _dialect(head: str, suffix: str, options: ReadOptions) -> dict[str, Any]:
@@ -137,31 +142,43 @@ def _records(
 def _header(file: File, rows: list[Sequence[Any]], options: ReadOptions) -> tuple[list[str], int]:
     """The names of the columns, and the place of the first row of data."""
     width = max(map(len, rows))
-    known = [_known_columns(row, options) for row in rows[:_TITLE_ROWS]]
-    if any(known):
-        at = known.index(max(known))
-        return _distinct(rows[at]), at + 1
-    lengths = [
-        [len(as_text(row[at]).split()) if at < len(row) else 0 for row in rows]
-        for at in range(width)
-    ]
+    lengths = [[_words(row[at]) if at < len(row) else 0 for row in rows] for at in range(width)]
     wordiest = max(range(width), key=lambda at: sum(lengths[at]))
-    for at, row in enumerate(rows[: min(_TITLE_ROWS, len(rows) - 1)]):
-        if (
-            len(row) == width
-            and all(_is_name(cell) for cell in row)
-            and min(lengths[wordiest][at + 1 :]) > lengths[wordiest][at]
-        ):
-            return _distinct(row), at + 1
-    if sum(lengths[wordiest]) < 2 * len(rows) and not options.text_field:
-        raise NoText(
-            f"{file.label} has no column of text; its first row is {list(rows[0])!r:.200}."
+    for at, row in enumerate(rows[:_TITLE_ROWS]):
+        cells, known = (
+            [cell for cell in row if cell not in (None, "")],
+            _known_columns(row, options),
         )
+        if known > 1 or (known and all(map(_is_name, cells))):
+            roles, below = _roles(row, options), lengths[wordiest][at + 1 :]
+            is_unread = "text" not in roles and roles["title"] not in row[wordiest : wordiest + 1]
+            if is_unread and sum(below) > 4 * len(below):
+                raise _no_text(file, row)
+            return _distinct(row), at + 1
+        if len(cells) == width:  # a title row is never so full
+            is_terse = lengths[wordiest][at] < min(lengths[wordiest][at + 1 :], default=0)
+            if is_terse and all(map(_is_name, cells)):
+                return _distinct(row), at + 1
+            if not any(_known_columns(later, options) > 1 for later in rows[at + 1 : at + 3]):
+                break
+    if sum(lengths[wordiest]) < 2 * len(rows) and not options.text_field:
+        raise _no_text(file, rows[0])
     names = [f"column{at + 1}" for at in range(width)]
     if not options.text_field:
         names[wordiest] = "text"
         log.info("%s has no header, so its text is taken from column %d.", file.label, wordiest + 1)
     return names, 0
+
+
+def _no_text(file: File, row: Sequence[Any]) -> NoText:
+    return NoText(
+        f"{file.label} has no column of text; name one of {list(row)!r:.300} with --text-field."
+    )
+
+
+def _words(cell: object) -> int:
+    """In scripts without spaces, two characters count as a word."""
+    return len(re.findall(r"[\u2e80-\ud7ff]{1,2}|[^\s\u2e80-\ud7ff]+", as_text(cell)))
 
 
 def _known_columns(cells: Sequence[Any], options: ReadOptions) -> int:
