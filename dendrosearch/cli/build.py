@@ -70,9 +70,9 @@ def index(sources: tuple[str, ...], output: Path, as_json: bool, **options: Any)
     dendrosearch index papers.csv notes/ mail.zip -o my-docs
     """
     collection = dendrosearch.Collection.build(sources, output, **options)
-    assert collection.last_changes is not None
+    assert collection.build_counts is not None
     if as_json:
-        print_json(collection.last_changes.to_dict())
+        print_json(collection.build_counts.to_dict())
     else:
         click.echo(f"Indexed {counted(len(collection), 'document')} in {output}.")
 

@@ -158,7 +158,7 @@ class SHCoClust(_CoClustering):
         X, options = _checked(self, X)
         n_rows = X.shape[0]
         whole = shcoclust(X, self.n_components, options)
-        tree, origins = prune(whole, np.arange(n_rows))
+        tree, origins, _ = prune(whole, np.arange(n_rows))
         vectors = normalize(sparse.csr_matrix(X))
         graph = None if self.cut == "plain" else Rows.of(neighbor_graph(vectors))
         cut = cut_tree(tree, self.n_clusters, self.cut, graph, vectors)

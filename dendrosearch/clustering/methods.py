@@ -47,7 +47,7 @@ def merge(compared: Any, method: Method) -> Result:
         )
 
     n_rows = compared.shape[0]
-    tree, origins = prune(whole, np.arange(n_rows))
+    tree, origins, _ = prune(whole, np.arange(n_rows))
     places = np.flatnonzero(whole.order >= n_rows)
     starts = whole.starts[origins]
     spans = np.searchsorted(places, np.column_stack([starts, starts + whole.sizes[origins]]))

@@ -123,20 +123,15 @@ def tree_from_linkage(linkage: Array, leaves: Array, n: int) -> Tree:
     return join_forest(pairs, np.array(linkage[:, 2]), with_rest_last(leaves, n), 0.0)
 
 
-def prune(tree: Tree, kept: Array) -> tuple[Tree, Array]:
+def prune(tree: Tree, kept: Array) -> tuple[Tree, Array, Array]:
     """The tree over the `kept` leaves, which it numbers in the order given.
 
     Also returns, for each of its nodes, the highest node of `tree` that has the same kept leaves,
-    not counting joins above a topic.
+    not counting joins above a topic; and for each node of `tree`, what it becomes, or NO_NODE.
     """
-    pairs, lowest, highest, _ = _merges_among(tree, kept)
+    pairs, lowest, highest, heirs = _merges_among(tree, kept)
     layout = lay_out(pairs)
-    return Tree(*layout, tree.heights[lowest], tree.is_join[highest]), highest
-
-
-def heirs_after_pruning(tree: Tree, kept: Array) -> Array:
-    """For each node, the node of `prune`'s tree that has its kept leaves, or NO_NODE."""
-    return _merges_among(tree, kept)[3] if len(kept) else np.full(len(tree.sizes), NO_NODE)
+    return Tree(*layout, tree.heights[lowest], tree.is_join[highest]), highest, heirs
 
 
 def above(tree: Tree, nodes: Array) -> Tree:

@@ -27,7 +27,7 @@ class Collection(Measurable):
     the methods that write import it themselves.
     """
 
-    last_changes: "Changes | None" = None  # what this instance last did to the documents
+    build_counts: "Changes | None" = None  # if this instance came from `build`
 
     @classmethod
     def open(cls, path: str | os.PathLike[str], *, stop_labels: Iterable[str] = ()) -> Self:
@@ -64,7 +64,7 @@ class Collection(Measurable):
         with creating(Path(path).expanduser(), replace=replace) as transaction:
             changes = build(transaction, sources, chosen, cluster, options)
             built = cls.open(path)
-        built.last_changes = changes
+        built.build_counts = changes
         return built
 
     def add(
@@ -103,8 +103,7 @@ class Collection(Measurable):
         from dendrosearch.collection.changing import Change
 
         with self._writing() as (latest, transaction):
-            self.last_changes = changes = work(Change(latest, transaction))
-        return changes
+            return work(Change(latest, transaction))
 
     @contextmanager
     def _writing(self) -> "Iterator[tuple[Snapshot, Transaction]]":

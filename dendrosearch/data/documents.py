@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from dendrosearch.base.errors import InputError, check_choice
+from dendrosearch.base.errors import InputError, check_choice, check_options
 from dendrosearch.base.progress import log
 from dendrosearch.data.files import decode
 from dendrosearch.data.formats.markup import without_markup
@@ -81,8 +81,7 @@ class ReadOptions:
 
     @classmethod
     def of(cls, **options: Any) -> Self:
-        for name in options:
-            check_choice("option", name, cls.__dataclass_fields__)
+        check_options("option", options, cls)
         return cls(**options)
 
     def __post_init__(self) -> None:

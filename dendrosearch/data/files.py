@@ -130,13 +130,9 @@ class _Stream(io.RawIOBase):
 def format_suffix(path: PurePath) -> str:
     """The suffix that names a file's format: ".jsonl" for "DUMP.JSONL.gz"."""
     suffix = path.suffix.lower()
-    return (
-        ".tar"
-        if suffix == ".tgz"
-        else PurePath(path.stem).suffix.lower()
-        if suffix in _OPENERS
-        else suffix
-    )
+    if suffix == ".tgz":
+        return ".tar"
+    return PurePath(path.stem).suffix.lower() if suffix in _OPENERS else suffix
 
 
 def read_text(path: Path) -> str:

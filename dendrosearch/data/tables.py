@@ -26,6 +26,7 @@ DOCUMENT_NAMES = ("docno", "docid", "corpusid", "documentid", "document", "doc",
 
 BLANKS = " "  # as a separator, any run of spaces and tabs
 _SAMPLED_CHARACTERS, _TITLE_ROWS = 50_000, 10
+_TRUTHS = {"true": "1", "false": "0"}
 
 Row = tuple[int, list[str]]  # a line's number and its cells
 
@@ -73,7 +74,7 @@ class Table:
         numbers = []
         for row, cell in enumerate(self.columns[role]):
             try:
-                numbers.append(float({"true": "1", "false": "0"}.get(cell.lower(), cell)))
+                numbers.append(float(_TRUTHS.get(cell.lower(), cell)))
                 if not isfinite(numbers[-1]):
                     raise ValueError
             except ValueError:

@@ -49,7 +49,7 @@ def run_grid(subject: Subject, folder: Path, options: GridOptions, usual: TreeOp
                 results = [
                     best_node(tree, each.held, len(each.relevant)) for each in testbed.topics
                 ]
-                scores = {measure: by_measure(results)[measure] for measure in E_MEASURES}
+                scores = {m: own for m, own in by_measure(results).items() if m in E_MEASURES}
                 rows += score_rows({cell["name"]: scores}, testbed.topics)
                 for measure, values in scores.items():
                     cell[measure], cell[f"{measure}_sd"] = mean_and_deviation(values)

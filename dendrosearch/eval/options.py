@@ -4,7 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
-from dendrosearch.base.errors import InputError, check_choice, check_count, check_name, check_range
+from dendrosearch.base.errors import (
+    InputError,
+    check_choice,
+    check_count,
+    check_name,
+    check_options,
+    check_range,
+)
 from dendrosearch.clustering.cuts import CUTS
 from dendrosearch.clustering.linkages import LINKAGES
 from dendrosearch.data.judgments import MAX_GRADE
@@ -28,10 +35,9 @@ class Truth:
     @classmethod
     def of(cls, **options: Any) -> Self:
         """A lone value may stand for a list of one."""
-        defaults = {each.name: each.default for each in fields(cls)}
+        check_options("option", options, cls)
         for name, value in options.items():
-            check_choice("option", name, defaults)
-            if isinstance(defaults[name], tuple):
+            if isinstance(cls.__dataclass_fields__[name].default, tuple):
                 is_one = isinstance(value, str) or not isinstance(value, Iterable)
                 options[name] = [value] if is_one else list(value)
         return cls(**options)

@@ -32,9 +32,12 @@ class FieldIndex:
         """The keys of a field whose values begin with `start`."""
         return self.keys.starting_with(f"{name}:{start}")
 
+    def value(self, key: int) -> str:
+        return self.keys[key].partition(":")[2]
+
     def values_from(self, name: str, start: str = "") -> dict[int, str]:
-        """Those values by their keys."""
-        return {key: self.keys[key].partition(":")[2] for key in self.keys_from(name, start)}
+        """A field's values that begin with `start`, by their keys."""
+        return {key: self.value(key) for key in self.keys_from(name, start)}
 
     def rows_of(self, keys: Iterable[int]) -> Array:
         spans = (self.rows[self.key_offsets[key] : self.key_offsets[key + 1]] for key in keys)

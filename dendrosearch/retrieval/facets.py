@@ -46,9 +46,9 @@ class Facets:
 
     def count(self, matches: Array) -> list[Facet]:
         """Each category's commonest values among the matches, if it divides them."""
-        facets, total = [], np.count_nonzero(matches)
+        facets, total, is_match = [], np.count_nonzero(matches), matches > 0
         for name, (values, offsets, documents) in self._categories.items():
-            counts = _count_marked(matches > 0, offsets, documents)
+            counts = _count_marked(is_match, offsets, documents)
             top = np.argsort(-counts, kind="stable")[:SHOWN_VALUES].tolist()
             shown = [
                 FacetValue(values[at], int(counts[at])) for at in top if 0 < counts[at] < total
@@ -76,7 +76,7 @@ class Facets:
                 return None
             for key in keys:
                 own = documents[fields.rows_of([key])]
-                holders[fields.keys[key].partition(":")[2]].append(own[own >= 0])
+                holders[fields.value(key)].append(own[own >= 0])
         joined = {value: np.unique(np.concatenate(own)) for value, own in sorted(holders.items())}
         joined = {value: own for value, own in joined.items() if len(own)}
         offsets = offsets_of(list(map(len, joined.values())))
@@ -98,7 +98,7 @@ class Facets:
         for part in self.index.parts:
             fields = part.segment.field_index
             keys = fields.keys_from(name)
-            values += [fields.keys[key].partition(":")[2] for key in keys[:: len(keys) // 10 + 1]]
+            values += [fields.value(key) for key in keys[:: len(keys) // 10 + 1]]
         return values
 
 

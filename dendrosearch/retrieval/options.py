@@ -5,7 +5,13 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from dendrosearch.base.errors import InputError, check_choice, check_count, check_range
+from dendrosearch.base.errors import (
+    InputError,
+    check_choice,
+    check_count,
+    check_options,
+    check_range,
+)
 
 LINK_RANKERS = ("pagerank", "authorities", "hubs")
 RANKERS = ("default", "bm25", "cosine", *LINK_RANKERS)
@@ -46,8 +52,7 @@ class SearchOptions:
 
     @classmethod
     def of(cls, **options: Any) -> Self:
-        for name in options:
-            check_choice("search option", name, cls.__dataclass_fields__)
+        check_options("search option", options, cls)
         return cls(**options)
 
     def __post_init__(self) -> None:

@@ -11,7 +11,7 @@ from dendrosearch.base.kernels import in_parallel, kernel
 from dendrosearch.base.selecting import highest
 from dendrosearch.clustering.grafting import graft
 from dendrosearch.clustering.options import DEFAULT_NEIGHBORS
-from dendrosearch.clustering.tree import NO_NODE, heirs_after_pruning, prune
+from dendrosearch.clustering.tree import NO_NODE, prune
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.vectors import Weighting, term_vectors
 from dendrosearch.retrieval.ranking.neighborhoods import Neighborhoods, neighborhoods_of
@@ -55,7 +55,8 @@ class Update:
         Norms are not summed again: each node keeps the mean cosine that it had.
         """
         old, kept = stored.arrays, np.flatnonzero(self.moves >= 0)
-        pruned, highest_old = prune(old.tree, kept) if len(kept) else (None, np.zeros(1, np.int64))
+        nothing = None, np.zeros(1, np.int64), np.full(len(old.keys), NO_NODE)
+        pruned, highest_old, becomes = prune(old.tree, kept) if len(kept) else nothing
         sizes = old.tree.sizes.astype(np.float64)
         cohesions = ((old.norms**2 - sizes) / np.maximum(sizes * (sizes - 1), 1))[highest_old]
         tree, origins, is_old, cohesions = graft(
@@ -69,7 +70,7 @@ class Update:
         )
         places = np.full(len(highest_old) + 1, NO_NODE)  # of each pruned node; the last is none's
         places[origins[is_old]] = np.flatnonzero(is_old)
-        heirs = np.append(places[heirs_after_pruning(old.tree, kept)], NO_NODE)
+        heirs = np.append(places[becomes], NO_NODE)
         nodes = np.append(heirs[old.nodes], np.flatnonzero(~is_old))
         leaves = self._term_leaves(old.term_leaves, np.where(origins < 0, -1, highest_old[origins]))
         return TreeArrays(tree, keys.astype(np.int32), nodes.astype(np.int32), norms, leaves)
