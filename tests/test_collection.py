@@ -23,7 +23,7 @@ def test_order_threads_and_segments_change_no_answer(build, monkeypatch, real_da
     queries = list(read_topics(real_data.judged("CACM").topics).values())[:12]
     expected = answers(build(records), queries)
     random.Random(0).shuffle(records)
-    monkeypatch.setattr("dendrosearch.indexer.segment.SEGMENT_CHARACTERS", 150_000)
+    monkeypatch.setattr("dendrosearch.collection.indexing.SEGMENT_CHARACTERS", 150_000)
     monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", 5)
     other = build(records)
     assert other.info()["segments"] > 5
@@ -31,7 +31,7 @@ def test_order_threads_and_segments_change_no_answer(build, monkeypatch, real_da
 
 
 def test_a_replaced_record_leaves_no_trace(build, collection, monkeypatch, caplog):
-    monkeypatch.setattr("dendrosearch.indexer.segment.SEGMENT_CHARACTERS", 2000)
+    monkeypatch.setattr("dendrosearch.collection.indexing.SEGMENT_CHARACTERS", 2000)
     stale = [{"id": "solar-3", "text": "zeppelin in winter"}, {"id": "chess-0", "text": "oven"}]
     other = build(stale + make_records())
     assert "2 records had an id that comes again, such as 'solar-3'" in caplog.text

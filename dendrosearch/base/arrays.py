@@ -98,6 +98,9 @@ class Strings:
         offsets = np.fromiter(accumulate(map(len, encoded), initial=0), np.int64, len(encoded) + 1)
         return cls(np.frombuffer(b"".join(encoded), np.uint8), offsets)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.utf8, self.offsets)  # without the views, which cannot be pickled
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 

@@ -30,6 +30,10 @@ class BusyError(CollectionError):
     """Another process is writing to the collection."""
 
 
+class SparkError(DendrosearchError):
+    """Spark cannot be started or reached, or a job on it has failed."""
+
+
 class RefusedError(DendrosearchError):
     """A change would lose so much that it is more likely a mistake."""
 

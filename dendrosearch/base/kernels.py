@@ -7,13 +7,15 @@ Numba's own threading layers, one of which aborts under concurrent callers, neve
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from contextvars import ContextVar
 from threading import Lock
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
 
-from dendrosearch.base.progress import log
+from dendrosearch.base.progress import log, set_to
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
@@ -25,14 +27,24 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
+_is_serial: ContextVar[bool] = ContextVar("is_serial", default=False)
+
+
 def thread_count() -> int:
     """Every available core, unless NUMBA_NUM_THREADS says otherwise."""
-    return int(numba.config.NUMBA_NUM_THREADS)
+    return 1 if _is_serial.get() else int(numba.config.NUMBA_NUM_THREADS)
+
+
+def on_one_thread() -> AbstractContextManager[None]:
+    """For work that was given one core of a machine, as a cluster's task is."""
+    return set_to(_is_serial, True)
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`, on every core. Takes items only as threads free up, so a stream stays one."""
-    threads = thread_count()
+    if (threads := thread_count()) == 1:
+        yield from map(work, items)
+        return
     pool = ThreadPoolExecutor(threads)
     pending: deque[Future[Result]] = deque()
     try:

@@ -7,7 +7,9 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
+from typing import TypeVar
 
+Value = TypeVar("Value")
 Advance = Callable[[int], None]
 Reporter = Callable[[str, int | None], AbstractContextManager[Advance]]
 
@@ -21,10 +23,14 @@ def stage(description: str, total: int | None = None) -> AbstractContextManager[
     return reporter(description, total) if reporter else nullcontext(lambda steps: None)
 
 
+def reporting_to(reporter: Reporter | None) -> AbstractContextManager[None]:
+    return set_to(_reporter, reporter)
+
+
 @contextmanager
-def reporting_to(reporter: Reporter | None) -> Iterator[None]:
-    token = _reporter.set(reporter)
+def set_to(variable: ContextVar[Value], value: Value) -> Iterator[None]:
+    token = variable.set(value)
     try:
         yield
     finally:
-        _reporter.reset(token)
+        variable.reset(token)

@@ -29,6 +29,20 @@ _reading = shared.together(
         "--unique-ids", is_flag=True, help="Refuse a repeated id instead of keeping the last."
     ),
 )
+_at_scale = shared.together(
+    click.option(
+        "--exact/--approximate",
+        default=None,
+        help="The neighbours; by default exact while that takes only seconds.",
+    ),
+    click.option("--spark", metavar="MASTER", help="Run on Spark, such as local[*] or yarn."),
+    click.option(
+        "--driver-budget",
+        type=float,
+        metavar="MB",
+        help="On Spark, merge in rounds until the graph fits in this; by default 2000.",
+    ),
+)
 
 
 @click.command()
@@ -62,6 +76,7 @@ _reading = shared.together(
     "--max-share", type=float, metavar="S", help="And in at most this share; by default 0.5."
 )
 @_reading
+@_at_scale
 @shared.as_json
 def index(sources: tuple[str, ...], output: Path, as_json: bool, **options: Any) -> None:
     """Index and cluster files, folders and archives, or with - standard input.
@@ -176,6 +191,7 @@ def _print_changes(changes: "Changes", as_json: bool, opening: str = "") -> None
     type=shared.PATH,
     help="Import a SciPy linkage, or each document's cluster, instead.",
 )
+@_at_scale
 @shared.as_json
 def cluster(
     folder: Path, name: str | None, source: Path | None, as_json: bool, **options: Any

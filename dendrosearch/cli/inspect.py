@@ -11,6 +11,11 @@ from dendrosearch.cli.answers import print_document
 from dendrosearch.cli.terminal import print_file, print_json, printable
 from dendrosearch.export.pages import save_text
 
+_APPROXIMATE = (
+    "its neighbours are approximate: a sample has a recall of {recall:.3f}, and {mass:.1%} of the "
+    "exact similarity"
+)
+
 
 @click.command()
 @shared.folder
@@ -37,7 +42,9 @@ def info(folder: Path, as_json: bool) -> None:
         changed = ", ".join(
             f"{count:,} {what}" for what, count in tree.pop("changed").items() if count
         )
+        sampled = tree.pop("approximate")
         rows += [("Tree", f"{name}: {_settings(tree)}")]
+        rows += [("", _APPROXIMATE.format(**sampled))] if sampled else []
         rows += (
             [("", f"since it was built: {changed}; `cluster` builds it anew")] if changed else []
         )

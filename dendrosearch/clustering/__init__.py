@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from dendrosearch.clustering.estimators import DhillonCoClust, SHCoClust, SimAHC
-    from dendrosearch.clustering.neighbors import neighbor_graph
+    from dendrosearch.clustering.neighbors.search import neighbor_graph
 
 __all__ = ["DhillonCoClust", "SHCoClust", "SimAHC", "neighbor_graph"]
 
@@ -13,6 +13,6 @@ __all__ = ["DhillonCoClust", "SHCoClust", "SimAHC", "neighbor_graph"]
 def __getattr__(name: str) -> object:
     # On demand, because scikit-learn takes a second to import and a search needs none of it.
     if name in __all__:
-        module = "neighbors" if name == "neighbor_graph" else "estimators"
+        module = "neighbors.search" if name == "neighbor_graph" else "estimators"
         return getattr(import_module(f"{__name__}.{module}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -2,27 +2,29 @@
 
 import math
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
-from dendrosearch.base.arrays import Array, offsets_of
+from dendrosearch.base.arrays import Array
+from dendrosearch.base.blocks import Blocks
 from dendrosearch.base.errors import InputError, check_count, counted
 from dendrosearch.base.progress import reporting_to
+from dendrosearch.base.workers import delegate, distribute
+from dendrosearch.clustering.bipartite import Bipartite, bipartite, connected_parts
 from dendrosearch.clustering.every_pair import require_memory_for_every_pair
 from dendrosearch.clustering.linkages import LINKAGES
 from dendrosearch.clustering.options import TreeOptions
 from dendrosearch.clustering.scorers import serial_blas
 from dendrosearch.clustering.sim_ahc import compare, grow_forest
-from dendrosearch.clustering.spectral import Bipartite, bipartite, embed
+from dendrosearch.clustering.spectral import embed
 from dendrosearch.clustering.tree import Tree, join_forest, pair_up, with_rest_last
 
 USUAL_COMPONENTS = 48
+_SMALL_PART = 20_000  # rows and columns, which one worker can cluster alone
 
 
 class Parts(NamedTuple):
@@ -50,28 +52,28 @@ def embed_parts(matrix: Any, n_components: int | None, options: TreeOptions) -> 
     if options.kernel == "precomputed":
         raise InputError("SHCoClust makes its own similarities, so they cannot be precomputed.")
 
-    def embedding(part: Bipartite) -> Array:
+    def embedding(part: Bipartite) -> Blocks:
         if options.keeps_every_pair:
             require_memory_for_every_pair(len(part.items))  # before the slow embedding
         # With about as many dimensions as rows, all rows would be at right angles.
-        usual = min(USUAL_COMPONENTS, math.ceil(1.5 * min(part.weights.shape) ** 0.5))
-        return embed(part.weights, n_components or usual)
+        usual = math.ceil(1.5 * min(len(part.rows), len(part.columns)) ** 0.5)
+        return embed(part.weights(), n_components or min(USUAL_COMPONENTS, usual))
 
-    whole = bipartite(matrix)
-    parts = list(_connected_parts(whole))
+    graph = bipartite(matrix)
+    shape, parts = graph.whole.shape, connected_parts(graph)
     # Two rows would only be embedded at opposite poles.
-    embeddings = _each(embedding, [part if len(part.rows) > 2 else None for part in parts])
-    leaves = with_rest_last(whole.items, sum(whole.shape))
-    return Parts(whole.shape, leaves, [part.items for part in parts], embeddings)
+    contents = [part if len(part.rows) > 2 else None for part in parts]
+    leaves = with_rest_last(graph.items, sum(shape))
+    return _each(embedding, Parts(shape, leaves, [part.items for part in parts], contents))
 
 
 def compare_parts(parts: Parts, options: TreeOptions) -> Parts:
-    return parts._replace(contents=_each(partial(compare, options=options), parts.contents))
+    return _each(partial(compare, options=options), parts)
 
 
 def merge_parts(parts: Parts, linkage: str) -> Tree:
     pairs, heights = [np.empty((0, 2), np.int64)], [np.empty(0)]
-    forests = _each(partial(grow_forest, linkage=linkage), parts.contents)
+    forests = _each(partial(grow_forest, linkage=linkage), parts).contents
     for items, forest in zip(parts.items, forests):
         n = len(items)
         merges, levels = forest or (pair_up(np.arange(n), np.zeros(n, np.bool_)), np.zeros(n - 1))
@@ -87,13 +89,22 @@ def merge_parts(parts: Parts, linkage: str) -> Tree:
     )
 
 
-def _each(work: Callable[[Any], Any], parts: list[Any]) -> list[Any]:
-    """Work on each part that is not None. Only the first, the largest, shows its progress."""
-    results: list[Any] = []
-    for part in parts:
-        with reporting_to(None) if results else nullcontext():
-            results.append(None if part is None else work(part))
-    return results
+def _each(work: Callable[[Any], Any], parts: Parts) -> Parts:
+    """All the workers share each large part, and the small ones are shared out among them.
+
+    Only the first, the largest, shows its progress.
+    """
+    contents, small = list(parts.contents), []
+    for at, content in enumerate(contents):
+        if content is not None and at and len(parts.items[at]) <= _SMALL_PART:
+            small.append(at)
+        elif content is not None:
+            with reporting_to(None) if at else nullcontext():
+                contents[at] = work(content)
+    with reporting_to(None), serial_blas():
+        for at, result in zip(small, distribute(work, [contents[at] for at in small])):
+            contents[at] = result
+    return parts._replace(contents=contents)
 
 
 def dhillon(matrix: Any, n_clusters: int, n_components: int | None, seed: Any = 0) -> Array:
@@ -108,30 +119,15 @@ def dhillon(matrix: Any, n_clusters: int, n_components: int | None, seed: Any = 
     if n_components is None:
         n_components = max(1, (int(n_clusters) - 1).bit_length())  # Dhillon's log2 k
     check_count("number of components", n_components)
-    whole = bipartite(matrix)
-    if n_clusters > len(whole.rows):
-        rows = counted(len(whole.rows), "non-empty row")
+    graph = bipartite(matrix)
+    if n_clusters > len(graph.rows):
+        rows = counted(len(graph.rows), "non-empty row")
         raise InputError(f"Cannot make {n_clusters:,} clusters of {rows}.")
-    clusters = np.full(sum(whole.shape), -1)
-    with serial_blas(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        k_means = KMeans(n_clusters, n_init=10, random_state=seed)
-        clusters[whole.items] = k_means.fit_predict(embed(whole.weights, n_components))
+    embedding, clusters = embed(graph.weights(), n_components), np.full(sum(graph.whole.shape), -1)
+
+    def k_means() -> Any:
+        with serial_blas(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            return KMeans(n_clusters, n_init=10, random_state=seed).fit_predict(embedding.joined())
+
+    clusters[graph.items] = delegate(k_means)
     return clusters
-
-
-def _connected_parts(whole: Bipartite) -> Iterator[Bipartite]:
-    """The largest first."""
-    n_rows, weights = len(whole.rows), whole.weights
-    size = n_rows + len(whole.columns)
-    offsets = np.append(weights.indptr, np.full(len(whole.columns), weights.nnz))
-    links = sparse.csr_matrix((weights.data, weights.indices + n_rows, offsets), (size, size))
-    count, parts = connected_components(links, directed=False)
-    rows, columns = (np.argsort(side, kind="stable") for side in np.split(parts, [n_rows]))
-    row_starts, column_starts = (
-        offsets_of(np.bincount(side)) for side in np.split(parts, [n_rows])
-    )
-    blocks = weights[rows][:, columns] if count > 1 else weights
-    for part in np.argsort(-np.diff(row_starts), kind="stable"):
-        down, across = slice(*row_starts[part : part + 2]), slice(*column_starts[part : part + 2])
-        held = whole.rows[rows[down]], whole.columns[columns[across]]
-        yield Bipartite(blocks[down, across], *held, whole.shape)

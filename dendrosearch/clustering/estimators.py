@@ -12,7 +12,7 @@ from sklearn.utils.validation import validate_data
 from dendrosearch.base.arrays import Array, Rows
 from dendrosearch.clustering.coclustering import dhillon, shcoclust
 from dendrosearch.clustering.cuts import check_cut, cut_tree
-from dendrosearch.clustering.neighbors import neighbor_graph
+from dendrosearch.clustering.neighbors.search import neighbor_graph
 from dendrosearch.clustering.options import DEFAULT_NEIGHBORS, TreeOptions
 from dendrosearch.clustering.sim_ahc import sim_ahc
 from dendrosearch.clustering.tree import prune
@@ -35,6 +35,9 @@ class SimAHC(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         Keep each row's nearest neighbours. None keeps every pair, which gives the classic tree.
     threshold, percentile : float, optional
         Instead keep the similarities from this value up, or from this percentile of all pairs.
+    exact : bool, optional
+        Whether the neighbours are exact or approximate. By default they are exact while that
+        takes only seconds.
     cut : {"refined", "branches", "plain"}
         How `labels_` come from the tree. "plain" undoes the last merges. "branches" does not spend
         clusters on outliers. "refined" then moves each row to the cluster that suits it best.
@@ -57,6 +60,7 @@ class SimAHC(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         n_neighbors: int | None = DEFAULT_NEIGHBORS,
         threshold: float | None = None,
         percentile: float | None = None,
+        exact: bool | None = None,
         cut: str = "refined",
     ) -> None:
         self.n_clusters = n_clusters
@@ -66,6 +70,7 @@ class SimAHC(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.n_neighbors = n_neighbors
         self.threshold = threshold
         self.percentile = percentile
+        self.exact = exact
         self.cut = cut
 
     def fit(self, X: Any, y: object = None) -> Self:
@@ -75,8 +80,8 @@ class SimAHC(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             graph = sim_ahc(X, TreeOptions(kernel=self.kernel, gamma=self.gamma)).graph
         # Sparse rows are documents, whose topics have centres. Dense data can have any shape.
         vectors = normalize(X) if self.kernel == "linear" and sparse.issparse(X) else None
-        graph = None if graph is None else Rows.of(graph)
-        self.labels_ = cut_tree(tree, self.n_clusters, self.cut, graph, vectors).clusters
+        neighbors = None if graph is None else Rows.of(graph.joined())
+        self.labels_ = cut_tree(tree, self.n_clusters, self.cut, neighbors, vectors).clusters
         self.linkage_matrix_ = tree.linkage_matrix()
         return self
 
@@ -117,7 +122,7 @@ class SHCoClust(_CoClustering):
     n_components : int, optional
         The dimension of the embedding: the number of singular vector pairs after the first. By
         default 48, or less for a small matrix.
-    n_clusters, linkage, kernel, gamma, n_neighbors, threshold, percentile, cut
+    n_clusters, linkage, kernel, gamma, n_neighbors, threshold, percentile, exact, cut
         As for `SimAHC`, but the kernel cannot be "precomputed".
 
     Attributes
@@ -142,6 +147,7 @@ class SHCoClust(_CoClustering):
         n_neighbors: int | None = DEFAULT_NEIGHBORS,
         threshold: float | None = None,
         percentile: float | None = None,
+        exact: bool | None = None,
         cut: str = "refined",
     ) -> None:
         self.n_clusters = n_clusters
@@ -152,6 +158,7 @@ class SHCoClust(_CoClustering):
         self.n_neighbors = n_neighbors
         self.threshold = threshold
         self.percentile = percentile
+        self.exact = exact
         self.cut = cut
 
     def fit(self, X: Any, y: object = None) -> Self:
@@ -160,7 +167,7 @@ class SHCoClust(_CoClustering):
         whole = shcoclust(X, self.n_components, options)
         tree, origins, _ = prune(whole, np.arange(n_rows))
         vectors = normalize(sparse.csr_matrix(X))
-        graph = None if self.cut == "plain" else Rows.of(neighbor_graph(vectors))
+        graph = None if self.cut == "plain" else Rows.of(neighbor_graph(vectors, exact=self.exact))
         cut = cut_tree(tree, self.n_clusters, self.cut, graph, vectors)
         self.linkage_matrix_, self.co_linkage_matrix_ = (
             tree.linkage_matrix(),

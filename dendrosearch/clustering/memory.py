@@ -11,9 +11,13 @@ class TooLargeError(InputError, MemoryError):
     """A request needs more memory than the machine has free."""
 
 
+def has_memory(pairs: float, bytes_each: int = BYTES_PER_EDGE) -> bool:
+    return bool(pairs * bytes_each <= psutil.virtual_memory().available)
+
+
 def require_memory(pairs: float, what: str, bytes_each: int = BYTES_PER_EDGE) -> None:
-    needed, free = pairs * bytes_each, psutil.virtual_memory().available
-    if needed > free:
+    if not has_memory(pairs, bytes_each):
+        needed, free = pairs * bytes_each, psutil.virtual_memory().available
         raise TooLargeError(
             f"Keeping {what} needs about {needed / 1e9:,.1f} GB of memory, and "
             f"{free / 1e9:,.1f} GB is free; keep a few neighbours instead, "

@@ -5,22 +5,27 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dendrosearch.base.arrays import Array
+from dendrosearch.base.blocks import Blocks
 from dendrosearch.clustering import coclustering, sim_ahc
 from dendrosearch.clustering.coclustering import Parts
+from dendrosearch.clustering.neighbors.search import Accuracy
 from dendrosearch.clustering.options import Method
 from dendrosearch.clustering.tree import Tree, flat_tree, prune
 
 
 class Result(NamedTuple):
     tree: Tree  # over the rows
-    graph: Any = None  # the similarities that Sim_AHC kept between rows
+    graph: Blocks | None = None  # the similarities that Sim_AHC kept between rows
     columns: Array = np.empty(0, np.int32)  # the columns that are leaves too, in tree order
     column_spans: Array = np.empty((0, 2), np.int32)  # for each node, its range of those
+    accuracy: Accuracy | None = None  # of the neighbours, if they were approximate
 
 
 def build_tree(vectors: Any, method: Method) -> Result:
     """Three steps, so that trees which differ only in a later one can share the earlier."""
-    return merge(compare(embed(vectors, method), method), method)
+    compared = compare(embed(vectors, method), method)
+    accuracies = (each.accuracy for each in _similarities(compared) if each.accuracy)
+    return merge(compared, method)._replace(accuracy=next(accuracies, None))
 
 
 def embed(vectors: Any, method: Method) -> Any:
@@ -56,5 +61,9 @@ def merge(compared: Any, method: Method) -> Result:
 
 def kept_pairs(compared: Any) -> int:
     """The number of similarities that `compare` kept."""
+    return sum(each.pairs for each in _similarities(compared))
+
+
+def _similarities(compared: Any) -> list[sim_ahc.Similarities]:
     parts = compared.contents if isinstance(compared, Parts) else [compared]
-    return sum(part.pairs for part in parts if isinstance(part, sim_ahc.Similarities))
+    return [part for part in parts if isinstance(part, sim_ahc.Similarities)]

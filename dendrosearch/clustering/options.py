@@ -23,6 +23,7 @@ class TreeOptions:
     n_neighbors: int | None = DEFAULT_NEIGHBORS
     threshold: float | None = None
     percentile: float | None = None
+    exact: bool | None = None  # whether the neighbours are; by default while that is cheap
 
     def __post_init__(self) -> None:
         check_choice("linkage", self.linkage, LINKAGES)
@@ -37,6 +38,10 @@ class TreeOptions:
             raise InputError(f"Gamma must be a positive number, not {self.gamma!r}.")
         if self.threshold is not None or self.percentile is not None:
             object.__setattr__(self, "n_neighbors", None)
+        if self.exact not in (None, True, False):
+            raise InputError(f"`exact` must be True, False or None, not {self.exact!r}.")
+        if self.exact is False and self.n_neighbors is None:
+            raise InputError("Only a graph of nearest neighbours can be approximate.")
 
     @property
     def keeps_every_pair(self) -> bool:

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from dendrosearch.base.arrays import Array, Rows, normalize
+from dendrosearch.base.arrays import Array, Rows, normalize, offsets_of
+from dendrosearch.base.blocks import Blocks, Matrix, even_spans
 from dendrosearch.base.errors import InputError
 from dendrosearch.base.hashing import mix
 from dendrosearch.base.kernels import kernel
-
-Matrix = Any  # a NumPy array or a SciPy CSR matrix
+from dendrosearch.base.workers import distribute
 
 
 class Points(NamedTuple):
@@ -34,19 +34,32 @@ class Points(NamedTuple):
         return numbers
 
 
-def checked_copy(matrix: Any) -> Matrix:
-    """A finite, two-dimensional float64 copy. If sparse, it is CSR with no stored zeros."""
+def as_matrix(given: Any) -> Matrix:
+    matrix = sparse.csr_matrix(given) if sparse.issparse(given) else np.asarray(given)
+    if matrix.ndim != 2 or matrix.shape[0] == 0:
+        raise InputError(f"Expected a matrix with a row for each item, not shape {matrix.shape}.")
+    return matrix
+
+
+def as_blocks(given: Any) -> Blocks:
+    return given if isinstance(given, Blocks) else Blocks.of(as_matrix(given))
+
+
+def checked_copy(matrix: Matrix) -> Matrix:
+    """A finite float64 copy. If sparse, it has no stored zeros."""
     if sparse.issparse(matrix):
         matrix = sparse.csr_matrix(matrix, dtype=np.float64, copy=True)
         matrix.sum_duplicates()
         matrix.eliminate_zeros()
     else:
         matrix = np.array(matrix, np.float64, order="C")
-    if matrix.ndim != 2 or matrix.shape[0] == 0:
-        raise InputError(f"Expected a matrix with a row for each item, not shape {matrix.shape}.")
     if not np.isfinite(entries(matrix)).all():
         raise InputError("The matrix holds NaN or infinity.")
     return matrix
+
+
+def unit_vectors(given: Any) -> Blocks:
+    return as_blocks(given).map(lambda part: scale_to_unit_rows(checked_copy(part)))
 
 
 def entries(matrix: Matrix) -> Array:
@@ -54,32 +67,59 @@ def entries(matrix: Matrix) -> Array:
     return stored
 
 
-def scale_to_unit_rows(matrix: Matrix) -> None:
+def scale_to_unit_rows(matrix: Matrix) -> Matrix:
+    """In place."""
     if sparse.issparse(matrix):
         normalize(Rows.of(matrix))
     else:
         norms = np.sqrt(squared_norms(matrix))[:, None]
         np.divide(matrix, norms, out=matrix, where=norms > 0)
+    return matrix
 
 
 def squared_norms(matrix: Matrix) -> Array:
     return np.asarray((matrix.power(2) if sparse.issparse(matrix) else matrix**2).sum(1)).ravel()
 
 
-def find_points(matrix: Matrix, kernel_name: str) -> Points:
-    if sparse.issparse(matrix):
-        keys, is_zero = _hash_rows(Rows.of(matrix)), np.diff(matrix.indptr) == 0
-    else:
-        keys = matrix.view(f"V{matrix.strides[0]}").ravel()
-        is_zero = ~matrix.any(axis=1)
+def are_unit(vectors: Blocks) -> bool:
+    """Whether each row's length is 1 or 0."""
+
+    def check(part: Matrix, _: slice) -> bool:
+        squares = squared_norms(part)
+        return np.allclose(squares[squares > 0], 1)
+
+    return all(vectors.each(check))
+
+
+def find_points(vectors: Blocks, kernel_name: str) -> Points:
+    """Of rows that `checked_copy` has passed."""
+
+    def describe(part: Matrix, _: slice) -> tuple[Array, Array]:
+        rows = Rows.of(sparse.csr_matrix(part))
+        return _hash_rows(rows), np.diff(rows.offsets) == 0
+
+    keys, is_zero = map(np.concatenate, zip(*vectors.each(describe)))
     # Among unit vectors a zero row is an empty document. In other data it is just the origin.
-    if kernel_name == "gaussian" and not np.allclose(squared_norms(matrix)[~is_zero], 1):
+    if kernel_name == "gaussian" and not are_unit(vectors):
         is_zero[:] = False
     rows = np.flatnonzero(~is_zero)
     rows = rows[np.argsort(keys[rows], kind="stable")]
     is_first = np.ones(len(rows), np.bool_)
     is_first[1:] = keys[rows[1:]] != keys[rows[:-1]]
     return Points(rows, is_first)
+
+
+def by_row(graph: Blocks, points: Points, size: int) -> Blocks:
+    """A graph between distinct points as one between all rows. Copies are nobody's neighbours."""
+    point_of_row, distinct = np.full(size, -1), points.distinct.astype(np.int32)
+    point_of_row[points.rows] = points.numbers
+
+    def take(span: slice) -> Matrix:
+        has_point = point_of_row[span] >= 0
+        offsets, columns, values = Rows.of(graph.take(point_of_row[span][has_point]))
+        return Rows(offsets[offsets_of(has_point)], distinct[columns], values).to_scipy(size)
+
+    return Blocks(distribute(take, even_spans(size)))
 
 
 @kernel

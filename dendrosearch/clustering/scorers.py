@@ -11,13 +11,15 @@ from scipy import sparse
 from threadpoolctl import ThreadpoolController
 
 from dendrosearch.base.arrays import Array, Rows
+from dendrosearch.base.blocks import Matrix
 from dendrosearch.base.kernels import in_parallel, kernel
 from dendrosearch.base.progress import stage
-from dendrosearch.clustering.points import Matrix, entries, squared_norms
+from dendrosearch.clustering.points import entries, squared_norms
 
 Result = TypeVar("Result")
 
 MAX_BLOCK_SIZE = 3200  # a row of scores against one block stays in the first-level cache
+MIN_BLOCK_SIZE = 512  # a narrower strip costs more to start than to fill
 MIN_BLOCKS = 6  # enough tiles to share out, and little of them wasted on the diagonal
 STRIP_SIZE = 64
 DENSE_SHARE = 0.1  # from here on, a vector pass over a column beats visiting its entries
@@ -33,11 +35,19 @@ def serial_blas() -> AbstractContextManager[object]:
 
 
 class Strip(NamedTuple):
-    """Scores of a few rows against a block of columns that starts no later than they do."""
+    """Scores of a few rows against a block of columns."""
 
     first_row: int
     first_column: int
     scores: Array
+
+    @property
+    def rows(self) -> slice:
+        return slice(self.first_row, self.first_row + self.scores.shape[0])
+
+    @property
+    def columns(self) -> slice:
+        return slice(self.first_column, self.first_column + self.scores.shape[1])
 
     def lower(self) -> Array:
         """The scores, with NaN from each row's own column on, so that no pair counts twice."""
@@ -53,7 +63,7 @@ class Scorer(ABC):
     def __init__(self, size: int, is_signed: bool) -> None:
         self.size = size
         self.is_signed = is_signed  # whether a similarity can be negative
-        self.block_size = max(STRIP_SIZE, min(MAX_BLOCK_SIZE, -(-size // MIN_BLOCKS)))
+        self.block_size = max(MIN_BLOCK_SIZE, min(MAX_BLOCK_SIZE, -(-size // MIN_BLOCKS)))
         self.blocks = _slices(0, size, self.block_size)
 
     @abstractmethod
@@ -86,14 +96,27 @@ class Scorer(ABC):
                 advance(1)
 
 
-class DenseProducts(Scorer):
+class Products(Scorer):
+    """Dot products, which other vectors can have with the points too."""
+
+    @abstractmethod
+    def strips_of(self, others: Matrix) -> Iterator[Strip]:
+        """Strips that cover every pair of one of the others, as a row, and a point."""
+
+
+class DenseProducts(Products):
     def __init__(self, vectors: Array) -> None:
-        super().__init__(len(vectors), _has_negatives(vectors))
+        super().__init__(len(vectors), has_negatives(vectors))
         self._vectors = vectors
 
     def scores(self, rows: slice, block: int) -> Array:
         products: Array = self._vectors[rows] @ self._vectors[self.blocks[block]].T
         return products
+
+    def strips_of(self, others: Array) -> Iterator[Strip]:
+        for block in self.blocks:
+            for rows in _slices(0, len(others), STRIP_SIZE):
+                yield Strip(rows.start, block.start, others[rows] @ self._vectors[block].T)
 
 
 class _Block(NamedTuple):
@@ -103,11 +126,13 @@ class _Block(NamedTuple):
     postings: Rows
 
 
-class SparseProducts(Scorer):
-    def __init__(self, vectors: Any) -> None:
-        super().__init__(vectors.shape[0], _has_negatives(vectors))
+class SparseProducts(Products):
+    def __init__(self, vectors: Any, is_dense: Array | None = None) -> None:
+        """The scorers of a matrix's parts agree to the last bit if they share its `is_dense`."""
+        super().__init__(vectors.shape[0], has_negatives(vectors))
         self._rows = Rows.of(vectors)
-        is_dense = _count_columns(self._rows.columns, vectors.shape[1]) > DENSE_SHARE * self.size
+        if is_dense is None:
+            is_dense = column_counts(vectors) > DENSE_SHARE * self.size
         self._dense_rows = np.where(is_dense, np.cumsum(is_dense) - 1, -1).astype(np.int32)
 
         def invert(block: slice) -> _Block:
@@ -120,6 +145,13 @@ class SparseProducts(Scorer):
 
     def scores(self, rows: slice, block: int) -> Array:
         return _products(self._rows, rows.start, rows.stop, self._dense_rows, self._inverted[block])
+
+    def strips_of(self, others: Any) -> Iterator[Strip]:
+        rows = Rows.of(others)
+        for block, inverted in zip(self.blocks, self._inverted):
+            for strip in _slices(0, others.shape[0], STRIP_SIZE):
+                scores = _products(rows, strip.start, strip.stop, self._dense_rows, inverted)
+                yield Strip(strip.start, block.start, scores)
 
     def scores_of(self, others: Any) -> Iterator[Array]:
         """The products of each of some other vectors with every point."""
@@ -157,7 +189,7 @@ class Gaussian(Scorer):
 
 class Precomputed(Scorer):
     def __init__(self, similarities: Array) -> None:
-        super().__init__(len(similarities), _has_negatives(similarities))
+        super().__init__(len(similarities), has_negatives(similarities))
         self._matrix = similarities
 
     def scores(self, rows: slice, block: int) -> Array:
@@ -166,11 +198,15 @@ class Precomputed(Scorer):
         return np.ascontiguousarray(mean)
 
 
-def products(vectors: Matrix) -> Scorer:
-    return SparseProducts(vectors) if sparse.issparse(vectors) else DenseProducts(vectors)
+def products(vectors: Matrix, is_dense: Array | None = None) -> Products:
+    return SparseProducts(vectors, is_dense) if sparse.issparse(vectors) else DenseProducts(vectors)
 
 
-def _has_negatives(matrix: Matrix) -> bool:
+def column_counts(vectors: Any) -> Array:
+    return _count_columns(Rows.of(vectors).columns, vectors.shape[1])
+
+
+def has_negatives(matrix: Matrix) -> bool:
     return bool(entries(matrix).min(initial=0) < 0)
 
 

@@ -1,15 +1,15 @@
 """Sim_AHC: agglomerative clustering on similarities, which unlike distances can be left out."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from dendrosearch.base.arrays import Array, Rows
+from dendrosearch.base.arrays import Array
+from dendrosearch.base.blocks import Blocks, Matrix
 from dendrosearch.base.errors import InputError
-from dendrosearch.base.progress import stage
+from dendrosearch.base.workers import delegate
 from dendrosearch.clustering import points as pts
-from dendrosearch.clustering.contraction import Edges
 from dendrosearch.clustering.every_pair import (
     EveryPair,
     compare_every_pair,
@@ -17,20 +17,22 @@ from dendrosearch.clustering.every_pair import (
     require_memory_for_every_pair,
 )
 from dendrosearch.clustering.linkages import LINKAGES, scipy_heights
-from dendrosearch.clustering.merging import HUB_DEGREE, merge_linked
-from dendrosearch.clustering.neighbors import single_precision
+from dendrosearch.clustering.neighbors.search import Accuracy, find_neighbors
 from dendrosearch.clustering.options import TreeOptions
-from dendrosearch.clustering.points import Matrix, Points
+from dendrosearch.clustering.points import Points
+from dendrosearch.clustering.rounds import merge_all
 from dendrosearch.clustering.scorers import Gaussian, Precomputed, Scorer, products
-from dendrosearch.clustering.sparsify import sparsify, sparsify_given
+from dendrosearch.clustering.sparsify import as_edges, sparsify, sparsify_given
 from dendrosearch.clustering.tree import Tree, join_forest, pair_up, with_rest_last
+
+_MANY_POINTS = 20_000
 
 
 class Clustering(NamedTuple):
     tree: Tree
     # The similarities that were kept, row by row, unless all were. Of identical rows only the
     # first is anyone's neighbour.
-    graph: Any
+    graph: Blocks | None
 
 
 class Similarities(NamedTuple):
@@ -38,20 +40,14 @@ class Similarities(NamedTuple):
 
     size: int
     points: Points
-    graph: Any = None  # between distinct points
-    edges: Edges | None = None  # the same, with each pair once
-    every_pair: EveryPair | None = None
-
-    @classmethod
-    def of_graph(cls, size: int, points: Points, graph: Any) -> Self:
-        """An edge that only one of its ends chose counts for half."""
-        return cls(size, points, graph, _edges((graph + graph.T) / 2))
+    kept: Blocks | EveryPair  # between distinct points, unless it is every pair
+    accuracy: Accuracy | None = None  # of neighbours that are approximate
 
     @property
     def pairs(self) -> int:
-        if self.every_pair:
-            return len(self.every_pair.distances)
-        return len(self.edges.first) if self.edges else 0
+        if isinstance(self.kept, EveryPair):
+            return len(self.kept.distances)
+        return _both_ways(self.kept, "average").nnz // 2
 
 
 def sim_ahc(matrix: Any, options: TreeOptions) -> Clustering:
@@ -61,61 +57,86 @@ def sim_ahc(matrix: Any, options: TreeOptions) -> Clustering:
 
 def compare(given: Any, options: TreeOptions) -> Similarities:
     matrix, points = _prepare(given, options)
-    size = matrix.shape[0]
-    if options.kernel == "precomputed" and sparse.issparse(matrix):
-        return Similarities.of_graph(size, points, sparsify_given(matrix, options))
+    size, distinct = matrix.shape[0], points.distinct
+    if options.kernel == "precomputed" and not matrix.is_dense:
+        return Similarities(size, points, Blocks.of(sparsify_given(matrix.joined(), options)))
     if options.keeps_every_pair and len(points.rows) > 1:
         require_memory_for_every_pair(len(points.rows))
-        every_pair = compare_every_pair(_scorer(matrix, points.rows, options))
-        return Similarities(size, points, every_pair=every_pair)
+        pairs = delegate(lambda: compare_every_pair(_scorer(matrix, points.rows, options)))
+        return Similarities(size, points, pairs)
     # Identical rows count as one point, or they would fill each other's lists of neighbours.
-    distinct = points.distinct
-    if len(distinct) > 1:
-        return Similarities.of_graph(
-            size, points, sparsify(_scorer(matrix, distinct, options), options)
+    if len(distinct) < 2:
+        return Similarities(size, points, Blocks.of(sparse.csr_matrix((len(distinct),) * 2)))
+    if options.n_neighbors and _is_ordered_by_cosine(matrix, options):
+        return Similarities(
+            size, points, *_neighbors(matrix, distinct, options.n_neighbors, options)
         )
-    return Similarities.of_graph(size, points, sparse.csr_matrix((len(distinct), len(distinct))))
+    graph = delegate(lambda: Blocks.of(sparsify(_scorer(matrix, distinct, options), options)))
+    return Similarities(size, points, graph)
 
 
 def merge(similarities: Similarities, linkage: str) -> Clustering:
-    size, points, graph, *_ = similarities
+    size, points, kept, _ = similarities
     pairs, heights = grow_forest(similarities, linkage)
     order = with_rest_last(points.rows, size)
     tree = join_forest(pairs, heights, order, LINKAGES[linkage].unrelated)
-    return Clustering(tree, None if graph is None else _by_row(graph, points, size))
+    return Clustering(tree, pts.by_row(kept, points, size) if isinstance(kept, Blocks) else None)
 
 
 def grow_forest(similarities: Similarities, linkage: str) -> tuple[Array, Array]:
     """The merges that the similarities support, each as a row of either cluster, and heights."""
-    _, points, graph, edges, every_pair = similarities
-    if every_pair:
-        pairs, heights = merge_every_pair(every_pair, linkage)
+    _, points, kept, _ = similarities
+    if isinstance(kept, EveryPair):
+        pairs, heights = delegate(lambda: merge_every_pair(kept, linkage))
         return points.rows[pairs], heights
-    with stage("Merging"):
-        sizes = np.bincount(points.numbers)
-        if linkage == "single" or edges is None:  # there, one end's choice is enough
-            edges = _edges(graph.maximum(graph.T))
-        merges = merge_linked(edges, sizes, LINKAGES[linkage], HUB_DEGREE)
+    merges = merge_all(_both_ways(kept, linkage), np.bincount(points.numbers), LINKAGES[linkage])
     twins = pair_up(*points)
     pairs = np.concatenate([twins, points.distinct[merges.pairs]])
     return pairs, np.append(np.zeros(len(twins)), scipy_heights(LINKAGES[linkage], merges.criteria))
 
 
-def _by_row(graph: Any, points: Points, size: int) -> Any:
-    point_of_row = np.full(size, graph.shape[0])  # an empty row gets the empty row added below
-    point_of_row[points.rows] = points.numbers
-    offsets, columns = np.append(graph.indptr, graph.nnz), points.distinct[graph.indices]
-    return Rows(offsets, columns, graph.data).to_scipy(size)[point_of_row]
+def _both_ways(graph: Blocks, linkage: str) -> Blocks:
+    """An edge that only one of its ends chose counts for half, but in single linkage in full."""
+
+    def with_chosen(choosers: Matrix, block: int) -> Matrix:
+        chosen = graph.parts[block]
+        return choosers.maximum(chosen) if linkage == "single" else (choosers + chosen) / 2
+
+    return graph.transposed(graph.spans, with_chosen)
 
 
-def _prepare(given: Any, options: TreeOptions) -> tuple[Matrix, Points]:
-    matrix = pts.checked_copy(given)
+def _prepare(given: Any, options: TreeOptions) -> tuple[Blocks, Points]:
     if options.kernel == "precomputed":
+        matrix = _unit_diagonal(pts.checked_copy(pts.as_matrix(given)))
         size = matrix.shape[0]
-        return _unit_diagonal(matrix), Points(np.arange(size), np.ones(size, np.bool_))
+        return Blocks([matrix]), Points(np.arange(size), np.ones(size, np.bool_))
+    is_linear = options.kernel == "linear"
+    vectors = pts.unit_vectors(given) if is_linear else pts.as_blocks(given).map(pts.checked_copy)
+    return vectors, pts.find_points(vectors, options.kernel)
+
+
+def _is_ordered_by_cosine(vectors: Blocks, options: TreeOptions) -> bool:
+    """Gaussian neighbours of unit vectors are too, but for those that share nothing at all.
+
+    Few among many points have to settle for such a neighbour.
+    """
+    if options.kernel != "gaussian":
+        return options.kernel == "linear"
+    return (vectors.shape[0] > _MANY_POINTS or options.exact is False) and pts.are_unit(vectors)
+
+
+def _neighbors(
+    vectors: Blocks, rows: Array, count: int, options: TreeOptions
+) -> tuple[Blocks, Accuracy | None]:
+    cosines, is_signed, accuracy = find_neighbors(vectors, rows, count, options.exact)
     if options.kernel == "linear":
-        pts.scale_to_unit_rows(matrix)
-    return matrix, pts.find_points(matrix, options.kernel)
+        return cosines.map(lambda part: as_edges(part, np.asarray, is_signed)), accuracy
+    gamma = options.gamma or 1 / vectors.shape[1]
+
+    def gaussian(cosines: Array) -> Any:
+        return np.exp(gamma * np.minimum(2 * cosines - 2, 0))
+
+    return cosines.map(lambda part: as_edges(part, gaussian, False)), accuracy
 
 
 def _unit_diagonal(matrix: Matrix) -> Matrix:
@@ -137,14 +158,9 @@ def _unit_diagonal(matrix: Matrix) -> Matrix:
     return matrix
 
 
-def _scorer(matrix: Matrix, rows: Array, options: TreeOptions) -> Scorer:
+def _scorer(matrix: Blocks, rows: Array, options: TreeOptions) -> Scorer:
     if options.kernel == "precomputed":
-        return Precomputed(matrix)
+        return Precomputed(matrix.joined())
     if options.kernel == "gaussian":
-        return Gaussian(matrix[rows], options.gamma or 1 / matrix.shape[1])
-    return products((single_precision(matrix) if options.n_neighbors else matrix)[rows])
-
-
-def _edges(both_ways: Any) -> Edges:
-    lower = sparse.tril(both_ways, -1)
-    return Edges(lower.row.astype(np.int32), lower.col.astype(np.int32), lower.data)
+        return Gaussian(matrix.take(rows), options.gamma or 1 / matrix.shape[1])
+    return products(matrix.take(rows))

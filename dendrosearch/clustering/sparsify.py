@@ -1,14 +1,17 @@
 """Choosing the similarities to keep, as a SciPy CSR matrix with values in (0, 1]."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from dendrosearch.base.arrays import Array
+from dendrosearch.base.blocks import with_values
 from dendrosearch.clustering.memory import require_memory
-from dendrosearch.clustering.neighbors import nearest
+from dendrosearch.clustering.neighbors.exact import nearest
+from dendrosearch.clustering.neighbors.search import checked_count
 from dendrosearch.clustering.options import TreeOptions
 from dendrosearch.clustering.scorers import Scorer, Strip
 
@@ -17,10 +20,8 @@ _SAMPLED_ROWS = 64
 
 def sparsify(scorer: Scorer, options: TreeOptions) -> Any:
     if options.n_neighbors is not None:
-        graph = nearest(scorer, options.n_neighbors)
-        # Most pairs are never kept, so the lowest similarity is taken to be the lowest possible.
-        graph.data = rescaled(graph.data, -1 if scorer.is_signed else 0)
-        return graph
+        graph = nearest(scorer, checked_count(options.n_neighbors, scorer.size)).joined()
+        return as_edges(graph, scorer.similarities, scorer.is_signed)
     lowest = 0.0
     if options.threshold is not None:
         _require_memory_above(scorer, options.threshold)
@@ -39,6 +40,12 @@ def sparsify(scorer: Scorer, options: TreeOptions) -> Any:
     rows, columns, values = map(np.concatenate, zip(*scorer.map_strips(keep, "Keeping pairs")))
     lower = sparse.csr_matrix((values, (rows, columns)), (scorer.size, scorer.size))
     return lower + lower.T
+
+
+def as_edges(neighbors: Any, similarities: Callable[[Array], Array], is_signed: bool) -> Any:
+    """Most pairs are never kept, so the lowest similarity is taken to be the lowest possible."""
+    values = rescaled(similarities(neighbors.data.astype(np.float64)), -1 if is_signed else 0)
+    return with_values(neighbors, values)
 
 
 def sparsify_given(graph: Any, options: TreeOptions) -> Any:

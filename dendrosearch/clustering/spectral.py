@@ -3,80 +3,79 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import LinearOperator, eigsh
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.base.errors import InputError
+from dendrosearch.base.blocks import Blocks, Matrix, compacted, with_values
+from dendrosearch.base.kernels import kernel
 from dendrosearch.base.progress import stage
-from dendrosearch.clustering.points import checked_copy, find_points, scale_to_unit_rows
+from dendrosearch.base.workers import distribute
+from dendrosearch.clustering.lanczos import TOLERANCE, largest_eigenpairs
+from dendrosearch.clustering.points import scale_to_unit_rows
 from dendrosearch.clustering.scorers import serial_blas
 
-_SMALL = 200  # up to this many rows or columns, a full decomposition is the quicker
-_TOLERANCE = 1e-6
 
+class _Scaled(NamedTuple):
+    """A block of the matrix, divided by the roots of its row and column sums."""
 
-class Bipartite(NamedTuple):
-    """A matrix without its empty rows and columns, the rows in an order set by their content."""
-
-    weights: Any
-    rows: Array
+    matrix: Matrix  # without its empty columns, so that a pass moves only what the block touches
     columns: Array
-    shape: tuple[int, int]  # of the whole matrix
-
-    @property
-    def items(self) -> Array:
-        """The number of each row and then each column, with the columns counted after the rows."""
-        return np.append(self.rows, self.shape[0] + self.columns)
 
 
-def bipartite(given: Any) -> Bipartite:
-    matrix = sparse.csr_matrix(checked_copy(given))
-    if matrix.data.min(initial=0) < 0:
-        raise InputError("Negative values in data cannot be co-clustered: they are edge weights.")
-    rows, columns = find_points(matrix, "linear").rows, np.flatnonzero(matrix.getnnz(axis=0))
-    return Bipartite(matrix[rows][:, columns], rows, columns, matrix.shape)
+class Spectrum(NamedTuple):
+    """The largest singular values of the scaled matrix but the first, which is 1."""
+
+    values: Array
+    right: Array  # their vectors over the columns, each divided by the root of the column's sum
 
 
-def embed(weights: Any, n_components: int) -> Array:
+def embed(weights: Blocks, n_components: int) -> Blocks:
     """A unit vector for each row and then each column, with up to `n_components` dimensions.
 
     Each is a pair of singular vectors. The first pair says only how heavy each row and column
     is, so it is left out.
     """
-    row_roots, column_roots = (np.sqrt(np.asarray(weights.sum(axis)).ravel()) for axis in (1, 0))
-    scaled = (sparse.diags(1 / row_roots) @ weights @ sparse.diags(1 / column_roots)).tocsr()
-    with stage("Embedding"), serial_blas():
-        if scaled.shape[0] < scaled.shape[1]:
-            values, left = _singular_vectors(scaled.T.tocsr(), row_roots, n_components)
-            right = scaled.T @ left / values
-        else:
-            values, right = _singular_vectors(scaled, column_roots, n_components)
+    values, right = spectrum(weights, n_components)
+    if len(values) == 0:  # all rows are proportional
+        return Blocks.of(np.ones((sum(weights.shape), 1)))
     # Computing the rows' vectors from the columns' makes those of identical rows identical.
-    embedding = np.vstack(
-        [scaled @ right / values / row_roots[:, None], right / column_roots[:, None]]
+    rows = weights.map(lambda part: scale_to_unit_rows(part @ right / values))
+    return Blocks([*rows.parts, *Blocks.of(scale_to_unit_rows(right.copy())).parts])
+
+
+def spectrum(weights: Blocks, count: int) -> Spectrum:
+    """Of a matrix that has no empty row or column."""
+    roots = np.sqrt(sum(weights.each(lambda part, _: np.asarray(part.sum(0)).ravel())))
+    first = (roots / np.linalg.norm(roots)).astype(np.float32)
+    blocks = weights.each(lambda part, _: _scaled(part, roots))
+
+    with stage("Embedding") as advance, serial_blas():
+
+        def deflated_square(vectors: Array) -> Array:
+            def square(block: _Scaled) -> Any:
+                return block.matrix.T @ (block.matrix @ vectors.take(block.columns, axis=0))
+
+            total: Array = np.outer(-first, first @ vectors)
+            for block, product in zip(blocks, distribute(square, blocks)):
+                _add_rows(total, block.columns, product)
+            advance(1)
+            return total
+
+        squares, vectors = largest_eigenpairs(deflated_square, len(roots), count)
+    is_real = squares > TOLERANCE / 10
+    return Spectrum(
+        np.sqrt(squares[is_real]), np.ascontiguousarray(vectors[:, is_real]) / roots[:, None]
     )
-    if embedding.shape[1] == 0:  # all rows are proportional
-        return np.ones((len(embedding), 1))
-    scale_to_unit_rows(embedding)
-    return embedding
 
 
-def _singular_vectors(matrix: Any, first: Array, count: int) -> tuple[Array, Array]:
-    """The largest singular values but the first, which is 1, and their right vectors."""
-    size, first = matrix.shape[1], first / np.linalg.norm(first)
-    if size <= max(_SMALL, 2 * count + 1):
-        squares, vectors = np.linalg.eigh((matrix.T @ matrix).toarray() - np.outer(first, first))
-    else:
-        transposed = matrix.T.tocsr()
+def _scaled(part: Any, column_roots: Array) -> _Scaled:
+    row_roots = np.sqrt(np.asarray(part.sum(1)).ravel())
+    matrix, columns = compacted(part)
+    values = part.data / column_roots[part.indices] / np.repeat(row_roots, np.diff(part.indptr))
+    return _Scaled(with_values(matrix, values.astype(np.float32)), columns)
 
-        def deflated(vector: Array) -> Array:
-            product: Array = transposed @ (matrix @ vector) - first * (first @ vector)
-            return product
 
-        start = np.random.default_rng(0).normal(size=size)
-        operator = LinearOperator((size, size), deflated, dtype=np.float64)
-        squares, vectors = eigsh(operator, count, which="LA", v0=start, tol=_TOLERANCE)
-    best = np.argsort(-squares, kind="stable")[:count]
-    best = best[squares[best] > 1e-10]
-    return np.sqrt(squares[best]), vectors[:, best]
+@kernel
+def _add_rows(total: Array, rows: Array, added: Array) -> None:
+    for i, row in enumerate(rows):
+        for j in range(total.shape[1]):
+            total[row, j] += added[i, j]

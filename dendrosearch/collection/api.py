@@ -49,19 +49,32 @@ class Collection(Measurable):
         stop_words: bool = True,
         min_share: float | None = None,
         max_share: float | None = None,
+        exact: bool | None = None,
+        spark: Any = None,
+        driver_budget: float | None = None,
         **options: Any,
     ) -> Self:
         """Index paths, an iterable of dicts or a DataFrame into the folder `path`.
 
         The folder must be new or empty, or hold a collection if `replace` is set. If anything
         fails, it is left as it was. `options` are those of `ReadOptions`, such as `text_field`.
+
+        `spark` is a master's address or a SparkSession; a Spark DataFrame brings its own. The
+        driver merges a graph of up to `driver_budget` megabytes itself.
         """
         from dendrosearch.collection.building import build
+        from dendrosearch.data.places import is_spark_frame
+        from dendrosearch.distributed.session import on_spark
         from dendrosearch.store.transaction import creating
 
         check_choice("preset", preset, PRESETS)
-        chosen = PRESETS[preset].adjusted(language, stem, stop_words, min_share, max_share)
-        with creating(Path(path).expanduser(), replace=replace) as transaction:
+        chosen = PRESETS[preset].adjusted(language, stem, stop_words, min_share, max_share, exact)
+        if is_spark_frame(sources) and spark is None:
+            spark = sources.sparkSession  # type: ignore[union-attr]
+        with (
+            creating(Path(path).expanduser(), replace=replace) as locked,
+            on_spark(locked, spark, driver_budget) as transaction,
+        ):
             changes = build(transaction, sources, chosen, cluster, options)
             built = cls.open(path)
         built.build_counts = changes
@@ -114,21 +127,31 @@ class Collection(Measurable):
             yield Snapshot(folder), transaction
             self._snapshot = Snapshot(folder, stop_labels)
 
-    def cluster(self, name: str | None = None, **options: Any) -> str:
+    def cluster(
+        self,
+        name: str | None = None,
+        *,
+        spark: Any = None,
+        driver_budget: float | None = None,
+        **options: Any,
+    ) -> str:
         """Build a tree and store it, in place of any that has its name. Returns the name.
 
         `options` are those of `Preset.method`. Without any, a tree that exists is built anew in
-        the way it was. Afterwards this instance sees the folder as it then is.
+        the way it was. `spark` and `driver_budget` are as for `build`. Afterwards this instance
+        sees the folder as it then is.
         """
         contents = self._snapshot.contents
         stored = contents.trees.get(DEFAULT_TREE if name is None else str(name))
         if options or not stored:
-            return self._store_tree(name, PRESETS[contents.preset].method(**options))
-        if stored.settings["method"] == "imported":
+            method = PRESETS[contents.preset].method(**options)
+        elif stored.settings["method"] == "imported":
             raise InputError(
                 "That tree was imported; import it again, or give a --method to replace it."
             )
-        return self._store_tree(name, Method.from_settings(stored.settings))
+        else:
+            method = Method.from_settings(stored.settings)
+        return self._store_tree(name, method, spark, driver_budget)
 
     def import_tree(self, clustering: Any, name: str | None = None) -> str:
         """Store another program's clustering as a tree, as `cluster` stores its own.
@@ -140,12 +163,19 @@ class Collection(Measurable):
 
         return self._store_tree(name, read_clustering(clustering))
 
-    def _store_tree(self, name: str | None, origin: "Method | Given") -> str:
+    def _store_tree(
+        self,
+        name: str | None,
+        origin: "Method | Given",
+        spark: Any = None,
+        budget: float | None = None,
+    ) -> str:
         from dendrosearch.collection.trees import write_tree
+        from dendrosearch.distributed.session import on_spark
 
         name = DEFAULT_TREE if name is None else name
         check_name("tree", name)
-        with self._writing() as (latest, transaction):
+        with self._writing() as (latest, locked), on_spark(locked, spark, budget) as transaction:
             contents = write_tree(transaction, latest.contents, latest.index, name, origin)
             transaction.publish(contents.to_json(), contents.files())
         return name

@@ -6,6 +6,7 @@ import numpy as np
 
 from dendrosearch.base.errors import InputError
 from dendrosearch.base.progress import log
+from dendrosearch.base.workers import current_workers
 from dendrosearch.clustering.options import Method
 from dendrosearch.collection.changing import Changes
 from dendrosearch.collection.contents import Contents
@@ -26,7 +27,13 @@ def build(
     options: dict[str, Any],
 ) -> Changes:
     dropped, readings = trees_in(transaction.folder) - {DEFAULT_TREE}, Readings()
-    held = write_segments(transaction, preset.analyzer, readings.read(sources, options, "input"))
+    if current_workers().share_memory:
+        documents = readings.read(sources, options, "input")
+        held = write_segments(transaction, preset.analyzer, documents)
+    else:
+        from dendrosearch.collection.spooling import write_spooled
+
+        held = write_spooled(transaction, preset.analyzer, readings, sources, options)
     if not held:
         raise InputError("There are no documents in the sources, so nothing was written.")
     index, catalog, table = join_segments(transaction, preset.analyzer, held)

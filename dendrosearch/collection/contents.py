@@ -34,6 +34,7 @@ class TreeFile:
     changed: dict[str, int] = field(
         default_factory=lambda: {"added": 0, "updated": 0, "removed": 0}
     )
+    approximate: dict[str, float] | None = None  # if its graph was, the sampled recall and mass
 
 
 @dataclass(frozen=True)

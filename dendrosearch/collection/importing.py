@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array, Rows, numbered
+from dendrosearch.base.arrays import Array, numbered
+from dendrosearch.base.blocks import Blocks
 from dendrosearch.base.errors import InputError, counted
 from dendrosearch.base.progress import log
 from dendrosearch.clustering.tree import Tree, flat_tree, tree_from_linkage
@@ -88,7 +89,7 @@ def _likelier(trees: dict[str, Tree], vectors: Any) -> Tree:
 def _cohesion(tree: Tree, vectors: Any) -> float:
     """The mean cosine within the tree's clusters, above that of the whole collection."""
     sizes = tree.sizes[tree.n_leaves :].astype(np.float64)
-    norms = sum_norms(tree, Rows.of(vectors), vectors.shape[1])[tree.n_leaves :]
+    norms = sum_norms(tree, Blocks([vectors]))[tree.n_leaves :]
     cosines = (norms**2 - sizes) / (sizes * (sizes - 1))
     own = cosines[~tree.is_join[tree.n_leaves :]]
     return float(own.mean() - cosines[-1]) if len(own) else 0.0

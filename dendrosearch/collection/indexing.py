@@ -11,12 +11,13 @@ from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import InputError, counted
 from dendrosearch.base.kernels import in_parallel
 from dendrosearch.base.progress import Advance, log, stage
+from dendrosearch.base.workers import in_groups
 from dendrosearch.collection.contents import SegmentFiles
 from dendrosearch.data.documents import Document
 from dendrosearch.indexer.analyzer import Analyzer
 from dendrosearch.indexer.catalog import DELETED, make_catalog
 from dendrosearch.indexer.index import Index
-from dendrosearch.indexer.segment import SEGMENT_CHARACTERS, Segment, analyse, batches
+from dendrosearch.indexer.segment import SEGMENT_CHARACTERS, Segment, analyse, rough_size
 from dendrosearch.indexer.whoosh_index import writer as whoosh
 from dendrosearch.store.packs import map_file, read_pack
 from dendrosearch.store.transaction import WHOOSH, Transaction, unique_name
@@ -39,8 +40,12 @@ def write_segments(
     transaction: Transaction, analyzer: Analyzer, documents: Iterable[Document]
 ) -> list[Held]:
     with stage("Indexing documents") as advance:
-        write = partial(_write_segment, transaction, analyzer)
-        written = list(in_parallel(write, batches(_counting(documents, advance))))
+        write = partial(write_segment, transaction, analyzer)
+        batches = in_groups(_counting(documents, advance), rough_size, SEGMENT_CHARACTERS)
+        return held_segments(transaction, list(in_parallel(write, batches)))
+
+
+def held_segments(transaction: Transaction, written: list[SegmentFiles]) -> list[Held]:
     segments = (read_pack(map_file(transaction.folder / files.pack), Segment) for files in written)
     return [Held(*pair, np.ones(len(pair[1]), np.bool_)) for pair in zip(written, segments)]
 
@@ -95,7 +100,7 @@ def _counting(documents: Iterable[Document], advance: Advance) -> Iterator[Docum
     advance(count % step)
 
 
-def _write_segment(
+def write_segment(
     transaction: Transaction, analyzer: Analyzer, documents: list[Document]
 ) -> SegmentFiles:
     segment, postings = analyse(documents, analyzer)

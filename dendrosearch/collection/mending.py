@@ -52,4 +52,6 @@ class Mending:
         if is_flat:
             settings["n_clusters"] = min(settings["n_clusters"], len(flat_tops(arrays.tree)))
         changed = {key: count + self.counts[key] for key, count in file.changed.items()}
-        return TreeFile(self.transaction.add_pack("tree", arrays), file.build, settings, changed)
+        return replace(
+            file, pack=self.transaction.add_pack("tree", arrays), settings=settings, changed=changed
+        )

@@ -24,6 +24,7 @@ class Preset(NamedTuple):
         stop_words: bool,
         min_share: float | None,
         max_share: float | None,
+        exact: bool | None = None,
     ) -> Self:
         analyzer = analyzer_for(language) if language else self.analyzer
         analyzer = replace(
@@ -31,7 +32,8 @@ class Preset(NamedTuple):
         )
         shares: dict[str, Any] = {"min_share": min_share, "max_share": max_share}
         given = {name: share for name, share in shares.items() if share is not None}
-        return self._replace(analyzer=analyzer, weighting=replace(self.weighting, **given))
+        weighting, tree = replace(self.weighting, **given), replace(self.tree, exact=exact)
+        return self._replace(analyzer=analyzer, weighting=weighting, tree=tree)
 
     def method(
         self,
@@ -44,6 +46,7 @@ class Preset(NamedTuple):
         threshold: float | None = None,
         percentile: float | None = None,
         dense: bool = False,
+        exact: bool | None = None,
         n_components: int | None = None,
         n_clusters: int | None = None,
     ) -> Method:
@@ -54,7 +57,7 @@ class Preset(NamedTuple):
         if method == "shcoclust" and n_components is None:
             n_components = self.n_components
         kept = n_neighbors if choices else self.tree.n_neighbors
-        options = TreeOptions(linkage, similarity, gamma, kept, threshold, percentile)
+        options = TreeOptions(linkage, similarity, gamma, kept, threshold, percentile, exact)
         return Method(method, options, n_components, n_clusters)
 
 

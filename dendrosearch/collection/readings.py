@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -38,10 +39,22 @@ class Readings:
         prefix: str = "",
         follow: bool = True,
     ) -> Iterator[Document]:
-        """Records are called `name`. A path that a recorded reading covers is read its way."""
-        options = self._with_inherited_columns(given)
-        reader = SourceReader(options)
-        yield from self._stamped(reader, reader.unplaced(sources, name), BY_HAND, prefix)
+        reader = SourceReader(self._with_inherited_columns(given))
+        yield from self.by_hand(reader, sources, name, prefix)
+        for reading in self.record(reader, given, prefix, follow):
+            yield from self.again(reading)
+
+    def by_hand(
+        self, reader: SourceReader, sources: Sources, name: str, prefix: str = ""
+    ) -> Iterator[Document]:
+        """The records, which are called `name`, and standard input. `reader` notes the paths."""
+        documents = chain(reader.unplaced(sources, name), reader.finish())
+        return self.stamped(reader, documents, BY_HAND, prefix)
+
+    def record(
+        self, reader: SourceReader, given: dict[str, Any], prefix: str = "", follow: bool = True
+    ) -> Iterator[Reading]:
+        """How to read the paths. One that a recorded reading covers is read its way."""
         readings, fresh = [], []
         for path in reader.paths:
             [place] = named_places([path])
@@ -50,16 +63,18 @@ class Readings:
             else:
                 fresh.append(path)
         if fresh:
-            readings.append(Reading(self._new_key, named_places(fresh), asdict(options), prefix))
+            readings.append(
+                Reading(self._new_key, named_places(fresh), asdict(reader.options), prefix)
+            )
         for reading in readings:
             if follow:
                 self.forget(lambda place, own=reading: any(is_within(place, p) for p in own.places))
                 self.recorded.append(reading)
-            yield from self.again(reading if follow else replace(reading, key=BY_HAND))
+            yield reading if follow else replace(reading, key=BY_HAND)
 
     def again(self, reading: Reading, **options: Any) -> Iterator[Document]:
         reader = SourceReader(ReadOptions.of(**reading.options | options))
-        return self._stamped(reader, reader.placed(reading.places), reading.key, reading.prefix)
+        return self.stamped(reader, reader.placed(reading.places), reading.key, reading.prefix)
 
     def forget(self, is_unwanted: Callable[..., bool]) -> None:
         self.recorded = [
@@ -97,8 +112,8 @@ class Readings:
                     return replace(reading, places=places, options=options)
         return None
 
-    def _stamped(
-        self, reader: SourceReader, documents: Iterable[Document], key: int, prefix: str
+    def stamped(
+        self, reader: SourceReader, documents: Iterable[Document], key: int, prefix: str = ""
     ) -> Iterator[Document]:
         for document in documents:
             if prefix:

@@ -1,7 +1,7 @@
 """All that can be asked of a collection without changing it."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,9 +18,6 @@ from dendrosearch.retrieval.options import SearchOptions
 from dendrosearch.retrieval.query.suggesting import completions
 from dendrosearch.retrieval.topics import usual_count
 from dendrosearch.store.manifest import FORMAT
-
-if TYPE_CHECKING:
-    pass
 
 
 class TermMatrix(NamedTuple):
@@ -175,7 +172,12 @@ class View:
             "analyzer": {k: v for k, v in contents["analyzer"].items() if k != "stop_list"},
             "sources": [place for each in snapshot.contents.readings for place in each.places],
             "trees": {
-                name: {"build": file.build, **file.settings, "changed": file.changed}
+                name: {
+                    "build": file.build,
+                    **file.settings,
+                    "approximate": file.approximate,
+                    "changed": file.changed,
+                }
                 for name, file in snapshot.contents.trees.items()
             },
         }

@@ -47,8 +47,13 @@ class File:
 
     @classmethod
     def at(cls, path: Path, name: str = "") -> Self:
-        size = path.stat().st_size if os.path.isfile(path) else 0  # noqa: PTH113 (never raises)
+        size = cls.size_at(path)
         return cls(name, str(path), lambda: path.open("rb"), Budget(str(path), size), size > 0)
+
+    @staticmethod
+    def size_at(path: Path) -> int:
+        """0 for a pipe."""
+        return path.stat().st_size if os.path.isfile(path) else 0  # noqa: PTH113 (never raises)
 
     @classmethod
     def of_standard_input(cls, name: str) -> Self:

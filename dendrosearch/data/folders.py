@@ -28,8 +28,8 @@ class Finder:
     exclude: Sequence[str]
     pass_over: Callable[[str], None]
 
-    def in_folder(self, root: Path, name: str) -> Iterator[File]:
-        """Every regular file, in the order of their paths.
+    def in_folder(self, root: Path, name: str) -> Iterator[tuple[Path, str]]:
+        """Every regular file and its name, in the order of their paths.
 
         Collections are passed over. So are links that lead out of `root`, which could publish a
         file that the user never meant to, and links to folders, which could loop.
@@ -47,7 +47,7 @@ class Finder:
             elif entry.is_file(follow_symlinks=False) or (
                 os.path.isfile(path) and path.resolve().is_relative_to(real_root)  # noqa: PTH113
             ):
-                yield File.at(path, as_id(posixpath.join(name, below)))
+                yield path, as_id(posixpath.join(name, below))
             else:
                 self.pass_over(str(path))
 

@@ -17,10 +17,16 @@ STANDARD_INPUT, DATASET = "-", "irds:"
 Places = dict[str, str]  # each absolute path's name; an ir_datasets id counts as a path
 
 
+def is_spark_frame(sources: object) -> bool:
+    return hasattr(type(sources), "mapInArrow")
+
+
 def items_of(sources: Any) -> Iterable[object]:
     """The paths and records in whatever was given as sources."""
     if is_path(sources) or isinstance(sources, Mapping):
         return [sources]
+    if is_spark_frame(sources):
+        raise InputError("Only `build` reads a Spark DataFrame; pass its toPandas() here.")
     if not isinstance(sources, Iterable):
         raise InputError("Sources must be paths, an iterable of dicts or a DataFrame.")
     return frame_records(sources) if hasattr(sources, "itertuples") else sources

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from dendrosearch.base.errors import InputError, counted
 from dendrosearch.base.progress import log
@@ -24,11 +24,23 @@ _TOPICS_OR_JUDGMENTS = re.compile(
 )
 
 
+class Found(NamedTuple):
+    """A file, an archive or a data set that is still to be read."""
+
+    place: str
+    name: str
+    is_named: bool  # by the user, and not just in a folder
+
+    @property
+    def size(self) -> int:
+        return File.size_at(Path(self.place))
+
+
 class SourceReader:
     """Reads paths, an iterable of dicts or a DataFrame, and notes what it left out."""
 
     def __init__(self, options: ReadOptions) -> None:
-        self._options, self._files = options, FileReader(options, self._on_bad)
+        self.options, self._files = options, FileReader(options, self._on_bad)
         self._passed_over: list[str] = []
         self._finder = Finder(options.include, options.exclude, self._passed_over.append)
         self._evaluation_files: list[str] = []
@@ -42,6 +54,7 @@ class SourceReader:
 
     def documents(self, sources: Sources) -> Iterator[Document]:
         yield from self.unplaced(sources)
+        yield from self._smart_documents()
         yield from self.placed(named_places(self.paths))
 
     def unplaced(self, sources: Sources, name: str = "input") -> Iterator[Document]:
@@ -62,17 +75,37 @@ class SourceReader:
         self.paths = [path for path in given if os.fspath(path) != STANDARD_INPUT]
         if len(self.paths) < len(given):
             yield from self._file(File.of_standard_input(name), is_named=True)
-            yield from self._smart_documents()
 
     def placed(self, places: Places) -> Iterator[Document]:
+        yield from self.read(self.listed(places))
+        yield from self.finish()
+
+    def listed(self, places: Places) -> Iterator[Found]:
         for place, name in places.items():
+            if Path(place).is_dir() and not place.startswith(DATASET):
+                files = self._finder.in_folder(Path(place), name)
+                yield from (Found(str(path), own, False) for path, own in files)
+            else:
+                yield Found(place, as_id(name), True)
+
+    def read(self, found: Iterable[Found]) -> Iterator[Document]:
+        for place, name, is_named in found:
             if place.startswith(DATASET):
                 yield from _from(name, self._dataset(place, name))
-            elif Path(place).is_dir():
-                for file in self._finder.in_folder(Path(place), name):
-                    yield from self._file_or_archive(file, is_named=False)
             else:
-                yield from self._file_or_archive(File.at(Path(place), as_id(name)), is_named=True)
+                yield from self._file_or_archive(File.at(Path(place), name), is_named)
+
+    def take_over(self, other: "SourceReader") -> None:
+        """What another reader, which had a share of the files, has noted and held back."""
+        self._passed_over += other._passed_over
+        self._evaluation_files += other._evaluation_files
+        self.skipped += other.skipped
+        self.unread += other.unread
+        self._files.column_choices |= other._files.column_choices
+        self._files.smart_files |= other._files.smart_files
+
+    def finish(self) -> Iterator[Document]:
+        """The documents that were held back. Then it says what was left out."""
         yield from self._smart_documents()
         self._report()
 
@@ -95,7 +128,7 @@ class SourceReader:
             if not is_named and _TOPICS_OR_JUDGMENTS.search(file.name):
                 raise NotDocuments(file.name)
             # A stray .json file is far more often settings than documents.
-            if not is_named and file.suffix == ".json" and not self._options.include:
+            if not is_named and file.suffix == ".json" and not self.options.include:
                 raise NoText(file.label)
             yield from _from(file.name, self._files.documents(file, is_named))
         except Unreadable as error:
@@ -126,7 +159,7 @@ class SourceReader:
             raise InputError(f"Cannot read {place}: {error}.") from None
 
     def _on_bad(self, problem: str) -> None:
-        if not self._options.skip_bad:
+        if not self.options.skip_bad:
             raise InputError(f"{problem}; fix it, or pass --skip-bad.") from None
         self.skipped.append(problem)
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array, Rows, Strings, numbered, offsets_of
 from dendrosearch.base.kernels import kernel
+from dendrosearch.base.workers import distribute
 from dendrosearch.indexer.links import Links, resolve_links
 from dendrosearch.indexer.segment import Segment
 
@@ -54,12 +55,16 @@ def make_catalog(segments: Sequence[Segment], is_live: Array) -> Catalog:
     terms, term_numbers = numbered(list(local_terms))
     parts = split_parts(segments, row_documents, term_numbers)
 
-    frequencies, squares = np.zeros(len(terms), np.int32), np.zeros(len(ids))
-    for segment, documents, numbers in parts:
-        _count_holders(frequencies, segment.counts, documents, numbers)
+    frequencies, squares = np.zeros(len(terms), np.int32), np.zeros(len(ids) + 1)
+    for part, holders in zip(parts, distribute(_holders, parts)):
+        frequencies[part.terms] += holders
     idf = inverse_frequencies(frequencies, len(ids))
-    for segment, documents, numbers in parts:
-        _add_squares(squares, segment.counts, documents, idf[numbers])
+
+    def row_squares(part: Part) -> Array:
+        return _squares(part.segment.counts, idf[part.terms], len(part.segment))
+
+    for part, own in zip(parts, distribute(row_squares, parts)):
+        squares[part.documents] = own  # the extra place takes DELETED
     sorted_ids = Strings.of_encoded(ids)
     return Catalog(
         ids=sorted_ids,
@@ -68,7 +73,7 @@ def make_catalog(segments: Sequence[Segment], is_live: Array) -> Catalog:
         document_rows=document_rows,
         term_numbers=term_numbers,
         lengths=np.concatenate([segment.lengths for segment in segments])[document_rows],
-        norms=np.sqrt(squares).astype(np.float32),
+        norms=np.sqrt(squares[:-1]).astype(np.float32),
         fingerprints=np.concatenate([segment.fingerprints for segment in segments])[document_rows],
         frequencies=frequencies,
         links=resolve_links(
@@ -95,17 +100,19 @@ def inverse_frequencies(frequencies: Array, n_documents: int) -> Array:
     return idf.astype(np.float32)
 
 
-@kernel
-def _count_holders(frequencies: Array, counts: Rows, documents: Array, terms: Array) -> None:
-    for local, term in enumerate(terms):
-        for posting in range(counts.offsets[local], counts.offsets[local + 1]):
-            frequencies[term] += documents[counts.columns[posting]] != DELETED
+def _holders(part: Part) -> Array:
+    """How many live documents hold each of a segment's terms."""
+    offsets, rows, _ = part.segment.counts
+    if (is_live := part.documents != DELETED).all():
+        return np.diff(offsets)
+    return np.diff(offsets_of(is_live.take(rows))[offsets])
 
 
 @kernel
-def _add_squares(squares: Array, counts: Rows, documents: Array, idf: Array) -> None:
-    for local in range(len(idf)):
-        for posting in range(counts.offsets[local], counts.offsets[local + 1]):
-            document, count = documents[counts.columns[posting]], counts.values[posting]
-            if document != DELETED:
-                squares[document] += (idf[local] * (1 + np.log(count) if count > 1 else 1)) ** 2
+def _squares(counts: Rows, idf: Array, n_rows: int) -> Array:
+    squares = np.zeros(n_rows)
+    for term in range(len(idf)):
+        for posting in range(counts.offsets[term], counts.offsets[term + 1]):
+            row, count = counts.columns[posting], counts.values[posting]
+            squares[row] += (idf[term] * (1 + np.log(count) if count > 1 else 1)) ** 2
+    return squares

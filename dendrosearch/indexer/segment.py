@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from operator import length_hint
@@ -73,7 +72,7 @@ class Segment:
         for passage, text in enumerate([document.title, document.text], 2 * row):
             if self.passages.encoded_at(passage) != _without_colours(text).encode(errors="replace"):
                 return False
-        stored, given = self.fields[row], _encode_fields(document.fields)
+        stored, given = self.fields[row], encode_fields(document.fields)
         return stored == given or json.loads(stored) == json.loads(given)
 
     def word_counts_without(self, rows: Array) -> Array:
@@ -90,18 +89,10 @@ class Segment:
         return counts
 
 
-def batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
-    """Split a stream into the documents of one segment after another."""
-    batch, size = [], 0
-    for document in documents:
-        batch.append(document)
-        size += len(document.id) + len(document.title) + len(document.text)
-        size += sum(map(_rough_size, document.fields.values()))
-        if size >= SEGMENT_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+def rough_size(document: Document) -> int:
+    """In characters."""
+    fields = sum(map(_rough_size, document.fields.values()))
+    return len(document.id) + len(document.title) + len(document.text) + fields
 
 
 def _rough_size(value: object) -> int:
@@ -124,7 +115,7 @@ def analyse(documents: list[Document], analyzer: Analyzer) -> tuple[Segment, dic
     segment = Segment(
         ids=Strings.of(ids),
         passages=passages,
-        fields=Strings.of(_encode_fields(values) if values else "{}" for values in fields),
+        fields=Strings.of(map(encode_fields, fields)),
         sources=Strings.of(sources),
         added=Strings.of(added),
         readings=np.array(readings, np.int32),
@@ -154,9 +145,9 @@ def _without_colours(text: str) -> str:
     return re.sub("\x1b\\[[0-9;]*m", "", text) if "\x1b" in text else text
 
 
-def _encode_fields(fields: dict[str, Any]) -> str:
+def encode_fields(fields: dict[str, Any]) -> str:
     try:
-        return _encoder.encode(fields)
+        return _encoder.encode(fields) if fields else "{}"
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError(
             f"The fields {', '.join(map(str, fields))} cannot be stored as JSON: {error}."

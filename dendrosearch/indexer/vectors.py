@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array, Rows, Strings, offsets_of, transposed
+from dendrosearch.base.arrays import Array, Rows, Strings, normalize, offsets_of
+from dendrosearch.base.blocks import Blocks, Matrix, block_count
 from dendrosearch.base.errors import InputError, check_range
 from dendrosearch.base.kernels import kernel
+from dendrosearch.base.workers import delegate, distribute
 from dendrosearch.indexer.index import Index
 
 # A cut-off never drops a term for being in this few documents, or a tiny collection keeps none.
@@ -47,32 +49,49 @@ class Weighting:
 
 def document_vectors(index: Index, weighting: Weighting) -> tuple[Any, Array]:
     """A CSR matrix with a unit or empty row for each document, and the term in each column."""
-    by_term, terms = term_vectors(index, weighting)
-    return transposed(by_term, len(index)).to_scipy(len(terms)), terms
+    vectors, terms = document_blocks(index, weighting)
+    return vectors.joined(), terms
 
 
-def term_vectors(index: Index, weighting: Weighting) -> tuple[Rows, Array]:
+def document_blocks(index: Index, weighting: Weighting) -> tuple[Blocks, Array]:
+    """The same matrix in blocks."""
+    terms = delegate(lambda: weighting.kept_terms(index))
+    postings, count = offsets_of(index.catalog.frequencies[terms]), block_count(len(index))
+    shares = np.split(terms, np.searchsorted(postings, np.arange(1, count) * postings[-1] / count))
+
+    def by_term(own: Array) -> Matrix:
+        return _weighted(index, weighting, own).to_scipy(len(index))
+
+    def as_unit_rows(part: Matrix, _: int) -> Matrix:
+        normalize(Rows.of(part))
+        return part
+
+    return Blocks(distribute(by_term, shares)).transposed(then=as_unit_rows), terms
+
+
+def term_vectors(index: Index, weighting: Weighting) -> Rows:
     """The same matrix with a row for each term."""
-    terms = weighting.kept_terms(index)
+    rows = _weighted(index, weighting, weighting.kept_terms(index))
+    _normalize_columns(rows, len(index))
+    return rows
+
+
+def _weighted(index: Index, weighting: Weighting, terms: Array) -> Rows:
     rows = index.postings(terms, weighting.title_weight)
     if weighting.sublinear:
         np.add(np.log(rows.values, out=rows.values), 1, out=rows.values)
-    _weigh(rows, index.idf[terms], len(index))
-    return rows, terms
+    np.multiply(rows.values, np.repeat(index.idf[terms], np.diff(rows.offsets)), out=rows.values)
+    return rows
 
 
 @kernel
-def _weigh(by_term: Rows, idf: Array, n_documents: int) -> None:
-    """Multiply each term by its idf, and then scale each document to unit length."""
-    offsets, documents, values = by_term
-    squares = np.zeros(n_documents)
-    for term in range(len(idf)):
-        for at in range(offsets[term], offsets[term + 1]):
-            values[at] *= idf[term]
-            squares[documents[at]] += np.float64(values[at]) ** 2
+def _normalize_columns(rows: Rows, width: int) -> None:
+    squares = np.zeros(width)
+    for column, value in zip(rows.columns, rows.values):
+        squares[column] += np.float64(value) ** 2
     lengths = np.sqrt(squares)
-    for at in range(len(values)):
-        values[at] /= lengths[documents[at]]
+    for at, column in enumerate(rows.columns):
+        rows.values[at] /= lengths[column]
 
 
 def _is_word(terms: Strings) -> Array:

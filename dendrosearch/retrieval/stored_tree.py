@@ -2,14 +2,18 @@
 
 import hashlib
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from dendrosearch.base.arrays import Array, Rows, Strings
+from dendrosearch.base.blocks import Blocks, stacked
 from dendrosearch.base.errors import NotFoundError, OutdatedError
 from dendrosearch.base.kernels import kernel
+from dendrosearch.base.workers import distribute
 from dendrosearch.clustering.tree import Tree
+
+_ENTRIES_PER_SHARE, _MOST_SHARES = 10_000_000, 32  # each share costs a walk over the whole tree
 
 
 class TermLeaves(NamedTuple):
@@ -57,22 +61,35 @@ class StoredTree:
         return node
 
 
-def store_tree(tree: Tree, term_leaves: TermLeaves, vectors: Any, ids: Strings) -> StoredTree:
+def store_tree(tree: Tree, term_leaves: TermLeaves, vectors: Blocks, ids: Strings) -> StoredTree:
     digest = hashlib.blake2b(digest_size=4)
     for array in (ids.utf8, ids.offsets, tree.children, tree.heights.astype(np.float32)):
         digest.update(array.tobytes())
     keys = np.arange(len(tree.sizes), dtype=np.int32)
-    norms = sum_norms(tree, Rows.of(vectors), vectors.shape[1])
+    norms = sum_norms(tree, vectors)
     return StoredTree(digest.hexdigest(), TreeArrays(tree, keys, keys, norms, term_leaves))
 
 
+def sum_norms(tree: Tree, vectors: Blocks) -> Array:
+    """Squares add up over the terms, so each worker takes only some of those."""
+
+    def squares(terms: slice) -> Array:
+        some = stacked([part[:, terms] for part in vectors.parts])
+        return _squared_norms(tree, Rows.of(some), some.shape[1])
+
+    count = min(1 + vectors.nnz // _ENTRIES_PER_SHARE, _MOST_SHARES)
+    shares = distribute(squares, [slice(first, None, count) for first in range(count)])
+    norms: Array = np.sqrt(sum(shares), dtype=np.float32)
+    return norms
+
+
 @kernel
-def sum_norms(tree: Tree, vectors: Rows, width: int) -> Array:
+def _squared_norms(tree: Tree, vectors: Rows, width: int) -> Array:
     """A node starts where its larger child does, so one running sum serves each such chain.
 
     A document is added once for each time it is on the smaller side, which is at most log n.
     """
-    norms = np.zeros(len(tree.sizes), np.float32)
+    squares = np.zeros(len(tree.sizes), np.float32)
     total = np.zeros(width)
     for leaf in range(len(tree.order)):
         node, start = leaf, tree.starts[leaf]
@@ -83,9 +100,9 @@ def sum_norms(tree: Tree, vectors: Rows, width: int) -> Array:
                     term, weight = vectors.columns[entry], vectors.values[entry]
                     squared += weight * (2 * total[term] + weight)
                     total[term] += weight
-            norms[node] = np.sqrt(squared)
+            squares[node] = squared
             end, node = start + tree.sizes[node], tree.parents[node]
         for document in tree.order[start:end]:
             for entry in range(vectors.offsets[document], vectors.offsets[document + 1]):
                 total[vectors.columns[entry]] = 0
-    return norms
+    return squares

@@ -88,7 +88,7 @@ def _nearest_of(is_new: Array, index: Index, weighting: Weighting) -> Rows:
     new = np.flatnonzero(is_new)
     if len(new) == 0:
         return Rows(np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.float32))
-    by_term, _ = term_vectors(index, weighting)
+    by_term = term_vectors(index, weighting)
     own = np.flatnonzero(is_new.take(by_term.columns))
     of_new = Rows(np.searchsorted(own, by_term.offsets), by_term.columns[own], by_term.values[own])
     search = partial(_nearest, by_term, transposed(of_new, len(index)))

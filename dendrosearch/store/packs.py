@@ -23,25 +23,37 @@ LENGTH_BYTES = 8
 
 
 def write_pack(path: Path, record: object) -> None:
-    """Write a dataclass or named tuple whose fields are arrays, or such records in turn."""
+    """Write a dataclass or named tuple whose fields are arrays, or such records in turn.
+
+    A list of arrays is written as the one that they make end to end.
+    """
     arrays = dict(_flatten(record))
     entries, offset = {}, 0
-    for name, array in arrays.items():
-        entries[name] = {"type": array.dtype.str, "shape": array.shape, "offset": offset}
-        offset += _aligned(array.nbytes)
+    for name, pieces in arrays.items():
+        shape = sum(map(len, pieces)), *pieces[0].shape[1:]
+        entries[name] = {"type": pieces[0].dtype.str, "shape": shape, "offset": offset}
+        offset += _aligned(sum(piece.nbytes for piece in pieces))
     header = json.dumps(entries).encode()
     header = header.ljust(_aligned(LENGTH_BYTES + len(header)) - LENGTH_BYTES)
     with path.open("xb") as file:
         file.write(len(header).to_bytes(LENGTH_BYTES, "little") + header)
-        for array in arrays.values():
-            file.write(np.ascontiguousarray(array).data)
-            file.write(bytes(_aligned(array.nbytes) - array.nbytes))
+        for pieces in arrays.values():
+            size = sum(file.write(np.ascontiguousarray(piece).data) for piece in pieces)
+            file.write(bytes(_aligned(size) - size))
 
 
-def map_file(path: Path) -> mmap.mmap:
-    """Map a file for reading. The map outlives the file's name, so no writer can disturb it."""
+class MappedFile(mmap.mmap):
+    """A map that knows its file, so that another process can be told where an array is."""
+
+    path: Path
+
+
+def map_file(path: Path, access: int = mmap.ACCESS_READ) -> MappedFile:
+    """The map outlives the file's name, so no writer can disturb it."""
     with path.open("rb") as file:
-        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        mapped = MappedFile(file.fileno(), 0, access=access)
+    mapped.path = path
+    return mapped
 
 
 def read_pack(pack: mmap.mmap, kind: type[Record]) -> Record:
@@ -60,9 +72,9 @@ def read_pack(pack: mmap.mmap, kind: type[Record]) -> Record:
     return record
 
 
-def _flatten(record: object, name: str = "") -> Iterator[tuple[str, Array]]:
-    if isinstance(record, np.ndarray):
-        yield name, record
+def _flatten(record: object, name: str = "") -> Iterator[tuple[str, list[Array]]]:
+    if isinstance(record, np.ndarray | list):
+        yield name, record if isinstance(record, list) else [record]
     else:
         kind: type = type(record)
         for field in _fields(kind):

@@ -23,7 +23,7 @@ UNFINISHED = (
 
 # Cleaning deletes only what matches, so a file that a user puts in the folder is never lost.
 _OWN_FILE = re.compile(
-    rf"""{ARRAYS}/[a-z]+-[0-9a-f]{{16}}\.(pack|json)
+    rf"""{ARRAYS}/[a-z]+-[0-9a-f]{{16}}\.(pack|json|tmp)
        | {WHOOSH}/MAIN_[0-9a-f]{{16}}\.[\w.]+
        | {WHOOSH}/_MAIN_\d+\.toc[\d.]*""",
     re.VERBOSE,
@@ -46,6 +46,14 @@ class Transaction:
         name = f"{ARRAYS}/{kind}-{unique_name()}.pack"
         write_pack(self.folder / name, record)
         return name
+
+    def scratch_path(self) -> Path:
+        """A new name for a file that is deleted when the transaction ends, if not before."""
+        return self.folder / f"{ARRAYS}/scratch-{unique_name()}.tmp"
+
+    def is_reachable(self) -> bool:
+        """Whether this process, which may be on another machine, can write here."""
+        return all(os.access(self.folder / name, os.W_OK) for name in (ARRAYS, WHOOSH))
 
     def sync(self, names: Iterable[str]) -> None:
         """Flush files to the disk. `publish` does so too, but has less to wait for afterwards."""

@@ -7,6 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize
 from sklearn.utils.estimator_checks import check_estimator
 
+from dendrosearch.base.blocks import Blocks
 from dendrosearch.clustering import DhillonCoClust, SHCoClust
 from dendrosearch.clustering.linkages import LINKAGES
 from dendrosearch.clustering.spectral import embed
@@ -31,7 +32,7 @@ def published_embedding(A, n_components):
 @pytest.mark.parametrize("shape", [(40, 90), (150, 30), (300, 500), (500, 300)])
 def test_the_embedding_is_the_published_one_up_to_signs(shape):
     A = planted(*shape)[0]
-    found, expected = embed(sparse.csr_matrix(A), 6), published_embedding(A, 6)
+    found, expected = embed(Blocks.of(sparse.csr_matrix(A)), 6).joined(), published_embedding(A, 6)
     np.testing.assert_allclose(found @ found.T, expected @ expected.T, atol=1e-3)
 
 

@@ -28,7 +28,7 @@ def test_every_k_gives_exactly_k_clusters(linkage, cut):
     tree, graph = sim_ahc(X, TreeOptions(linkage, n_neighbors=3))
     vectors = sparse.csr_matrix(normalize(X))
     for k in range(1, 48):
-        sizes = np.bincount(cut_tree(tree, k, cut, Rows.of(graph), vectors).clusters)
+        sizes = np.bincount(cut_tree(tree, k, cut, Rows.of(graph.joined()), vectors).clusters)
         assert len(sizes) == k
         assert sizes.all()
         assert (np.diff(sizes) <= 0).all()

@@ -71,7 +71,7 @@ def test_same_postings_as_the_ordinary_writer(tmp_path_factory, pairs, segment_s
         {"id": f"é{i}", "title": title, "text": text} for i, (title, text) in enumerate(pairs)
     ]
     folder = tmp_path_factory.mktemp("whoosh")
-    with patch("dendrosearch.indexer.segment.SEGMENT_CHARACTERS", segment_size):
+    with patch("dendrosearch.collection.indexing.SEGMENT_CHARACTERS", segment_size):
         Collection.build(records, folder, cluster=False)
     assert everything_in(index.open_dir(folder / "whoosh")) == everything_in(
         ordinary_index(records)

@@ -228,7 +228,7 @@ def animals(tmp_path_factory):
 
     records = [{"id": number % 70, "title": text(3), "text": text(9)} for number in range(80)]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("dendrosearch.indexer.segment.SEGMENT_CHARACTERS", 600)
+        patch.setattr("dendrosearch.collection.indexing.SEGMENT_CHARACTERS", 600)
         return Collection.build(records, folder), whoosh_index.open_dir(
             folder / "whoosh"
         ).searcher()

@@ -249,6 +249,7 @@ def test_users_text_stays_text(visit, hostile_folder):
             before = page.url
             page.locator(link).first.click()
             expect(page).not_to_have_url(before)
+        page.close()  # before its server, or what it is still loading would fail
 
 
 def test_the_overview_is_one_offline_file(visit, cli, site_folder, hostile_folder, tmp_path):

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from dendrosearch.base.arrays import Array, Rows, normalize, transposed
+from dendrosearch.base.blocks import Blocks, single_precision
 from dendrosearch.base.kernels import kernel
 from dendrosearch.clustering.tree import Tree
 
@@ -36,11 +37,21 @@ class Neighborhoods:
 
 
 def neighborhoods_of(graph: Rows) -> Neighborhoods:
-    chosen = graph._replace(values=graph.values.astype(np.float32))
+    return Neighborhoods(graph, transposed(_shares(graph), len(graph.offsets) - 1))
+
+
+def neighborhoods_in_pieces(graph: Blocks) -> Neighborhoods:
+    """The same for a graph in blocks. They can only be written to a pack."""
+    chosen = graph.map(single_precision)
+    shares = chosen.map(lambda part: _shares(Rows.of(part)).to_scipy(graph.shape[1]))
+    return Neighborhoods(chosen.in_pieces(), shares.transposed().in_pieces())
+
+
+def _shares(chosen: Rows) -> Rows:
     shares = chosen._replace(values=chosen.values.copy())
     normalize(shares)
     np.square(shares.values, out=shares.values)
-    return Neighborhoods(chosen, transposed(shares, len(graph.offsets) - 1))
+    return shares
 
 
 @kernel

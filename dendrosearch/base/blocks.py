@@ -1,0 +1,182 @@
+"""A matrix in blocks of rows, so that no worker needs all of it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array, Rows, offsets_of
+from dendrosearch.base.kernels import kernel
+from dendrosearch.base.workers import distribute
+
+Matrix = Any  # a NumPy array or a SciPy CSR matrix
+Result = TypeVar("Result")
+
+
+def block_count(size: int) -> int:
+    """Each block may visit every other, so their number grows slowly: 24 for half a million.
+
+    It depends on the size alone, so that sums have one order on any machine or cluster.
+    """
+    return 1 if size < 256 else 2 * math.ceil(size**0.5 / 64)
+
+
+def even_spans(size: int, count: int | None = None) -> list[slice]:
+    count = count or block_count(size)
+    return spans_between([size * block // count for block in range(count + 1)])
+
+
+def spans_between(starts: Array | list[int]) -> list[slice]:
+    return [slice(int(start), int(stop)) for start, stop in pairwise(starts)]
+
+
+@dataclass(frozen=True)
+class Blocks:
+    parts: list[Matrix]
+
+    @classmethod
+    def of(cls, matrix: Matrix) -> "Blocks":
+        return cls([matrix[span] for span in even_spans(matrix.shape[0])])
+
+    @cached_property
+    def starts(self) -> Array:
+        return offsets_of([part.shape[0] for part in self.parts])
+
+    @property
+    def spans(self) -> list[slice]:
+        return spans_between(self.starts)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return int(self.starts[-1]), self.parts[0].shape[1]
+
+    @property
+    def is_dense(self) -> bool:
+        return isinstance(self.parts[0], np.ndarray)
+
+    @property
+    def nnz(self) -> int:
+        return sum(int(part.size) for part in self.parts)
+
+    def each(self, work: Callable[[Matrix, slice], Result], description: str = "") -> list[Result]:
+        """The results of work on each part, which is told what rows it has."""
+        return distribute(lambda pair: work(*pair), zip(self.parts, self.spans), description)
+
+    def map(self, change: Callable[[Matrix], Matrix]) -> "Blocks":
+        return Blocks(distribute(change, self.parts))
+
+    def joined(self) -> Matrix:
+        return stacked(self.parts)
+
+    def take(self, rows: Array) -> Matrix:
+        """Some rows as one matrix. Only those are read."""
+        order = None if (rows[:-1] <= rows[1:]).all() else np.argsort(rows)
+        rising = rows if order is None else rows[order]
+        shares = spans_between(np.searchsorted(rising, self.starts))
+        pieces = [
+            part[rising[share] - start]
+            for part, start, share in zip(self.parts, self.starts, shares)
+            if share.start < share.stop
+        ]
+        taken = stacked(pieces) if pieces else self.parts[0][:0]
+        return taken if order is None else taken[np.argsort(order)]
+
+    def select(self, rows: Array) -> "Blocks":
+        return Blocks(distribute(self.take, [rows[span] for span in even_spans(len(rows))]))
+
+    def transposed(
+        self, spans: list[slice] | None = None, then: Callable[[Matrix, int], Matrix] | None = None
+    ) -> "Blocks":
+        """Of a sparse matrix. `then` changes each new part, given its number, as it is made."""
+        height, width = self.shape
+        spans = spans or even_spans(width)
+        starts = np.array([*(span.start for span in spans), width])
+        sent = self.each(lambda part, own: by_block(Rows.of(part), own.start, starts))
+
+        def receive(block: int) -> Matrix:
+            letters = [own.only(slice(*cuts[block : block + 2])) for own, cuts in sent]
+            entries = Entries(*map(np.concatenate, zip(*letters)))
+            part = _by_column(entries, starts[block + 1] - starts[block]).to_scipy(height)
+            return then(part, block) if then else part
+
+        return Blocks(distribute(receive, range(len(spans))))
+
+    def in_pieces(self) -> Any:
+        """A sparse matrix as `Rows` whose entries are lists of arrays, for writing to a pack."""
+        _, columns, values = map(list, zip(*map(Rows.of, self.parts)))
+        offsets = offsets_of(np.concatenate([np.diff(part.indptr) for part in self.parts]))
+        return Rows(offsets, columns, values)  # type: ignore[arg-type]
+
+
+def stacked(parts: list[Matrix]) -> Matrix:
+    from scipy import sparse
+
+    if len(parts) == 1:
+        return parts[0]
+    return np.vstack(parts) if isinstance(parts[0], np.ndarray) else sparse.vstack(parts, "csr")
+
+
+def with_values(part: Matrix, values: Array) -> Matrix:
+    """A sparse matrix's pattern with other values. SciPy's own ways would sort it in place."""
+    return Rows.of(part)._replace(values=values).to_scipy(part.shape[1])
+
+
+def single_precision(part: Matrix) -> Matrix:
+    if isinstance(part, np.ndarray):
+        return part.astype(np.float32)
+    return with_values(part, part.data.astype(np.float32))
+
+
+def compacted(part: Matrix) -> tuple[Matrix, Array]:
+    """A sparse matrix without its empty columns, and the columns that are left."""
+    is_used = np.zeros(part.shape[1], np.bool_)
+    is_used[part.indices] = True
+    numbers, used = np.cumsum(is_used, dtype=np.int32) - 1, np.flatnonzero(is_used)
+    return Rows.of(part)._replace(columns=numbers.take(part.indices)).to_scipy(len(used)), used
+
+
+class Entries(NamedTuple):
+    rows: Array
+    columns: Array  # counted from the start of the block that gets them
+    values: Array
+
+    def only(self, span: slice) -> "Entries":
+        return Entries(*(field[span] for field in self))
+
+
+@kernel
+def by_block(part: Rows, first_row: int, starts: Array) -> tuple[Entries, Array]:
+    """A part's entries, sorted by which block of columns they are in, and each block's range."""
+    block_of = np.empty(starts[-1], np.uint16)
+    for block in range(len(starts) - 1):
+        block_of[starts[block] : starts[block + 1]] = block
+    cuts = np.zeros(len(starts), np.int64)
+    for column in part.columns:
+        cuts[block_of[column] + 1] += 1
+    cuts = np.cumsum(cuts)
+    filled, size = cuts.copy(), len(part.columns)
+    rows, columns, values = np.empty(size, np.int32), np.empty(size, np.int32), part.values.copy()
+    for row in range(len(part.offsets) - 1):
+        for entry in range(part.offsets[row], part.offsets[row + 1]):
+            block = block_of[part.columns[entry]]
+            at, filled[block] = filled[block], filled[block] + 1
+            rows[at], values[at] = first_row + row, part.values[entry]
+            columns[at] = part.columns[entry] - starts[block]
+    return Entries(rows, columns, values), cuts
+
+
+@kernel
+def _by_column(entries: Entries, width: int) -> Rows:
+    offsets = np.zeros(width + 1, np.int64)
+    for column in entries.columns:
+        offsets[column + 1] += 1
+    offsets = np.cumsum(offsets)
+    filled, rows, values = offsets.copy(), entries.rows.copy(), entries.values.copy()
+    for row, column, value in zip(entries.rows, entries.columns, entries.values):
+        rows[filled[column]], values[filled[column]] = row, value
+        filled[column] += 1
+    return Rows(offsets, rows, values)

@@ -1,0 +1,1 @@
+"""Each point's nearest neighbours: exact, or for large matrices approximate."""

@@ -1,0 +1,114 @@
+"""Finding neighbours exactly while that is cheap, and beyond it as closely as a sample asks for."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array
+from dendrosearch.base.blocks import Blocks, Matrix, single_precision
+from dendrosearch.base.errors import check_count
+from dendrosearch.base.progress import stage
+from dendrosearch.base.workers import current_workers, delegate
+from dendrosearch.clustering.memory import require_memory
+from dendrosearch.clustering.neighbors.cells import Cells
+from dendrosearch.clustering.neighbors.exact import Exhaustive
+from dendrosearch.clustering.neighbors.heaps import Heaps
+from dendrosearch.clustering.neighbors.postings import Postings
+from dendrosearch.clustering.options import DEFAULT_NEIGHBORS
+from dendrosearch.clustering.points import Points, by_row, find_points, unit_vectors
+from dendrosearch.clustering.scorers import serial_blas
+
+WORK_BUDGET = 2e10  # additions, or about five seconds on two cores
+SAMPLED_POINTS = 500
+_EFFORTS = 2 ** np.arange(0, 6.5, 0.5)
+_WORK_PER_EFFORT = 100_000  # about what a guess costs for each point, in additions
+
+
+class Accuracy(NamedTuple):
+    """Of an approximate graph, on a sample of its points."""
+
+    recall: float  # the share of their true neighbours that it has
+    mass: float  # the share of the sum of their true neighbours' similarities
+
+
+class Neighbors(NamedTuple):
+    graph: Blocks
+    is_signed: bool
+    accuracy: Accuracy | None = None  # None if it is exact
+
+
+def neighbor_graph(X: Any, n_neighbors: int = DEFAULT_NEIGHBORS, exact: bool | None = None) -> Any:
+    """The cosine similarities of each row of X to its nearest other rows, as a SciPy CSR matrix.
+
+    Row i holds i's neighbours, so the matrix is not symmetric. An empty row has no neighbours
+    and is nobody's. Where X has no negative entry, neither are rows that share no feature.
+    For a large X the neighbours are approximate, unless `exact` is True or False.
+    """
+    check_count("number of neighbours", n_neighbors)
+    graph = neighbors_by_row(X, n_neighbors, exact).joined().astype(np.float64)
+    graph.sort_indices()
+    return graph
+
+
+def neighbors_by_row(given: Any, count: int, exact: bool | None) -> Blocks:
+    vectors = unit_vectors(given)
+    rows = find_points(vectors, "linear").rows
+    graph = find_neighbors(vectors, rows, count, exact).graph
+    return by_row(graph, Points(rows, np.ones(len(rows), np.bool_)), vectors.shape[0])
+
+
+def find_neighbors(vectors: Blocks, rows: Array, count: int, exact: bool | None) -> Neighbors:
+    """Among some rows of unit vectors, which it numbers in the order given."""
+    count = checked_count(count, len(rows))
+    points = vectors.map(single_precision).select(rows)  # quicker, and all that a heap keeps
+    exhaustive = Exhaustive.of(points)
+    can_guess = len(rows) > count + 1 and (points.is_dense or not exhaustive.is_signed)
+    if can_guess and (exhaustive.work > WORK_BUDGET if exact is None else not exact):
+        with serial_blas():
+            if guessed := _approximate(exhaustive, count, may_give_up=exact is None):
+                return guessed
+    return Neighbors(exhaustive.graph(count), exhaustive.is_signed)
+
+
+def checked_count(count: int, size: int) -> int:
+    count = max(1, min(count, size - 1))
+    if current_workers().share_memory:
+        require_memory(size * count, f"{count:,} neighbours for each of {size:,} items")
+    return count
+
+
+def _approximate(exhaustive: Exhaustive, count: int, may_give_up: bool) -> Neighbors | None:
+    """None if a good enough guess would be no quicker than the truth."""
+    points, size = exhaustive.vectors, exhaustive.vectors.shape[0]
+    with stage("Sampling neighbours"):
+        search = Cells.of(points, exhaustive.unrelated) if points.is_dense else Postings.of(points)
+        sample = np.arange(0, size, -(-size // SAMPLED_POINTS))  # the order of points is random
+        queries = points.take(sample)
+        truth = exhaustive.rows(queries, sample, count)
+
+        def guess(queries: Matrix, own: Array | slice, effort: float) -> Matrix:
+            heaps = Heaps.of(own, count, exhaustive.unrelated)
+            search.guess(heaps, queries, effort)
+            return heaps.to_matrix(size)
+
+        def is_enough(effort: float) -> bool:
+            return _accuracy(guess(queries, sample, effort), truth).recall >= search.aim
+
+        effort = delegate(lambda: float(next(filter(is_enough, _EFFORTS), _EFFORTS[-1])))
+    if may_give_up and effort * _WORK_PER_EFFORT * size > exhaustive.work:
+        return None
+    graph = Blocks(points.each(lambda part, span: guess(part, span, effort), "Finding neighbours"))
+    graph = search.improved(graph, count)
+    return Neighbors(graph, exhaustive.is_signed, _accuracy(graph.take(sample), truth))
+
+
+def _accuracy(found: Matrix, truth: Matrix) -> Accuracy:
+    """A neighbour that ties with the last true one is as good. Rows rise by similarity."""
+    if truth.nnz == 0:
+        return Accuracy(1.0, 1.0)
+    lasts = truth.data.take(truth.indptr[:-1], mode="clip")
+    hits = np.count_nonzero(found.data >= np.repeat(lasts, np.diff(found.indptr)) - 1e-6)
+    mass = found.data.clip(0).sum(dtype=np.float64) / (
+        truth.data.clip(0).sum(dtype=np.float64) or 1
+    )
+    return Accuracy(min(1.0, int(hits) / truth.nnz), min(1.0, float(mass)))

@@ -1,0 +1,108 @@
+"""Indexing on a cluster, in two steps so that neither depends on how the sources are split.
+
+Executors read the files or partitions, of whatever sizes, into small spools. Then each takes
+enough spools for a segment.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dendrosearch.base.progress import stage
+from dendrosearch.base.workers import current_workers, distribute, in_groups
+from dendrosearch.collection.contents import Reading, SegmentFiles
+from dendrosearch.collection.indexing import Held, held_segments, write_segment
+from dendrosearch.collection.readings import BY_HAND, Readings
+from dendrosearch.data.documents import Document, ReadOptions, Sources
+from dendrosearch.data.places import is_spark_frame
+from dendrosearch.data.sources import Found, SourceReader
+from dendrosearch.distributed.executors import Executors
+from dendrosearch.indexer.analyzer import Analyzer
+from dendrosearch.indexer.segment import SEGMENT_CHARACTERS, encode_fields, rough_size
+from dendrosearch.store.transaction import Transaction
+
+SPOOL_CHARACTERS = SEGMENT_CHARACTERS // 10
+BYTES_PER_READER = 4_000_000
+_BYTES_TO_OPEN = 4000  # a file costs about as much as reading these
+
+
+class Spool(NamedTuple):
+    path: Path
+    size: int  # in characters
+
+    def documents(self) -> Iterator[Document]:
+        for key, title, text, fields, *origin in json.loads(self.path.read_bytes()):
+            yield Document(key, title, text, json.loads(fields), *origin)
+
+
+def write_spooled(
+    transaction: Transaction,
+    analyzer: Analyzer,
+    readings: Readings,
+    sources: Sources,
+    options: dict[str, Any],
+) -> list[Held]:
+    spooler = _Spooler(transaction, readings)
+    if is_spark_frame(sources):
+        spools = spooler.frame(sources, SourceReader(ReadOptions.of(**options)))
+    else:
+        reader = SourceReader(ReadOptions.of(**options))
+        spools = spooler.write(readings.by_hand(reader, sources, "input"))
+        for reading in readings.record(reader, options):
+            spools += spooler.files(reading)
+
+    def index(own: list[Spool]) -> SegmentFiles:
+        documents = [document for spool in own for document in spool.documents()]
+        return write_segment(transaction, analyzer, documents)
+
+    shares = in_groups(spools, lambda spool: spool.size, SEGMENT_CHARACTERS)
+    written = distribute(index, shares, "Indexing documents")
+    for spool in spools:
+        spool.path.unlink()
+    return held_segments(transaction, written)
+
+
+class _Spooler(NamedTuple):
+    transaction: Transaction
+    readings: Readings
+
+    def write(self, documents: Iterable[Document]) -> list[Spool]:
+        spools = []
+        for batch in in_groups(documents, rough_size, SPOOL_CHARACTERS):
+            spools.append(Spool(self.transaction.scratch_path(), sum(map(rough_size, batch))))
+            rows = [(*each[:3], encode_fields(each.fields), *each[4:]) for each in batch]
+            spools[-1].path.write_text(json.dumps(rows))
+        return spools
+
+    def files(self, reading: Reading) -> list[Spool]:
+        options = ReadOptions.of(**reading.options)
+        reader, stamped = SourceReader(options), partial(self.readings.stamped, key=reading.key)
+
+        def read(found: list[Found]) -> tuple[list[Spool], SourceReader]:
+            own = SourceReader(options)
+            return self.write(stamped(own, own.read(found))), own
+
+        listed = reader.listed(reading.places)
+        shares = in_groups(listed, lambda found: found.size + _BYTES_TO_OPEN, BYTES_PER_READER)
+        return self._gather(reader, distribute(read, shares, "Reading documents"), reading.key)
+
+    def frame(self, frame: Any, reader: SourceReader) -> list[Spool]:
+        def read(number: int, rows: Iterator[dict[str, Any]]) -> tuple[list[Spool], SourceReader]:
+            own = SourceReader(reader.options)
+            documents = own.unplaced(rows, f"input/{number}")
+            return self.write(self.readings.stamped(own, documents, BY_HAND)), own
+
+        executors = current_workers()
+        assert isinstance(executors, Executors)
+        with stage("Reading documents"):
+            return self._gather(reader, executors.map_partitions(read, frame), BY_HAND)
+
+    def _gather(
+        self, reader: SourceReader, results: list[tuple[list[Spool], SourceReader]], key: int
+    ) -> list[Spool]:
+        for _, other in results:
+            reader.take_over(other)
+        last = self.write(self.readings.stamped(reader, reader.finish(), key))
+        return [spool for spools, _ in results for spool in spools] + last

@@ -1,0 +1,117 @@
+"""Starting Spark, or joining the user's own session. This module does not need PySpark itself."""
+
+import os
+import re
+import shutil
+import socket
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from importlib.util import find_spec
+from typing import Any
+
+from dendrosearch.base.errors import InputError, SparkError, check_range
+from dendrosearch.base.progress import stage
+from dendrosearch.base.workers import working_with
+from dendrosearch.store.transaction import Transaction
+
+DRIVER_BUDGET = 2000  # megabytes
+_MASTER = re.compile(
+    r"local(\[(\*|[1-9]\d*)(, *\d+)?\])?|local-cluster\[[\d, ]+\]|yarn|k8s://\S+"
+    r"|spark://[^\s,]+:\d{1,5}(,[^\s,]+:\d{1,5})*"
+)
+_SECONDS_TO_CONNECT = 5
+# A job on this machine alone has no reason to listen to the network.
+_ON_THIS_MACHINE = {
+    "spark.ui.enabled": "false",
+    "spark.driver.host": "127.0.0.1",
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.log.level": "ERROR",
+}
+
+
+@contextmanager
+def on_spark(transaction: Transaction, spark: Any, budget: float | None) -> Iterator[Transaction]:
+    """Give the work to the executors of a master's address or a SparkSession, if there is one."""
+    check_range("driver's budget in megabytes", budget, 0, 10**9)
+    if spark is None:
+        if budget is not None:
+            raise InputError("Only a job on Spark takes a budget for its driver.")
+        yield transaction
+        return
+    transaction = replace(transaction, folder=transaction.folder.absolute())
+    with _started(spark) if isinstance(spark, str) else _borrowed(spark) as context:
+        from dendrosearch.distributed.executors import Executors
+
+        megabytes = DRIVER_BUDGET if budget is None else budget
+        with working_with(Executors(context, transaction, megabytes * 1e6)):
+            yield transaction
+
+
+@contextmanager
+def _borrowed(session: Any) -> Iterator[Any]:
+    if not hasattr(type(session), "createDataFrame"):
+        raise InputError(
+            f"`spark` must be a master's address or a SparkSession, not {session!r:.40}."
+        )
+    if ".connect." in type(session).__module__:
+        raise SparkError("A Spark Connect session cannot run this; start a classic one.")
+    if session.sparkContext._jsc is None:
+        raise SparkError("The SparkSession has been stopped.")
+    yield session.sparkContext
+
+
+@contextmanager
+def _started(master: str) -> Iterator[Any]:
+    _check_can_start(master)
+    from py4j.protocol import Py4JError
+    from pyspark import SparkConf, SparkContext
+    from pyspark.errors import PySparkException
+
+    if SparkContext._active_spark_context:
+        raise SparkError("Spark is running in this process already; pass its session as `spark`.")
+    settings = {"spark.ui.showConsoleProgress": "false"}
+    if master.startswith("local"):
+        settings |= _ON_THIS_MACHINE
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    # Spark's own default is whichever python3 comes first, even outside this environment.
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    try:
+        with stage("Starting Spark"):
+            conf = SparkConf().setMaster(master).setAll(list(settings.items()))
+            context = SparkContext(appName="dendrosearch", conf=conf)
+    except (Py4JError, PySparkException) as error:
+        raise SparkError(
+            f"Spark could not start on {master}, for the reason above; it needs Java 17 or later."
+        ) from error
+    with context:
+        yield context
+
+
+def _check_can_start(master: str) -> None:
+    """Spark itself takes up to a minute over these, and answers with a stack trace."""
+    if not _MASTER.fullmatch(master):
+        raise InputError(
+            f"{master!r:.80} is no Spark master; give local[*], spark://HOST:PORT, yarn or k8s://URL."
+        )
+    if find_spec("pyspark") is None:
+        raise SparkError(
+            'Spark needs the spark extra; in the project\'s folder, run: pip install ".[spark]".'
+        )
+    home = os.environ.get("JAVA_HOME")
+    if not shutil.which("java", path=f"{home}{os.sep}bin" if home else None):
+        where = f"in JAVA_HOME, which is {home}" if home else "on the PATH"
+        raise SparkError(f"Spark needs Java 17 or later, and there is no java {where}.")
+    if master.startswith("spark://") and not any(
+        map(_answers, master[len("spark://") :].split(","))
+    ):
+        raise SparkError(f"No Spark master answers at {master}; check that it runs, and its port.")
+
+
+def _answers(address: str) -> bool:
+    host, _, port = address.rpartition(":")
+    with suppress(OSError, OverflowError, UnicodeError):
+        socket.create_connection((host.strip("[]"), int(port)), _SECONDS_TO_CONNECT).close()
+        return True
+    return False

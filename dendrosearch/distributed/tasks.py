@@ -1,0 +1,68 @@
+"""What runs in an executor's Python process."""
+
+import logging
+import pickle
+import socket
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from logging.handlers import BufferingHandler
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dendrosearch.base.errors import DendrosearchError, SparkError
+from dendrosearch.base.kernels import on_one_thread
+from dendrosearch.base.progress import log
+from dendrosearch.base.version import VERSION
+from dendrosearch.clustering.scorers import serial_blas
+from dendrosearch.distributed.sharing import Outbox
+from dendrosearch.store.transaction import Transaction
+
+_MOST_NOTES = 1000
+
+
+class Report(NamedTuple):
+    """What a task sends to the driver."""
+
+    path: Path  # of the results' arrays
+    results: list[bytes]
+    notes: list[tuple[int, str]]  # what it logged
+    error: DendrosearchError | None  # raising it there would only have Spark try again
+
+
+class Job(NamedTuple):
+    transaction: Transaction
+    work: bytes
+    version: str
+
+    def run(self, items: Iterable[Any]) -> Report:
+        outbox, results, error = Outbox(self.transaction.scratch_path(), refers=False), [], None
+        with _noting() as notes, outbox, on_one_thread(), serial_blas():
+            try:
+                self._check()
+                work: Callable[[Any], Any] = pickle.loads(self.work)
+                results = [outbox.dumps(work(item)) for item in items]
+            except DendrosearchError as failure:
+                error = failure
+        return Report(outbox.path, results, notes, error)
+
+    def _check(self) -> None:
+        executor = f"The executor on {socket.gethostname()}"
+        if self.version != VERSION:
+            raise SparkError(f"{executor} has dendrosearch {VERSION}, not {self.version}.")
+        if not self.transaction.is_reachable():
+            raise SparkError(
+                f"{executor} cannot write to {self.transaction.folder}; the collection must be on "
+                "storage that the driver and every executor have at that path."
+            )
+
+
+@contextmanager
+def _noting() -> Iterator[list[tuple[int, str]]]:
+    handler, notes = BufferingHandler(_MOST_NOTES), list[tuple[int, str]]()
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        yield notes
+    finally:
+        log.removeHandler(handler)
+        notes += [(record.levelno, record.getMessage()) for record in handler.buffer]
