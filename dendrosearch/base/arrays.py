@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from dendrosearch.base.kernels import kernel
 
 Array = NDArray[Any]
-Sortable = TypeVar("Sortable", str, bytes)
 
 
 def offsets_of(lengths: Array | Sequence[int]) -> Array:
@@ -21,13 +20,6 @@ def offsets_of(lengths: Array | Sequence[int]) -> Array:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
-
-
-def numbered(items: list[Sortable]) -> tuple[list[Sortable], Array]:
-    """The distinct items, sorted, and the place of each item among them."""
-    distinct = list(dict.fromkeys(sorted(items)))
-    places = dict(zip(distinct, range(len(distinct))))
-    return distinct, np.fromiter(map(places.__getitem__, items), np.int32, len(items))
 
 
 class Rows(NamedTuple):
@@ -148,7 +140,7 @@ def _bisect_all(utf8: Array, offsets: Array, wanted: Array, wanted_offsets: Arra
         found[i] = -1
         while low < high and found[i] < 0:
             middle = (low + high) // 2
-            order = _compare(string, utf8[offsets[middle] : offsets[middle + 1]])
+            order = compare_bytes(string, utf8[offsets[middle] : offsets[middle + 1]])
             if order < 0:
                 high = middle
             elif order > 0:
@@ -159,7 +151,7 @@ def _bisect_all(utf8: Array, offsets: Array, wanted: Array, wanted_offsets: Arra
 
 
 @kernel
-def _compare(a: Array, b: Array) -> int:
+def compare_bytes(a: Array, b: Array) -> int:
     for i in range(min(len(a), len(b))):
         if a[i] != b[i]:
             return -1 if a[i] < b[i] else 1

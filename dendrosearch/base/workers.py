@@ -24,12 +24,13 @@ class Workers:
     driver_budget = math.inf  # the bytes of graph that may be merged in the calling process
 
     def map(
-        self, work: Callable[[Item], Result], items: list[Item], advance: Advance
+        self, work: Callable[[Item], Result], items: list[Item], advance: Advance | None
     ) -> list[Result]:
         results = []
         for result in in_parallel(work, items) if len(items) > 1 else map(work, items):
             results.append(result)
-            advance(1)
+            if advance:
+                advance(1)
         return results
 
 
@@ -47,7 +48,7 @@ def distribute(
 ) -> list[Result]:
     """Like `map`. With a description, it is a stage whose progress is shown."""
     listed = list(items)
-    shown = stage(description, len(listed)) if description else nullcontext(lambda steps: None)
+    shown = stage(description, len(listed)) if description else nullcontext()
     with shown as advance:
         return current_workers().map(work, listed, advance)
 

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array, numbered
+from dendrosearch.base.arrays import Array, Strings
 from dendrosearch.base.blocks import Blocks
 from dendrosearch.base.errors import InputError, counted
 from dendrosearch.base.progress import log
+from dendrosearch.base.sorting import numbered
 from dendrosearch.clustering.tree import Tree, flat_tree, tree_from_linkage
 from dendrosearch.data.clusterings import Given
 from dendrosearch.indexer.index import Index
@@ -59,7 +60,7 @@ def _cluster_numbers(names: list[str]) -> Array:
     if not is_placed.any():
         raise InputError("The clustering puts no document in any cluster.")
     numbers = np.full(len(names), -1)
-    numbers[is_placed] = numbered([name for name in names if name not in NO_CLUSTER])[1]
+    numbers[is_placed] = numbered(Strings.of(name for name in names if name not in NO_CLUSTER))[1]
     return numbers
 
 

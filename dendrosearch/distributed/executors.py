@@ -3,7 +3,7 @@
 import pickle
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from threading import Event, Thread
 from typing import Any
 
@@ -19,7 +19,7 @@ from dendrosearch.distributed.sharing import Outbox, received
 from dendrosearch.distributed.tasks import Job, Report
 from dendrosearch.store.transaction import Transaction
 
-_TASKS_PER_CORE = 2  # more would even out the load, but each takes time to start
+_TASKS_PER_CORE = 4  # of a long job; in a short one, starting them would be most of the time
 
 
 class Executors(Workers):
@@ -30,7 +30,7 @@ class Executors(Workers):
         self._noted: set[str] = set()
 
     def map(
-        self, work: Callable[[Item], Result], items: list[Item], advance: Advance
+        self, work: Callable[[Item], Result], items: list[Item], advance: Advance | None
     ) -> list[Result]:
         if not items:
             return []
@@ -44,8 +44,10 @@ class Executors(Workers):
             finished.add(len(report.results))
             return [report]
 
-        tasks = min(len(items), _TASKS_PER_CORE * self._context.defaultParallelism)
-        with _named_failures(), _following(finished, advance):
+        tasks = min(
+            len(items), self._context.defaultParallelism * (_TASKS_PER_CORE if advance else 1)
+        )
+        with _named_failures(), _following(finished, advance) if advance else nullcontext():
             reports = self._context.parallelize(messages, tasks).mapPartitions(run).collect()
         outbox.path.unlink(missing_ok=True)
         return self._results(reports)

@@ -5,6 +5,7 @@ import re
 import shutil
 import socket
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -13,7 +14,7 @@ from typing import Any
 
 from dendrosearch.base.errors import InputError, SparkError, check_range
 from dendrosearch.base.progress import stage
-from dendrosearch.base.workers import working_with
+from dendrosearch.base.workers import distribute, working_with
 from dendrosearch.store.transaction import Transaction
 
 DRIVER_BUDGET = 2000  # megabytes
@@ -46,6 +47,8 @@ def on_spark(transaction: Transaction, spark: Any, budget: float | None) -> Iter
 
         megabytes = DRIVER_BUDGET if budget is None else budget
         with working_with(Executors(context, transaction, megabytes * 1e6)):
+            with stage("Waiting for executors"):  # a faulty set-up fails here, before any work
+                distribute(abs, range(context.defaultParallelism))
             yield transaction
 
 
@@ -78,7 +81,11 @@ def _started(master: str) -> Iterator[Any]:
     # Spark's own default is whichever python3 comes first, even outside this environment.
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     try:
-        with stage("Starting Spark"):
+        # PySpark warns of pandas versions that it has not been tested with; we use none of that.
+        with (
+            stage("Starting Spark"),
+            warnings.catch_warnings(action="ignore", category=FutureWarning),
+        ):
             conf = SparkConf().setMaster(master).setAll(list(settings.items()))
             context = SparkContext(appName="dendrosearch", conf=conf)
     except (Py4JError, PySparkException) as error:

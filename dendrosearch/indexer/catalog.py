@@ -6,13 +6,13 @@ the indexer uses these numbers, so no answer depends on the input's order or on 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array, Rows, Strings, numbered, offsets_of
+from dendrosearch.base.arrays import Array, Rows, Strings, offsets_of
 from dendrosearch.base.kernels import kernel
+from dendrosearch.base.sorting import concatenated, numbered
 from dendrosearch.base.workers import distribute
 from dendrosearch.indexer.links import Links, resolve_links
 from dendrosearch.indexer.segment import Segment
@@ -44,15 +44,12 @@ class Part(NamedTuple):
 
 def make_catalog(segments: Sequence[Segment], is_live: Array) -> Catalog:
     """Number the documents and terms. Of the live rows that share an id, the last one lives."""
-    row_ids = list(chain.from_iterable(segment.ids.encoded() for segment in segments))
-    last_rows = dict(compress(zip(row_ids, range(len(row_ids))), is_live.tolist()))
-    ids = sorted(last_rows)
-    document_rows = np.fromiter(map(last_rows.__getitem__, ids), np.int32, len(ids))
+    ids, row_ids = numbered(concatenated([segment.ids for segment in segments]), is_live)
+    live_rows, document_rows = np.flatnonzero(is_live), np.zeros(len(ids), np.int32)
+    np.maximum.at(document_rows, row_ids[live_rows], live_rows.astype(np.int32))
     row_documents = np.full(len(row_ids), DELETED, np.int32)
     row_documents[document_rows] = np.arange(len(ids))
-
-    local_terms = chain.from_iterable(segment.lexicon.terms.encoded() for segment in segments)
-    terms, term_numbers = numbered(list(local_terms))
+    terms, term_numbers = numbered(concatenated([segment.lexicon.terms for segment in segments]))
     parts = split_parts(segments, row_documents, term_numbers)
 
     frequencies, squares = np.zeros(len(terms), np.int32), np.zeros(len(ids) + 1)
@@ -65,10 +62,9 @@ def make_catalog(segments: Sequence[Segment], is_live: Array) -> Catalog:
 
     for part, own in zip(parts, distribute(row_squares, parts)):
         squares[part.documents] = own  # the extra place takes DELETED
-    sorted_ids = Strings.of_encoded(ids)
     return Catalog(
-        ids=sorted_ids,
-        terms=Strings.of_encoded(terms),
+        ids=ids,
+        terms=terms,
         row_documents=row_documents,
         document_rows=document_rows,
         term_numbers=term_numbers,
@@ -76,9 +72,7 @@ def make_catalog(segments: Sequence[Segment], is_live: Array) -> Catalog:
         norms=np.sqrt(squares[:-1]).astype(np.float32),
         fingerprints=np.concatenate([segment.fingerprints for segment in segments])[document_rows],
         frequencies=frequencies,
-        links=resolve_links(
-            sorted_ids, [(part.segment.field_index, part.documents) for part in parts]
-        ),
+        links=resolve_links(ids, [(part.segment.field_index, part.documents) for part in parts]),
     )
 
 

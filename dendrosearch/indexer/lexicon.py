@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array, Strings, numbered
+from dendrosearch.base.arrays import Array, Strings
+from dendrosearch.base.sorting import numbered
 from dendrosearch.indexer.analyzer import Analyzer, fold
 from dendrosearch.indexer.word_roles import Role, roles_of
 
@@ -27,8 +28,9 @@ class Lexicon:
 
 def make_lexicon(spellings: list[str], forms: Array, analyzer: Analyzer) -> Lexicon:
     """The lexicon of a text, given its distinct spellings and the form of each of its words."""
-    words, form_words = numbered(fold(spellings))
-    terms, word_terms = numbered(["", *analyzer.terms_of(words)])
+    sorted_words, form_words = numbered(Strings.of(fold(spellings)))
+    words = sorted_words.tolist()
+    terms, word_terms = numbered(Strings.of(["", *analyzer.terms_of(words)]))
     word_terms = word_terms[1:] + STOP_WORD  # a stop word's "" sorts first
     roles = roles_of(words)
     roles[(word_terms == STOP_WORD) & (roles < Role.LINK)] = Role.FILLER  # in other languages
@@ -40,8 +42,8 @@ def make_lexicon(spellings: list[str], forms: Array, analyzer: Analyzer) -> Lexi
         form_roles=roles[form_words],
         form_words=form_words,
         form_terms=word_terms[form_words],
-        words=Strings.of(words),
+        words=sorted_words,
         word_terms=word_terms,
         word_counts=np.bincount(form_words, form_counts).astype(np.int32),
-        terms=Strings.of(terms[1:]),
+        terms=Strings(terms.utf8, terms.offsets[1:]),
     )

@@ -80,8 +80,15 @@ def _weighted(index: Index, weighting: Weighting, terms: Array) -> Rows:
     rows = index.postings(terms, weighting.title_weight)
     if weighting.sublinear:
         np.add(np.log(rows.values, out=rows.values), 1, out=rows.values)
-    np.multiply(rows.values, np.repeat(index.idf[terms], np.diff(rows.offsets)), out=rows.values)
+    _scale_rows(rows, index.idf[terms])
     return rows
+
+
+@kernel
+def _scale_rows(rows: Rows, scales: Array) -> None:
+    for row, scale in enumerate(scales):
+        for at in range(rows.offsets[row], rows.offsets[row + 1]):
+            rows.values[at] *= scale
 
 
 @kernel

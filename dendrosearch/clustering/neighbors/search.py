@@ -18,7 +18,7 @@ from dendrosearch.clustering.options import DEFAULT_NEIGHBORS
 from dendrosearch.clustering.points import Points, by_row, find_points, unit_vectors
 from dendrosearch.clustering.scorers import serial_blas
 
-WORK_BUDGET = 2e10  # additions, or about five seconds on two cores
+WORK_BUDGET = 5e10  # additions, or about twelve seconds on two cores
 SAMPLED_POINTS = 500
 _EFFORTS = 2 ** np.arange(0, 6.5, 0.5)
 _WORK_PER_EFFORT = 100_000  # about what a guess costs for each point, in additions

@@ -18,7 +18,8 @@ from whoosh.index import TOC
 from whoosh.support.charset import accent_map
 from whoosh.util.numeric import byte_to_length
 
-from dendrosearch.base.arrays import Array, numbered
+from dendrosearch.base.arrays import Array, Strings
+from dendrosearch.base.sorting import numbered
 from dendrosearch.indexer.analyzer import Analyzer
 from dendrosearch.indexer.fields import TEXT_FIELDS
 from dendrosearch.indexer.postings import Postings, invert
@@ -101,8 +102,8 @@ def write_contents(
 
 
 def _id_postings(ids: list[bytes]) -> tuple[list[bytes], Postings]:
-    (keys, terms), rows = numbered(ids), np.arange(len(ids))
-    return keys, invert(terms, rows, rows + 1, len(keys))
+    (keys, terms), rows = numbered(Strings.of_encoded(ids)), np.arange(len(ids))
+    return keys.encoded(), invert(terms, rows, rows + 1, len(keys))
 
 
 def _stored_column(ids: list[bytes]) -> bytes:
