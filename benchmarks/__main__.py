@@ -18,6 +18,8 @@ NAMES = (
     "evaluation",
     "web",
     "changes",
+    "large",
+    "spark",
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

@@ -14,6 +14,7 @@ from dendrosearch.data.sources import SourceReader
 
 DATA = Path(os.environ.get("DENDROSEARCH_DATA", Path(__file__).parents[2] / "shared" / "data"))
 ARXIV = DATA / "arxiv-cs.jsonl.xz"
+WIKIPEDIA = DATA / "wiki"
 
 _JUDGED = {
     "MED": ("med/MED.ALL", "med/MED.QRY", "med/MED.REL"),
@@ -66,6 +67,11 @@ def reuters() -> list[dict]:
 
 def arxiv() -> list[dict]:
     return [paper | {"label": paper["category"]} for paper in _jsonl(ARXIV)]
+
+
+def paragraphs(count: int) -> list[dict]:
+    """The first of Wikipedia's, up to 100,000."""
+    return _jsonl(WIKIPEDIA / "part-0.jsonl.xz")[:count]
 
 
 def classic3() -> list[dict]:

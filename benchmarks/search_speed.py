@@ -30,16 +30,17 @@ def each(answer, queries, repeats=3):
     return seconds(lambda: list(map(answer, queries)), repeats) / len(queries)
 
 
+def whoosh_top_ten(index):
+    searcher = index.searcher()
+    parser = qparser.MultifieldParser(["title", "text"], index.schema, group=qparser.OrGroup)
+    return lambda query: [hit["id"] for hit in searcher.search(parser.parse(query), limit=10)]
+
+
 def figures() -> Iterator[Figure]:
     records = datasets.arxiv()
     queries, bm25s = make_queries(records), bm25s_ranker(records)
     with built(datasets.ARXIV) as collection, tempfile.TemporaryDirectory() as folder:
-        index = whoosh_index(records, folder)
-        searcher = index.searcher()
-        parser = qparser.MultifieldParser(["title", "text"], index.schema, group=qparser.OrGroup)
-
-        def whoosh(query):
-            return [hit["id"] for hit in searcher.search(parser.parse(query), limit=10)]
+        whoosh = whoosh_top_ten(whoosh_index(records, folder))
 
         def search(query):
             return collection.search(query).to_dict()

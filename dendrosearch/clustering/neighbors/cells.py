@@ -8,6 +8,7 @@ from scipy import sparse
 
 from dendrosearch.base.arrays import Array, Rows, offsets_of, transposed
 from dendrosearch.base.blocks import Blocks, even_spans
+from dendrosearch.clustering.neighbors.exact import dense_pair_work
 from dendrosearch.clustering.neighbors.heaps import Heaps, offer_pairs, raise_floors
 from dendrosearch.clustering.points import scale_to_unit_rows
 
@@ -24,7 +25,7 @@ class Cells:
     vectors: Blocks  # of the members in turn
     unrelated: float
 
-    aim = 0.93
+    aim = 0.93  # the guess's recall
 
     @classmethod
     def of(cls, vectors: Blocks, unrelated: float) -> Self:
@@ -38,6 +39,11 @@ class Cells:
         return cls(
             centres[held], offsets_of(sizes[held]), members, vectors.select(members), unrelated
         )
+
+    @property
+    def work(self) -> float:
+        """About what a point costs at an effort of 1, in additions of the exact search."""
+        return 4 * _PROBES * len(self.centres) * dense_pair_work(self.vectors)
 
     def guess(self, heaps: Heaps, queries: Array, effort: float) -> None:
         count = heaps.keys.shape[1]

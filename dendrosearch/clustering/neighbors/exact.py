@@ -20,7 +20,10 @@ from dendrosearch.clustering.scorers import (
     products,
 )
 
-_DENSE_ADDITIONS = 25  # BLAS does about this many in the time of one sparse addition
+
+def dense_pair_work(vectors: Blocks) -> float:
+    """In sparse additions, of which one takes about as long as 25 of BLAS's."""
+    return 1 + vectors.shape[1] / 25
 
 
 def nearest(scorer: Scorer, count: int) -> Blocks:
@@ -65,9 +68,9 @@ class Exhaustive:
     @cached_property
     def work(self) -> float:
         """About how many additions the whole graph takes."""
-        size, width = self.vectors.shape
+        size = self.vectors.shape[0]
         if self.holders is None:
-            return size**2 / 2 * (1 + width / _DENSE_ADDITIONS)
+            return size**2 / 2 * dense_pair_work(self.vectors)
         return (size**2 + float(np.square(self.holders, dtype=np.float64).sum())) / 2
 
     def graph(self, count: int) -> Blocks:

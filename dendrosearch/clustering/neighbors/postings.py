@@ -34,6 +34,11 @@ class Postings:
     def of(cls, vectors: Blocks) -> Self:
         return cls(vectors, vectors.transposed(then=lambda part, _: heaviest_first(part)))
 
+    @property
+    def work(self) -> float:
+        """About what a point costs at an effort of 1, in additions of the exact search."""
+        return 50_000 + 500 * self.vectors.nnz / self.vectors.shape[0]
+
     def guess(self, heaps: Heaps, queries: Matrix, effort: float) -> None:
         reach = effort * _REACH * self.vectors.nnz / self.vectors.shape[0]
         spent = Effort(reach, round(effort**0.5 * _CANDIDATES * _wanted(heaps)))

@@ -21,7 +21,7 @@ from dendrosearch.clustering.scorers import serial_blas
 WORK_BUDGET = 5e10  # additions, or about twelve seconds on two cores
 SAMPLED_POINTS = 500
 _EFFORTS = 2 ** np.arange(0, 6.5, 0.5)
-_WORK_PER_EFFORT = 100_000  # about what a guess costs for each point, in additions
+_LEAST_MASS = 0.97  # of a first guess
 
 
 class Accuracy(NamedTuple):
@@ -92,10 +92,11 @@ def _approximate(exhaustive: Exhaustive, count: int, may_give_up: bool) -> Neigh
             return heaps.to_matrix(size)
 
         def is_enough(effort: float) -> bool:
-            return _accuracy(guess(queries, sample, effort), truth).recall >= search.aim
+            recall, mass = _accuracy(guess(queries, sample, effort), truth)
+            return recall >= search.aim and mass >= _LEAST_MASS
 
         effort = delegate(lambda: float(next(filter(is_enough, _EFFORTS), _EFFORTS[-1])))
-    if may_give_up and effort * _WORK_PER_EFFORT * size > exhaustive.work:
+    if may_give_up and effort * search.work * size > exhaustive.work:
         return None
     graph = Blocks(points.each(lambda part, span: guess(part, span, effort), "Finding neighbours"))
     graph = search.improved(graph, count)

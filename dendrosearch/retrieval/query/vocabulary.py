@@ -34,9 +34,7 @@ def expand(index: Index, word: str, edits: int | None) -> tuple[list[Array], Arr
 def spelt_like(lexicon: Lexicon, word: str, edits: int) -> tuple[Array, Array]:
     """The words within some edits, and their distances. Swapping two letters is one edit."""
     letters = np.array([int.from_bytes(letter.encode()) for letter in word], np.int64)
-    distances = _distances(lexicon.words.utf8, lexicon.words.offsets, letters, edits)
-    near = np.flatnonzero(distances <= edits)
-    return near, distances[near]
+    return _near(lexicon.words.utf8, lexicon.words.offsets, letters, edits)
 
 
 def usual_words(index: Index, terms: Array) -> list[str]:
@@ -101,10 +99,10 @@ def _correct(index: Index, word: str, frequency: int) -> str | None:
 
 
 @kernel
-def _distances(utf8: Array, offsets: Array, letters: Array, most: int) -> Array:
-    """Each word's edit distance from `letters`, or more than `most` as soon as that is certain.
+def _near(utf8: Array, offsets: Array, letters: Array, most: int) -> tuple[Array, Array]:
+    """The words are sorted, so each reuses the rows of the table that it shares with the last.
 
-    The words are sorted, so each reuses the rows of the table that it shares with the last.
+    Once a word's start is too far from `letters`, all that start so are skipped.
     """
     width = len(letters) + 1
     table, spelt = (
@@ -113,8 +111,9 @@ def _distances(utf8: Array, offsets: Array, letters: Array, most: int) -> Array:
     )
     table[0] = np.arange(width)
     lowest = np.zeros(len(table), np.int32)
-    distances, valid = np.full(len(offsets) - 1, most + 1, np.int8), 0
-    for word in range(len(distances)):
+    near, distances = np.empty(len(offsets), np.int64), np.empty(len(offsets), np.int8)
+    word = valid = n = 0
+    while word < len(offsets) - 1:
         at, end, row = offsets[word], offsets[word + 1], 0
         while at < end and lowest[row] <= most:
             letter, at, row = np.int64(utf8[at]), at + 1, row + 1
@@ -123,9 +122,31 @@ def _distances(utf8: Array, offsets: Array, letters: Array, most: int) -> Array:
             if row > valid or spelt[row] != letter:
                 spelt[row], valid = letter, row
                 lowest[row] = _fill_row(table, row, spelt, letters)
-        if at == end:
-            distances[word] = min(table[row, width - 1], most + 1)
-    return distances
+        if at == end and table[row, width - 1] <= most:
+            near[n], distances[n], n = word, table[row, width - 1], n + 1
+        word = word + 1 if lowest[row] <= most else _past(utf8, offsets, word, at - offsets[word])
+    return near[:n], distances[:n]
+
+
+@kernel
+def _past(utf8: Array, offsets: Array, word: int, size: int) -> int:
+    """The first later word that does not share this one's first `size` bytes."""
+
+    def shares(other: int) -> bool:
+        if other >= len(offsets) - 1 or offsets[other + 1] - offsets[other] < size:
+            return False
+        at = size - 1
+        while at >= 0 and utf8[offsets[other] + at] == utf8[offsets[word] + at]:
+            at -= 1
+        return at < 0
+
+    last, step = word, 1
+    while shares(last + step):
+        last, step = last + step, 2 * step
+    while step > 1:
+        step //= 2
+        last += step if shares(last + step) else 0
+    return last + 1
 
 
 @kernel

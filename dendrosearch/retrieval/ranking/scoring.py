@@ -61,7 +61,7 @@ def _sum_over_postings(index: Index, terms: Array, weights: Array, model: BM25 |
     """Without a model, a count of c is worth 1 + log c."""
     k1, b, title_weight = model or (0.0, 0.0, 1)
     damping = k1 * (1 - b), k1 * b / index.mean_length
-    scores = np.empty(len(index) + 1, np.float32)  # the extra place takes deleted rows
+    scores = np.zeros(len(index) + 1, np.float32)  # the extra place takes deleted rows
     for segment, documents, numbers in index.parts:
         postings = segment.counts, segment.title_counts, title_weight, segment.lengths
         _score_segment(scores, terms, weights, numbers, documents, *postings, *damping)
@@ -82,16 +82,17 @@ def _score_segment(
     base: float,
     slope: float,
 ) -> None:
-    sums, spare = np.zeros(len(documents), np.float32), np.uint32(len(scores) - 1)
+    spare = np.uint32(len(scores) - 1)
 
     def add(rows: Array, found: Array, weight: np.float32) -> None:
         for i in range(len(rows)):
             row, count = np.uint32(rows[i]), np.float32(found[i])
+            document = min(np.uint32(documents[row]), spare)
             if base:
                 damping = np.float32(base) + np.float32(slope) * np.float32(lengths[row])
-                sums[row] += weight * count / (count + damping)
+                scores[document] += weight * count / (count + damping)
             else:
-                sums[row] += weight * (1 + np.log(count) if count > 1 else 1)
+                scores[document] += weight * (1 + np.log(count) if count > 1 else 1)
 
     for term, weight in zip(terms, weights):
         local = local_term(segment_terms, term)
@@ -101,8 +102,6 @@ def _score_segment(
         elif local >= 0:
             rows, found = weighted_postings(counts, title_counts, title_weight, local)
             add(rows, found, weight)
-    for row in range(len(sums)):
-        scores[min(np.uint32(documents[row]), spare)] = sums[row]
 
 
 @kernel

@@ -1,0 +1,27 @@
+import shutil
+import sys
+from importlib.util import find_spec
+
+import pytest
+
+MASTER = "local-cluster[2,1,1024]"  # a master, and two executors that are processes of their own
+
+
+@pytest.fixture(scope="package")
+def has_spark(lacking):
+    if not find_spec("pyspark"):
+        lacking("the spark extra is not installed")
+    if not shutil.which("java"):
+        lacking("there is no Java")
+
+
+@pytest.fixture(scope="module")
+def spark(has_spark):
+    from pyspark.sql import SparkSession
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        settings = {"spark.ui.enabled": False, "spark.ui.showConsoleProgress": False}
+        with SparkSession.builder.master(MASTER).config(map=settings).getOrCreate() as session:
+            yield session
