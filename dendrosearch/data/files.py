@@ -26,6 +26,8 @@ _CONTROLS = re.compile("[\0-\x08\x0e-\x1a]")
 _OPENERS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open, ".tgz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open,
 }  # fmt: skip
+_OLDER_ENCODINGS = ("cp1250", "cp1251", "cp1252", "cp1253", "koi8-r", "gb18030", "big5hkscs",
+                    "cp932", "euc_jis_2004", "cp949")  # fmt: skip
 _READ_ERRORS = (OSError, EOFError, lzma.LZMAError, zlib.error, zipfile.BadZipFile, tarfile.TarError)
 
 # Each read gives up the GIL and may wait long to get it back from the threads that index.
@@ -163,8 +165,23 @@ def text_chunks(stream: io.BufferedReader) -> Iterator[str]:
 
 def _decode_lines(content: bytes) -> str:
     """One line that was pasted from elsewhere must not decide the encoding of all the others."""
-    is_utf8 = content.decode(errors="ignore").encode() == content
-    return decode(content) if is_utf8 else "".join(map(decode, content.splitlines(keepends=True)))
+    if _is_utf8(content):
+        return decode(content)
+    lines = content.splitlines(keepends=True)
+    older = _older_encoding(b"".join(line for line in lines if not _is_utf8(line)))
+    return "".join(decode(line, None if _is_utf8(line) else older) for line in lines)
+
+
+def _is_utf8(content: bytes) -> bool:
+    return content.isascii() or content.decode(errors="ignore").encode() == content
+
+
+def _older_encoding(content: bytes) -> str:
+    """An accent or two is too little to tell by, and is far most often Western."""
+    import chardet
+
+    guess = chardet.detect(content, include_encodings=_OLDER_ENCODINGS)
+    return guess["encoding"] if guess["encoding"] and guess["confidence"] > 0.1 else "cp1252"
 
 
 def whole_text(chunks: Iterator[str]) -> str:
@@ -193,8 +210,10 @@ def decode(content: bytes, declared: str | None = None) -> str:
     """Bytes as text, with Unix line ends."""
     from bs4.dammit import UnicodeDammit
 
-    encodings = [declared or "utf-8", "utf-8", "windows-1252"]
-    text = UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""
+    likeliest = declared or ("utf-8" if _is_utf8(content) else _older_encoding(content))
+    text = (
+        UnicodeDammit(content, user_encodings=[likeliest, "utf-8", "cp1252"]).unicode_markup or ""
+    )
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

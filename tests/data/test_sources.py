@@ -113,6 +113,26 @@ def test_smart_files_that_share_numbers_lose_no_document(tmp_path):
     assert [d.id for d in documents] == ["A.ALL:1", "A.ALL:2", "B.ALL:1", "B.ALL:2"]
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Выдры живут у реки и ловят рыбу каждое утро.", "cp1251"),
+        ("Выдры живут у реки и ловят рыбу каждое утро.", "koi8-r"),
+        ("这是一个关于搜索引擎的文档，内容很简单。", "gbk"),
+        ("これは日本語で書かれた短い文書です。", "shift_jis"),
+        ("naïve ± 5 µm", "cp1252"),
+    ],
+)
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [("a.txt", "{}"), ("a.csv", "id,text\n1,{}"), ("a.eml", "From: a\nSubject: b\n\n{}")],
+)
+def test_older_encodings_are_recognised(tmp_path, text, encoding, name, form):
+    (tmp_path / name).write_bytes(form.format(text).encode(encoding))
+    [document] = SourceReader(ReadOptions()).documents(tmp_path / name)
+    assert document.text == text
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "windows-1252"])
 def test_text_files_in_the_usual_encodings(tmp_path, encoding):
     write(tmp_path, {"note.txt": "“Café” – £5\r\n".encode(encoding)})
