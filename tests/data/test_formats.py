@@ -107,6 +107,7 @@ def read_file(folder, name, content, **options):
 
 TABLES = {
     "plain.csv": as_csv(),
+    "fenced.csv": f"```csv\n{as_csv()}```\n".encode(),
     "semicolons.csv": ("sep=;\r\n" + as_csv(delimiter=";")).encode("windows-1252"),
     "bom.CSV": as_csv(quoting=csv.QUOTE_ALL).replace("text", "Text").encode("utf-8-sig"),
     "unicode.txt": as_csv(delimiter="\t").encode("utf-16"),

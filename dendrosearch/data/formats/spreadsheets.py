@@ -33,7 +33,9 @@ def separated_records(file: File, chunks: Iterator[str], options: ReadOptions) -
         while True:
             line = reader.line_num + 1
             try:
-                yield line, next(reader)
+                cells = next(reader)
+                if len(cells) != 1 or not re.fullmatch(r"```\w*", cells[0]):  # pasted from Markdown
+                    yield line, cells
             except StopIteration:
                 return
             except csv.Error as error:

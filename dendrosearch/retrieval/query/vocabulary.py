@@ -82,8 +82,12 @@ def _is_filter_value(query: bytes, at: int) -> bool:
 
 
 def _correct(index: Index, word: str, frequency: int) -> str | None:
-    """The commonest of the nearest words."""
-    edits = 1 if len(word) < 6 or frequency else 2
+    """The commonest of the nearest words. Looking two edits away takes five times as long."""
+    nearest = _commonest(index, word, frequency, 1)
+    return nearest if nearest or frequency or len(word) < 6 else _commonest(index, word, 0, 2)
+
+
+def _commonest(index: Index, word: str, frequency: int, edits: int) -> str | None:
     counts: Counter[tuple[int, str]] = Counter()
     for (segment, _, numbers), uses in zip(index.parts, index.word_counts):
         lexicon = segment.lexicon
