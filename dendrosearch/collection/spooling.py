@@ -10,13 +10,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from dendrosearch.base.errors import SparkError
 from dendrosearch.base.progress import stage
 from dendrosearch.base.workers import current_workers, distribute, in_groups
 from dendrosearch.collection.contents import Reading, SegmentFiles
 from dendrosearch.collection.indexing import Held, held_segments, write_segment
 from dendrosearch.collection.readings import BY_HAND, Readings
 from dendrosearch.data.documents import Document, ReadOptions, Sources
-from dendrosearch.data.places import is_spark_frame
+from dendrosearch.data.places import is_missing, is_spark_frame, is_stream
 from dendrosearch.data.sources import Found, SourceReader
 from dendrosearch.distributed.executors import Executors
 from dendrosearch.indexer.analyzer import Analyzer
@@ -77,10 +78,17 @@ class _Spooler(NamedTuple):
         return spools
 
     def files(self, reading: Reading) -> list[Spool]:
+        if any(map(is_stream, reading.places)):
+            return self.write(self.readings.again(reading))
         options = ReadOptions.of(**reading.options)
         reader, stamped = SourceReader(options), partial(self.readings.stamped, key=reading.key)
 
         def read(found: list[Found]) -> tuple[list[Spool], SourceReader]:
+            if unseen := next((each.place for each in found if is_missing(each.place)), None):
+                raise SparkError(
+                    f"An executor cannot see {unseen}; the sources must be on storage that the "
+                    "driver and every executor have at that path."
+                )
             own = SourceReader(options)
             return self.write(stamped(own, own.read(found))), own
 

@@ -56,6 +56,11 @@ def is_missing(place: str) -> bool:
     return not (place.startswith(DATASET) or os.path.exists(place))  # noqa: PTH110 (never raises)
 
 
+def is_stream(place: str) -> bool:
+    """Whether it is a pipe or a descriptor, which no other process can read."""
+    return place.startswith(("/dev/fd/", "/dev/stdin", "/proc/")) or Path(place).is_fifo()
+
+
 def _checked(given: str) -> Path:
     path = Path(os.path.abspath(os.path.expanduser(given)))  # noqa: PTH100, PTH111 (keep links)
     if is_missing(str(path)):

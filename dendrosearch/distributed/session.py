@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import socket
 import sys
 import warnings
@@ -74,26 +75,50 @@ def _started(master: str) -> Iterator[Any]:
 
     if SparkContext._active_spark_context:
         raise SparkError("Spark is running in this process already; pass its session as `spark`.")
-    settings = {"spark.ui.showConsoleProgress": "false"}
-    if master.startswith("local"):
-        settings |= _ON_THIS_MACHINE
-        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     # Spark's own default is whichever python3 comes first, even outside this environment.
-    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    variables, settings = (
+        {"PYSPARK_PYTHON": sys.executable},
+        {"spark.ui.showConsoleProgress": "false"},
+    )
+    if master.startswith("local"):
+        variables["SPARK_LOCAL_IP"], settings = "127.0.0.1", settings | _ON_THIS_MACHINE
+    with _leaving_no_trace(variables):
+        try:
+            # PySpark warns of pandas versions that it has not been tested with; this uses none.
+            with (
+                stage("Starting Spark"),
+                warnings.catch_warnings(action="ignore", category=FutureWarning),
+            ):
+                conf = SparkConf().setMaster(master).setAll(list(settings.items()))
+                context = SparkContext(appName="dendrosearch", conf=conf)
+        except (Py4JError, PySparkException) as error:
+            raise SparkError(
+                f"Spark could not start on {master}, for the reason above; it needs Java 17+."
+            ) from error
+        with context:
+            yield context
+
+
+@contextmanager
+def _leaving_no_trace(variables: dict[str, str]) -> Iterator[None]:
+    """PySpark would keep its JVM, its settings and its Ctrl-C handler until the process ends."""
+    from pyspark import SparkContext
+
+    added = {name: value for name, value in variables.items() if name not in os.environ}
+    had_jvm, on_interrupt = SparkContext._gateway is not None, signal.getsignal(signal.SIGINT)
+    os.environ.update(added)
     try:
-        # PySpark warns of pandas versions that it has not been tested with; we use none of that.
-        with (
-            stage("Starting Spark"),
-            warnings.catch_warnings(action="ignore", category=FutureWarning),
-        ):
-            conf = SparkConf().setMaster(master).setAll(list(settings.items()))
-            context = SparkContext(appName="dendrosearch", conf=conf)
-    except (Py4JError, PySparkException) as error:
-        raise SparkError(
-            f"Spark could not start on {master}, for the reason above; it needs Java 17 or later."
-        ) from error
-    with context:
-        yield context
+        yield
+    finally:
+        for name in added:
+            del os.environ[name]
+        if signal.getsignal(signal.SIGINT) is not on_interrupt:
+            signal.signal(signal.SIGINT, on_interrupt)
+        if not had_jvm and (gateway := SparkContext._gateway):
+            SparkContext._gateway = SparkContext._jvm = None
+            gateway.shutdown()
+            if gateway.proc:
+                gateway.proc.communicate()  # it ends when its input does
 
 
 def _check_can_start(master: str) -> None:

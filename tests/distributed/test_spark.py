@@ -138,6 +138,22 @@ def test_a_bad_record_is_named_as_it_is_locally(spark, build, tmp_path):
     assert not (tmp_path / "built-0").exists()
 
 
+def test_a_pipe_is_read_by_the_driver(spark, build):
+    reading, writing = os.pipe()
+    with os.fdopen(writing, "w") as pipe:
+        pipe.write('{"text": "otters"}\n{"text": "bread"}\n')
+    with os.fdopen(reading):
+        assert len(build(f"/dev/fd/{reading}", spark=spark, cluster=False)) == 2
+
+
+def test_a_source_that_executors_lack_is_no_bad_record(spark, build, monkeypatch):
+    from dendrosearch.data.sources import Found, SourceReader
+
+    monkeypatch.setattr(SourceReader, "listed", lambda *_: [Found("/unshared.txt", "a", True)])
+    with pytest.raises(SparkError, match=r"cannot see /unshared\.txt"):
+        build(__file__, spark=spark, skip_bad=True)
+
+
 def test_large_arrays_go_through_files_that_last_only_while_they_are_used(workspace):
     large = np.arange(100_000.0)
     results = distribute(lambda step: (os.getpid(), large[::step] * 2), [1, 2])
