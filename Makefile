@@ -26,5 +26,5 @@ $(BIN)/python:
 	@touch $@
 
 .venv/%.stamp: setup.cfg | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[formats,spark,$*]"
+	$(BIN)/python -m pip install --quiet --editable ".[formats,semantic,spark,$*]"
 	@touch $@

@@ -18,6 +18,8 @@ NAMES = (
     "evaluation",
     "web",
     "changes",
+    "ft_sim",
+    "semantic",
     "large",
     "spark",
 )

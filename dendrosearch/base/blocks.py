@@ -117,7 +117,9 @@ def stacked(parts: list[Matrix]) -> Matrix:
 
     if len(parts) == 1:
         return parts[0]
-    return np.vstack(parts) if isinstance(parts[0], np.ndarray) else sparse.vstack(parts, "csr")
+    return (
+        np.concatenate(parts) if isinstance(parts[0], np.ndarray) else sparse.vstack(parts, "csr")
+    )
 
 
 def with_values(part: Matrix, values: Array) -> Matrix:

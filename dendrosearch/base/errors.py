@@ -34,6 +34,10 @@ class SparkError(DendrosearchError):
     """Spark cannot be started or reached, or a job on it has failed."""
 
 
+class ModelError(DendrosearchError):
+    """A sentence model cannot be found or run."""
+
+
 class RefusedError(DendrosearchError):
     """A change would lose so much that it is more likely a mistake."""
 

@@ -75,6 +75,9 @@ _at_scale = shared.together(
 @click.option(
     "--max-share", type=float, metavar="S", help="And in at most this share; by default 0.5."
 )
+@click.option("--semantic", is_flag=True, help="Also embed the documents with a sentence model.")
+@click.option("--model", metavar="NAME", help="Use this one: a folder, or a name on Hugging Face.")
+@click.option("--vector-field", metavar="NAME", help="The column that holds your own embeddings.")
 @_reading
 @_at_scale
 @shared.as_json
@@ -161,7 +164,11 @@ def _print_changes(changes: "Changes", as_json: bool, opening: str = "") -> None
     help="Store the tree under this name; else it replaces the default tree.",
 )
 @click.option("--method", metavar="NAME", help="sim-ahc (the default), shcoclust or dhillon.")
-@click.option("--similarity", metavar="NAME", help="linear (the default) or gaussian.")
+@click.option(
+    "--similarity",
+    metavar="NAME",
+    help="linear (the default), gaussian, ft-sim or semantic (the default with embeddings).",
+)
 @click.option(
     "--linkage",
     metavar="NAME",
@@ -180,6 +187,13 @@ def _print_changes(changes: "Changes", as_json: bool, opening: str = "") -> None
 )
 @click.option("--dense", is_flag=True, help="Keep every pair.")
 @click.option("--gamma", type=float, help="Of the Gaussian similarity; by default 1 / features.")
+@click.option("--iterations", type=int, metavar="N", help="Of FT-Sim; by default 3.")
+@click.option("--splits", type=int, metavar="N", help="Run FT-Sim on N parts of its phrases.")
+@click.option("--split", metavar="NAME", help="How to make those: c-means (the default) or random.")
+@shared.listed("--phrases", "phrases", int, "The lengths of FT-Sim's phrases; by default 1,2.")
+@click.option(
+    "--idf/--no-idf", default=None, help="Whether common phrases count for less in FT-Sim."
+)
 @shared.components
 @click.option(
     "-k", "n_clusters", type=int, metavar="N", help="The number of clusters, for dhillon."

@@ -117,7 +117,9 @@ def evaluate(
 @_truth
 @shared.listed("--method", "methods", str, "sim-ahc (the default), shcoclust and dhillon.")
 @shared.listed("--linkage", "linkages", str, "By default all seven.")
-@shared.listed("--similarity", "similarities", str, "linear (the default) and gaussian.")
+@shared.listed(
+    "--similarity", "similarities", str, "linear (the default), gaussian, ft-sim, semantic."
+)
 @shared.listed("--neighbors", "n_neighbors", int, "Keep this many nearest.")
 @shared.listed("--threshold", "thresholds", float, "Keep the similarities from this up.")
 @shared.listed("--percentile", "percentiles", float, "Keep those from this percentile up.")

@@ -37,6 +37,7 @@ def info(folder: Path, as_json: bool) -> None:
     rows += [("Fields", ", ".join(facts["fields"]) or "none")]
     rows += [("Columns", choice) for choice in facts["columns"]]
     rows += [(name.title(), _settings(facts[name])) for name in ("analyzer", "weighting")]
+    rows += [("Vectors", _settings(facts["embeddings"]))] if facts["embeddings"] else []
     rows += [("Source", source) for source in facts["sources"]]
     for name, tree in facts["trees"].items():
         changed = ", ".join(

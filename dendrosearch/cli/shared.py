@@ -48,7 +48,9 @@ def together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 ranking = together(
     click.option(
-        "--ranker", metavar="NAME", help="default, bm25, cosine, pagerank, authorities or hubs."
+        "--ranker",
+        metavar="NAME",
+        help="default, bm25, cosine, lexical, semantic, pagerank, authorities or hubs.",
     ),
     click.option("--pagerank-weight", type=float, metavar="W", help="From 0 to 1; by default 0.2."),
     tree,

@@ -10,10 +10,11 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.validation import validate_data
 
 from dendrosearch.base.arrays import Array, Rows
+from dendrosearch.base.errors import check_choice
 from dendrosearch.clustering.coclustering import dhillon, shcoclust
 from dendrosearch.clustering.cuts import check_cut, cut_tree
 from dendrosearch.clustering.neighbors.search import neighbor_graph
-from dendrosearch.clustering.options import DEFAULT_NEIGHBORS, TreeOptions
+from dendrosearch.clustering.options import DEFAULT_NEIGHBORS, KERNELS, TreeOptions
 from dendrosearch.clustering.sim_ahc import sim_ahc
 from dendrosearch.clustering.tree import prune
 
@@ -208,5 +209,6 @@ class DhillonCoClust(_CoClustering):
 
 def _checked(estimator: SimAHC | SHCoClust, X: Any) -> tuple[Any, TreeOptions]:
     X = validate_data(estimator, X, accept_sparse="csr")
+    check_choice("kernel", estimator.kernel, KERNELS)
     check_cut(estimator.n_clusters, estimator.cut, X.shape[0])
     return X, TreeOptions(*(getattr(estimator, field.name) for field in fields(TreeOptions)))

@@ -30,7 +30,7 @@ def largest_eigenpairs(
     rng = np.random.default_rng(0)
     basis, projected = np.empty((room, size), np.float32), np.zeros((room, room))  # as rows
     residual, n = np.zeros((_BLOCK, size), np.float32), 0
-    for _ in range(MOST_PASSES):
+    for passes in range(1, MOST_PASSES + 1):
         new, n = slice(n, n + _BLOCK), n + _BLOCK
         basis[new] = _orthonormal(residual, basis[: new.start], rng)
         product = times(np.ascontiguousarray(basis[new].T)).T
@@ -39,7 +39,9 @@ def largest_eigenpairs(
         values, mixes = _falling(projected[:n, :n])
         wanted = mixes[new, :count]
         squared_errors = (wanted * (residual @ residual.T @ wanted)).sum(axis=0)
-        if n >= count and squared_errors.max() <= TOLERANCE**2:
+        # A block finds only its own width of equal values. Zeros may be standing in for the rest.
+        is_full = n >= count and (values[count - 1] > TOLERANCE or passes * _BLOCK > 2 * room)
+        if is_full and squared_errors.max() <= TOLERANCE**2:
             break
         if n + _BLOCK > room:
             basis[:kept], n = mixes[:, :kept].T.astype(np.float32) @ basis[:n], kept

@@ -7,7 +7,9 @@ import numpy as np
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.blocks import Blocks
 from dendrosearch.clustering import coclustering, sim_ahc
+from dendrosearch.clustering.blending import Blend, compare_blend
 from dendrosearch.clustering.coclustering import Parts
+from dendrosearch.clustering.fuzzy.triadic import compare_triadic
 from dendrosearch.clustering.neighbors.search import Accuracy
 from dendrosearch.clustering.options import Method
 from dendrosearch.clustering.tree import Tree, flat_tree, prune
@@ -22,7 +24,10 @@ class Result(NamedTuple):
 
 
 def build_tree(vectors: Any, method: Method) -> Result:
-    """Three steps, so that trees which differ only in a later one can share the earlier."""
+    """Three steps, so that trees which differ only in a later one can share the earlier.
+
+    For FT-Sim the vectors are `Sentences`, and for the semantic similarity a `Blend`.
+    """
     compared = compare(embed(vectors, method), method)
     accuracies = (each.accuracy for each in _similarities(compared) if each.accuracy)
     return merge(compared, method)._replace(accuracy=next(accuracies, None))
@@ -37,6 +42,10 @@ def embed(vectors: Any, method: Method) -> Any:
 def compare(embedded: Any, method: Method) -> Any:
     if method.name == "shcoclust":
         return coclustering.compare_parts(embedded, method.options)
+    if isinstance(embedded, Blend):
+        return compare_blend(embedded, method.options)
+    if method.triadic:
+        return compare_triadic(embedded, method.triadic, method.options)
     return embedded if method.name == "dhillon" else sim_ahc.compare(embedded, method.options)
 
 

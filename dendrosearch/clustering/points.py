@@ -93,15 +93,20 @@ def are_unit(vectors: Blocks) -> bool:
 
 def find_points(vectors: Blocks, kernel_name: str) -> Points:
     """Of rows that `checked_copy` has passed."""
-
-    def describe(part: Matrix, _: slice) -> tuple[Array, Array]:
-        rows = Rows.of(sparse.csr_matrix(part))
-        return _hash_rows(rows), np.diff(rows.offsets) == 0
-
-    keys, is_zero = map(np.concatenate, zip(*vectors.each(describe)))
+    keys, is_zero = map(np.concatenate, zip(*distribute(describe_rows, vectors.parts)))
     # Among unit vectors a zero row is an empty document. In other data it is just the origin.
     if kernel_name == "gaussian" and not are_unit(vectors):
         is_zero[:] = False
+    return in_order(keys, is_zero)
+
+
+def describe_rows(part: Matrix) -> tuple[Array, Array]:
+    """A hash of each float64 row, and whether it is zero."""
+    rows = Rows.of(sparse.csr_matrix(part))
+    return _hash_rows(rows), np.diff(rows.offsets) == 0
+
+
+def in_order(keys: Array, is_zero: Array) -> Points:
     rows = np.flatnonzero(~is_zero)
     rows = rows[np.argsort(keys[rows], kind="stable")]
     is_first = np.ones(len(rows), np.bool_)

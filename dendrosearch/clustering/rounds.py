@@ -24,7 +24,7 @@ from dendrosearch.clustering.merging import HUB_DEGREE, Merges, merge_linked
 
 # Rounds use every core, so on a large graph they pay even where one process could hold it.
 _MANY_EDGES, _GOOD_PROGRESS = 2_000_000, 0.03
-_ANY_PROGRESS = 0.002  # as a share of the edges; a star gives up only one in each round
+_SOME_PROGRESS, _ANY_PROGRESS = 2e-3, 2e-4  # shares of the edges; a star gives up one in a round
 
 
 class _Level(NamedTuple):
@@ -67,7 +67,7 @@ def merge_all(links: Blocks, sizes: Array, linkage: Linkage) -> Merges:
 
 def _wants_round(edges: int, progress: float) -> bool:
     if edges * BYTES_PER_EDGE > current_workers().driver_budget:
-        return progress > _ANY_PROGRESS or (progress > 0 and not has_memory(edges))
+        return progress > (_SOME_PROGRESS if has_memory(edges) else _ANY_PROGRESS)
     return edges > _MANY_EDGES and progress > _GOOD_PROGRESS
 
 

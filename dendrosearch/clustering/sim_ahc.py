@@ -1,5 +1,6 @@
 """Sim_AHC: agglomerative clustering on similarities, which unlike distances can be left out."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,7 +26,7 @@ from dendrosearch.clustering.scorers import Gaussian, Precomputed, Scorer, produ
 from dendrosearch.clustering.sparsify import as_edges, sparsify, sparsify_given
 from dendrosearch.clustering.tree import Tree, join_forest, pair_up, with_rest_last
 
-_MANY_POINTS = 20_000
+_MANY_POINTS = 50_000
 
 
 class Clustering(NamedTuple):
@@ -57,22 +58,27 @@ def sim_ahc(matrix: Any, options: TreeOptions) -> Clustering:
 
 def compare(given: Any, options: TreeOptions) -> Similarities:
     matrix, points = _prepare(given, options)
-    size, distinct = matrix.shape[0], points.distinct
+    size, count = matrix.shape[0], options.n_neighbors
     if options.kernel == "precomputed" and not matrix.is_dense:
         return Similarities(size, points, Blocks.of(sparsify_given(matrix.joined(), options)))
+    if count and len(points.distinct) > 1 and _is_ordered_by_cosine(matrix, options):
+        return Similarities(size, points, *_neighbors(matrix, points.distinct, count, options))
+    return compare_by(lambda rows: _scorer(matrix, rows, options), size, points, options)
+
+
+def compare_by(
+    scorer: Callable[[Array], Scorer], size: int, points: Points, options: TreeOptions
+) -> Similarities:
+    """In one process, with a scorer of whichever rows are asked for."""
     if options.keeps_every_pair and len(points.rows) > 1:
         require_memory_for_every_pair(len(points.rows))
-        pairs = delegate(lambda: compare_every_pair(_scorer(matrix, points.rows, options)))
-        return Similarities(size, points, pairs)
+        return Similarities(size, points, delegate(lambda: compare_every_pair(scorer(points.rows))))
     # Identical rows count as one point, or they would fill each other's lists of neighbours.
-    if len(distinct) < 2:
+    if len(distinct := points.distinct) < 2:
         return Similarities(size, points, Blocks.of(sparse.csr_matrix((len(distinct),) * 2)))
-    if options.n_neighbors and _is_ordered_by_cosine(matrix, options):
-        return Similarities(
-            size, points, *_neighbors(matrix, distinct, options.n_neighbors, options)
-        )
-    graph = delegate(lambda: Blocks.of(sparsify(_scorer(matrix, distinct, options), options)))
-    return Similarities(size, points, graph)
+    return Similarities(
+        size, points, delegate(lambda: Blocks.of(sparsify(scorer(distinct), options)))
+    )
 
 
 def merge(similarities: Similarities, linkage: str) -> Clustering:
@@ -122,7 +128,8 @@ def _is_ordered_by_cosine(vectors: Blocks, options: TreeOptions) -> bool:
     """
     if options.kernel != "gaussian":
         return options.kernel == "linear"
-    return (vectors.shape[0] > _MANY_POINTS or options.exact is False) and pts.are_unit(vectors)
+    may_guess = vectors.shape[0] > _MANY_POINTS if options.exact is None else not options.exact
+    return may_guess and pts.are_unit(vectors)
 
 
 def _neighbors(

@@ -12,6 +12,7 @@ from dendrosearch.collection.measuring import Measurable
 from dendrosearch.collection.presets import PRESETS
 from dendrosearch.collection.snapshot import DEFAULT_TREE, Snapshot, stamp_of
 from dendrosearch.data.documents import Sources
+from dendrosearch.indexer.semantic.model import Semantics
 
 if TYPE_CHECKING:
     from dendrosearch.collection.changing import Change, Changes
@@ -49,6 +50,9 @@ class Collection(Measurable):
         stop_words: bool = True,
         min_share: float | None = None,
         max_share: float | None = None,
+        semantic: bool = False,
+        model: str | os.PathLike[str] | None = None,
+        vector_field: str | None = None,
         exact: bool | None = None,
         spark: Any = None,
         driver_budget: float | None = None,
@@ -58,6 +62,9 @@ class Collection(Measurable):
 
         The folder must be new or empty, or hold a collection if `replace` is set. If anything
         fails, it is left as it was. `options` are those of `ReadOptions`, such as `text_field`.
+
+        With `semantic`, documents get embeddings too: from a sentence `model`, which is a folder or
+        a name on Hugging Face, or their own in a `vector_field`. Either implies `semantic`.
 
         `spark` is a master's address or a SparkSession; a Spark DataFrame brings its own. The
         driver merges a graph of up to `driver_budget` megabytes itself.
@@ -69,13 +76,14 @@ class Collection(Measurable):
 
         check_choice("preset", preset, PRESETS)
         chosen = PRESETS[preset].adjusted(language, stem, stop_words, min_share, max_share, exact)
+        semantics = Semantics.chosen(semantic, model, vector_field)
         if is_spark_frame(sources) and spark is None:
             spark = sources.sparkSession  # type: ignore[union-attr]
         with (
             creating(Path(path).expanduser(), replace=replace) as locked,
             on_spark(locked, spark, driver_budget) as transaction,
         ):
-            changes = build(transaction, sources, chosen, cluster, options)
+            changes = build(transaction, sources, chosen, semantics, cluster, options)
             built = cls.open(path)
         built.build_counts = changes
         return built
@@ -144,7 +152,9 @@ class Collection(Measurable):
         contents = self._snapshot.contents
         stored = contents.trees.get(DEFAULT_TREE if name is None else str(name))
         if options or not stored:
-            method = PRESETS[contents.preset].method(**options)
+            method = PRESETS[contents.preset].method(
+                has_embeddings=bool(contents.semantics), **options
+            )
         elif stored.settings["method"] == "imported":
             raise InputError(
                 "That tree was imported; import it again, or give a --method to replace it."

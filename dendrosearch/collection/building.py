@@ -7,15 +7,16 @@ import numpy as np
 from dendrosearch.base.errors import InputError
 from dendrosearch.base.progress import log
 from dendrosearch.base.workers import current_workers
-from dendrosearch.clustering.options import Method
 from dendrosearch.collection.changing import Changes
 from dendrosearch.collection.contents import Contents
+from dendrosearch.collection.embedding import embedded
 from dendrosearch.collection.indexing import join_segments, report_repeated_ids, write_segments
 from dendrosearch.collection.presets import Preset
 from dendrosearch.collection.readings import Readings
 from dendrosearch.collection.snapshot import DEFAULT_TREE, trees_in
 from dendrosearch.data.documents import Sources
 from dendrosearch.indexer.catalog import DELETED
+from dendrosearch.indexer.semantic.model import Semantics
 from dendrosearch.store.transaction import Transaction
 
 
@@ -23,6 +24,7 @@ def build(
     transaction: Transaction,
     sources: Sources,
     preset: Preset,
+    semantics: Semantics | None,
     cluster: bool,
     options: dict[str, Any],
 ) -> Changes:
@@ -36,7 +38,8 @@ def build(
         held = write_spooled(transaction, preset.analyzer, readings, sources, options)
     if not held:
         raise InputError("There are no documents in the sources, so nothing was written.")
-    index, catalog, table = join_segments(transaction, preset.analyzer, held)
+    held = embedded(transaction, semantics, held)
+    index, catalog, table = join_segments(transaction, preset.analyzer, semantics, held)
     replaced = [
         key
         for part in index.parts
@@ -50,12 +53,18 @@ def build(
         list(readings.columns),
         readings.recorded,
     )
-    contents = Contents(*settings, [each.files for each in held], catalog, table)
+    contents = Contents(
+        *settings, [each.files for each in held], catalog, table, semantics=semantics
+    )
     if cluster:
         from dendrosearch.collection.trees import write_tree
 
         contents = write_tree(
-            transaction, contents, index, DEFAULT_TREE, Method(options=preset.tree)
+            transaction,
+            contents,
+            index,
+            DEFAULT_TREE,
+            preset.method(exact=preset.tree.exact, has_embeddings=bool(semantics)),
         )
     transaction.publish(contents.to_json(), contents.files())
     if dropped:

@@ -10,11 +10,8 @@ import numpy as np
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import InputError, RefusedError, counted
 from dendrosearch.base.progress import log
-from dendrosearch.collection.indexing import (
-    Held,
-    report_repeated_ids,
-    write_segments,
-)
+from dendrosearch.collection.contents import Held
+from dendrosearch.collection.indexing import report_repeated_ids, write_segments
 from dendrosearch.collection.mending import Mending
 from dendrosearch.collection.readings import BY_HAND, Readings
 from dendrosearch.collection.snapshot import Snapshot

@@ -1,9 +1,13 @@
 """What a collection's manifest says: its settings, and what each of its files is."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
+from dendrosearch.base.arrays import Array
 from dendrosearch.indexer.analyzer import Analyzer
+from dendrosearch.indexer.segment import Segment
+from dendrosearch.indexer.semantic.embeddings import Codes
+from dendrosearch.indexer.semantic.model import Semantics
 from dendrosearch.indexer.vectors import Weighting
 
 
@@ -23,6 +27,21 @@ class SegmentFiles:
     whoosh_name: str
     whoosh_files: list[str]
     field_lengths: dict[str, int]
+    embeddings: str | None = None
+
+
+class Held(NamedTuple):
+    """A segment that a change is working on."""
+
+    files: SegmentFiles
+    segment: Segment
+    is_live: Array  # for each row; one whose id comes again later may still say so
+    codes: Codes | None = None
+
+    @property
+    def size(self) -> float:
+        texts = self.segment.passages, self.segment.fields, self.segment.ids
+        return sum(len(each.utf8) for each in texts) * float(self.is_live.mean())
 
 
 @dataclass(frozen=True)
@@ -51,6 +70,7 @@ class Contents:
     whoosh_contents: str
     neighborhoods: str | None = None
     trees: dict[str, TreeFile] = field(default_factory=dict)
+    semantics: Semantics | None = None
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
@@ -60,6 +80,7 @@ class Contents:
             "readings": [Reading(**reading) for reading in stored["readings"]],
             "segments": [SegmentFiles(**segment) for segment in stored["segments"]],
             "trees": {name: TreeFile(**tree) for name, tree in stored["trees"].items()},
+            "semantics": stored.get("semantics") and Semantics(**stored["semantics"]),
         }
         return cls(**stored | records)
 
@@ -69,5 +90,5 @@ class Contents:
     def files(self) -> list[str]:
         names = [self.catalog, self.whoosh_contents, *(tree.pack for tree in self.trees.values())]
         for segment in self.segments:
-            names += [segment.pack, *segment.whoosh_files]
+            names += [segment.pack, *segment.whoosh_files, *filter(None, [segment.embeddings])]
         return names + ([self.neighborhoods] if self.neighborhoods else [])

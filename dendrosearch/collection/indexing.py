@@ -2,38 +2,28 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import compress
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import InputError, counted
 from dendrosearch.base.kernels import in_parallel
 from dendrosearch.base.progress import Advance, log, stage
 from dendrosearch.base.workers import in_groups
-from dendrosearch.collection.contents import SegmentFiles
+from dendrosearch.collection.contents import Held, SegmentFiles
+from dendrosearch.collection.embedding import inherited
 from dendrosearch.data.documents import Document
 from dendrosearch.indexer.analyzer import Analyzer
 from dendrosearch.indexer.catalog import DELETED, make_catalog
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.segment import SEGMENT_CHARACTERS, Segment, analyse, rough_size
+from dendrosearch.indexer.semantic.model import Semantics
 from dendrosearch.indexer.whoosh_index import writer as whoosh
 from dendrosearch.store.packs import map_file, read_pack
 from dendrosearch.store.transaction import WHOOSH, Transaction, unique_name
 
 MOST_DELETED = 0.3  # of a segment's rows, before it is written again without them
-
-
-class Held(NamedTuple):
-    files: SegmentFiles
-    segment: Segment
-    is_live: Array  # for each row; one whose id comes again later may still say so
-
-    @property
-    def size(self) -> float:
-        texts = self.segment.passages, self.segment.fields, self.segment.ids
-        return sum(len(each.utf8) for each in texts) * float(self.is_live.mean())
 
 
 def write_segments(
@@ -65,22 +55,24 @@ def compacted(transaction: Transaction, analyzer: Analyzer, held: list[Held]) ->
     ]
     if not any(is_rewritten):
         return held
+    old = list(compress(held, is_rewritten))
     documents = (
-        each.segment.document(row)
-        for each, is_it in zip(held, is_rewritten)
-        for row in np.flatnonzero(each.is_live & is_it).tolist()
+        each.segment.document(row) for each in old for row in np.flatnonzero(each.is_live).tolist()
     )
     kept = [each for each, is_it in zip(held, is_rewritten) if not is_it]
-    return kept + write_segments(transaction, analyzer, documents)
+    return kept + inherited(transaction, old, write_segments(transaction, analyzer, documents))
 
 
 def join_segments(
-    transaction: Transaction, analyzer: Analyzer, held: list[Held]
+    transaction: Transaction, analyzer: Analyzer, semantics: Semantics | None, held: list[Held]
 ) -> tuple[Index, str, str]:
     """The index, and the files of its catalog and of Whoosh's table of contents."""
     with stage("Joining segments"):
         segments, is_live = [each.segment for each in held], [each.is_live for each in held]
-        index = Index(analyzer, segments, make_catalog(segments, np.concatenate(is_live)))
+        codes = [each.codes for each in held if each.codes]
+        index = Index(
+            analyzer, segments, make_catalog(segments, np.concatenate(is_live)), semantics, codes
+        )
         if not index.catalog.lengths.any():
             raise InputError("No document has any searchable text, so nothing was written.")
         catalog = transaction.add_pack("catalog", index.catalog)

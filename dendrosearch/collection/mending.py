@@ -2,18 +2,16 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 import numpy as np
 
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.progress import stage
 from dendrosearch.clustering.tree import flat_tops
-from dendrosearch.collection.contents import Contents, TreeFile
-from dendrosearch.collection.indexing import (
-    Held,
-    compacted,
-    join_segments,
-)
+from dendrosearch.collection.contents import Contents, Held, TreeFile
+from dendrosearch.collection.embedding import embedded
+from dendrosearch.collection.indexing import compacted, join_segments
 from dendrosearch.collection.snapshot import Snapshot
 from dendrosearch.indexer.catalog import DELETED
 from dendrosearch.retrieval.updating import Update
@@ -31,10 +29,14 @@ class Mending:
         index = self.before.index
         is_live = np.ones(len(index) + 1, np.bool_)
         is_live[gone] = is_live[DELETED] = False
-        old = zip(contents.segments, index.parts)
-        held = [Held(files, part.segment, is_live[part.documents]) for files, part in old]
-        held = compacted(self.transaction, index.analyzer, held + new)
-        after, catalog, table = join_segments(self.transaction, index.analyzer, held)
+        embeddings, semantics = index.embeddings, contents.semantics
+        old = zip_longest(contents.segments, index.parts, embeddings.codes if embeddings else ())
+        held = [Held(files, part.segment, is_live[part.documents], own) for files, part, own in old]
+        held += embedded(
+            self.transaction, semantics, new, embeddings.dimensions if embeddings else 0
+        )
+        held = compacted(self.transaction, index.analyzer, held)
+        after, catalog, table = join_segments(self.transaction, index.analyzer, semantics, held)
         segments = [each.files for each in held]
         contents = replace(contents, segments=segments, catalog=catalog, whoosh_contents=table)
         if not self.before.neighborhoods:

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
-from dendrosearch.base.errors import InputError
-from dendrosearch.clustering.options import Method, TreeOptions
+from dendrosearch.base.errors import InputError, check_options
+from dendrosearch.clustering.options import Method, TreeOptions, TriadicOptions
 from dendrosearch.indexer.analyzer import Analyzer
 from dendrosearch.indexer.languages import analyzer_for
 from dendrosearch.indexer.vectors import Weighting
@@ -40,7 +40,7 @@ class Preset(NamedTuple):
         *,
         method: str = "sim-ahc",
         linkage: str = "average",
-        similarity: str = "linear",
+        similarity: str | None = None,
         gamma: float | None = None,
         n_neighbors: int | None = None,
         threshold: float | None = None,
@@ -49,8 +49,16 @@ class Preset(NamedTuple):
         exact: bool | None = None,
         n_components: int | None = None,
         n_clusters: int | None = None,
+        has_embeddings: bool = False,
+        **triadic: Any,
     ) -> Method:
-        """One of `n_neighbors`, `threshold`, `percentile` and `dense` says what to keep."""
+        """One of `n_neighbors`, `threshold`, `percentile` and `dense` says what to keep.
+
+        The other options are FT-Sim's, those of `TriadicOptions`.
+        """
+        check_options("option", triadic, TriadicOptions)
+        if similarity is None:
+            similarity = "semantic" if has_embeddings and method == "sim-ahc" else "linear"
         choices = dense + sum(value is not None for value in (n_neighbors, threshold, percentile))
         if choices > 1:
             raise InputError("Give only one of neighbours, threshold, percentile and dense.")
@@ -58,7 +66,13 @@ class Preset(NamedTuple):
             n_components = self.n_components
         kept = n_neighbors if choices else self.tree.n_neighbors
         options = TreeOptions(linkage, similarity, gamma, kept, threshold, percentile, exact)
-        return Method(method, options, n_components, n_clusters)
+        return Method(
+            method,
+            options,
+            n_components,
+            n_clusters,
+            TriadicOptions(**triadic) if triadic else None,
+        )
 
 
 PRESETS = {

@@ -12,6 +12,7 @@ from dendrosearch.data.files import read_list
 from dendrosearch.indexer.catalog import Catalog
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.segment import Segment
+from dendrosearch.indexer.semantic.embeddings import Codes
 from dendrosearch.retrieval.facets import Facets
 from dendrosearch.retrieval.labelling.labels import Labeller
 from dendrosearch.retrieval.options import SearchOptions
@@ -54,7 +55,9 @@ class Snapshot:
         except (KeyError, TypeError, AttributeError, InputError):
             raise CollectionError(f"The manifest of {folder} is damaged.") from None
         segments = [self._read(segment.pack, Segment) for segment in contents.segments]
-        self.index = Index(contents.analyzer, segments, self._read(contents.catalog, Catalog))
+        codes = [self._read(own.embeddings, Codes) for own in contents.segments if own.embeddings]
+        catalog = self._read(contents.catalog, Catalog)
+        self.index = Index(contents.analyzer, segments, catalog, contents.semantics, codes)
         self.trees = {
             name: StoredTree(file.build, self._read(file.pack, TreeArrays))
             for name, file in contents.trees.items()

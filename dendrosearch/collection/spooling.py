@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 from dendrosearch.base.errors import SparkError
 from dendrosearch.base.progress import stage
 from dendrosearch.base.workers import current_workers, distribute, in_groups
-from dendrosearch.collection.contents import Reading, SegmentFiles
-from dendrosearch.collection.indexing import Held, held_segments, write_segment
+from dendrosearch.collection.contents import Held, Reading, SegmentFiles
+from dendrosearch.collection.indexing import held_segments, write_segment
 from dendrosearch.collection.readings import BY_HAND, Readings
 from dendrosearch.data.documents import Document, ReadOptions, Sources
 from dendrosearch.data.places import is_missing, is_spark_frame, is_stream

@@ -8,15 +8,16 @@ import numpy as np
 from dendrosearch.base.blocks import Blocks
 from dendrosearch.base.progress import stage
 from dendrosearch.base.workers import delegate
-from dendrosearch.clustering.methods import Result, build_tree
-from dendrosearch.clustering.neighbors.search import neighbors_by_row
-from dendrosearch.clustering.options import DEFAULT_NEIGHBORS, Method, TreeOptions
+from dendrosearch.clustering.methods import Result, build_tree, compare
+from dendrosearch.clustering.options import Method, TreeOptions
+from dendrosearch.clustering.points import by_row
 from dendrosearch.clustering.tree import flat_tops
 from dendrosearch.collection.contents import Contents, TreeFile
 from dendrosearch.collection.importing import imported_tree
 from dendrosearch.data.clusterings import Given
+from dendrosearch.indexer.features import features_of
 from dendrosearch.indexer.index import Index
-from dendrosearch.indexer.vectors import document_blocks
+from dendrosearch.indexer.vectors import Weighting, document_blocks
 from dendrosearch.retrieval.ranking.neighborhoods import neighborhoods_in_pieces
 from dendrosearch.retrieval.stored_tree import TermLeaves, store_tree
 from dendrosearch.store.transaction import Transaction
@@ -28,10 +29,12 @@ def write_tree(
     """Add a tree to `contents`, or replace the one that has its name."""
     with stage("Weighting terms"):
         vectors, terms = document_blocks(index, contents.weighting)
-    (tree, graph, columns, spans, accuracy), settings = _make(index, vectors, origin)
+    (tree, graph, columns, spans, accuracy), settings = _make(
+        index, contents.weighting, vectors, origin
+    )
     exact = settings.get("exact")
     if not contents.neighborhoods or _is_stale(contents, name, origin) or (exact and graph):
-        graph = graph or neighbors_by_row(vectors, DEFAULT_NEIGHBORS, exact)
+        graph = graph or _usual_graph(index, contents.weighting, vectors, exact)
         with stage("Storing the neighbours"):
             neighborhoods = neighborhoods_in_pieces(graph)
             pack = delegate(lambda: transaction.add_pack("neighborhoods", neighborhoods))
@@ -52,11 +55,25 @@ def _is_stale(contents: Contents, name: str, origin: Method | Given) -> bool:
     return isinstance(origin, Method) and replaced is not None and any(replaced.changed.values())
 
 
-def _make(index: Index, vectors: Blocks, origin: Method | Given) -> tuple[Result, dict[str, Any]]:
+def _make(
+    index: Index, weighting: Weighting, vectors: Blocks, origin: Method | Given
+) -> tuple[Result, dict[str, Any]]:
     """The result has a graph only if that is the one by which every search finds neighbours."""
     if isinstance(origin, Given):
         tree, settings = imported_tree(index, vectors.joined(), origin)
         return Result(tree), settings
-    result = build_tree(vectors, origin)
-    is_usual = origin.options == TreeOptions(origin.options.linkage, exact=origin.options.exact)
+    result = build_tree(features_of(index, weighting, vectors, origin), origin)
+    is_usual = origin.options == _usual(index, origin.options.exact, origin.options.linkage).options
     return result if is_usual else result._replace(graph=None), origin.settings()
+
+
+def _usual(index: Index, exact: bool | None, linkage: str = "average") -> Method:
+    return Method(
+        options=TreeOptions(linkage, "semantic" if index.embeddings else "linear", exact=exact)
+    )
+
+
+def _usual_graph(index: Index, weighting: Weighting, vectors: Blocks, exact: bool | None) -> Blocks:
+    method = _usual(index, exact)
+    size, points, graph, _ = compare(features_of(index, weighting, vectors, method), method)
+    return by_row(graph, points, size)

@@ -1,12 +1,13 @@
 """All that can be asked of a collection without changing it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from dendrosearch.base.errors import InputError, check_count
 from dendrosearch.clustering.cuts import check_cut, cut_tree
+from dendrosearch.clustering.options import TriadicOptions
 from dendrosearch.collection.overview import Overview
 from dendrosearch.collection.snapshot import Snapshot
 from dendrosearch.data.documents import Document
@@ -16,12 +17,20 @@ from dendrosearch.retrieval.explorer import Explorer
 from dendrosearch.retrieval.hits import mentions
 from dendrosearch.retrieval.options import SearchOptions
 from dendrosearch.retrieval.query.suggesting import completions
+from dendrosearch.retrieval.ranking.rankers import usable_rankers
 from dendrosearch.retrieval.topics import usual_count
 from dendrosearch.store.manifest import FORMAT
 
 
 class TermMatrix(NamedTuple):
     matrix: Any  # SciPy CSR, documents by terms
+    ids: list[str]
+    terms: list[str]
+
+
+class PhraseMatrices(NamedTuple):
+    phrases: Any  # SciPy CSR counts, documents by phrases
+    words: Any  # phrases by terms
     ids: list[str]
     terms: list[str]
 
@@ -156,6 +165,14 @@ class View:
             matrix, terms = document_vectors(index, snapshot.contents.weighting)
         return TermMatrix(matrix, catalog.ids.tolist(), catalog.terms.take(terms))
 
+    def phrase_matrices(self, lengths: Sequence[int] = TriadicOptions().phrases) -> PhraseMatrices:
+        """The counts that FT-Sim compares, for the phrases of some lengths that documents share."""
+        from dendrosearch.indexer.phrases import phrases_of
+
+        index, weighting = self._snapshot.index, self._snapshot.contents.weighting
+        counts, terms = phrases_of(index, weighting, TriadicOptions(phrases=lengths).phrases)
+        return PhraseMatrices(*counts, index.catalog.ids.tolist(), index.catalog.terms.take(terms))
+
     def info(self) -> dict[str, Any]:
         snapshot = self._snapshot
         contents = snapshot.contents.to_json()
@@ -170,6 +187,8 @@ class View:
             "format": FORMAT,
             **{key: contents[key] for key in ("preset", "columns", "weighting")},
             "analyzer": {k: v for k, v in contents["analyzer"].items() if k != "stop_list"},
+            "embeddings": snapshot.index.embeddings and snapshot.index.embeddings.info(),
+            "rankers": usable_rankers(snapshot.index),
             "sources": [place for each in snapshot.contents.readings for place in each.places],
             "trees": {
                 name: {

@@ -17,7 +17,7 @@ from pyspark.cloudpickle import CloudPickler
 from dendrosearch.base.arrays import Array
 from dendrosearch.store.packs import ALIGNMENT, MappedFile, map_file
 
-_SMALL = 1 << 14  # bytes, up to which an array is pickled like anything else
+_SMALL = 1 << 12  # bytes, up to which an array is pickled like anything else
 
 _maps: weakref.WeakValueDictionary[tuple[Path, bool], MappedFile] = weakref.WeakValueDictionary()
 

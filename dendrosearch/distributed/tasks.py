@@ -3,6 +3,7 @@
 import logging
 import pickle
 import socket
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from logging.handlers import BufferingHandler
@@ -16,8 +17,6 @@ from dendrosearch.base.version import VERSION
 from dendrosearch.clustering.scorers import serial_blas
 from dendrosearch.distributed.sharing import Outbox
 from dendrosearch.store.transaction import Transaction
-
-_MOST_NOTES = 1000
 
 
 class Report(NamedTuple):
@@ -58,7 +57,7 @@ class Job(NamedTuple):
 
 @contextmanager
 def _noting() -> Iterator[list[tuple[int, str]]]:
-    handler, notes = BufferingHandler(_MOST_NOTES), list[tuple[int, str]]()
+    handler, notes = BufferingHandler(sys.maxsize), list[tuple[int, str]]()
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:

@@ -14,12 +14,17 @@ import numpy as np
 from scipy import sparse
 
 from dendrosearch.base.arrays import Array
+from dendrosearch.base.blocks import Blocks
 from dendrosearch.base.errors import InputError
 from dendrosearch.base.progress import reporting_to
 from dendrosearch.base.version import VERSION
 from dendrosearch.clustering import methods
-from dendrosearch.clustering.options import Method
+from dendrosearch.clustering.blending import Blend
+from dendrosearch.clustering.fuzzy.triadic import Sentences
+from dendrosearch.clustering.options import KERNELS, Method
 from dendrosearch.clustering.tree import Tree
+from dendrosearch.eval.subject import Subject
+from dendrosearch.indexer.features import features_of
 from dendrosearch.store.packs import map_file, read_pack, write_pack
 from dendrosearch.store.transaction import unique_name
 
@@ -42,15 +47,18 @@ class Step(NamedTuple):
 class Cells:
     """Ask for cells that share steps one after another: only the latest of each step is kept."""
 
-    vectors: Any
+    subject: Subject
     folder: Path
     reused: int = 0
     _latest: dict[str, tuple[object, Step]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._digest = hashlib.blake2b(repr((VERSION, self.vectors.shape)).encode(), digest_size=10)
-        for array in (self.vectors.indptr, self.vectors.indices, self.vectors.data):
+        vectors, index = self.subject.vectors, self.subject.index
+        self._digest = hashlib.blake2b(repr((VERSION, vectors.shape)).encode(), digest_size=10)
+        for array in (vectors.indptr, vectors.indices, vectors.data, index.catalog.fingerprints):
             self._digest.update(array.tobytes())
+        if index.embeddings:
+            self._digest.update(index.embeddings.marks().tobytes())
 
     def cell(self, method: Method) -> Cell:
         """The file's name is a digest of all that the tree depends on, so none is ever stale."""
@@ -69,7 +77,8 @@ class Cells:
     def _build(self, method: Method) -> Cell:
         _warm_up(method)
         unlinked = replace(method.options, linkage="average")
-        embedding = self._shared("embed", method.name, lambda: methods.embed(self.vectors, method))
+        kernel = unlinked.kernel if unlinked.kernel not in KERNELS else None
+        embedding = self._shared("embed", (method.name, kernel), lambda: self._embed(method))
         compared = self._shared(
             "compare", (method.name, unlinked), lambda: methods.compare(embedding.result, method)
         )
@@ -80,6 +89,10 @@ class Cells:
         peak = max(held + [step.peak_bytes for step in steps])
         costs = [*(step.seconds for step in steps), peak, methods.kept_pairs(compared.result)]
         return Cell(merged.result.tree, np.array(costs))
+
+    def _embed(self, method: Method) -> Any:
+        subject, vectors = self.subject, Blocks.of(self.subject.vectors)
+        return methods.embed(features_of(subject.index, subject.weighting, vectors, method), method)
 
     def _shared(self, step: str, key: object, work: Callable[[], Any]) -> Step:
         if self._latest.get(step, (None,))[0] != key:
@@ -118,4 +131,8 @@ def _warm_up(method: Method) -> None:
     if path not in _warm:
         _warm.add(path)
         toy = sparse.random(40, 20, 0.5, "csr", np.float32, 0)
+        if options.kernel == "semantic":
+            toy = Blend.of(Blocks([toy]), Blocks([toy.toarray()]))
+        elif method.triadic:
+            toy = Sentences(toy, toy[:20])
         methods.build_tree(toy, replace(method, n_clusters=method.n_clusters and 2))

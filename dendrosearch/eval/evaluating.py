@@ -19,7 +19,8 @@ from dendrosearch.eval.subject import Subject
 from dendrosearch.eval.systems import BASELINE, E_MEASURES, Scores, Systems
 from dendrosearch.eval.testbed import Testbed, Topic, load_run, load_testbed
 from dendrosearch.export.report import Report
-from dendrosearch.retrieval.options import LINK_RANKERS, RANKERS
+from dendrosearch.retrieval.options import RANKERS
+from dendrosearch.retrieval.ranking.rankers import usable_rankers
 
 SIMILARITY = "similarity"  # the system that the tests of the hypothesis measure
 
@@ -78,8 +79,7 @@ def _add_judged(report: Report, subject: Subject, options: EvalOptions) -> None:
 
 
 def _systems(subject: Subject, options: EvalOptions, testbed: Testbed, notes: list[str]) -> Systems:
-    has_links = len(subject.index.catalog.links.sources) > 0
-    usable = [name for name in RANKERS if has_links or name not in LINK_RANKERS]
+    usable = usable_rankers(subject.index)
     rankings: dict[str, OwnRanking | GivenRanking] = {
         name: OwnRanking(subject, name) for name in [*usable, *options.rankers]
     }

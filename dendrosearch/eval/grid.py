@@ -37,7 +37,7 @@ def run_grid(subject: Subject, folder: Path, options: GridOptions, usual: TreeOp
     plan = list(
         {tuple(_axes(each).values()): each for each in _methods(options, usual, k)}.values()
     )
-    built, cells = Cells(subject.vectors, folder / "trees"), []
+    built, cells = Cells(subject, folder / "trees"), []
     rows: list[dict[str, Any]] = []
     dense_trees: dict[tuple[str, ...], Tree] = {}
     with stage(f"Trees of {subject.name}", len(plan)) as advance:

@@ -85,7 +85,7 @@ def index_fields(
 
 
 def members_of(held: Any) -> Iterable[object]:
-    if not isinstance(held, list | tuple | set | np.ndarray):
+    if not isinstance(held, list | tuple | set | frozenset | np.ndarray):
         return [held]
     is_vector = len(held) > _LONGEST_NUMBER_LIST and all(
         isinstance(x, float | np.floating) for x in held

@@ -14,12 +14,22 @@ from dendrosearch.data.documents import Document
 from dendrosearch.indexer.analyzer import Analyzer
 from dendrosearch.indexer.catalog import DELETED, Catalog, Part, inverse_frequencies, split_parts
 from dendrosearch.indexer.segment import Segment
+from dendrosearch.indexer.semantic.embeddings import Codes, Embeddings
+from dendrosearch.indexer.semantic.model import Semantics
 
 
 class Index:
     """Read-only, so any number of threads can share one."""
 
-    def __init__(self, analyzer: Analyzer, segments: Sequence[Segment], catalog: Catalog) -> None:
+    def __init__(
+        self,
+        analyzer: Analyzer,
+        segments: Sequence[Segment],
+        catalog: Catalog,
+        semantics: Semantics | None = None,
+        codes: Sequence[Codes] = (),
+    ) -> None:
+        self.embeddings = Embeddings(semantics, codes, catalog) if semantics else None
         self.analyzer = analyzer
         self.catalog = catalog
         self._row_starts = offsets_of([len(segment) for segment in segments])

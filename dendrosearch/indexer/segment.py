@@ -155,7 +155,13 @@ def encode_fields(fields: dict[str, Any]) -> str:
 
 
 def _as_json(value: Any) -> object:
-    """NumPy values become plain ones; dates, and anything else that JSON lacks, become text."""
+    """In a form that is indexed as the value itself is, since stored fields get indexed again."""
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=as_text)
+    if isinstance(value, np.ndarray | np.generic):
+        if value.dtype.kind == "M" or value.dtype in (np.float16, np.float32):  # as they print
+            value = value.astype(str).astype(str if value.dtype.kind == "M" else float)
+        return value.tolist()
     return value.tolist() if hasattr(value, "tolist") else as_text(value)
 
 

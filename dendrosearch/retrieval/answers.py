@@ -126,7 +126,7 @@ class Answer(_Plain):
     hits: list[Hit]
     best: Cluster | None
     groups: list[Group]
-    note: str | None = None  # why there are no hits
+    note: str | None = None  # why there are no hits, or only related ones
     suggestion: str | None = None  # the query with its spelling corrected
     has_more: bool = False  # hits, after those listed
     facets: list[Facet] = field(default_factory=list)

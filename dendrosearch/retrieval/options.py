@@ -14,7 +14,8 @@ from dendrosearch.base.errors import (
 )
 
 LINK_RANKERS = ("pagerank", "authorities", "hubs")
-RANKERS = ("default", "bm25", "cosine", *LINK_RANKERS)
+EMBEDDING_RANKERS = ("lexical", "semantic")  # the default one's two halves
+RANKERS = ("default", "bm25", "cosine", *EMBEDDING_RANKERS, *LINK_RANKERS)
 STRATEGIES = ("optimal", "top-down", "bottom-up")
 GROUPINGS = (
     "default", "k-means", "online-k-means", "best-k-means", "group-average", "buckshot",
@@ -30,6 +31,7 @@ class SearchOptions:
     offset: int = 0  # hits to pass over first
     ranker: str = "default"
     pagerank_weight: float | None = None
+    vector: Any = None  # the query's embedding, for a collection of users' own vectors
 
     filters: Collection[tuple[str, Any]] = ()  # fields, and a value that each must have
     facets: bool = False  # count the matches by the values of their fields

@@ -38,6 +38,7 @@ GROUPED_HITS = 200
 WEAKEST_RELATED = 0.7  # of the top score; below it, a hit with none of the words is only noise
 LISTED_MEMBERS, SHOWN_MEMBERS = 1000, 5
 LABELLED_MEMBERS = 30
+ONLY_RELATED = "No document has any of these words; these are the nearest in meaning."
 
 
 @dataclass(frozen=True)
@@ -135,9 +136,11 @@ class Searcher:
             )
             top, copies = top[is_listed], copies[is_listed]
         page = slice(options.offset, end)
+        total = int(np.count_nonzero(ranking.matches > 0))
         return Answer(
             query.text,
-            total=int(np.count_nonzero(ranking.matches > 0)),
+            total=total,
+            note=ONLY_RELATED if len(top) and not total else None,
             hits=make_hits(self.index, top[page], query.terms.numbers, ranking, copies[page]),
             best=best,
             groups=groups,
@@ -164,7 +167,7 @@ class Searcher:
             is_strong = scores[top] >= WEAKEST_RELATED * scores[top[:1]].sum()
             top = top[
                 (ranking.matches[top] > 0)
-                | (is_strong if self.options.ranker == "default" else True)
+                | (is_strong if self.options.ranker in ("default", "lexical", "semantic") else True)
             ]
             fingerprints = self.index.catalog.fingerprints[top]
             _, firsts, sizes = np.unique(fingerprints, return_index=True, return_counts=True)

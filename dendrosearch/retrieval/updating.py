@@ -7,13 +7,14 @@ from typing import Self
 import numpy as np
 
 from dendrosearch.base.arrays import Array, Rows, offsets_of, transposed
+from dendrosearch.base.blocks import Blocks, Matrix, stacked
 from dendrosearch.base.kernels import in_parallel, kernel
 from dendrosearch.base.selecting import highest
 from dendrosearch.clustering.grafting import graft
 from dendrosearch.clustering.options import DEFAULT_NEIGHBORS
 from dendrosearch.clustering.tree import NO_NODE, prune
 from dendrosearch.indexer.index import Index
-from dendrosearch.indexer.vectors import Weighting, term_vectors
+from dendrosearch.indexer.vectors import Weighting, document_blocks, term_vectors
 from dendrosearch.retrieval.ranking.neighborhoods import Neighborhoods, neighborhoods_of
 from dendrosearch.retrieval.stored_tree import StoredTree, TermLeaves, TreeArrays
 
@@ -32,6 +33,8 @@ class Update:
     def of(cls, before: Index, after: Index, weighting: Weighting) -> Self:
         numbers = after.catalog.ids.find_all(before.catalog.ids)
         is_same = after.catalog.fingerprints[numbers] == before.catalog.fingerprints
+        if before.embeddings and after.embeddings:  # a user's vector can change on its own
+            is_same &= after.embeddings.marks()[numbers] == before.embeddings.marks()
         moves, is_new = np.where(is_same, numbers, -1), np.ones(len(after), np.bool_)
         is_new[moves[moves >= 0]] = False
         return cls(
@@ -88,6 +91,10 @@ def _nearest_of(is_new: Array, index: Index, weighting: Weighting) -> Rows:
     new = np.flatnonzero(is_new)
     if len(new) == 0:
         return Rows(np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.float32))
+    if index.embeddings:
+        return _nearest_by_blend(
+            new, document_blocks(index, weighting)[0], index.embeddings.blocks()
+        )
     by_term = term_vectors(index, weighting)
     own = np.flatnonzero(is_new.take(by_term.columns))
     of_new = Rows(np.searchsorted(own, by_term.offsets), by_term.columns[own], by_term.values[own])
@@ -95,6 +102,17 @@ def _nearest_of(is_new: Array, index: Index, weighting: Weighting) -> Rows:
     found = in_parallel(search, np.array_split(new, -(-len(new) // _BATCH)))
     counts, others, cosines = map(np.concatenate, zip(*found))
     return Rows(offsets_of(counts), others, cosines)
+
+
+def _nearest_by_blend(new: Array, words: Blocks, embeddings: Blocks) -> Rows:
+    from dendrosearch.clustering.blending import Blend, nearest_in
+
+    blend = Blend.of(words, embeddings)
+
+    def nearest(own: Array) -> Matrix:
+        return nearest_in(blend, own, DEFAULT_NEIGHBORS)
+
+    return Rows.of(stacked(list(in_parallel(nearest, np.array_split(new, 1 + len(new) // 500)))))
 
 
 @kernel

@@ -13,7 +13,7 @@ from dendrosearch.data.documents import as_text, is_address
 from dendrosearch.indexer.fields import field_name
 from dendrosearch.retrieval.answers import Hit
 from dendrosearch.retrieval.groups import find_group
-from dendrosearch.retrieval.options import GROUPINGS, LINK_RANKERS, RANKERS, STRATEGIES
+from dendrosearch.retrieval.options import GROUPINGS, STRATEGIES
 from dendrosearch.web import asking
 from dendrosearch.web.dendrogram import dendrogram
 from dendrosearch.web.links import Links
@@ -62,11 +62,10 @@ def error_page(error: HTTPException) -> str:
 
 
 def _page(template: str, **values: Any) -> str:
-    has_links = g.info["links"] > 0
     choices = {
         "tree": list(g.info["trees"]),
         "strategy": STRATEGIES,
-        "ranker": [name for name in RANKERS if has_links or name not in LINK_RANKERS],
+        "ranker": g.info["rankers"],
         "grouping": GROUPINGS,
     }
     offset = request.args.get("offset", 0, int)

@@ -54,7 +54,7 @@ def test_with_reach_enough_candidates_are_the_highest_sums_but_for_the_known(see
     X = normalize(random_documents(300, seed)).astype(np.float32)
     known = sparse.random(300, 300, 0.05, "csr", rng=np.random.default_rng(seed))
     lists = Blocks.of(heaviest_first(X.T.tocsr()))
-    offsets, found, _ = candidates(np.arange(300), X, lists, known, Effort(1e6, 20))
+    offsets, found = candidates(np.arange(300), X, lists, known, Effort(1e6, 20))
     sums = (X @ X.T).toarray()
     is_skipped = (known + sparse.eye(300)).toarray() > 0
     for row, own in enumerate(np.split(found, offsets[1:-1])):

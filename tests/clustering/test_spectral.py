@@ -31,9 +31,9 @@ def test_singular_values_are_those_of_a_full_decomposition(A, count):
     np.testing.assert_allclose(spectrum(weights, count).values, expected, atol=1e-5)
 
 
-def test_equal_values_are_found_up_to_the_width_of_a_block():
+def test_equal_values_are_found_beyond_the_width_of_a_block():
     star = bipartite(sparse.hstack([sparse.eye(400), np.ones((400, 1))])).weights()
-    np.testing.assert_allclose(spectrum(star, 16).values, [0.5**0.5] * 16, atol=1e-5)
+    np.testing.assert_allclose(spectrum(star, 48).values, [0.5**0.5] * 48, atol=1e-5)
 
 
 def test_passes_are_limited_and_that_is_said(monkeypatch, caplog):

@@ -22,6 +22,7 @@ from dendrosearch.distributed.session import on_spark
 from dendrosearch.store.transaction import creating
 from tests.clustering.helpers import assert_same_tree
 from tests.corpus import make_records
+from tests.test_semantic import with_vectors
 
 
 @pytest.fixture
@@ -136,6 +137,22 @@ def test_a_bad_record_is_named_as_it_is_locally(spark, build, tmp_path):
     with pytest.raises(InputError, match=r"broken.jsonl, line 2.*--skip-bad"):
         build(tmp_path / "broken.jsonl", spark=spark)
     assert not (tmp_path / "built-0").exists()
+
+
+def test_python_values_are_indexed_as_they_are_locally(spark, build):
+    fields = {
+        "tags": {"red", "blue"},
+        "score": np.float32(0.1),
+        "day": np.datetime64("2024-05-01", "ns"),
+    }
+    found = build([{"text": "otters"} | fields], spark=spark, cluster=False)
+    assert found.search("otters tags:red score:0.1 day:>=2024-05").total == 1
+
+
+def test_embeddings_are_made_and_blended_on_the_executors(spark, build):
+    records = with_vectors(make_records(70))
+    found, expected = (build(records, vector_field="v", spark=own) for own in (spark, None))
+    assert_same(found, expected)
 
 
 def test_a_pipe_is_read_by_the_driver(spark, build):

@@ -47,17 +47,16 @@ def _sort_keys(part: Rows) -> Array:
 
 def candidates(
     points: Array, queries: Matrix, lists: Blocks, known: Matrix, effort: Effort
-) -> Rows:
-    """For each query, the likely highest columns of its product with `lists`.
+) -> tuple[Array, Array]:
+    """For each query, the likely highest columns of its product with `lists`, after their offsets.
 
-    It never gets its own point, or the columns in its row of `known`. Each value is its own place.
+    It never gets its own point, or the columns in its row of `known`.
     """
     compact, used = compacted(queries)
     needed = Rows.of(lists.take(used))
-    offsets, found = _highest_sums(
+    return _highest_sums(
         points, Rows.of(compact), needed, lists.shape[1], Rows.of(known)[:2], effort
     )
-    return Rows(offsets, found, np.arange(len(found), dtype=np.int32))
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.blocks import Blocks, Matrix, single_precision
 from dendrosearch.base.errors import check_count
-from dendrosearch.base.progress import stage
+from dendrosearch.base.progress import log, stage
 from dendrosearch.base.workers import current_workers, delegate
 from dendrosearch.clustering.memory import require_memory
 from dendrosearch.clustering.neighbors.cells import Cells
@@ -45,16 +45,11 @@ def neighbor_graph(X: Any, n_neighbors: int = DEFAULT_NEIGHBORS, exact: bool | N
     For a large X the neighbours are approximate, unless `exact` is True or False.
     """
     check_count("number of neighbours", n_neighbors)
-    graph = neighbors_by_row(X, n_neighbors, exact).joined().astype(np.float64)
-    graph.sort_indices()
-    return graph
-
-
-def neighbors_by_row(given: Any, count: int, exact: bool | None) -> Blocks:
-    vectors = unit_vectors(given)
+    vectors = unit_vectors(X)
     rows = find_points(vectors, "linear").rows
-    graph = find_neighbors(vectors, rows, count, exact).graph
-    return by_row(graph, Points(rows, np.ones(len(rows), np.bool_)), vectors.shape[0])
+    near = find_neighbors(vectors, rows, n_neighbors, exact).graph
+    graph = by_row(near, Points(rows, np.ones(len(rows), np.bool_)), vectors.shape[0]).joined()
+    return graph.astype(np.float64).sorted_indices()
 
 
 def find_neighbors(vectors: Blocks, rows: Array, count: int, exact: bool | None) -> Neighbors:
@@ -82,7 +77,7 @@ def _approximate(exhaustive: Exhaustive, count: int, may_give_up: bool) -> Neigh
     points, size = exhaustive.vectors, exhaustive.vectors.shape[0]
     with stage("Sampling neighbours"):
         search = Cells.of(points, exhaustive.unrelated) if points.is_dense else Postings.of(points)
-        sample = np.arange(0, size, -(-size // SAMPLED_POINTS))  # the order of points is random
+        sample = sample_of(size)
         queries = points.take(sample)
         truth = exhaustive.rows(queries, sample, count)
 
@@ -92,18 +87,25 @@ def _approximate(exhaustive: Exhaustive, count: int, may_give_up: bool) -> Neigh
             return heaps.to_matrix(size)
 
         def is_enough(effort: float) -> bool:
-            recall, mass = _accuracy(guess(queries, sample, effort), truth)
+            recall, mass = accuracy_of(guess(queries, sample, effort), truth)
             return recall >= search.aim and mass >= _LEAST_MASS
 
         effort = delegate(lambda: float(next(filter(is_enough, _EFFORTS), _EFFORTS[-1])))
     if may_give_up and effort * search.work * size > exhaustive.work:
         return None
+    if effort == _EFFORTS[-1]:
+        log.warning("Neighbours are hard to guess in this data; --exact finds them all, slowly.")
     graph = Blocks(points.each(lambda part, span: guess(part, span, effort), "Finding neighbours"))
     graph = search.improved(graph, count)
-    return Neighbors(graph, exhaustive.is_signed, _accuracy(graph.take(sample), truth))
+    return Neighbors(graph, exhaustive.is_signed, accuracy_of(graph.take(sample), truth))
 
 
-def _accuracy(found: Matrix, truth: Matrix) -> Accuracy:
+def sample_of(size: int) -> Array:
+    """Points are in the order of their hashes, so even steps are as good as chance."""
+    return np.arange(0, size, -(-size // SAMPLED_POINTS))
+
+
+def accuracy_of(found: Matrix, truth: Matrix) -> Accuracy:
     """A neighbour that ties with the last true one is as good. Rows rise by similarity."""
     if truth.nnz == 0:
         return Accuracy(1.0, 1.0)

@@ -25,6 +25,7 @@ class Query(NamedTuple):
     text: str
     terms: Terms  # what the hits are ranked by
     matches: Array | None = None  # if it has operators, a mask of the only possible hits
+    vector: Array | None = None  # its embedding, if that is not to be made from the text
 
 
 def plain_query(index: Index, text: str) -> Query:
@@ -64,4 +65,6 @@ def like(index: Index, document: int) -> Query:
     numbers, weights = index.find_terms(list(counts)), 1 + np.log(list(counts.values()))
     worth = weights * index.idf[numbers] * (index.catalog.frequencies[numbers] > 1)
     best = np.argsort(-worth, kind="stable")[:TERMS_OF_A_DOCUMENT]
-    return Query("", plain_terms(index, "", dict(zip(numbers[best].tolist(), weights[best]))))
+    terms = plain_terms(index, "", dict(zip(numbers[best].tolist(), weights[best])))
+    vector = index.embeddings.vectors(np.array([document]))[0] if index.embeddings else None
+    return Query("", terms, vector=vector)

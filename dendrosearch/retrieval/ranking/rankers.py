@@ -12,10 +12,13 @@ from dendrosearch.base.kernels import kernel
 from dendrosearch.base.selecting import best_first
 from dendrosearch.clustering.tree import Tree
 from dendrosearch.indexer.index import Index
-from dendrosearch.retrieval.options import SearchOptions
+from dendrosearch.indexer.semantic.embeddings import Embeddings
+from dendrosearch.indexer.semantic.model import as_vector
+from dendrosearch.retrieval.options import EMBEDDING_RANKERS, LINK_RANKERS, RANKERS, SearchOptions
 from dendrosearch.retrieval.query.interpreting import Query
 from dendrosearch.retrieval.query.sequences import titled, with_title
 from dendrosearch.retrieval.ranking.links import hubs_and_authorities, with_pagerank
+from dendrosearch.retrieval.ranking.meaning import by_meaning, with_meaning
 from dendrosearch.retrieval.ranking.neighborhoods import (
     Neighborhoods,
     lift_clusters,
@@ -39,6 +42,12 @@ class Ranking(NamedTuple):
     matches: Array  # not 0 for a true match; the other hits are only related
 
 
+def usable_rankers(index: Index) -> list[str]:
+    lacking = [*(() if index.embeddings else EMBEDDING_RANKERS)]
+    lacking += () if len(index.catalog.links.sources) else LINK_RANKERS
+    return [name for name in RANKERS if name not in lacking]
+
+
 @dataclass(frozen=True)
 class Ranker:
     index: Index
@@ -48,38 +57,53 @@ class Ranker:
     def rank(self, query: Query, options: SearchOptions, scope: Array | None = None) -> Ranking:
         """Only documents in the mask `scope`, and that obey the query's operators, can be hits."""
         name, terms = options.ranker, query.terms
-        if name in ("default", "bm25"):
-            own = bm25(self.index, terms, OWN_WORDS if name == "default" else BM25())
+        if options.vector is not None:
+            query = query._replace(vector=as_vector(options.vector, "The query's vector"))
+        if not self.index.embeddings and (name == "semantic" or options.vector is not None):
+            raise InputError("The collection has no embeddings; build it with `index --semantic`.")
+        if name in ("default", "lexical", "bm25"):
+            own = bm25(self.index, terms, BM25() if name == "bm25" else OWN_WORDS)
         else:
             own = cosine(self.index, terms)
         limits = [mask for mask in (query.matches, scope) if mask is not None]
-        for mask in limits:
-            own *= mask
-        matches = own if query.matches is None else reduce(np.logical_and, limits)
+        allowed = reduce(np.logical_and, limits) if limits else None
+        if allowed is not None:
+            own *= allowed
+        matches = own if query.matches is None or allowed is None else allowed
 
-        if name == "default":
-            scores = self._blend(own, query)
+        if name in ("default", "lexical"):
+            scores = self._blend(
+                own, query, allowed, self.index.embeddings if name == "default" else None
+            )
+        elif name == "semantic" and self.index.embeddings:
+            scores = by_meaning(self.index.embeddings, query, own).clip(0)
         elif name in ("bm25", "cosine"):
             scores = own
         else:
             scores = self._by_links(own if own.any() else matches.astype(np.float32), options)
-        for mask in limits:
-            scores = np.maximum(scores * mask, np.float32(_LEAST_SCORE) * (matches > 0))
+        if allowed is not None:
+            scores = np.maximum(scores * allowed, np.float32(_LEAST_SCORE) * (matches > 0))
         return Ranking(scores, matches)
 
-    def _blend(self, own: Array, query: Query) -> Array:
+    def _blend(
+        self, own: Array, query: Query, allowed: Array | None, embeddings: Embeddings | None
+    ) -> Array:
         sources = best_first(own, SOURCE_DEPTH)
-        if len(sources) == 0:
-            return own
         top = sources[:PAIR_DEPTH]
         own[top] += PAIR_WEIGHT * adjacent_pairs(self.index, query.terms, OWN_WORDS, top)
+        words = own
+        if embeddings:
+            own = with_meaning(embeddings, query, own, allowed)
+            sources = top = best_first(own, SOURCE_DEPTH)
+        if len(sources) == 0:
+            return own
         highest = own[top].max()
         scores, strengths = np.zeros_like(own), (own[sources] / highest) ** SHARPNESS
         if self.neighborhoods:
             lift_neighbors(scores, sources, strengths, self.neighborhoods.choosers)
         if self.tree:
             lift_clusters(scores, sources[:CLUSTER_DEPTH], strengths, self.tree)
-        _add_own(scores, own, highest)
+        _add_own(scores, own, words, highest)
 
         # Whoever types a whole title wants that document first, and above all one to the letter.
         named = titled(self.index, query.terms.sequence)
@@ -104,12 +128,13 @@ class Ranker:
 
 
 @kernel
-def _add_own(lifts: Array, own: Array, highest: np.float32) -> None:
+def _add_own(lifts: Array, own: Array, words: Array, highest: np.float32) -> None:
     """Turn lifts into scores, on the scale of `own`.
 
-    A document that has none of the words never comes before the one that matches best.
+    A document that has none of the `words` never comes before the one that matches best.
     """
     for document in range(len(own)):
         share = own[document] / highest
         root = np.sqrt(np.sqrt(lifts[document] + share * share * share * share))  # of SHARPNESS
-        lifts[document] = highest * (max(root, share) if share > 0 else min(root, np.float32(0.99)))
+        ceiling = np.float32(np.inf if words[document] > 0 else 0.99)
+        lifts[document] = highest * max(share, min(root, ceiling))

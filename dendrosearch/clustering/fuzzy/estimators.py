@@ -1,0 +1,114 @@
+"""FT-Sim and fuzzy c-means as scikit-learn estimators."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from dendrosearch.base.arrays import Array
+from dendrosearch.base.errors import check_count
+from dendrosearch.clustering.fuzzy.c_means import c_means, memberships_in
+from dendrosearch.clustering.fuzzy.triadic import Sentences, ft_sim
+from dendrosearch.clustering.options import DEFAULT_NEIGHBORS, TriadicOptions
+from dendrosearch.clustering.points import squared_norms
+
+_USUAL = TriadicOptions()
+
+
+class FTSim(BaseEstimator):  # type: ignore[misc]
+    """The fuzzy triadic similarities of documents, of their sentences and of their words.
+
+    Parameters
+    ----------
+    iterations : int
+    n_neighbors : int or None
+        The entries to keep for each document in the end. None keeps all.
+    top : int or None
+        The entries to keep in every other row. None keeps all, which suits only small inputs.
+    splits : int
+        Divide the sentences into this many parts, which run side by side.
+    split : {"c-means", "random"}
+    idf : bool
+        Whether common sentences and words are lesser members. The paper has False.
+
+    Attributes
+    ----------
+    document_similarity_, sentence_similarity_, word_similarity_ : SciPy CSR matrices
+        Symmetric, from 0 to 1, and with a unit diagonal. A pair is there if either row kept it.
+    """
+
+    def __init__(
+        self,
+        iterations: int = _USUAL.iterations,
+        *,
+        n_neighbors: int | None = DEFAULT_NEIGHBORS,
+        top: int | None = _USUAL.top,
+        splits: int = _USUAL.splits,
+        split: str = _USUAL.split,
+        idf: bool = _USUAL.idf,
+    ) -> None:
+        self.iterations = iterations
+        self.n_neighbors = n_neighbors
+        self.top = top
+        self.splits = splits
+        self.split = split
+        self.idf = idf
+
+    def fit(self, X: Any, words: Any) -> Self:
+        """X counts the sentences in each document, and `words` the words in each sentence."""
+        top, neighbors = (2**31 if each is None else each for each in (self.top, self.n_neighbors))
+        check_count("number of neighbours", neighbors)
+        options = TriadicOptions(self.iterations, self.splits, self.split, top, self.idf)
+        triad = ft_sim(Sentences(X, words), options, neighbors)
+        self.document_similarity_, self.sentence_similarity_, self.word_similarity_ = (
+            matrix.maximum(matrix.T).tocsr() for matrix in triad
+        )
+        return self
+
+
+class FuzzyCMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+    """Soft clusters: each row belongs to every one, by degrees that sum to 1.
+
+    Parameters
+    ----------
+    n_clusters : int
+    fuzziness : float, optional
+        Bezdek's m, above 1. By default the usual 2, or as much less as keeps the clusters apart:
+        at 2, every text belongs to all clusters equally.
+    random_state : int
+
+    Attributes
+    ----------
+    memberships_ : array of shape (n_samples, n_clusters)
+    labels_ : array of shape (n_samples,)
+    cluster_centers_ : array of shape (n_clusters, n_features)
+    fuzziness_ : float
+    """
+
+    def __init__(
+        self, n_clusters: int = 2, *, fuzziness: float | None = None, random_state: Any = 0
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.fuzziness = fuzziness
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        X = validate_data(self, X, accept_sparse="csr", dtype=np.float64)
+        found = c_means(X, self.n_clusters, self.fuzziness, self.random_state)
+        self.memberships_, self.cluster_centers_, self.fuzziness_ = found
+        self.labels_ = self.memberships_.argmax(axis=1)
+        return self
+
+    def memberships(self, X: Any) -> Array:
+        check_is_fitted(self)
+        X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
+        return memberships_in(self.cluster_centers_, X, self.fuzziness_, squared_norms(X))
+
+    def predict(self, X: Any) -> Any:
+        return self.memberships(X).argmax(axis=1)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

@@ -1,0 +1,69 @@
+"""Giving a collection's segments their embeddings."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array, offsets_of
+from dendrosearch.base.blocks import Blocks, even_spans, spans_between
+from dendrosearch.base.errors import InputError
+from dendrosearch.base.workers import distribute
+from dendrosearch.collection.contents import Held
+from dendrosearch.indexer.semantic.embeddings import Codes
+from dendrosearch.indexer.semantic.model import Semantics
+from dendrosearch.store.packs import map_file, read_pack
+from dendrosearch.store.transaction import Transaction
+
+_BATCH = 32  # documents, or about a second
+
+
+def embedded(
+    transaction: Transaction, semantics: Semantics | None, held: list[Held], dimensions: int = 0
+) -> list[Held]:
+    """New segments with their vectors, which must have as many `dimensions` as any older ones."""
+    if not (semantics and held):
+        return held
+    if not dimensions and semantics.model:
+        dimensions = len(semantics.encoder().embed("any text"))
+    dimensions = dimensions or len(semantics.vector(held[0].segment.document(0)))
+    segments = [each.segment for each in held]
+
+    def embed(batch: tuple[int, slice]) -> Codes:
+        documents = list(map(segments[batch[0]].document, np.r_[batch[1]].tolist()))
+        vectors = np.zeros((len(documents), dimensions), np.float32)
+        for row, document in enumerate(documents):
+            vector = semantics.vector(document)
+            if len(vector) not in (0, dimensions):
+                raise InputError(
+                    f"The vector of the document {document.id!r} has {len(vector):,} numbers, "
+                    f"and the collection's have {dimensions:,}."
+                )
+            vectors[row, : len(vector)] = vector
+        return Codes.of(vectors)
+
+    batches = [
+        (number, span)
+        for number, segment in enumerate(segments)
+        for span in even_spans(len(segment), -(-len(segment) // _BATCH))
+    ]
+    codes = distribute(embed, batches, "Embedding documents")
+    return _with_codes(transaction, held, codes, np.arange(sum(map(len, segments))))
+
+
+def inherited(transaction: Transaction, old: list[Held], rewritten: list[Held]) -> list[Held]:
+    """Segments that hold the live rows of `old` ones in turn, with the vectors that those had."""
+    if not (codes := [each.codes for each in old if each.codes]):
+        return rewritten
+    rows = np.flatnonzero(np.concatenate([each.is_live for each in old]))
+    return _with_codes(transaction, rewritten, codes, rows)
+
+
+def _with_codes(
+    transaction: Transaction, held: list[Held], codes: list[Codes], rows: Array
+) -> list[Held]:
+    fields, done = [Blocks(list(each)) for each in zip(*codes)], []
+    for each, span in zip(held, spans_between(offsets_of([len(own.segment) for own in held]))):
+        pack = transaction.add_pack("embeddings", Codes(*(own.take(rows[span]) for own in fields)))
+        stored = read_pack(map_file(transaction.folder / pack), Codes)
+        done.append(each._replace(files=replace(each.files, embeddings=pack), codes=stored))
+    return done

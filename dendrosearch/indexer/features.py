@@ -1,0 +1,23 @@
+"""What each similarity compares of a collection's documents."""
+
+from typing import Any
+
+from dendrosearch.base.blocks import Blocks
+from dendrosearch.base.errors import InputError
+from dendrosearch.base.workers import delegate
+from dendrosearch.clustering.blending import Blend
+from dendrosearch.clustering.options import Method
+from dendrosearch.indexer.index import Index
+from dendrosearch.indexer.phrases import phrases_of
+from dendrosearch.indexer.vectors import Weighting
+
+
+def features_of(index: Index, weighting: Weighting, vectors: Blocks, method: Method) -> Any:
+    """The input of `build_tree`, given the documents' TF-IDF `vectors`."""
+    if triadic := method.triadic:
+        return delegate(lambda: phrases_of(index, weighting, triadic.phrases)[0])
+    if method.options.kernel != "semantic":
+        return vectors
+    if not index.embeddings:
+        raise InputError("The collection has no embeddings; build it with `index --semantic`.")
+    return Blend.of(vectors, index.embeddings.blocks())

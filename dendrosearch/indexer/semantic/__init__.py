@@ -1,0 +1,1 @@
+"""Sentence embeddings: the model that makes them, and the vectors as they are stored."""
