@@ -189,7 +189,7 @@ def _print_changes(changes: "Changes", as_json: bool, opening: str = "") -> None
 @click.option("--gamma", type=float, help="Of the Gaussian similarity; by default 1 / features.")
 @click.option("--iterations", type=int, metavar="N", help="Of FT-Sim; by default 3.")
 @click.option("--splits", type=int, metavar="N", help="Run FT-Sim on N parts of its phrases.")
-@click.option("--split", metavar="NAME", help="How to make those: c-means (the default) or random.")
+@click.option("--split", metavar="NAME", help="How to make those: random (the default) or c-means.")
 @shared.listed("--phrases", "phrases", int, "The lengths of FT-Sim's phrases; by default 1,2.")
 @click.option(
     "--idf/--no-idf", default=None, help="Whether common phrases count for less in FT-Sim."

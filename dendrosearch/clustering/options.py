@@ -55,7 +55,7 @@ class TriadicOptions:
 
     iterations: int = 3
     splits: int = 1  # parts of the sentences, which are iterated side by side
-    split: str = "c-means"
+    split: str = "random"
     top: int = 10  # entries of each row that the next iteration builds on
     idf: bool = True  # whether common sentences and words are lesser members
     phrases: Sequence[int] = (1, 2)  # the lengths of a collection's sentences, in words

@@ -14,7 +14,7 @@ paths:
         - &k { name: k, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 10 }, description: The number of documents to list }
         - &offset { name: offset, in: query, schema: { type: integer, minimum: 0, default: 0 }, description: "How many to pass over first; under 1,000 in a search" }
         - &tree { name: tree, in: query, schema: { type: string }, description: "Unless a cluster names its own" }
-        - &ranker { name: ranker, in: query, schema: { enum: [default, bm25, cosine, pagerank, authorities, hubs] } }
+        - &ranker { name: ranker, in: query, schema: { enum: [default, bm25, cosine, lexical, semantic, pagerank, authorities, hubs] } }
         - &weight { name: pagerank_weight, in: query, schema: { type: number, minimum: 0, maximum: 1, default: 0.2 }, description: Only for the pagerank ranker }
         - &filter { name: filter, in: query, schema: { type: array, maxItems: 200, items: { type: string } }, description: "field:value; every hit must have each, exactly" }
         - &since { name: since, in: query, schema: { type: string, pattern: '^\d{4}(-\d\d){0,2}$' }, description: Count the documents from this date on as new }
@@ -153,7 +153,7 @@ components:
         hits: &hits { type: array, items: { $ref: "#/components/schemas/Hit" } }
         best: { oneOf: [{ $ref: "#/components/schemas/Cluster" }, { type: "null" }] }
         groups: &groups { type: array, items: { $ref: "#/components/schemas/Group" } }
-        note: { type: [string, "null"], description: Why there are no hits }
+        note: { type: [string, "null"], description: "Why there are no hits, or only related ones" }
         suggestion: { type: [string, "null"], description: The query with its spelling corrected }
         has_more: &more { type: boolean, description: Whether a higher offset lists more }
         facets: { type: array, items: { $ref: "#/components/schemas/Facet" } }
