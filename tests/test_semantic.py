@@ -65,6 +65,7 @@ def test_meaning_ranks_and_clusters_texts_that_share_no_word(model, build):
     collection = build([*RECORDS, {"id": "empty", "text": ""}], semantic=True)
     assert collection.search("vehicle with motor trouble").hits[0].id in ("car", "truck")
     assert collection.search("vehicle with motor trouble").hits[0].related
+    assert [hit.id for hit in collection.search("automobile trouble").hits] == ["car", "truck"]
     assert collection.rank("vehicle", ranker="lexical") == []
     assert collection.similar("cake").hits[0].id == "pie"
     assert collection.search("zxqv wkkj").hits == []

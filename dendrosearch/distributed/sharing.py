@@ -9,9 +9,11 @@ import mmap
 import pickle
 import weakref
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, BinaryIO, Self
 
 import numpy as np
+from numba.extending import is_jitted
 from pyspark.cloudpickle import CloudPickler
 
 from dendrosearch.base.arrays import Array
@@ -70,6 +72,8 @@ class _Pickler(CloudPickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         if type(value) is np.ndarray and value.nbytes > _SMALL and not value.dtype.hasobject:
             return _array_at, (*self._outbox.place(value), value.dtype, value.shape)
+        if is_jitted(value):  # Numba would send its code, for each executor to compile anew
+            return resolve_name, (f"{value.__module__}:{value.__qualname__}",)
         return super().reducer_override(value)
 
 

@@ -29,6 +29,7 @@ from dendrosearch.retrieval.query.interpreting import (
 from dendrosearch.retrieval.query.syntax import Between
 from dendrosearch.retrieval.query.terms import UNKNOWN
 from dendrosearch.retrieval.query.vocabulary import RARE, did_you_mean
+from dendrosearch.retrieval.ranking.meaning import MEANING
 from dendrosearch.retrieval.ranking.neighborhoods import Neighborhoods
 from dendrosearch.retrieval.ranking.rankers import Ranker, Ranking
 from dendrosearch.retrieval.ranking.scoring import cosine
@@ -161,10 +162,13 @@ class Searcher:
     def top_hits(self, ranking: Ranking, count: int) -> tuple[Array, Array]:
         """The top documents, one of each set of identical ones, and how many more each has."""
         scores, depth = ranking.scores, count + count // 4 + 1
+        # By meaning alone, no document gets much more than that share of a score.
+        is_blend = self.index.embeddings and self.options.ranker == "default"
+        attainable = 1.25 * MEANING if is_blend else np.inf
         while True:
             top = best_first(scores, depth)
             is_all = len(top) < depth
-            is_strong = scores[top] >= WEAKEST_RELATED * scores[top[:1]].sum()
+            is_strong = scores[top] >= WEAKEST_RELATED * min(scores[top[:1]].sum(), attainable)
             top = top[
                 (ranking.matches[top] > 0)
                 | (is_strong if self.options.ranker in ("default", "lexical", "semantic") else True)

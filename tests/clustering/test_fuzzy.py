@@ -115,7 +115,8 @@ def test_phrases_stop_at_punctuation_and_must_be_shared(build):
 
 
 @pytest.mark.parametrize(
-    "words", ["", "--splits 2 --split c-means", "--splits 2 --split random --no-idf --phrases 1", "--dense"]
+    "words",
+    ["", "--splits 2 --split c-means", "--splits 2 --split random --no-idf --phrases 1", "--dense"],
 )
 def test_its_tree_holds_the_topics_and_is_searched_like_any(build, cli, tmp_path, words):
     collection = build(make_records())
@@ -133,7 +134,9 @@ def test_its_tree_holds_the_topics_and_is_searched_like_any(build, cli, tmp_path
 
 
 @pytest.mark.parametrize("texts", [["one"], ["red fox"] * 3, ["red", "fox", "red fox", "the"]])
-@pytest.mark.parametrize("options", [{}, {"splits": 5, "split": "c-means"}, {"phrases": 4}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{}, {"splits": 5, "split": "c-means"}, {"phrases": 4}], ids=str
+)
 def test_tiny_collections_get_a_tree(build, texts, options):
     collection = build(texts=texts)
     collection.cluster(similarity="ft-sim", **options)

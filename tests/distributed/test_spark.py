@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import pkgutil
 import re
 import signal
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ import pytest
 from whoosh import index as whoosh_index
 
 from dendrosearch.base.errors import InputError, SparkError
+from dendrosearch.base.hashing import mix
 from dendrosearch.base.progress import reporting_to
 from dendrosearch.base.workers import Workers, distribute, working_with
 from dendrosearch.clustering.bipartite import bipartite, connected_parts
@@ -179,6 +181,13 @@ def test_large_arrays_go_through_files_that_last_only_while_they_are_used(worksp
     assert len(list(workspace.folder.glob("arrays/*"))) == 2
     del results
     assert list(workspace.folder.glob("arrays/*")) == []
+
+
+def test_kernels_travel_by_name_so_that_their_cache_serves(workspace):
+    [is_own] = distribute(
+        lambda kernel: kernel is pkgutil.resolve_name("dendrosearch.base.hashing:mix"), [mix]
+    )
+    assert is_own
 
 
 def test_failures_on_executors_are_named(workspace, monkeypatch):
