@@ -9,6 +9,7 @@ import sys
 from benchmarks.datasets import DATA
 
 NAMES = (
+    "features",
     "indexing",
     "tree",
     "linkages",
@@ -26,7 +27,9 @@ NAMES = (
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))
-names = parser.parse_args().names or NAMES
+parser.add_argument("--only", default="", metavar="PATTERN", help="of the features to time")
+arguments = parser.parse_args()
+names = arguments.names or NAMES
 if unknown := set(names) - set(NAMES):
     parser.error(f"choose from {', '.join(NAMES)}, not {', '.join(unknown)}")
 if not DATA.is_dir():
@@ -37,7 +40,7 @@ all_met = True
 for name in names:
     module = importlib.import_module(f"benchmarks.{name}")
     print(f"\n{module.__doc__}")
-    for figure in module.figures():
+    for figure in module.figures(*[arguments.only] * (name == "features")):
         print(figure, flush=True)
         all_met &= figure.is_met
 sys.exit(not all_met)

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.sparse.linalg import svds
 
 from benchmarks import datasets
-from benchmarks.measuring import Figure, in_new_process, seconds, speedup, tfidf
+from benchmarks.measuring import Figure, cost_of, seconds, speedup, tfidf
 from benchmarks.tree import fastcluster_tree, our_tree
 from dendrosearch.clustering import SHCoClust
 from dendrosearch.clustering.coclustering import USUAL_COMPONENTS
@@ -39,7 +39,7 @@ def figures() -> Iterator[Figure]:
     X = X[X.getnnz(axis=1) > 0]  # the peer cannot take an empty row
     ours, peer = seconds(lambda: co_cluster(X)), seconds(lambda: scipy_co_cluster(X), 1)
     yield speedup("SHCoClust on 5,000 posts, over svds + fastcluster", ours, peer, 2)
-    cost = in_new_process(co_cluster, tfidf(datasets.ARXIV), repeats=1)
+    cost = cost_of(co_cluster, tfidf(datasets.ARXIV), repeats=1)
     yield Figure(
         "SHCoClust on arXiv: peak GB", cost.peak_bytes / 1e9, f"in {cost.seconds:.0f} s", at_most=4
     )

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,10 +37,10 @@ class Figure:
 
 
 def speedup(name: str, ours: float, theirs: float, at_least: float | None = None) -> Figure:
-    return Figure(name, theirs / ours, f"{_duration(ours)} against {_duration(theirs)}", at_least)
+    return Figure(name, theirs / ours, f"{duration(ours)} against {duration(theirs)}", at_least)
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     return f"{seconds:.3g} s" if seconds >= 0.1 else f"{seconds * 1e3:.3g} ms"
 
 
@@ -63,17 +64,24 @@ class Cost(NamedTuple):
     peak_bytes: int  # of the whole process, imports and input included
 
 
-def in_new_process(function: Callable, *arguments: object, repeats: int = 3) -> Cost:
+def peak_bytes(process: int | str = "self") -> int:
+    """Unlike ru_maxrss, this does not inherit the parent's peak."""
+    return 1024 * int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process}/status").read_text())[1])
+
+
+def in_new_process(timer: Callable[..., float], *arguments: object) -> Cost:
+    """The seconds that `timer` returns, and the peak of the process that ran it."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_cost, function, arguments, repeats).result()
+        return Cost(pool.submit(timer, *arguments).result(), pool.submit(peak_bytes).result())
 
 
-def _cost(function: Callable, arguments: tuple, repeats: int) -> Cost:
-    first = seconds(lambda: function(*arguments), 1)
-    # Unlike ru_maxrss, this does not inherit the parent's peak.
-    peak = re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[1]
-    later = [seconds(lambda: function(*arguments), 1) for _ in range(repeats - 1)]
-    return Cost(min([first, *later]), int(peak) * 1024)
+def cost_of(function: Callable, argument: object, repeats: int = 3) -> Cost:
+    """The best time of a few calls, and the peak of one."""
+    work = partial(function, argument)
+    once = in_new_process(seconds, work, 1)
+    return (
+        once if repeats == 1 else Cost(in_new_process(seconds, work, repeats)[0], once.peak_bytes)
+    )
 
 
 @contextmanager

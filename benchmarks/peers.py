@@ -31,11 +31,15 @@ def tantivy_index(records, folder):
         schema.add_text_field(name, stored=True, tokenizer_name="en_stem")
     writer = tantivy.Index(schema.build(), folder).writer(512_000_000, os.cpu_count())
     for record in records:
-        writer.add_document(
-            tantivy.Document(id=record["id"], title=record["title"], text=record["text"])
-        )
+        writer.add_document(tantivy_document(record))
     writer.commit()
     writer.wait_merging_threads()
+
+
+def tantivy_document(record):
+    from tantivy import Document
+
+    return Document(id=record["id"], title=record["title"], text=record["text"])
 
 
 def bm25s_ranker(records):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from benchmarks import datasets
-from benchmarks.measuring import Figure, in_new_process, seconds, speedup, tfidf
+from benchmarks.measuring import Figure, cost_of, seconds, speedup, tfidf
 
 
 def our_tree(X, linkage="average", n_neighbors=30):
@@ -33,7 +33,7 @@ def figures() -> Iterator[Figure]:
 
     X = tfidf(datasets.newsgroups())
     our_tree(X[:100])  # so that the compiler's memory is not counted
-    ours, theirs = in_new_process(our_tree, X, repeats=5), in_new_process(fastcluster_tree, X)
+    ours, theirs = cost_of(our_tree, X, repeats=5), cost_of(fastcluster_tree, X)
     yield speedup("tree: speed over cosine matrix + fastcluster", ours.seconds, theirs.seconds, 10)
     sizes = f"{ours.peak_bytes / 1e6:,.0f} MB against {theirs.peak_bytes / 1e6:,.0f} MB"
     yield Figure(

@@ -17,13 +17,16 @@ def standard_library_records() -> Iterator[dict[str, str]]:
     root = Path(sysconfig.get_path("stdlib"))
     for top in sorted(sys.stdlib_module_names - _SKIPPED):
         for path in sorted([*root.glob(f"{top}.py"), *root.glob(f"{top}/**/*.py")]):
-            parts = path.relative_to(root).with_suffix("").parts
-            if _SKIPPED.isdisjoint(parts):
-                module = ".".join(parts).removesuffix(".__init__")
-                with warnings.catch_warnings(action="ignore"):
-                    syntax = ast.parse(path.read_bytes())
-                for name, text in dict(_docstrings(module, syntax)).items():
-                    yield {"id": name, "title": name, "text": text, "module": module}
+            if _SKIPPED.isdisjoint(path.relative_to(root).with_suffix("").parts):
+                yield from docstrings_of(path, root)
+
+
+def docstrings_of(path: Path, root: Path) -> Iterator[dict[str, str]]:
+    module = ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
+    with warnings.catch_warnings(action="ignore"):
+        syntax = ast.parse(path.read_bytes())
+    for name, text in dict(_docstrings(module, syntax)).items():
+        yield {"id": name, "title": name, "text": text, "module": module}
 
 
 def _docstrings(name: str, definition: _Definition) -> Iterator[tuple[str, str]]:
