@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from dendrosearch.data.documents import ReadOptions
+from dendrosearch.data.records import ReadOptions
 from dendrosearch.data.sources import SourceReader
 
 DATA = Path(os.environ.get("DENDROSEARCH_DATA", Path(__file__).parents[2] / "shared" / "data"))

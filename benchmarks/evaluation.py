@@ -41,10 +41,8 @@ def synthetic_topics(papers, count):
 
 def optimal_search(collection, qrels):
     snapshot = collection._snapshot
-    tree, relevant = (
-        snapshot.tree(None).tree,
-        list(map(snapshot.index.find_documents, qrels.values())),
-    )
+    tree = snapshot.tree(None).tree
+    relevant = list(map(snapshot.index.find_documents, qrels.values()))
     return seconds(lambda: [best_node(tree, own, len(own)) for own in relevant]), relevant
 
 

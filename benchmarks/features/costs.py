@@ -6,17 +6,19 @@ import shutil
 import subprocess
 import sys
 from functools import cache
+from pathlib import Path
 from urllib.parse import quote_plus
 
 import psutil
 
+from benchmarks.features import baselines
 from benchmarks.features.catalogue import FEATURES, Feature
 from benchmarks.features.inputs import QUERIES, Inputs
 from benchmarks.measuring import Cost, in_new_process, peak_bytes, seconds
 from benchmarks.serving import get, served
 from dendrosearch import Collection
 
-ENOUGH_SECONDS, MOST_REPEATS = 1.5, 3
+REPEATS, LONG_SECONDS = 2, 3
 
 # A process starts with its parent's peak, so a small one starts it and reports on it.
 _WATCHER = """
@@ -55,7 +57,7 @@ def on_command_line(feature: Feature, inputs: Inputs) -> Cost | None:
         words = (re.sub("^DIR", folder, word) for word in _words(feature.command, inputs))
         return of_process("-m", "dendrosearch", *(query if w == "QUERY" else w for w in words))
 
-    return _best(run) if feature.command else None
+    return _best(run, inputs) if feature.command else None
 
 
 def over_http(feature: Feature, inputs: Inputs) -> Cost | None:
@@ -65,7 +67,7 @@ def over_http(feature: Feature, inputs: Inputs) -> Cost | None:
     with served(inputs[feature.collection], "--workers", 1) as server:
         queries = map(quote_plus, _queries(feature.query, inputs))
         addresses = [server + feature.address.replace("QUERY", query) for query in queries]
-        taken = seconds(lambda: list(map(get, addresses)), MOST_REPEATS if feature.query else 1)
+        taken = seconds(lambda: list(map(get, addresses)), 3 if feature.query else 1)
         [process] = (own for own in psutil.Process().children() if "serve" in own.cmdline())
         return Cost(taken / len(addresses), peak_bytes(process.pid))
 
@@ -80,20 +82,15 @@ def of_baseline(baseline: str, template: str, inputs: Inputs, as_process: bool) 
             paths[0] = shutil.copytree(inputs["tantivy"], copy)
         if as_process:
             return of_process("-c", _BASELINE, name, queries[0], *paths)
-        return in_new_process(_baseline_called, name, paths, queries)
+        return in_new_process(_baseline_called, name, paths, queries, inputs)
 
-    return _best(run) if as_process else run()
+    return _best(run, inputs) if as_process else run()
 
 
-def _baseline_called(name, paths, queries) -> float:
-    from pathlib import Path
-
-    from benchmarks.features import baselines
-
+def _baseline_called(name, paths, queries, inputs) -> float:
     work = getattr(baselines, name)(*map(Path, paths))
-    return _best(lambda: Cost(seconds(lambda: list(map(work, queries)), 1), 0)).seconds / len(
-        queries
-    )
+    cost = _best(lambda: Cost(seconds(lambda: list(map(work, queries)), 1), 0), inputs)
+    return cost.seconds / len(queries)
 
 
 def _called(number: int, inputs: Inputs) -> float:
@@ -104,20 +101,19 @@ def _called(number: int, inputs: Inputs) -> float:
         own = kept if feature.query else Collection.open(inputs.copy(feature.collection))
         return Cost(seconds(lambda: [feature.python(own, each, inputs) for each in queries], 1), 0)
 
-    return _best(run).seconds / len(queries)
+    return _best(run, inputs).seconds / len(queries)
 
 
-def _best(run) -> Cost:
-    """Of a few runs, or of one that is so slow that warming up is little of it."""
+def _best(run, inputs: Inputs) -> Cost:
+    """Of a few runs. A long one is enough at the large size: the small has compiled its kernels."""
     costs = [run()]
-    while len(costs) < MOST_REPEATS and costs[-1].seconds < ENOUGH_SECONDS * (
-        1 + (len(costs) == 1)
-    ):
+    while len(costs) < REPEATS and (inputs.fraction > 1 or min(costs).seconds < LONG_SECONDS):
         costs.append(run())
     return min(costs)
 
 
 def _prepare(feature: Feature, inputs: Inputs) -> None:
+    """Make its files here, so that they count towards neither the time nor the memory."""
     _words(f"{feature.command} <{feature.collection}> <cases.json>", inputs)
 
 

@@ -7,6 +7,7 @@ import json
 import re
 import zipfile
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 COLUMNS = ("id", "title", "text")
@@ -117,11 +118,15 @@ def _read_html(file):
     return html.fromstring(file.read_bytes()).text_content()
 
 
-def _read_markdown(file, parsers={}):  # noqa: B006 (one parser for all files)
+def _read_markdown(file):
+    return re.sub("<[^>]*>", " ", _markdown_parser().render(file.read_text()))
+
+
+@cache
+def _markdown_parser():
     from markdown_it import MarkdownIt
 
-    parser = parsers.get("own") or parsers.setdefault("own", MarkdownIt())
-    return re.sub("<[^>]*>", " ", parser.render(file.read_text()))
+    return MarkdownIt()
 
 
 def _write_pdf(file, record):

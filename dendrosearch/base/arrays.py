@@ -61,11 +61,8 @@ def transposed(rows: Rows, width: int) -> Rows:
     for column in rows.columns:
         offsets[column + 1] += 1
     offsets = np.cumsum(offsets)
-    filled, columns, values = (
-        offsets.copy(),
-        np.empty(len(rows.columns), np.int32),
-        rows.values.copy(),
-    )
+    filled, columns = offsets.copy(), np.empty(len(rows.columns), np.int32)
+    values = rows.values.copy()
     for row in range(len(rows.offsets) - 1):
         for entry in range(rows.offsets[row], rows.offsets[row + 1]):
             column = rows.columns[entry]

@@ -70,6 +70,11 @@ def check_name(what: str, name: object) -> None:
         raise InputError(f"A {what}'s name is up to 64 letters, digits and ._+=-, not {name!r}.")
 
 
+def extra_needed(extra: str) -> str:
+    """The end of a sentence that starts with what needs an optional part of the package."""
+    return f'needs the {extra} extra; in the project\'s folder, run: pip install ".[{extra}]".'
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     """A count for a message: "1 file", "2,500 files"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

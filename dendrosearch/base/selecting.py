@@ -60,3 +60,9 @@ def highest(scores: Array, count: int) -> Array:
             best[at], n = place, min(n + 1, count)
             floor = scores[best[n - 1]] if n == count else 0.0
     return best[:n]
+
+
+def of_highest(values: Array) -> Array:
+    """Each as a share of the highest."""
+    shares: Array = values / (values.max(initial=0) or 1)
+    return shares

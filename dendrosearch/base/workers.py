@@ -10,8 +10,8 @@ from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from typing import TypeVar
 
-from dendrosearch.base.kernels import in_parallel
 from dendrosearch.base.progress import Advance, set_to, stage
+from dendrosearch.base.threads import in_parallel
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -12,7 +12,7 @@ import click
 
 from dendrosearch import __version__
 from dendrosearch.base.errors import BusyError, CollectionError, DendrosearchError, RefusedError
-from dendrosearch.cli import build, evaluate, inspect, query, serve
+from dendrosearch.cli import build, cluster, evaluate, inspect, query, serve
 from dendrosearch.cli.terminal import printable, reporting
 
 # Click itself exits with 2 for a mistake in the command line.
@@ -52,7 +52,7 @@ for _command in (
     build.add,
     build.remove,
     build.sync,
-    build.cluster,
+    cluster.cluster,
     query.search,
     query.similar,
     query.run,

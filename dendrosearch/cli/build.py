@@ -1,4 +1,4 @@
-"""The commands that write a collection."""
+"""The commands that write documents to a collection."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import dendrosearch
-from dendrosearch.base.errors import InputError, counted
+from dendrosearch.base.errors import counted
 from dendrosearch.cli import shared
 from dendrosearch.cli.terminal import print_json
 
@@ -27,20 +27,6 @@ _reading = shared.together(
     click.option("--skip-bad", is_flag=True, help="Count unreadable records instead of stopping."),
     click.option(
         "--unique-ids", is_flag=True, help="Refuse a repeated id instead of keeping the last."
-    ),
-)
-_at_scale = shared.together(
-    click.option(
-        "--exact/--approximate",
-        default=None,
-        help="The neighbours; by default exact while that takes only seconds.",
-    ),
-    click.option("--spark", metavar="MASTER", help="Run on Spark, such as local[*] or yarn."),
-    click.option(
-        "--driver-budget",
-        type=float,
-        metavar="MB",
-        help="On Spark, merge in rounds until the graph fits in this; by default 2000.",
     ),
 )
 
@@ -79,7 +65,7 @@ _at_scale = shared.together(
 @click.option("--model", metavar="NAME", help="Use this one: a folder, or a name on Hugging Face.")
 @click.option("--vector-field", metavar="NAME", help="The column that holds your own embeddings.")
 @_reading
-@_at_scale
+@shared.at_scale
 @shared.as_json
 def index(sources: tuple[str, ...], output: Path, as_json: bool, **options: Any) -> None:
     """Index and cluster files, folders and archives, or with - standard input.
@@ -154,73 +140,3 @@ def _print_changes(changes: "Changes", as_json: bool, opening: str = "") -> None
     click.echo(
         f"{opening}{counted(changes.documents, 'document')}: {', '.join(counts) or 'no change'}."
     )
-
-
-@click.command()
-@shared.folder
-@click.option(
-    "--name",
-    metavar="NAME",
-    help="Store the tree under this name; else it replaces the default tree.",
-)
-@click.option("--method", metavar="NAME", help="sim-ahc (the default), shcoclust or dhillon.")
-@click.option(
-    "--similarity",
-    metavar="NAME",
-    help="linear (the default), gaussian, ft-sim or semantic (the default with embeddings).",
-)
-@click.option(
-    "--linkage",
-    metavar="NAME",
-    help="single, complete, average (the default), mcquitty, centroid, median or ward.",
-)
-@click.option(
-    "--neighbors",
-    "n_neighbors",
-    type=int,
-    metavar="K",
-    help="Keep each document's K nearest; by default 30.",
-)
-@click.option("--threshold", type=float, metavar="T", help="Keep the similarities from T up.")
-@click.option(
-    "--percentile", type=float, metavar="P", help="Keep those from this percentile of all pairs up."
-)
-@click.option("--dense", is_flag=True, help="Keep every pair.")
-@click.option("--gamma", type=float, help="Of the Gaussian similarity; by default 1 / features.")
-@click.option("--iterations", type=int, metavar="N", help="Of FT-Sim; by default 3.")
-@click.option("--splits", type=int, metavar="N", help="Run FT-Sim on N parts of its phrases.")
-@click.option("--split", metavar="NAME", help="How to make those: random (the default) or c-means.")
-@shared.listed("--phrases", "phrases", int, "The lengths of FT-Sim's phrases; by default 1,2.")
-@click.option(
-    "--idf/--no-idf", default=None, help="Whether common phrases count for less in FT-Sim."
-)
-@shared.components
-@click.option(
-    "-k", "n_clusters", type=int, metavar="N", help="The number of clusters, for dhillon."
-)
-@click.option(
-    "--from",
-    "source",
-    metavar="FILE",
-    type=shared.PATH,
-    help="Import a SciPy linkage, or each document's cluster, instead.",
-)
-@_at_scale
-@shared.as_json
-def cluster(
-    folder: Path, name: str | None, source: Path | None, as_json: bool, **options: Any
-) -> None:
-    """Build a tree and store it in the collection.
-
-    \b
-    dendrosearch cluster my-docs --name co --method shcoclust
-    """
-    collection = shared.open_collection(folder)
-    chosen = shared.given(options | {"dense": options["dense"] or None})
-    if source and chosen:
-        raise InputError("An imported tree takes no options but --name.")
-    name = collection.import_tree(source, name) if source else collection.cluster(name, **chosen)
-    if as_json:
-        print_json({"tree": name, "documents": len(collection)})
-    else:
-        click.echo(f"Stored the tree {name!r} over {counted(len(collection), 'document')}.")

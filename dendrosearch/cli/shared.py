@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from dendrosearch.cli import shared
+
 if TYPE_CHECKING:
     from dendrosearch import Collection
 
@@ -95,7 +97,7 @@ def listed(flag: str, name: str, kind: type, help: str) -> Callable[[Any], Any]:
 def open_collection(folder: Path, stop_labels: Path | None = None) -> "Collection":
     _start_numba()
     from dendrosearch import Collection
-    from dendrosearch.data.files import read_list
+    from dendrosearch.data.text import read_list
 
     return Collection.open(folder, stop_labels=read_list(stop_labels) if stop_labels else ())
 
@@ -117,3 +119,19 @@ def _start_numba() -> None:
 def given(options: dict[str, Any]) -> dict[str, Any]:
     """The options that the user set, so that the defaults stay in one place."""
     return {name: value for name, value in options.items() if value not in (None, ())}
+
+
+at_scale = shared.together(
+    click.option(
+        "--exact/--approximate",
+        default=None,
+        help="The neighbours; by default exact while that takes only seconds.",
+    ),
+    click.option("--spark", metavar="MASTER", help="Run on Spark, such as local[*] or yarn."),
+    click.option(
+        "--driver-budget",
+        type=float,
+        metavar="MB",
+        help="On Spark, merge in rounds until the graph fits in this; by default 2000.",
+    ),
+)

@@ -170,10 +170,8 @@ class SHCoClust(_CoClustering):
         vectors = normalize(sparse.csr_matrix(X))
         graph = None if self.cut == "plain" else Rows.of(neighbor_graph(vectors, exact=self.exact))
         cut = cut_tree(tree, self.n_clusters, self.cut, graph, vectors)
-        self.linkage_matrix_, self.co_linkage_matrix_ = (
-            tree.linkage_matrix(),
-            whole.linkage_matrix(),
-        )
+        self.linkage_matrix_ = tree.linkage_matrix()
+        self.co_linkage_matrix_ = whole.linkage_matrix()
         return self._keep(cut.clusters, whole.holders(origins[cut.nodes])[n_rows:])
 
 

@@ -67,9 +67,8 @@ class TriadicOptions:
         check_range("number of splits", self.splits, 1, 256)
         check_count("number of entries to keep", self.top)
         check_choice("split", self.split, SPLITS)
-        for length in (
-            lengths := self.phrases if isinstance(self.phrases, list | tuple) else [self.phrases]
-        ) or [0]:
+        lengths = self.phrases if isinstance(self.phrases, list | tuple) else [self.phrases]
+        for length in lengths or [0]:
             check_count("length of a phrase", length)
             check_range("length of a phrase", length, 1, 10)
         object.__setattr__(self, "phrases", sorted(set(lengths)))

@@ -104,10 +104,8 @@ def _round(level: _Level, linkage: Linkage) -> tuple[_Level, Merges]:
 
     def contract(span: slice) -> tuple[Matrix, Array, Array]:
         has_second = seconds[span] != NONE
-        first, second = (
-            Rows.of(links.take(firsts[span])),
-            Rows.of(links.take(seconds[span][has_second])),
-        )
+        first = Rows.of(links.take(firsts[span]))
+        second = Rows.of(links.take(seconds[span][has_second]))
         second = second._replace(offsets=second.offsets[offsets_of(has_second)])
         rows = _contracted(first, second, span.start, plan, linkage)
         return rows.to_scipy(len(firsts)), *_nearest(rows, span.start)
@@ -154,11 +152,8 @@ def _nearest(links: Rows, first_row: int) -> tuple[Array, Array]:
 def _contracted(first: Rows, second: Rows, start: int, plan: _Plan, linkage: Linkage) -> Rows:
     """The rows of the heirs from `start` on, from those of their first and second parts."""
     size, room = len(first.offsets) - 1, len(first.columns) + len(second.columns)
-    offsets, columns, values = (
-        np.zeros(size + 1, np.int64),
-        np.empty(room, np.int32),
-        np.empty(room),
-    )
+    offsets, columns = np.zeros(size + 1, np.int64), np.empty(room, np.int32)
+    values = np.empty(room)
     longest = (np.diff(first.offsets) + np.diff(second.offsets)).max() if size else 0
     # The similarities of either part of this heir to either part of each one that it is linked to.
     others, between = np.empty(longest, np.int32), np.zeros((longest, 2, 2))

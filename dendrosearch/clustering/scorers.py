@@ -12,8 +12,9 @@ from threadpoolctl import ThreadpoolController
 
 from dendrosearch.base.arrays import Array, Rows
 from dendrosearch.base.blocks import Matrix
-from dendrosearch.base.kernels import in_parallel, kernel
+from dendrosearch.base.kernels import kernel
 from dendrosearch.base.progress import stage
+from dendrosearch.base.threads import in_parallel
 from dendrosearch.clustering.points import entries, squared_norms
 
 Result = TypeVar("Result")

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from dendrosearch.base.errors import InputError, counted
-from dendrosearch.base.kernels import in_parallel
 from dendrosearch.base.progress import Advance, log, stage
+from dendrosearch.base.threads import in_parallel
 from dendrosearch.base.workers import in_groups
 from dendrosearch.collection.contents import Held, SegmentFiles
 from dendrosearch.collection.embedding import inherited

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from dendrosearch.collection.contents import Reading
-from dendrosearch.data.documents import Document, ReadOptions, Sources
+from dendrosearch.data.documents import Document, Sources
 from dendrosearch.data.places import is_missing, is_within, joined, named_places
+from dendrosearch.data.records import ReadOptions
 from dendrosearch.data.sources import SourceReader, with_prefix
 
 BY_HAND = 0  # in place of a key, for the documents that no source is followed for

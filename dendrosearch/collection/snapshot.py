@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from dendrosearch.base.errors import CollectionError, InputError, check_choice
 from dendrosearch.collection.contents import Contents
-from dendrosearch.data.files import read_list
+from dendrosearch.data.text import read_list
 from dendrosearch.indexer.catalog import Catalog
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.segment import Segment

@@ -16,8 +16,9 @@ from dendrosearch.base.workers import current_workers, distribute, in_groups
 from dendrosearch.collection.contents import Held, Reading, SegmentFiles
 from dendrosearch.collection.indexing import held_segments, write_segment
 from dendrosearch.collection.readings import BY_HAND, Readings
-from dendrosearch.data.documents import Document, ReadOptions, Sources
+from dendrosearch.data.documents import Document, Sources
 from dendrosearch.data.places import is_missing, is_spark_frame, is_stream
+from dendrosearch.data.records import ReadOptions
 from dendrosearch.data.sources import Found, SourceReader
 from dendrosearch.distributed.executors import Executors
 from dendrosearch.indexer.analyzer import Analyzer

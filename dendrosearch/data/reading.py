@@ -6,11 +6,22 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 from dendrosearch.base.errors import InputError
-from dendrosearch.data.documents import Document, NoText, ReadOptions, RecordReader
-from dendrosearch.data.files import File, Unreadable, decode, is_binary, text_chunks, whole_text
-from dendrosearch.data.formats import json_records, mail, markup, office, smart, spreadsheets, trec
+from dendrosearch.data.documents import Document
+from dendrosearch.data.files import File, Unreadable
+from dendrosearch.data.formats import (
+    json_records,
+    mail,
+    markup,
+    office,
+    separated,
+    smart,
+    spreadsheets,
+    trec,
+)
 from dendrosearch.data.formats.json_records import Record
 from dendrosearch.data.limits import MAX_DOCUMENT, BadRecord, check_size
+from dendrosearch.data.records import NoText, ReadOptions, RecordReader
+from dendrosearch.data.text import decode, is_binary, text_chunks, whole_text
 
 BY_SUFFIX = {
     **dict.fromkeys(json_records.SUFFIXES, "json"),
@@ -90,7 +101,7 @@ class FileReader:
         head = next(chunks, "")
         chunks, form = chain([head], chunks), form or self._sniff(file, head, is_named)
         if form == "csv":
-            records = spreadsheets.separated_records(file, chunks, self._options)
+            records = separated.separated_records(file, chunks, self._options)
             yield from self.from_records(records, file.name, file.label)
         elif form == "trec":
             for document in trec.trec_documents(chunks):
@@ -124,7 +135,7 @@ class FileReader:
             return "html"
         if file.suffix == ".xml":
             raise NoText(f"Cannot read {file.label}: it is XML, but not TREC documents or XHTML.")
-        return "csv" if is_named and spreadsheets.has_known_header(head, self._options) else "text"
+        return "csv" if is_named and separated.has_known_header(head, self._options) else "text"
 
 
 def _declared_text(stream: io.BufferedReader) -> str:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from dendrosearch.base.errors import InputError, counted
 from dendrosearch.base.progress import log
-from dendrosearch.data.documents import Document, NoText, ReadOptions, Sources, as_id
+from dendrosearch.data.documents import Document, Sources, as_id
 from dendrosearch.data.files import File, Unreadable
 from dendrosearch.data.folders import ARCHIVE_SUFFIXES, Finder
 from dendrosearch.data.formats.extras import library, parsing
@@ -16,6 +16,7 @@ from dendrosearch.data.formats.json_records import Record
 from dendrosearch.data.limits import BadRecord
 from dendrosearch.data.places import DATASET, STANDARD_INPUT, Places, items_of, named_places
 from dendrosearch.data.reading import BY_SUFFIX, FileReader, NotDocuments
+from dendrosearch.data.records import NoText, ReadOptions
 from dendrosearch.data.tables import is_path
 
 # As the test collections name them.

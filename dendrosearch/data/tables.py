@@ -17,9 +17,11 @@ from typing import Any
 
 from dendrosearch.base.errors import InputError
 from dendrosearch.data.documents import as_text, find_column
-from dendrosearch.data.files import File, format_suffix, read_text
+from dendrosearch.data.files import File, format_suffix
 from dendrosearch.data.formats import json_records
+from dendrosearch.data.formats.separated import quoting_of
 from dendrosearch.data.limits import BadRecord
+from dendrosearch.data.text import read_text
 
 TOPIC_NAMES = ("qid", "queryid", "topic", "topicid", "query", "id", "number", "num")
 DOCUMENT_NAMES = ("docno", "docid", "corpusid", "documentid", "document", "doc", "pid")
@@ -147,15 +149,11 @@ def parse_table(source: str, text: str, layout: Layout) -> Table:
 
 def _rows(text: str, separator: str) -> Iterator[Row]:
     if separator == BLANKS:
-        lines = enumerate(map(str.split, text.split("\n")), 1)
-        yield from ((number, cells) for number, cells in lines if cells)
+        rows = enumerate(map(str.split, text.split("\n")), 1)
+        yield from ((number, cells) for number, cells in rows if cells)
         return
-    # Only a spreadsheet quotes cells; in a plain file of tabs, a quote belongs to the text.
-    is_plain = separator == "\t" and re.search(r'(?m)(^|\t)"(?!([^"\t]|"")*"(\t|$))', text)
-    quoting: Any = csv.QUOTE_NONE if is_plain else csv.QUOTE_MINIMAL
-    reader = csv.reader(
-        io.StringIO(text), delimiter=separator, quoting=quoting, skipinitialspace=True
-    )
+    lines, quoting = io.StringIO(text), quoting_of(text, separator)
+    reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True)
     for cells in reader:
         if any(cells := list(map(str.strip, cells))):
             yield reader.line_num, cells

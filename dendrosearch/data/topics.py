@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from dendrosearch.base.errors import InputError, check_choice
-from dendrosearch.data.files import format_suffix, read_text
+from dendrosearch.data.files import format_suffix
 from dendrosearch.data.formats import json_records
 from dendrosearch.data.formats.smart import is_smart, smart_documents
 from dendrosearch.data.limits import BadRecord
 from dendrosearch.data.tables import TOPIC_NAMES, Layout, is_path, parse_table, read_table, unpadded
+from dendrosearch.data.text import read_text
 
 # The tags that have held each part of a TREC topic over the years.
 TREC_FIELDS = {

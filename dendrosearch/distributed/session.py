@@ -13,7 +13,7 @@ from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
-from dendrosearch.base.errors import InputError, SparkError, check_range
+from dendrosearch.base.errors import InputError, SparkError, check_range, extra_needed
 from dendrosearch.base.progress import stage
 from dendrosearch.base.workers import distribute, working_with
 from dendrosearch.store.transaction import Transaction
@@ -76,10 +76,8 @@ def _started(master: str) -> Iterator[Any]:
     if SparkContext._active_spark_context:
         raise SparkError("Spark is running in this process already; pass its session as `spark`.")
     # Spark's own default is whichever python3 comes first, even outside this environment.
-    variables, settings = (
-        {"PYSPARK_PYTHON": sys.executable},
-        {"spark.ui.showConsoleProgress": "false"},
-    )
+    variables = {"PYSPARK_PYTHON": sys.executable}
+    settings = {"spark.ui.showConsoleProgress": "false"}
     if master.startswith("local"):
         variables["SPARK_LOCAL_IP"], settings = "127.0.0.1", settings | _ON_THIS_MACHINE
     with _leaving_no_trace(variables):
@@ -128,9 +126,7 @@ def _check_can_start(master: str) -> None:
             f"{master!r:.80} is no Spark master; give local[*], spark://HOST:PORT, yarn or k8s://URL."
         )
     if find_spec("pyspark") is None:
-        raise SparkError(
-            'Spark needs the spark extra; in the project\'s folder, run: pip install ".[spark]".'
-        )
+        raise SparkError(f"Spark {extra_needed('spark')}")
     home = os.environ.get("JAVA_HOME")
     if not shutil.which("java", path=f"{home}{os.sep}bin" if home else None):
         where = f"in JAVA_HOME, which is {home}" if home else "on the PATH"

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dendrosearch.base.errors import DendrosearchError, SparkError
-from dendrosearch.base.kernels import on_one_thread
 from dendrosearch.base.progress import log
+from dendrosearch.base.threads import on_one_thread
 from dendrosearch.base.version import VERSION
 from dendrosearch.clustering.scorers import serial_blas
 from dendrosearch.distributed.sharing import Outbox

@@ -6,7 +6,8 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import InputError, check_choice
-from dendrosearch.base.kernels import in_parallel, kernel, thread_count
+from dendrosearch.base.kernels import kernel
+from dendrosearch.base.threads import in_parallel, thread_count
 from dendrosearch.clustering.tree import NO_NODE, Tree
 from dendrosearch.indexer.fields import field_name
 from dendrosearch.indexer.index import Index

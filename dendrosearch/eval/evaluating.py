@@ -10,14 +10,16 @@ from dendrosearch.base.errors import InputError, counted
 from dendrosearch.clustering.cuts import CUTS, cut_tree, flat_clusters
 from dendrosearch.eval import sections
 from dendrosearch.eval.agreement import Labels, cophenetic_correlation, labels_in
+from dendrosearch.eval.belonging import Topic
 from dendrosearch.eval.bounds import BETAS
 from dendrosearch.eval.comparing import compare_systems
 from dendrosearch.eval.hypothesis import run_tests
 from dendrosearch.eval.options import EvalOptions
 from dendrosearch.eval.rankings import GivenRanking, OwnRanking
+from dendrosearch.eval.runs import load_run
 from dendrosearch.eval.subject import Subject
 from dendrosearch.eval.systems import BASELINE, E_MEASURES, Scores, Systems
-from dendrosearch.eval.testbed import Testbed, Topic, load_run, load_testbed
+from dendrosearch.eval.testbed import Testbed, load_testbed
 from dendrosearch.export.report import Report
 from dendrosearch.retrieval.options import RANKERS
 from dendrosearch.retrieval.ranking.rankers import usable_rankers

@@ -17,12 +17,13 @@ from dendrosearch.clustering.partitioning import cohesion
 from dendrosearch.clustering.scorers import serial_blas
 from dendrosearch.data.topics import read_topics
 from dendrosearch.eval.agreement import UNLABELLED, Labels, labels_in
+from dendrosearch.eval.belonging import Topic
 from dendrosearch.eval.bounds import BETAS, lowest_e
 from dendrosearch.eval.grid import panels
 from dendrosearch.eval.options import GroupingOptions
 from dendrosearch.eval.sections import chart, figure
 from dendrosearch.eval.subject import Subject
-from dendrosearch.eval.testbed import Topic, load_testbed
+from dendrosearch.eval.testbed import load_testbed
 from dendrosearch.export.report import Report, Section
 from dendrosearch.retrieval.groups import Grouper
 from dendrosearch.retrieval.options import GROUPINGS, SearchOptions
@@ -67,10 +68,8 @@ def compare_groupings(subject: Subject, options: GroupingOptions) -> Report:
     )
     if unmet := sorted(set(options.n_hits) - {row["hits"] for row in rows}):
         notes.append(f"Left out, as no query has so many: {', '.join(map(str, unmet))} hits.")
-    title, settings = (
-        f"Ways of grouping the hits of {subject.name}",
-        subject.settings(options.settings()),
-    )
+    title = f"Ways of grouping the hits of {subject.name}"
+    settings = subject.settings(options.settings())
     return Report(title, settings, {}, rows, list(_sections(rows)), notes=notes)
 
 

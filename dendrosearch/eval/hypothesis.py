@@ -14,12 +14,12 @@ import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.base.kernels import in_parallel
 from dendrosearch.base.progress import stage
 from dendrosearch.base.selecting import best_first
+from dendrosearch.base.threads import in_parallel
 from dendrosearch.clustering.scorers import SparseProducts
+from dendrosearch.eval.belonging import Topic
 from dendrosearch.eval.subject import Subject
-from dendrosearch.eval.testbed import Topic
 
 TESTS = ("overlap", "NN@5", "NN@5-distinct", "nMRD")
 NEAREST = 5
@@ -43,10 +43,8 @@ def run_tests(subject: Subject, topics: list[Topic]) -> Tested:
     costs = np.cumsum([min(len(topics[at].held), MOST_PER_TOPIC) for at in testable])
     chosen = testable[costs <= MOST_IN_ALL]
     tester = _Tester(subject, rng.permutation(vectors.shape[0])[:MOST_OTHERS])
-    values, histograms = (
-        np.full((len(TESTS), len(topics)), np.nan),
-        np.zeros((2, len(COSINE_EDGES) - 1)),
-    )
+    values = np.full((len(TESTS), len(topics)), np.nan)
+    histograms = np.zeros((2, len(COSINE_EDGES) - 1))
     with stage("Testing the hypothesis", len(chosen)) as advance:
         for at, (own, counts) in zip(
             chosen, in_parallel(tester.test, (topics[at].held for at in chosen))

@@ -11,8 +11,8 @@ from ir_measures import AP, P, R, nDCG
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.selecting import best_first
 from dendrosearch.data.runs import Run
+from dendrosearch.eval.belonging import Topic
 from dendrosearch.eval.subject import Subject
-from dendrosearch.eval.testbed import Topic
 from dendrosearch.retrieval.query.interpreting import Query
 from dendrosearch.retrieval.ranking.rankers import Ranking
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array
 from dendrosearch.eval.agreement import Labels
+from dendrosearch.eval.belonging import Topic
 from dendrosearch.eval.bounds import BETAS
 from dendrosearch.eval.comparing import Comparison, p_text
 from dendrosearch.eval.hypothesis import COSINE_EDGES, Tested
 from dendrosearch.eval.rankings import RANKING_MEASURES
 from dendrosearch.eval.systems import BASELINE, BOUNDS, E_MEASURES, SIZE_MEASURES, Scores, Systems
-from dendrosearch.eval.testbed import Topic
 from dendrosearch.export.report import Section
 
 BETA_HEADERS = [f"E, β = {beta}" for beta in BETAS]

@@ -15,9 +15,10 @@ from numpy.random import Generator
 from scipy.spatial.distance import squareform
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.base.kernels import in_parallel
 from dendrosearch.base.progress import stage
+from dendrosearch.base.threads import in_parallel
 from dendrosearch.clustering.tree import tree_from_linkage
+from dendrosearch.eval.belonging import Topic
 from dendrosearch.eval.bounds import (
     BETAS,
     Result,
@@ -29,7 +30,6 @@ from dendrosearch.eval.bounds import (
 from dendrosearch.eval.options import EvalOptions
 from dendrosearch.eval.rankings import GivenRanking, Hits, OwnRanking, ranking_measures
 from dendrosearch.eval.subject import Subject
-from dendrosearch.eval.testbed import Topic
 from dendrosearch.retrieval.options import STRATEGIES, SearchOptions
 from dendrosearch.retrieval.query.interpreting import Query, plain_query
 from dendrosearch.retrieval.ranking.scoring import cosine

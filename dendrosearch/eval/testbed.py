@@ -1,15 +1,13 @@
-"""Topics, judgments and runs, lined up with a collection's documents and with each other.
+"""Topics and judgments, lined up with a collection's documents and with each other.
 
 Files that do not belong together still give figures, so this is where they are refused.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import InputError, counted
 from dendrosearch.data.judgments import (
     Judgments,
@@ -18,23 +16,22 @@ from dendrosearch.data.judgments import (
     read_judgments,
     reversed_scale,
 )
-from dendrosearch.data.runs import Run, read_run
 from dendrosearch.data.tables import unpadded
 from dendrosearch.data.topics import by_position, read_topics
+from dendrosearch.eval.belonging import (
+    ALMOST_NONE,
+    Documents,
+    Luck,
+    Topic,
+    foreign,
+    some,
+    unrelated,
+)
 from dendrosearch.eval.options import Truth
 from dendrosearch.eval.subject import Subject
 
-ALMOST_NONE = 0.1  # a smaller share of matching ids means that two files do not belong together
+_FITTED_TOPICS = 200
 CONVINCING_FIT = 0.2  # as a mean reciprocal rank
-_FITTED_TOPICS, _TELLING_HITS = 200, 200
-
-
-class Topic(NamedTuple):
-    id: str  # as the judgments have it
-    words: str
-    grades: dict[str, int]
-    relevant: frozenset[str]
-    held: Array  # the relevant documents that the collection has
 
 
 @dataclass(frozen=True)
@@ -70,8 +67,8 @@ def load_testbed(subject: Subject, truth: Truth) -> Testbed:
     topics = [judged[key]._replace(words=words[key]) for key in shared if judged[key].relevant]
     if not topics or len(shared) < ALMOST_NONE * min(len(words), len(judged)):
         raise InputError(
-            f"The judgments fit almost none of the topics: they judge {_some(judged)}, "
-            f"and the topics are {_some(words)}."
+            f"The judgments fit almost none of the topics: they judge {some(judged)}, "
+            f"and the topics are {some(words)}."
         )
     if not truth.topic_numbers:
         _check_words(subject, topics)
@@ -96,51 +93,6 @@ def load_testbed(subject: Subject, truth: Truth) -> Testbed:
     )
 
 
-def load_run(subject: Subject, testbed: Testbed, name: str, source: Any) -> tuple[Run, list[str]]:
-    """A run with the judgments' topic ids and the collection's document ids, and notes on it."""
-    given = read_run(source)
-    listed = dict.fromkeys(key for hits in given.values() for key, _ in hits)
-    documents = Documents(subject, listed)
-    if len(documents.numbers) < ALMOST_NONE * len(listed):
-        raise _foreign(subject, f"The run {name!r} lists", listed)
-    run = {topic: [(documents.id(k), score) for k, score in hits] for topic, hits in given.items()}
-
-    def luck(run: Run) -> _Luck:
-        tops = ([key for key, _ in run.get(topic.id, [])[:10]] for topic in testbed.topics)
-        return _Luck.of(subject, testbed.topics, tops)
-
-    by_id = {key: run[own] for key, own in testbed.file_ids.items() if own in run}
-    if any(key != own for key, own in testbed.file_ids.items()):
-        run = max(run, by_id, key=lambda own: luck(own).found)
-    wanted = [topic.id for topic in testbed.topics]
-    if len(run.keys() & wanted) < ALMOST_NONE * min(len(given), len(wanted)):
-        raise InputError(
-            f"The run {name!r} has almost none of the judged topics: it has {_some(given)}, "
-            f"and they are {_some(wanted)}."
-        )
-    if not testbed.is_trusted and luck(run).is_chance:
-        raise _unrelated(f"The run {name!r} finds")
-    unknown = [key for key in listed if key not in documents.numbers]
-    count = counted(len(unknown), "document")
-    return run, [
-        f"{name} lists {count} that the collection lacks: {_some(unknown)}."
-    ] if unknown else []
-
-
-class Documents:
-    """Finds ids in a collection, also those that another file has padded with zeros."""
-
-    def __init__(self, subject: Subject, keys: Iterable[str]) -> None:
-        listed, ids = list(keys), subject.index.catalog.ids
-        exact, loose = ids.find(listed), ids.find(map(unpadded, listed))
-        found = np.where(exact >= 0, exact, loose).tolist()
-        self.numbers = {key: number for key, number in zip(listed, found) if number >= 0}
-        self._ids = subject.ids
-
-    def id(self, key: str) -> str:
-        return self._ids[self.numbers[key]] if key in self.numbers else key
-
-
 def _topic(key: str, graded: Mapping[str, int], documents: Documents, truth: Truth) -> Topic:
     kept = {
         k: grade for k, grade in graded.items() if k in documents.numbers or not truth.drop_missing
@@ -160,7 +112,7 @@ def _check_documents(
     held = sum(len(topic.held) for topic in judged.values())
     if held < (1 if truth.drop_missing else ALMOST_NONE * len(relevant)):
         hint = " If it is a sample, pass --drop-missing." if held else ""
-        raise InputError(f"{_foreign(subject, 'The judgments list', relevant)}{hint}")
+        raise InputError(f"{foreign(subject, 'The judgments list', relevant)}{hint}")
 
 
 def _numbering(subject: Subject, given: dict[str, str], judged: Mapping[str, Topic]) -> str:
@@ -196,40 +148,11 @@ def _fit(
     return float(np.mean(fits or [0]))
 
 
-class _Luck(NamedTuple):
-    """Small collections all number from 1, so the ids of unrelated files can fit by accident."""
-
-    listed: int
-    found: int  # the relevant ones among those
-    expected: float  # by chance
-
-    @classmethod
-    def of(cls, subject: Subject, topics: list[Topic], tops: Iterable[list[str]]) -> Self:
-        pairs = list(zip(topics, tops))
-        return cls(
-            sum(len(top) for _, top in pairs),
-            sum(len(topic.relevant.intersection(top)) for topic, top in pairs),
-            sum(len(top) * len(topic.held) for topic, top in pairs) / len(subject.index),
-        )
-
-    @property
-    def is_chance(self) -> bool:
-        most = self.expected + 3 * self.expected**0.5
-        return self.listed >= _TELLING_HITS and self.found <= most < self.listed / 4
-
-
 def _check_words(subject: Subject, topics: list[Topic]) -> None:
     searcher, topics = subject.searcher(ranker="bm25"), topics[:_FITTED_TOPICS]
     tops = ([key for key, _ in searcher.rank(topic.words)] for topic in topics)
-    if _Luck.of(subject, topics, tops).is_chance:
-        raise _unrelated("The topics' words find")
-
-
-def _unrelated(finder: str) -> InputError:
-    return InputError(
-        f"{finder} the relevant documents no better than chance, so the files seem not to belong "
-        "together; if they do, pass --topic-numbers id."
-    )
+    if Luck.of(subject, topics, tops).is_chance:
+        raise unrelated("The topics' words find")
 
 
 def _left_out(counts: Mapping[str, int], truth: Truth) -> list[str]:
@@ -248,14 +171,3 @@ def _left_out(counts: Mapping[str, int], truth: Truth) -> list[str]:
         for key, (text, noun) in sentences.items()
         if counts[key]
     ]
-
-
-def _foreign(subject: Subject, lister: str, keys: Iterable[str]) -> InputError:
-    return InputError(
-        f"{lister} documents such as {_some(keys)}, and the collection has almost none of them; "
-        f"its ids are like {_some(subject.ids)}."
-    )
-
-
-def _some(keys: Iterable[str]) -> str:
-    return ", ".join(f"{key!r:.40}" for key, _ in zip(keys, range(3)))

@@ -81,10 +81,8 @@ def split_parts(
 ) -> list[Part]:
     row_starts = offsets_of([len(segment) for segment in segments])
     term_starts = offsets_of([len(segment.lexicon.terms) for segment in segments])
-    documents, terms = (
-        np.split(row_documents, row_starts[1:-1]),
-        np.split(term_numbers, term_starts[1:-1]),
-    )
+    documents = np.split(row_documents, row_starts[1:-1])
+    terms = np.split(term_numbers, term_starts[1:-1])
     return list(map(Part, segments, documents, terms))
 
 

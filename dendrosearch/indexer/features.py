@@ -3,7 +3,6 @@
 from typing import Any
 
 from dendrosearch.base.blocks import Blocks
-from dendrosearch.base.errors import InputError
 from dendrosearch.base.workers import delegate
 from dendrosearch.clustering.blending import Blend
 from dendrosearch.clustering.options import Method
@@ -18,6 +17,4 @@ def features_of(index: Index, weighting: Weighting, vectors: Blocks, method: Met
         return delegate(lambda: phrases_of(index, weighting, triadic.phrases)[0])
     if method.options.kernel != "semantic":
         return vectors
-    if not index.embeddings:
-        raise InputError("The collection has no embeddings; build it with `index --semantic`.")
-    return Blend.of(vectors, index.embeddings.blocks())
+    return Blend.of(vectors, index.required_embeddings().blocks())

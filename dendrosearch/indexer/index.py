@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from dendrosearch.base.arrays import Array, Rows, offsets_of, transposed
-from dendrosearch.base.errors import NotFoundError
+from dendrosearch.base.errors import InputError, NotFoundError
 from dendrosearch.base.kernels import kernel
 from dendrosearch.data.documents import Document
 from dendrosearch.indexer.analyzer import Analyzer
@@ -74,6 +74,11 @@ class Index:
             part.segment.word_counts_without(np.flatnonzero(part.documents == DELETED))
             for part in self.parts
         ]
+
+    def required_embeddings(self) -> Embeddings:
+        if not self.embeddings:
+            raise InputError("The collection has no embeddings; build it with `index --semantic`.")
+        return self.embeddings
 
     def holds(self, number: int, document: Document) -> bool:
         """Whether a stored document has this one's title, text and fields."""

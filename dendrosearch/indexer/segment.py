@@ -76,11 +76,8 @@ class Segment:
         return stored == given or json.loads(stored) == json.loads(given)
 
     def word_counts_without(self, rows: Array) -> Array:
-        starts, ends, lexicon = (
-            self.token_offsets[2 * rows],
-            self.token_offsets[2 * rows + 2],
-            self.lexicon,
-        )
+        starts, ends = self.token_offsets[2 * rows], self.token_offsets[2 * rows + 2]
+        lexicon = self.lexicon
         tokens = np.concatenate(
             [self.tokens[:0], *(self.tokens[a:b] for a, b in zip(starts, ends))]
         )

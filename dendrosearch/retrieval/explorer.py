@@ -79,10 +79,8 @@ class Explorer:
             worth = np.where(self._is_new[members], worth, worth * 1e-9)
         end = options.offset + options.k
         top = members[best_first(worth.astype(np.float32), end + 1)]
-        terms = self._query.terms.numbers
-        return make_hits(self.searcher.index, top[options.offset : end], terms, ranking), len(
-            top
-        ) > end
+        page, terms = top[options.offset : end], self._query.terms.numbers
+        return make_hits(self.searcher.index, page, terms, ranking), len(top) > end
 
     def _term_leaves(self, terms: Array) -> list[str]:
         index = self.searcher.index

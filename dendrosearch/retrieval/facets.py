@@ -62,11 +62,8 @@ class Facets:
             name: self._category(name) for name in sorted(self.index.field_names - {LINKS, ADDED})
         }
         usable = [(name, category) for name, category in found.items() if category]
-        return dict(
-            sorted(usable, key=lambda each: -len(each[1].documents) // len(self.index))[
-                :MOST_FACETS
-            ]
-        )
+        usable.sort(key=lambda each: -len(each[1].documents) // len(self.index))
+        return dict(usable[:MOST_FACETS])
 
     def _category(self, name: str) -> _Category | None:
         holders = defaultdict(list)

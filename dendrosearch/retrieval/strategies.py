@@ -129,11 +129,8 @@ def found_in(tree: Tree, nodes: Array, evidence: Evidence) -> Array:
 @kernel
 def ancestors(tree: Tree, leaves: Array, top: int) -> Array:
     """The leaves and every node above one of them up to `top`, each once."""
-    is_met, nodes, count = (
-        np.zeros(len(tree.sizes), np.bool_),
-        np.empty(len(tree.sizes), np.int32),
-        0,
-    )
+    is_met, nodes = np.zeros(len(tree.sizes), np.bool_), np.empty(len(tree.sizes), np.int32)
+    count = 0
     for node in leaves:
         while NO_NODE < node <= top and not is_met[node]:
             is_met[node], nodes[count] = True, node

@@ -8,8 +8,9 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array, Rows, offsets_of, transposed
 from dendrosearch.base.blocks import Blocks, Matrix, stacked
-from dendrosearch.base.kernels import in_parallel, kernel
+from dendrosearch.base.kernels import kernel
 from dendrosearch.base.selecting import highest
+from dendrosearch.base.threads import in_parallel
 from dendrosearch.clustering.grafting import graft
 from dendrosearch.clustering.options import DEFAULT_NEIGHBORS
 from dendrosearch.clustering.tree import NO_NODE, prune
@@ -151,10 +152,8 @@ def _merged(old: Rows, origins: Array, moves: Array, chosen: Rows, choosers: Row
         for edge in range(extra.offsets[document], extra.offsets[document + 1]):
             rows.columns[n], rows.values[n], n = extra.columns[edge], extra.values[edge], n + 1
         if n - start > DEFAULT_NEIGHBORS:
-            best, n = (
-                start + highest(rows.values[start:n], DEFAULT_NEIGHBORS),
-                start + DEFAULT_NEIGHBORS,
-            )
+            best = start + highest(rows.values[start:n], DEFAULT_NEIGHBORS)
+            n = start + DEFAULT_NEIGHBORS
             rows.columns[start:n], rows.values[start:n] = rows.columns[best], rows.values[best]
         rows.offsets[document + 1] = n
     return Rows(rows.offsets, rows.columns[:n], rows.values[:n])

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from dendrosearch.base.errors import InputError
-from dendrosearch.data.documents import Document, ReadOptions
+from dendrosearch.data.documents import Document
+from dendrosearch.data.records import ReadOptions
 from dendrosearch.data.sources import SourceReader
 from dendrosearch.thesis.shared import Files
 

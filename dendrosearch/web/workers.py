@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 
-from dendrosearch.base.kernels import thread_count
+from dendrosearch.base.threads import thread_count
 
 MOST_BY_DEFAULT = 4
 

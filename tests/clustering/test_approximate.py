@@ -4,7 +4,7 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from dendrosearch.base.blocks import Blocks
-from dendrosearch.base.kernels import on_one_thread
+from dendrosearch.base.threads import on_one_thread
 from dendrosearch.clustering import SimAHC, neighbor_graph
 from dendrosearch.clustering.neighbors import search
 from dendrosearch.clustering.neighbors.candidates import Effort, candidates, heaviest_first

@@ -21,7 +21,7 @@ from hypothesis import strategies as st
 
 from dendrosearch import Collection, DendrosearchError
 from dendrosearch.cli import commands
-from dendrosearch.data import files, limits
+from dendrosearch.data import limits
 from dendrosearch.data.documents import Document
 from tests.data.test_sources import read, write
 
@@ -131,7 +131,8 @@ def test_large_files_are_the_same_across_the_pieces_they_are_read_in(tmp_path, m
         ["big", "x" * 200_000],
     ]
     expected = [Document(key, "", text, {}) for key, text in rows[1:]]
-    monkeypatch.setattr(files, "BUFFER_BYTES", 1000)
+    for module in ("files", "text", "formats.json_records"):
+        monkeypatch.setattr(f"dendrosearch.data.{module}.BUFFER_BYTES", 1000)
     assert read_file(tmp_path, "a.csv", as_csv(rows)) == expected
     records = [{"id": key, "text": text} for key, text in rows[1:]]
     assert read_file(tmp_path, "a.json", json.dumps(records * 5)) == expected * 5

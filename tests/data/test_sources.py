@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dendrosearch import DendrosearchError
-from dendrosearch.data.documents import Document, ReadOptions
+from dendrosearch.data.documents import Document
+from dendrosearch.data.records import ReadOptions
 from dendrosearch.data.sources import SourceReader
 
 LINES = '{"id": "a", "title": "Café", "text": "one", "year": 1}\n{"id": 2, "text": "two"}\n'

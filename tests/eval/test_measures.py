@@ -13,11 +13,11 @@ from dendrosearch.clustering.tree import flat_tree, tree_from_linkage
 from dendrosearch.data.judgments import read_judgments
 from dendrosearch.data.runs import read_run
 from dendrosearch.eval import agreement
+from dendrosearch.eval.belonging import Topic
 from dendrosearch.eval.bounds import BETAS, best_cutoff, best_node
 from dendrosearch.eval.hypothesis import nmrd, overlap
 from dendrosearch.eval.rankings import ranking_measures
 from dendrosearch.eval.significance import holm, paired_tests
-from dendrosearch.eval.testbed import Topic
 from dendrosearch.retrieval.options import STRATEGIES
 
 

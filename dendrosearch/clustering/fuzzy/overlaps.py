@@ -11,7 +11,8 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array, Rows
 from dendrosearch.base.blocks import Matrix, even_spans, stacked
-from dendrosearch.base.kernels import in_parallel, kernel
+from dendrosearch.base.kernels import kernel
+from dendrosearch.base.threads import in_parallel
 from dendrosearch.clustering.neighbors.heaps import Heaps, offer
 
 

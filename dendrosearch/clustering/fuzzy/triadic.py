@@ -13,8 +13,8 @@ from scipy import sparse
 from dendrosearch.base.arrays import Array, Rows
 from dendrosearch.base.blocks import Blocks, Matrix, single_precision, with_values
 from dendrosearch.base.errors import InputError
-from dendrosearch.base.kernels import in_parallel
 from dendrosearch.base.progress import stage
+from dendrosearch.base.threads import in_parallel
 from dendrosearch.base.workers import delegate
 from dendrosearch.clustering.fuzzy.c_means import c_means
 from dendrosearch.clustering.fuzzy.overlaps import Sets, similarities

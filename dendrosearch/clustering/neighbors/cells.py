@@ -54,10 +54,8 @@ class Cells:
             Rows.of(chosen.to_matrix(len(self.centres))), len(self.centres)
         )
         for cell in np.flatnonzero(np.diff(offsets)):
-            rows, own = (
-                askers[offsets[cell] : offsets[cell + 1]],
-                np.arange(*self.offsets[cell : cell + 2]),
-            )
+            rows = askers[offsets[cell] : offsets[cell + 1]]
+            own = np.arange(*self.offsets[cell : cell + 2])
             asking = heaps.only(rows)
             _offer(asking, queries[rows], self.members[own], self.vectors.take(own))
             heaps.keys[rows], heaps.floors[rows] = asking.keys, asking.floors

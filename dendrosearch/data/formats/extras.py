@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
-from dendrosearch.base.errors import InputError
+from dendrosearch.base.errors import InputError, extra_needed
 from dendrosearch.data.limits import BadRecord
 
 
@@ -13,10 +13,7 @@ def library(module: str, needed_for: str) -> Any:
     try:
         return import_module(module)
     except ImportError:
-        raise InputError(
-            f"Reading {needed_for} needs the formats extra; in the project's folder, "
-            'run: pip install ".[formats]".'
-        ) from None
+        raise InputError(f"Reading {needed_for} {extra_needed('formats')}") from None
 
 
 @contextmanager

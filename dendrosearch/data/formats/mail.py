@@ -12,9 +12,9 @@ from email.utils import parsedate_to_datetime
 from itertools import chain, islice
 
 from dendrosearch.data.documents import Document
-from dendrosearch.data.files import decode, split_before, whole_text
 from dendrosearch.data.formats.extras import parsing
 from dendrosearch.data.formats.markup import read_html
+from dendrosearch.data.text import decode, split_before, whole_text
 
 _HEADER = r"[!-9;-~]+:.*\n(?:[ \t].*\n)*"
 _START = re.compile(rf"(?:From \S.*\n)?(?:{_HEADER})+(?:\n|\Z)")

@@ -1,9 +1,10 @@
 """PDF and Word files."""
 
 from dendrosearch.base.progress import log
-from dendrosearch.data.files import File, whole_text
+from dendrosearch.data.files import File
 from dendrosearch.data.formats.extras import library, parsing
 from dendrosearch.data.formats.markup import Page
+from dendrosearch.data.text import whole_text
 
 
 def read_pdf(file: File) -> Page:

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 
 from dendrosearch.data.documents import Document
-from dendrosearch.data.files import split_before
 from dendrosearch.data.formats.markup import read_html
 from dendrosearch.data.limits import BadRecord
+from dendrosearch.data.text import split_before
 
 _START = re.compile(r"<DOC(?:\s[^<>]*)?>", re.I)
 _FIRST = re.compile(rf"\s*(?:<[^<>]*>\s*){{0,5}}?{_START.pattern}", re.I)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.base.errors import ModelError
+from dendrosearch.base.errors import ModelError, extra_needed
 from dendrosearch.base.progress import log
 
 PIECE_TOKENS = 256  # small sentence models were trained on no more
@@ -67,10 +67,7 @@ def load_encoder(model: str) -> Encoder:
 @cache
 def _load(model: str) -> Encoder:
     if not all(map(find_spec, _LIBRARIES)):
-        raise ModelError(
-            "Embeddings need the semantic extra; in the project's folder, "
-            'run: pip install ".[semantic]".'
-        )
+        raise ModelError(f"A sentence model {extra_needed('semantic')}")
     files = _in_folder(Path(model)) if Path(model).is_absolute() else _on_hub(model)
     try:
         encoder = Encoder(*files)

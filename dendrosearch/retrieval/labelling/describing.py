@@ -82,12 +82,8 @@ def _weigh_terms(
     room = 0
     for document in members:
         room += offsets[document + 1] - offsets[document]
-    terms, holders, weights, n = (
-        np.empty(room, np.int32),
-        np.zeros(room, np.int32),
-        np.zeros(room),
-        0,
-    )
+    terms, holders = np.empty(room, np.int32), np.zeros(room, np.int32)
+    weights, n = np.zeros(room), 0
     ballots = np.zeros(room, BALLOT)
     for document in members:
         for entry in range(offsets[document], offsets[document + 1]):

@@ -134,13 +134,8 @@ def _add_uses(
             credit *= word.role != Role.BANNED
         if weight > 0 and (role == Role.HEAD or (role == Role.VAGUE and units > 1)):
             use = uses[n]
-            use.key, use.spelling, use.start, use.stop, use.document = (
-                key,
-                spelling,
-                start,
-                stop,
-                document,
-            )
+            use.key, use.spelling, use.start = key, spelling, start
+            use.stop, use.document = stop, document
             use.weight = BY_LENGTH[units] * (heaviest + LESSER_TERM * (weight - heaviest))
             use.credit = credit * (1.0 if stop == last else _closing(words[stop]))
             n += use.credit > 0

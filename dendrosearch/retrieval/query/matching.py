@@ -76,10 +76,8 @@ class Matcher:
     def _any_of(self, text: str, is_wanted: bool) -> Array | None:
         """Of a run of ideographs, two in a row must be there: one alone means something else."""
         words, pairs = without_pairs(text)
-        terms, every = (
-            np.unique(plain_terms(self._index, words).sequence),
-            self._read(text, is_wanted),
-        )
+        terms = np.unique(plain_terms(self._index, words).sequence)
+        every = self._read(text, is_wanted)
         rows = (
             holders(part.segment.counts, localise(part.terms, terms)) for part in self._index.parts
         )

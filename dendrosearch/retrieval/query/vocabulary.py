@@ -42,9 +42,8 @@ def usual_words(index: Index, terms: Array) -> list[str]:
     counts: Counter[tuple[int, str]] = Counter()
     for (segment, _, numbers), uses in zip(index.parts, index.word_counts):
         lexicon = segment.lexicon
-        for word in np.flatnonzero(
-            np.append(np.isin(numbers, terms), False)[lexicon.word_terms]
-        ).tolist():
+        is_wanted = np.append(np.isin(numbers, terms), False)  # the last is a stop word's
+        for word in np.flatnonzero(is_wanted[lexicon.word_terms]).tolist():
             counts[numbers[lexicon.word_terms[word]], lexicon.words[word]] += uses[word]
     words = {term: word for (term, word), _ in reversed(counts.most_common())}
     return [words[term] for term in terms.tolist()]
@@ -109,10 +108,8 @@ def _near(utf8: Array, offsets: Array, letters: Array, most: int) -> tuple[Array
     Once a word's start is too far from `letters`, all that start so are skipped.
     """
     width = len(letters) + 1
-    table, spelt = (
-        np.empty((width + most + 1, width), np.int32),
-        np.zeros(width + most + 1, np.int64),
-    )
+    table = np.empty((width + most + 1, width), np.int32)
+    spelt = np.zeros(width + most + 1, np.int64)
     table[0] = np.arange(width)
     lowest = np.zeros(len(table), np.int32)
     near, distances = np.empty(len(offsets), np.int64), np.empty(len(offsets), np.int8)

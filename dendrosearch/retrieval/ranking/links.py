@@ -3,7 +3,7 @@
 import numpy as np
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.base.selecting import best_first
+from dendrosearch.base.selecting import best_first, of_highest
 from dendrosearch.indexer.links import Links
 
 ROOT_SET = 50
@@ -13,7 +13,7 @@ _ROUNDS = 100
 def with_pagerank(similarities: Array, links: Links, weight: float) -> Array:
     """w × PageRank + (1 - w) × similarity, each as a share of the highest among the hits."""
     ranks = np.where(similarities > 0, links.pagerank, 0)
-    blend: Array = weight * _of_highest(ranks) + (1 - weight) * _of_highest(similarities)
+    blend: Array = weight * of_highest(ranks) + (1 - weight) * of_highest(similarities)
     return blend
 
 
@@ -30,14 +30,9 @@ def hubs_and_authorities(similarities: Array, links: Links) -> tuple[Array, Arra
 
     hubs = authorities = np.ones(len(members))
     for _ in range(_ROUNDS):
-        authorities = _of_highest(np.bincount(targets, hubs[sources], len(members)))
-        hubs = _of_highest(np.bincount(sources, authorities[targets], len(members)))
+        authorities = of_highest(np.bincount(targets, hubs[sources], len(members)))
+        hubs = of_highest(np.bincount(sources, authorities[targets], len(members)))
     # Hits that the links say nothing about come after the others, by similarity.
-    scores = np.tile(1e-3 * _of_highest(similarities), (2, 1))
+    scores = np.tile(1e-3 * of_highest(similarities), (2, 1))
     scores[:, members] += np.round([hubs, authorities], 6)
     return scores[0], scores[1]
-
-
-def _of_highest(values: Array) -> Array:
-    shares: Array = values / (values.max(initial=0) or 1)
-    return shares

@@ -4,7 +4,7 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import ModelError
-from dendrosearch.base.selecting import best_first
+from dendrosearch.base.selecting import best_first, of_highest
 from dendrosearch.indexer.semantic.embeddings import Embeddings
 from dendrosearch.retrieval.query.interpreting import Query
 
@@ -27,9 +27,7 @@ def with_meaning(
     leads = (leads - leads.mean()).clip(0) * (1 if allowed is None else allowed)
     if query.vector is None and not words.any() and leads.max() < LEAST_LEAD:
         return words
-    scores: Array = (1 - MEANING) * words / (words.max() or 1) + MEANING * leads / (
-        leads.max() or 1
-    )
+    scores: Array = (1 - MEANING) * of_highest(words) + MEANING * of_highest(leads)
     return scores
 
 

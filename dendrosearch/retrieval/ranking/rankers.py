@@ -58,9 +58,8 @@ class Ranker:
         """Only documents in the mask `scope`, and that obey the query's operators, can be hits."""
         name, terms = options.ranker, query.terms
         if options.vector is not None:
+            self.index.required_embeddings()
             query = query._replace(vector=as_vector(options.vector, "The query's vector"))
-        if not self.index.embeddings and (name == "semantic" or options.vector is not None):
-            raise InputError("The collection has no embeddings; build it with `index --semantic`.")
         if name in ("default", "lexical", "bm25"):
             own = bm25(self.index, terms, BM25() if name == "bm25" else OWN_WORDS)
         else:
@@ -72,11 +71,10 @@ class Ranker:
         matches = own if query.matches is None or allowed is None else allowed
 
         if name in ("default", "lexical"):
-            scores = self._blend(
-                own, query, allowed, self.index.embeddings if name == "default" else None
-            )
-        elif name == "semantic" and self.index.embeddings:
-            scores = by_meaning(self.index.embeddings, query, own).clip(0)
+            embeddings = self.index.embeddings if name == "default" else None
+            scores = self._blend(own, query, allowed, embeddings)
+        elif name == "semantic":
+            scores = by_meaning(self.index.required_embeddings(), query, own).clip(0)
         elif name in ("bm25", "cosine"):
             scores = own
         else:

@@ -1,0 +1,47 @@
+"""Parallel work on this machine: kernels on ordinary threads.
+
+So Numba's own threading layers, one of which aborts under concurrent callers, never start.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from contextvars import ContextVar
+from typing import TypeVar
+
+import numba
+
+from dendrosearch.base.progress import set_to
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+_is_serial: ContextVar[bool] = ContextVar("is_serial", default=False)
+
+
+def thread_count() -> int:
+    """Every available core, unless NUMBA_NUM_THREADS says otherwise."""
+    return 1 if _is_serial.get() else int(numba.config.NUMBA_NUM_THREADS)
+
+
+def on_one_thread() -> AbstractContextManager[None]:
+    """For work that was given one core of a machine, as a cluster's task is."""
+    return set_to(_is_serial, True)
+
+
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `map`, on every core. Takes items only as threads free up, so a stream stays one."""
+    if (threads := thread_count()) == 1:
+        yield from map(work, items)
+        return
+    pool = ThreadPoolExecutor(threads)
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            while len(pending) > threads + 1 or (pending and pending[0].done()):
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,96 @@
+"""A file's bytes as text, whole or in pieces."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from dendrosearch.data.files import BUFFER_BYTES, File
+from dendrosearch.data.limits import MAX_DOCUMENT, check_size
+
+_CONTROLS = re.compile("[\0-\x08\x0e-\x1a]")
+_OLDER_ENCODINGS = ("cp1250", "cp1251", "cp1252", "cp1253", "koi8-r", "gb18030", "big5hkscs",
+                    "cp932", "euc_jis_2004", "cp949")  # fmt: skip
+
+
+def read_text(path: Path) -> str:
+    with File.at(path).open() as stream:
+        return decode(stream.read())
+
+
+def read_list(path: Path) -> list[str]:
+    """A file with an item on each line, less blank lines and # comments."""
+    lines = map(str.strip, read_text(path).split("\n"))
+    return [line for line in lines if line and not line.startswith("#")]
+
+
+def text_chunks(stream: io.BufferedReader) -> Iterator[str]:
+    """A file of any size as text, in large pieces that each end with a line."""
+    is_wide = stream.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    lines: Any = io.TextIOWrapper(stream, "utf-16", "replace") if is_wide else stream
+    while chunk := lines.read(BUFFER_BYTES):
+        rest = lines.readline(MAX_DOCUMENT + 1)
+        check_size(len(rest), "a line")
+        yield chunk + rest if is_wide else _decode_lines(chunk + rest)
+
+
+def _decode_lines(content: bytes) -> str:
+    """One line that was pasted from elsewhere must not decide the encoding of all the others."""
+    if _is_utf8(content):
+        return decode(content)
+    lines = content.splitlines(keepends=True)
+    older = _older_encoding(b"".join(line for line in lines if not _is_utf8(line)))
+    return "".join(decode(line, None if _is_utf8(line) else older) for line in lines)
+
+
+def _is_utf8(content: bytes) -> bool:
+    return content.isascii() or content.decode(errors="ignore").encode() == content
+
+
+def _older_encoding(content: bytes) -> str:
+    """An accent or two is too little to tell by, and is far most often Western."""
+    import chardet
+
+    guess = chardet.detect(content, include_encodings=_OLDER_ENCODINGS)
+    return guess["encoding"] if guess["encoding"] and guess["confidence"] > 0.1 else "cp1252"
+
+
+def whole_text(chunks: Iterator[str]) -> str:
+    """The text of a file that is one document."""
+    pieces, size = [], 0
+    for chunk in chunks:
+        check_size(size := size + len(chunk), "it")
+        pieces.append(chunk)
+    return "".join(pieces)
+
+
+def split_before(start: re.Pattern[str], chunks: Iterator[str]) -> Iterator[str]:
+    """A stream of text in pieces that each begin with a match, but for the first."""
+    pieces: list[str] = []
+    for chunk in chunks:
+        at = 0
+        for match in start.finditer(chunk):
+            yield "".join([*pieces, chunk[at : match.start()]])
+            pieces, at = [], match.start()
+        pieces.append(chunk[at:])
+        check_size(sum(map(len, pieces)), "a document")
+    yield "".join(pieces)
+
+
+def decode(content: bytes, declared: str | None = None) -> str:
+    """Bytes as text, with Unix line ends."""
+    from bs4.dammit import UnicodeDammit
+
+    likeliest = declared or ("utf-8" if _is_utf8(content) else _older_encoding(content))
+    text = (
+        UnicodeDammit(content, user_encodings=[likeliest, "utf-8", "cp1252"]).unicode_markup or ""
+    )
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def is_binary(text: str) -> bool:
+    """Whether a file that was read as text is really something else. A stray NUL is not enough."""
+    start = text[:4096]
+    return "\0" in start and len(_CONTROLS.findall(start)) > len(start) / 20

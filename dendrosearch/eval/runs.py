@@ -1,0 +1,39 @@
+"""Another system's run, lined up with a testbed."""
+
+from typing import Any
+
+from dendrosearch.base.errors import InputError, counted
+from dendrosearch.data.runs import Run, read_run
+from dendrosearch.eval.belonging import ALMOST_NONE, Documents, Luck, foreign, some, unrelated
+from dendrosearch.eval.subject import Subject
+from dendrosearch.eval.testbed import Testbed
+
+
+def load_run(subject: Subject, testbed: Testbed, name: str, source: Any) -> tuple[Run, list[str]]:
+    """A run with the judgments' topic ids and the collection's document ids, and notes on it."""
+    given = read_run(source)
+    listed = dict.fromkeys(key for hits in given.values() for key, _ in hits)
+    documents = Documents(subject, listed)
+    if len(documents.numbers) < ALMOST_NONE * len(listed):
+        raise foreign(subject, f"The run {name!r} lists", listed)
+    run = {topic: [(documents.id(k), score) for k, score in hits] for topic, hits in given.items()}
+
+    def luck(run: Run) -> Luck:
+        tops = ([key for key, _ in run.get(topic.id, [])[:10]] for topic in testbed.topics)
+        return Luck.of(subject, testbed.topics, tops)
+
+    by_id = {key: run[own] for key, own in testbed.file_ids.items() if own in run}
+    if any(key != own for key, own in testbed.file_ids.items()):
+        run = max(run, by_id, key=lambda own: luck(own).found)
+    wanted = [topic.id for topic in testbed.topics]
+    if len(run.keys() & wanted) < ALMOST_NONE * min(len(given), len(wanted)):
+        raise InputError(
+            f"The run {name!r} has almost none of the judged topics: it has {some(given)}, "
+            f"and they are {some(wanted)}."
+        )
+    if not testbed.is_trusted and luck(run).is_chance:
+        raise unrelated(f"The run {name!r} finds")
+    unknown = [key for key in listed if key not in documents.numbers]
+    count = counted(len(unknown), "document")
+    note = f"{name} lists {count} that the collection lacks: {some(unknown)}."
+    return run, [note] if unknown else []
