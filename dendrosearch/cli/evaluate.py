@@ -67,13 +67,14 @@ _results = click.option(
 @click.command("eval")
 @shared.folder
 @_truth
-@click.option("--tree", "trees", metavar="NAME", multiple=True, help="Repeat it to compare trees.")
+@shared.listed("--tree", "trees", str, "The trees to measure and compare.")
 @click.option(
     "--ranker", "rankers", metavar="NAME", multiple=True, help="The ranking behind the strategies."
 )
 @click.option(
     "--run", "runs", metavar="NAME=FILE", multiple=True, help="A TREC run, as another such ranking."
 )
+@click.option("--by-ranks", is_flag=True, help="Let the strategies use runs' ranks, not scores.")
 @click.option(
     "--compare",
     nargs=2,

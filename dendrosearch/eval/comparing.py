@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from dendrosearch.base.errors import InputError, check_choice
 from dendrosearch.eval.rankings import RANKING_MEASURES
 from dendrosearch.eval.significance import PairedTest, paired_tests
-from dendrosearch.eval.systems import BASELINE, E_MEASURES, Scores, Systems
+from dendrosearch.eval.systems import BASELINE, E_MEASURES, Scores, Systems, ranking_name
 from dendrosearch.retrieval.options import STRATEGIES
 
 
@@ -50,7 +50,7 @@ class Comparison(NamedTuple):
             answer = "Not significantly" if self._is_ahead else "No"
         evidence = self.question.evidence.format(*(f"{mean:.3f}" for mean in self.means))
         p = p_text(self.test.corrected_p, "= ")
-        return f"{self.question.text} {answer}: {evidence} (p {p})."
+        return f"{self.question.text} {answer}: {evidence} (corrected p {p})."
 
     def to_dict(self) -> dict[str, Any]:
         names = {"first": self.first, "second": self.second, "measure": self.measure}
@@ -63,7 +63,10 @@ def p_text(p: float, equals: str = "") -> str:
 
 def compare_systems(systems: Systems, scores: Scores) -> list[Comparison]:
     asked = systems.options.compare
-    plan = list(dict.fromkeys(_asked(systems, scores) if asked else _usual(systems)))
+    distinct: dict[tuple[str, str, str], Planned] = {}
+    for planned in _asked(systems, scores) if asked else _usual(systems):
+        distinct.setdefault(planned[:3], planned)
+    plan = list(distinct.values())
     samples = [
         (scores[first][measure], scores[second][measure]) for first, second, measure, _ in plan
     ]
@@ -89,28 +92,36 @@ def _asked(systems: Systems, scores: Scores) -> Iterator[Planned]:
 
 
 def _usual(systems: Systems) -> Iterator[Planned]:
-    tree, *other_trees = systems.subject.trees
+    first, *others = trees = list(systems.subject.trees)
+    for tree in trees:
+        # Each tree has the same tests, so their order changes no verdict; only the first is told.
+        for planned in _of_tree(systems, tree, f" and the tree {tree!r}" if others else ""):
+            yield planned if tree == first else planned._replace(question=Question())
+    for other in others:
+        yield Planned(f"best-node:{other}", f"best-node:{first}", "E1")
+
+
+def _of_tree(systems: Systems, tree: str, where: str) -> Iterator[Planned]:
     best, top = f"best-node:{tree}", f"top {systems.options.cutoff}"
+    names = {ranker: ranking_name(systems.subject, ranker, tree) for ranker in systems.leading}
     yield Planned(best, f"random-tree:{tree}", "E1", Question(
-        "Does the tree hold relevant documents together?",
+        f"Does the tree{f' {tree!r}' if where else ''} hold relevant documents together?",
         "its best node has an E of {}, where lower is better, and a random tree's has {}",
     ))  # fmt: skip
-    for other in other_trees:
-        yield Planned(f"best-node:{other}", best, "E1")
-    for ranking in systems.leading:
+    for ranking in names.values():
         yield Planned(best, f"best-cutoff:{ranking}", "E1")
         yield Planned(f"reclustered:{ranking}", f"best-cutoff:{ranking}", "E1")
-    for ranking, strategy in product(systems.leading, STRATEGIES):
+    for (ranker, ranking), strategy in product(names.items(), STRATEGIES):
         # The default ranker draws on the clusters too, so its top is not a search without them.
-        for rival in [BASELINE, ranking] if ranking == "default" else [ranking]:
+        for rival in [BASELINE, ranking] if ranker == "default" else [ranking]:
             question = Question(
-                f"Does cluster search on the {ranking} ranking beat the {top} of "
+                f"Does cluster search on the {ranker} ranking{where} beat the {top} of "
                 + ("that ranking?" if rival == ranking else "plain BM25?"),
                 "E, where lower is better, is {} against {}",
             )
-            names = systems.strategy_name(strategy, ranking, tree), systems.flat_name(rival)
-            yield Planned(*names, "E1", question if strategy == "optimal" else Question())
-    for ranking in systems.leading:
+            pair = systems.strategy_name(strategy, ranker, tree), systems.flat_name(rival)
+            yield Planned(*pair, "E1", question if strategy == "optimal" else Question())
+    for ranking in names.values():
         question = Question(f"Does the {ranking} ranking beat plain BM25?", "MAP is {} against {}")
         if ranking != BASELINE:
             yield Planned(ranking, BASELINE, "AP", question)

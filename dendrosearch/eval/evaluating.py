@@ -1,7 +1,7 @@
 """One evaluation: measuring what was asked for, and putting the report together."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from dendrosearch.eval.options import EvalOptions
 from dendrosearch.eval.rankings import GivenRanking, OwnRanking
 from dendrosearch.eval.runs import load_run
 from dendrosearch.eval.subject import Subject
-from dendrosearch.eval.systems import BASELINE, E_MEASURES, Scores, Systems
+from dendrosearch.eval.systems import BASELINE, E_MEASURES, Scores, Systems, ranking_name
 from dendrosearch.eval.testbed import Testbed, load_testbed
 from dendrosearch.export.report import Report
 from dendrosearch.retrieval.options import RANKERS
@@ -72,7 +72,7 @@ def _add_judged(report: Report, subject: Subject, options: EvalOptions) -> None:
     report.notes.extend(
         f"Scored as misses: {counted(count, 'topic')} for which {name} has no hits."
         for name, count in misses.items()
-        if count and name in [*systems.leading, BASELINE]
+        if count and name in [*systems.leading_names, BASELINE]
     )
     if tested.skipped:
         skipped = counted(tested.skipped, "topic")
@@ -83,21 +83,20 @@ def _add_judged(report: Report, subject: Subject, options: EvalOptions) -> None:
 def _systems(subject: Subject, options: EvalOptions, testbed: Testbed, notes: list[str]) -> Systems:
     usable = usable_rankers(subject.index)
     rankings: dict[str, OwnRanking | GivenRanking] = {
-        name: OwnRanking(subject, name) for name in [*usable, *options.rankers]
+        ranking_name(subject, ranker, tree): OwnRanking(subject, ranker, tree)
+        for ranker, tree in product([*usable, *options.rankers], subject.trees)
     }
-    if len(subject.trees) > 1:
-        first = next(iter(subject.trees))
-        notes.append(f"Outside the strategies, the default ranker draws on the tree {first!r}.")
     runs = []
     for given_name, source in options.runs.items():
         name = f"{given_name}.run" if given_name in (*RANKERS, SIMILARITY) else given_name
         hits, own_notes = load_run(subject, testbed, name, source)
-        rankings[name] = run = GivenRanking(subject, hits)
+        rankings[name] = run = GivenRanking(subject, hits, options.by_ranks)
         notes += own_notes
         runs.append(name)
-        if not run.uses_scores:
+        if not (run.uses_scores or options.by_ranks):
             notes.append(
-                f"The scores of {name} are negative or level, so the strategies use its ranks."
+                f"The scores of {name} are negative or level, so the strategies use its ranks; "
+                "--by-ranks treats every run so."
             )
     return Systems(subject, options, rankings, [*dict.fromkeys(options.rankers), *runs])
 

@@ -1,31 +1,41 @@
 """An experiment: a tree for each method, linkage, similarity and choice of similarities to keep."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from dendrosearch.base.arrays import Array
+from dendrosearch.base.blocks import Blocks
 from dendrosearch.base.errors import counted
 from dendrosearch.base.progress import stage
+from dendrosearch.base.selecting import best_first
 from dendrosearch.clustering.cuts import check_cut, cut_tree, flat_clusters
-from dendrosearch.clustering.options import Method, TreeOptions
+from dendrosearch.clustering.options import KERNELS, SIMILARITIES, Method, TreeOptions
 from dendrosearch.clustering.tree import Tree
 from dendrosearch.eval.agreement import cophenetic_correlation, labels_in
-from dendrosearch.eval.bounds import best_node
+from dendrosearch.eval.belonging import Topic
+from dendrosearch.eval.bounds import BETAS, best_node
 from dendrosearch.eval.cells import COSTS, Cells
 from dendrosearch.eval.evaluating import score_rows
+from dendrosearch.eval.grid_report import AXES, trees_section
 from dendrosearch.eval.options import GridOptions
-from dendrosearch.eval.sections import BETA_HEADERS, chart, figure, mean_and_deviation
+from dendrosearch.eval.rankings import DEPTH, ranking_measures
+from dendrosearch.eval.sections import mean_and_deviation
 from dendrosearch.eval.subject import Subject
-from dendrosearch.eval.systems import E_MEASURES, by_measure
+from dendrosearch.eval.systems import E_MEASURES, by_measure, searched
 from dendrosearch.eval.testbed import load_testbed
-from dendrosearch.export.report import Report, Section
+from dendrosearch.export.report import Report
+from dendrosearch.retrieval.query.interpreting import plain_query
+from dendrosearch.retrieval.stored_tree import NO_TERM_LEAVES, store_tree
 
-AXES = ("method", "similarity", "kept", "linkage")
 DENSE = "dense"
 
-_QUALITIES = dict(zip(E_MEASURES, BETA_HEADERS)) | {"ARI": "ARI", "NMI": "NMI", "cophenetic": "CC"}
+_ONLY_SIM_AHC = set(SIMILARITIES) - set(KERNELS)
 
 
 def run_grid(subject: Subject, folder: Path, options: GridOptions, usual: TreeOptions) -> Report:
@@ -50,6 +60,8 @@ def run_grid(subject: Subject, folder: Path, options: GridOptions, usual: TreeOp
                     best_node(tree, each.held, len(each.relevant)) for each in testbed.topics
                 ]
                 scores = {m: own for m, own in by_measure(results).items() if m in E_MEASURES}
+                if options.searches:
+                    scores |= _searched(subject, tree, testbed.topics)
                 rows += score_rows({cell["name"]: scores}, testbed.topics)
                 for measure, values in scores.items():
                     cell[measure], cell[f"{measure}_sd"] = mean_and_deviation(values)
@@ -70,6 +82,7 @@ def run_grid(subject: Subject, folder: Path, options: GridOptions, usual: TreeOp
             advance(1)
 
     notes = [*(testbed.notes if testbed else ()), *(labels.notes if labels else ())]
+    notes += _cautions(options, plan)
     if built.reused:
         notes.append(
             f"Kept from an earlier run, with their costs: {counted(built.reused, 'tree')}."
@@ -77,7 +90,12 @@ def run_grid(subject: Subject, folder: Path, options: GridOptions, usual: TreeOp
     settings = subject.settings(options.settings() | {"k": k})
     summary = {"terms": subject.vectors.shape[1], "per_topic": rows}
     return Report(
-        f"Experiment on {subject.name}", settings, summary, cells, [_section(cells)], notes=notes
+        f"Experiment on {subject.name}",
+        settings,
+        summary,
+        cells,
+        [trees_section(cells)],
+        notes=notes,
     )
 
 
@@ -95,7 +113,34 @@ def _methods(options: GridOptions, usual: TreeOptions, k: int | None) -> Iterato
             options.similarities, kept or [usual], options.linkages
         ):
             n_components = options.n_components if name == "shcoclust" else None
+            if name != "sim-ahc" and kernel in _ONLY_SIM_AHC and "sim-ahc" in options.methods:
+                continue
             yield Method(name, replace(choice, linkage=linkage, kernel=kernel), n_components)
+
+
+def _cautions(options: GridOptions, plan: list[Method]) -> Iterator[str]:
+    if "shcoclust" in options.methods and (left := _ONLY_SIM_AHC & set(options.similarities)):
+        yield f"Left out: shcoclust with {' and '.join(sorted(left))}, which only sim-ahc takes."
+    if len(options.linkages) > 1 and not any(each.options.keeps_every_pair for each in plan):
+        yield (
+            "A pair that is not kept counts as unrelated, which harms some linkages far more than "
+            "others; add --dense to compare them on every pair."
+        )
+
+
+def _searched(subject: Subject, tree: Tree, topics: list[Topic]) -> dict[str, Array]:
+    """Each strategy's E at β = 1, and the average precision of the default ranker on this tree."""
+    stored = store_tree(tree, NO_TERM_LEAVES, Blocks([subject.vectors]), subject.index.catalog.ids)
+    on_tree = replace(subject, trees={"cell": stored})
+    scores, retrieved = defaultdict(list), {}
+    for topic in topics:
+        query, searcher = plain_query(subject.index, topic.words), on_tree.searcher()
+        ranking = searcher.ranking(query)
+        retrieved[topic.id] = subject.ids[best_first(ranking.scores, DEPTH)].tolist()
+        for strategy, result in searched(searcher, topic, query, ranking):
+            scores[strategy].append(result.e[BETAS.index(1)])
+    precisions = ranking_measures(topics, retrieved)["AP"]
+    return {strategy: np.array(own) for strategy, own in scores.items()} | {"AP": precisions}
 
 
 def _axes(method: Method) -> dict[str, str]:
@@ -105,54 +150,3 @@ def _axes(method: Method) -> dict[str, str]:
     chosen = {"k": options.n_neighbors, "p": options.percentile, "t": options.threshold}
     kept = next((f"{letter}{value:g}" for letter, value in chosen.items() if value), DENSE)
     return dict(zip(AXES, [method.name, options.kernel, kept, options.linkage]))
-
-
-def _section(cells: list[dict[str, Any]]) -> Section:
-    shown = [measure for measure in _QUALITIES if any(measure in cell for cell in cells)]
-    rows = [
-        [
-            *(cell[axis] for axis in AXES),
-            *(figure(cell.get(measure)) for measure in shown),
-            figure(cell["seconds"]),
-            figure(cell["peak_bytes"] / 1e6, 1),
-        ]
-        for cell in cells
-    ]
-    plotted: dict[str, str] = {_QUALITIES[key]: key for key in ("E1", "ARI") if key in shown}
-    plotted |= {"seconds": "seconds", "peak MB": "peak_mb"}
-    trees = [cell | {"peak_mb": cell["peak_bytes"] / 1e6} for cell in cells if cell["linkage"]]
-    return Section(
-        "Trees",
-        "Kept is every pair (dense), the k nearest, or the similarities from a percentile (p) or "
-        "threshold (t) up. E is that of each topic's best node, which takes the judgments to find. "
-        "CC is the cophenetic correlation with the dense tree. Time and memory include the steps "
-        "that cells share.",
-        [*map(str.title, AXES), *map(_QUALITIES.__getitem__, shown), "Seconds", "Peak MB"],
-        rows,
-        names=len(AXES),
-        plot=chart(
-            "curves",
-            panels(trees, plotted, "{method}, {similarity}"),
-            "kept",
-            ["seconds", "peak MB"],
-        )
-        if trees
-        else None,
-    )
-
-
-def panels(
-    cells: list[dict[str, Any]],
-    measures: dict[str, str],
-    column: str,
-    x: str = "kept",
-    line: str = "linkage",
-) -> dict[tuple[str, str], dict[str, tuple[list[Any], list[float]]]]:
-    """Curves for a row of plots for each measure, and a column for each way to fill in `column`."""
-    curves: dict[tuple[str, str], dict[str, tuple[list[Any], list[float]]]] = {}
-    for (label, measure), cell in product(measures.items(), cells):
-        panel = curves.setdefault((label, column.format_map(cell)), {})
-        xs, ys = panel.setdefault(cell[line], ([], []))
-        xs.append(str(cell[x]))
-        ys.append(cell[measure])
-    return curves

@@ -19,7 +19,7 @@ from dendrosearch.data.topics import read_topics
 from dendrosearch.eval.agreement import UNLABELLED, Labels, labels_in
 from dendrosearch.eval.belonging import Topic
 from dendrosearch.eval.bounds import BETAS, lowest_e
-from dendrosearch.eval.grid import panels
+from dendrosearch.eval.grid_report import panels
 from dendrosearch.eval.options import GroupingOptions
 from dendrosearch.eval.sections import chart, figure
 from dendrosearch.eval.subject import Subject

@@ -58,6 +58,7 @@ class EvalOptions(Truth):
     trees: Sequence[str] = ()
     rankers: Sequence[str] = ("default",)  # behind the strategies, as each run is
     runs: Mapping[str, Any] = field(default_factory=dict)
+    by_ranks: bool = False  # the strategies pass over the scores of runs
     cutoff: int = 10  # of the flat ranking
     depth: int = 100  # how many hits are reclustered
     min_size: int = 2  # of a cluster
@@ -120,6 +121,7 @@ class GridOptions(Truth):
     n_components: int | None = None
     k: int | None = None  # clusters, for labels and for dhillon; by default, as many as labels
     cut: str = "branches"
+    searches: bool = True  # with judgments, also search each tree
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -34,9 +34,10 @@ class Hits(NamedTuple):
 class OwnRanking:
     subject: Subject
     ranker: str
+    tree: str | None = None
 
-    def hits(self, topic: Topic, query: Query, tree: str | None = None) -> Hits:
-        ranking = self.subject.searcher(tree, self.ranker).ranking(query)
+    def hits(self, topic: Topic, query: Query) -> Hits:
+        ranking = self.subject.searcher(self.tree, self.ranker).ranking(query)
         top = best_first(ranking.scores, DEPTH)
         return Hits(self.subject.ids[top].tolist(), top, ranking)
 
@@ -44,16 +45,17 @@ class OwnRanking:
 class GivenRanking:
     """The strategies read a score's share of the top one as a chance, if it is fit for that."""
 
-    def __init__(self, subject: Subject, run: Run) -> None:
+    def __init__(self, subject: Subject, run: Run, by_ranks: bool) -> None:
         self._subject, self._run = subject, run
         self._numbers = dict(zip(subject.ids.tolist(), range(len(subject.ids))))
         is_positive = all(hits[0][1] > 0 and hits[-1][1] >= 0 for hits in run.values())
         self.uses_scores = (
             is_positive
+            and not by_ranks
             and np.median([hits[:100][-1][1] / hits[0][1] for hits in run.values()]) < FLAT
         )
 
-    def hits(self, topic: Topic, query: Query, tree: str | None = None) -> Hits:
+    def hits(self, topic: Topic, query: Query) -> Hits:
         hits = self._run.get(topic.id, [])
         ids, own = [key for key, _ in hits], np.array([score for _, score in hits])
         own = own / own[:1] if self.uses_scores else np.arange(1, len(hits) + 1) ** -RANK_DECAY

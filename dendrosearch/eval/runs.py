@@ -32,6 +32,11 @@ def load_run(subject: Subject, testbed: Testbed, name: str, source: Any) -> tupl
             f"and they are {some(wanted)}."
         )
     if not testbed.is_trusted and luck(run).is_chance:
+        if not luck({topic: hits[::-1] for topic, hits in run.items()}).is_chance:
+            raise InputError(
+                f"The run {name!r} has its relevant documents last, as if its scores were ranks or "
+                "distances; a better hit needs a higher score."
+            )
         raise unrelated(f"The run {name!r} finds")
     unknown = [key for key in listed if key not in documents.numbers]
     count = counted(len(unknown), "document")

@@ -16,6 +16,7 @@ from dendrosearch.eval.systems import BASELINE, BOUNDS, E_MEASURES, SIZE_MEASURE
 from dendrosearch.export.report import Section
 
 BETA_HEADERS = [f"E, β = {beta}" for beta in BETAS]
+MOST_PAIRS = 21  # of trees, in a table that is always shown
 _MEANINGS = {
     "overlap": "of relevant and other pairs' cosines; 0 is best",
     "NN@5": "share of the five nearest that are relevant",
@@ -78,8 +79,8 @@ def judged(
         scores,
         searches,
     )
-    shown = systems.leading[0]
-    rival = BASELINE if shown != BASELINE else "default"
+    shown = systems.leading_names[0]
+    rival = BASELINE if shown != BASELINE else next(iter(systems.rankings))
     yield Section(
         "Rankings",
         "As trec_eval measures them; higher is better. The default ranker draws on the clusters.",
@@ -104,7 +105,7 @@ def _each_topic(systems: Systems, scores: Scores, topics: list[Topic]) -> Sectio
         "Random tree's": scores[f"random-tree:{tree}"]["E1"],
         "Cluster search's": scores[systems.strategy_name("optimal", ranking, tree)]["E1"],
         "Flat BM25's": scores[systems.flat_name(BASELINE)]["E1"],
-        "AP": scores[ranking]["AP"],
+        "AP": scores[systems.leading_names[0]]["AP"],
     }
     rows = [
         [
@@ -147,6 +148,7 @@ def cophenetic(pairs: Sequence[dict[str, Any]]) -> Section:
         ["Tree", "With", "Cophenetic correlation"],
         [[pair["first"], pair["second"], figure(pair["correlation"])] for pair in pairs],
         names=2,
+        is_detail=len(pairs) > MOST_PAIRS,
     )
 
 
@@ -170,14 +172,15 @@ def _e_table(title: str, explanation: str, scores: Scores, names: list[str]) -> 
 def _significance(comparisons: list[Comparison]) -> Section:
     return Section(
         "Significance",
-        "Paired two-tailed t-tests, with each difference's own 95% interval. Only p is corrected, "
-        f"for all {len(comparisons)} tests by Holm's method. E1 is E at β = 1.",
-        ["System", "Against", "Measure", "Difference", "t", "p", "Verdict"],
+        "Paired two-tailed t-tests, with each difference's own 95% interval. Verdicts follow "
+        f"Holm's correction of p for all {len(comparisons)} tests. E1 is E at β = 1.",
+        ["System", "Against", "Measure", "Difference", "t", "p", "Holm's p", "Verdict"],
         [
             [
                 *each[:3],
                 f"{each.test.difference:+z.3f} ± {each.test.margin:.3f}",
                 figure(each.test.t, 2),
+                p_text(each.test.p),
                 p_text(each.test.corrected_p),
                 each.verdict,
             ]

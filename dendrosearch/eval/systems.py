@@ -1,13 +1,14 @@
 """Running every system on every topic.
 
 A system's name says what it does and then on what, such as `best-node:default` for a tree or
-`top-down:bm25` for a ranking. With several trees, a strategy's name ends with its tree's.
+`top-down:bm25` for a ranking. With several trees, a name that depends on one ends with it.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from functools import cache, partial
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
 
 import fastcluster
 import numpy as np
@@ -30,9 +31,11 @@ from dendrosearch.eval.bounds import (
 from dendrosearch.eval.options import EvalOptions
 from dendrosearch.eval.rankings import GivenRanking, Hits, OwnRanking, ranking_measures
 from dendrosearch.eval.subject import Subject
-from dendrosearch.retrieval.options import STRATEGIES, SearchOptions
+from dendrosearch.retrieval.options import CLUSTER_RANKERS, STRATEGIES, SearchOptions
 from dendrosearch.retrieval.query.interpreting import Query, plain_query
+from dendrosearch.retrieval.ranking.rankers import Ranking
 from dendrosearch.retrieval.ranking.scoring import cosine
+from dendrosearch.retrieval.searcher import Searcher
 from dendrosearch.retrieval.strategies import choose, e_measure
 
 Scores = dict[str, dict[str, Array]]  # each system's value of each measure for each topic
@@ -49,6 +52,12 @@ class Systems:
     options: EvalOptions
     rankings: Mapping[str, OwnRanking | GivenRanking]
     leading: list[str]  # the rankings behind the strategies
+
+    @property
+    def leading_names(self) -> list[str]:
+        """Those rankings, on each of the trees."""
+        pairs = product(self.leading, self.subject.trees)
+        return list(dict.fromkeys(ranking_name(self.subject, *pair) for pair in pairs))
 
     def flat_name(self, ranking: str) -> str:
         return f"top-{self.options.cutoff}:{ranking}"
@@ -74,9 +83,8 @@ class Systems:
     def _on_topic(self, topic: Topic) -> tuple[dict[str, Result], dict[str, list[str]]]:
         query = plain_query(self.subject.index, topic.words)
         hits = {name: ranking.hits(topic, query) for name, ranking in self.rankings.items()}
-        return dict(self._results(topic, query, hits)), {
-            name: own.ids for name, own in hits.items()
-        }
+        retrieved = {name: own.ids for name, own in hits.items()}
+        return dict(self._results(topic, query, hits)), retrieved
 
     def _results(
         self, topic: Topic, query: Query, hits: Mapping[str, Hits]
@@ -88,48 +96,23 @@ class Systems:
             yield f"best-node:{name}", best_node(stored.tree, topic.held, total, min_size)
             chance = best_random_node(stored.tree, len(topic.held), total, min_size, rng())
             yield f"random-tree:{name}", chance
-        for name in dict.fromkeys([*self.leading, BASELINE]):
-            if name in self.leading:
+        for name, tree in product(self.leading, self.subject.trees):
+            searcher = self.subject.searcher(
+                tree, name if name in self.options.rankers else BASELINE
+            )
+            ranking = hits[ranking_name(self.subject, name, tree)].ranking
+            for strategy, result in searched(searcher, topic, query, ranking, min_size):
+                yield self.strategy_name(strategy, name, tree), result
+        for name in dict.fromkeys([*self.leading_names, BASELINE]):
+            if name in self.leading_names:
                 reclustered, chance = self._reclustered(topic, hits[name], rng())
                 yield f"reclustered:{name}", reclustered
                 yield f"random-reclustered:{name}", chance
-                yield from self._strategies(topic, query, name, hits[name])
             is_relevant = np.array([key in topic.relevant for key in hits[name].ids], np.bool_)
             yield f"best-cutoff:{name}", best_cutoff(is_relevant, total, min_size)
             top = is_relevant[:cutoff]
-            yield (
-                self.flat_name(name),
-                _result([top.sum()] * len(BETAS), [len(top)] * len(BETAS), total),
-            )
-
-    def _strategies(
-        self, topic: Topic, query: Query, name: str, hits: Hits
-    ) -> Iterator[tuple[str, Result]]:
-        """What each strategy returns without the judgments, asked for each beta in turn."""
-        cosines = cache(partial(cosine, self.subject.index, query.terms))
-        for number, (tree_name, stored) in enumerate(self.subject.trees.items()):
-            if number:  # the default ranker draws on the tree
-                hits = self.rankings[name].hits(topic, query, tree_name)
-            searcher = self.subject.searcher(
-                tree_name, name if name in self.options.rankers else BASELINE
-            )
-            tree, evidence = stored.tree, searcher.evidence(hits.ranking)
-            places = tree.starts[topic.held]
-            for strategy in STRATEGIES:
-                options = SearchOptions(strategy=strategy, min_size=self.options.min_size)
-                found, sizes = np.zeros((2, len(BETAS)))
-                for at, beta in enumerate(BETAS if evidence else ()):
-                    assert evidence
-                    if at == 0 or strategy != "top-down":  # which beta does not steer
-                        node = choose(
-                            stored, cosines, evidence, replace(options, beta=beta), tree.root
-                        )
-                    start, sizes[at] = tree.starts[node], tree.sizes[node]
-                    found[at] = np.count_nonzero((start <= places) & (places < start + sizes[at]))
-                yield (
-                    self.strategy_name(strategy, name, tree_name),
-                    _result(found, sizes, len(topic.relevant)),
-                )
+            found, sizes = np.full(len(BETAS), top.sum()), np.full(len(BETAS), len(top))
+            yield self.flat_name(name), _result(found, sizes, total)
 
     def _reclustered(self, topic: Topic, hits: Hits, rng: Generator) -> tuple[Result, Result]:
         """The best node of an average-linkage tree of the top hits (Tombros 2002), and chance."""
@@ -144,12 +127,34 @@ class Systems:
         return best_node(tree, relevant, total, min_size), chance
 
 
+def ranking_name(subject: Subject, ranker: str, tree: str) -> str:
+    return f"{ranker}:{tree}" if ranker in CLUSTER_RANKERS and len(subject.trees) > 1 else ranker
+
+
+def searched(
+    searcher: Searcher, topic: Topic, query: Query, ranking: Ranking, min_size: int = 2
+) -> Iterator[tuple[str, Result]]:
+    """What each strategy returns without the judgments, asked for each beta in turn."""
+    stored, evidence = searcher.stored, searcher.evidence(ranking)
+    assert stored
+    tree, cosines = stored.tree, partial(cosine, searcher.index, query.terms)
+    places = tree.starts[topic.held]
+    for strategy in STRATEGIES:
+        found, sizes = np.zeros((2, len(BETAS)))
+        for at, beta in enumerate(BETAS if evidence else ()):
+            assert evidence
+            if at == 0 or strategy != "top-down":  # which beta does not steer
+                options = SearchOptions(strategy=strategy, min_size=min_size, beta=beta)
+                node = choose(stored, cosines, evidence, options, tree.root)
+            start, sizes[at] = tree.starts[node], tree.sizes[node]
+            found[at] = np.count_nonzero((start <= places) & (places < start + sizes[at]))
+        yield strategy, _result(found, sizes, len(topic.relevant))
+
+
 def by_measure(results: list[Result]) -> dict[str, Array]:
     """Turn a result for each topic into the topics' values of each measure."""
     return dict(zip(E_MEASURES + SIZE_MEASURES, np.reshape(results, (len(results), -1)).T))
 
 
-def _result(found: "Array | list[int]", sizes: "Array | list[int]", total: int) -> Result:
-    return Result(
-        e_measure(np.array(found), np.array(sizes), total, np.array(BETAS)), np.array(sizes)
-    )
+def _result(found: Array, sizes: Array, total: int) -> Result:
+    return Result(e_measure(found, sizes, total, np.array(BETAS)), sizes)

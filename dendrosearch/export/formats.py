@@ -74,7 +74,8 @@ def as_latex_table(
     header: Sequence[str], rows: Sequence[Sequence[str]], names: int, caption: str
 ) -> str:
     def line(cells: Sequence[str]) -> str:
-        return " & ".join(map(latex_text, cells)) + r" \\"
+        figures = (re.sub(r"^-(?=\d)", "$-$", latex_text(cell)) for cell in cells[names:])
+        return " & ".join([*map(latex_text, cells[:names]), *figures]) + r" \\"
 
     alignment = "l" * names + "r" * (len(header) - names)
     top = [r"\begin{table}", r"\centering\footnotesize", rf"\caption{{{caption}}}"]

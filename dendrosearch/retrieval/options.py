@@ -15,6 +15,7 @@ from dendrosearch.base.errors import (
 
 LINK_RANKERS = ("pagerank", "authorities", "hubs")
 EMBEDDING_RANKERS = ("lexical", "semantic")  # the default one's two halves
+CLUSTER_RANKERS = ("default", "lexical")  # which draw on neighbours and on a tree
 RANKERS = ("default", "bm25", "cosine", *EMBEDDING_RANKERS, *LINK_RANKERS)
 STRATEGIES = ("optimal", "top-down", "bottom-up")
 GROUPINGS = (

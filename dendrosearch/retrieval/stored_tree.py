@@ -23,6 +23,9 @@ class TermLeaves(NamedTuple):
     spans: Array  # each node's range of them
 
 
+NO_TERM_LEAVES = TermLeaves(np.empty(0, np.int32), np.empty((0, 2), np.int32))
+
+
 class TreeArrays(NamedTuple):
     tree: Tree  # leaf i is document i
     keys: Array  # of each node: its identity, which holds when the arrays are rewritten

@@ -4,7 +4,8 @@ import os
 from typing import Any
 
 from dendrosearch.base.errors import InputError, counted
-from dendrosearch.eval.grid import DENSE, panels
+from dendrosearch.eval.grid import DENSE
+from dendrosearch.eval.grid_report import panels
 from dendrosearch.eval.sections import chart, figure
 from dendrosearch.export.report import Report, Section
 from dendrosearch.thesis.samples import SAMPLES, WANTED, draw, read_corpora

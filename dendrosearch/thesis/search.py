@@ -10,7 +10,8 @@ import numpy as np
 
 from dendrosearch.base.errors import InputError
 from dendrosearch.eval.bounds import BETAS
-from dendrosearch.eval.grid import DENSE, panels
+from dendrosearch.eval.grid import DENSE
+from dendrosearch.eval.grid_report import panels
 from dendrosearch.eval.sections import chart, figure
 from dendrosearch.eval.significance import LEVEL, paired_tests
 from dendrosearch.eval.systems import E_MEASURES
@@ -59,7 +60,7 @@ def reproduce_search(
         with indexed(name, documents) as collection:
             grid = collection.experiment(
                 output, topics=topics, qrels=qrels, methods=list(METHODS), similarities=KERNELS,
-                dense=True, percentiles=PERCENTILES if curves else (),
+                dense=True, percentiles=PERCENTILES if curves else (), searches=False,
             )  # fmt: skip
         cells += with_relative_costs(grid.rows, name)
         for row in grid.summary["per_topic"]:

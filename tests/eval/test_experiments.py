@@ -134,3 +134,18 @@ def test_chapters_3_and_4_on_small_samples(real_data, tmp_path, monkeypatch):
 def test_a_folder_without_the_data_is_named(reproduce, tmp_path):
     with pytest.raises(DendrosearchError, match=r"has none of the .*MED\.ALL"):
         reproduce(tmp_path, tmp_path / "out")
+
+
+def test_a_grid_searches_each_tree_and_leaves_out_what_cannot_be_built(
+    collection, report, tmp_path, topics, qrels
+):
+    grid = collection.experiment(
+        tmp_path, topics=topics, qrels=qrels, linkages=["average", "ward"],
+        methods=["sim-ahc", "shcoclust"], similarities=["linear", "ft-sim"],
+    )  # fmt: skip
+    assert len(grid) == 6
+    assert "shcoclust with ft-sim" in grid.notes[0] and "--dense" in grid.notes[1]
+    systems = report.summary["systems"]
+    assert grid[0]["AP"] == pytest.approx(systems["default"]["AP"]["mean"])
+    for strategy in ("optimal", "top-down", "bottom-up"):
+        assert grid[0][strategy] == pytest.approx(systems[f"{strategy}:default"]["E1"]["mean"])

@@ -93,3 +93,19 @@ def test_groupings_are_compared(cli, folder, files, tmp_path):
         0 < row["cohesion"] < 1 and 0 < row["E1"] < 1 and row["milliseconds"] for row in rows
     )
     assert "No query has" in cli("groupings", folder, "--hits", 1000).stderr
+
+
+def test_the_order_of_the_trees_changes_no_figure(build, topics, qrels):
+    collection = build(make_records())
+    collection.cluster("single", linkage="single")
+    one, other = (
+        collection.evaluate(topics, qrels, trees=trees).summary
+        for trees in (["default", "single"], ["single", "default"])
+    )
+    assert one["systems"] == other["systems"]
+    alone = collection.evaluate(topics, qrels, trees=["single"]).summary["systems"]
+    for name in ("default", "optimal:default", "top-10:default"):
+        assert one["systems"][f"{name}:single"] == alone[name]
+    assert sorted(t["corrected_p"] for t in one["tests"]) == pytest.approx(
+        sorted(t["corrected_p"] for t in other["tests"])
+    )

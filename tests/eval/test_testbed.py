@@ -150,3 +150,23 @@ def test_a_run_behind_the_strategies_gives_what_its_ranker_does(collection, topi
         assert systems(report)[f"{strategy}:bm25.run"]["E1"]["mean"] == pytest.approx(own)
         assert systems(report)[f"{strategy}:logs"]["E1"]["mean"] < own + 0.1
     assert ["logs" in note for note in report.notes if "ranks" in note] == [True]
+
+
+def test_a_run_that_has_ranks_for_scores_is_told_so(real):
+    collection, topics, qrels = real("MED")
+    ranked = {key: collection.rank(words, 1000) for key, words in read_topics(topics).items()}
+    run = {key: {doc: at for at, (doc, _) in enumerate(hits)} for key, hits in ranked.items()}
+    with pytest.raises(DendrosearchError, match="as if its scores were ranks"):
+        collection.evaluate(topics, qrels, runs={"mine": run})
+
+
+def test_by_ranks_a_runs_scale_is_no_matter(collection, topics, qrels):
+    runs = {
+        f"plus{shift}": {
+            key: {doc: score + shift for doc, score in collection.rank(words, 100)}
+            for key, words in topics.items()
+        }
+        for shift in (0, -100)
+    }
+    systems = collection.evaluate(topics, qrels, runs=runs, by_ranks=True).summary["systems"]
+    assert systems["optimal:plus0"] == systems["optimal:plus-100"]
