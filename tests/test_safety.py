@@ -148,7 +148,8 @@ def test_a_collection_in_format_1_opens_whole(tmp_path):
     assert "solar-0" not in collection
     for tree in ("default", "co"):
         assert {key[:5] for key in collection.search("otters", tree=tree).best.doc_ids} == {"river"}
-    assert collection.add(make_records(6)).added == 1
+    assert collection.rank("", 1, "semantic", vector=[0, 0, 1, 0])[0][0].startswith("river")
+    assert collection.add(make_records(6)[0] | {"v": [1, 0, 0, 0]}).added == 1
 
 
 class Trap:

@@ -186,7 +186,9 @@ def test_a_grid_takes_both_new_similarities(build, tmp_path):
     assert scores["semantic"] > 0.95 and 0.2 < scores["ft-sim"] < 0.6 and scores["linear"] < 0.6
 
 
-@pytest.mark.parametrize("written", ["[3, 4.0]", "[3. 4.]", "3;4", np.array([3e30, 4e30])])
+@pytest.mark.parametrize(
+    "written", ["[3, 4.0]", "[3. 4.]", "3;4", "0,3;0,4", "0,3 0,4", "3,4", np.array([3e30, 4e30])]
+)
 def test_a_vector_may_be_written_as_tables_hold_it(build, written):
     collection = build([{"id": "a", "text": "otters", "v": written}], vector_field="v")
     assert collection.rank("", 1, "semantic", vector=[1, 0])[0][1] == pytest.approx(0.6, abs=0.01)

@@ -13,7 +13,7 @@ from benchmarks.features.formats import FORMATS
 
 def tantivy_index(source):
     """The usual library's bare reading of the format, into tantivy."""
-    read = FORMATS.get(source.name, FORMATS[f"docs{source.suffix or '.jsonl'}"]).read
+    read = (FORMATS.get(source.name) or FORMATS[f"docs{source.suffix}"]).read
 
     def index(_):
         with tempfile.TemporaryDirectory() as folder:

@@ -35,8 +35,9 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="dendrosearch")
 @click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
+@click.option("-v", "--verbose", is_flag=True, help="Name all that is passed over or changed.")
 @click.pass_context
-def commands(context: click.Context, quiet: bool) -> None:
+def commands(context: click.Context, quiet: bool, verbose: bool) -> None:
     """Search documents by their words and by their clusters.
 
     \b
@@ -44,7 +45,7 @@ def commands(context: click.Context, quiet: bool) -> None:
     dendrosearch search papers "lung tissue"
     dendrosearch serve papers
     """
-    context.with_resource(reporting(quiet))
+    context.with_resource(reporting(quiet, verbose))
 
 
 for _command in (

@@ -18,6 +18,7 @@ _SHOWN_DOCUMENTS = 3
 
 def print_answer(collection: "Collection", answer: "Answer", opens_groups: bool = False) -> None:
     subject = f" for “{answer.query}”" if answer.query else ""
+    subject += ", and related ones" * any(hit.related for hit in answer.hits)
     click.secho(
         printable(answer.note or counted(answer.total, "matching document") + subject), bold=True
     )

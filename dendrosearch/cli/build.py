@@ -114,17 +114,18 @@ def remove(folder: Path, ids: tuple[str, ...], as_json: bool) -> None:
 @shared.folder
 @click.option("--dry-run", is_flag=True, help="Only count what would change.")
 @click.option(
-    "--force", is_flag=True, help="Even if a source is missing or most documents would go."
+    "--max-lost", type=float, metavar="S", help="Refuse to lose a larger share; by default 0.5."
 )
+@click.option("--force", is_flag=True, help="Remove whatever the sources no longer give.")
 @click.option("--skip-bad", is_flag=True, help="Count unreadable records instead of stopping.")
 @shared.as_json
-def sync(folder: Path, dry_run: bool, as_json: bool, **options: bool) -> None:
+def sync(folder: Path, dry_run: bool, as_json: bool, **options: Any) -> None:
     """Add, update and remove documents, so that the collection matches its sources.
 
     \b
     dendrosearch sync my-docs --json
     """
-    changes = shared.open_collection(folder).sync(dry_run=dry_run, **options)
+    changes = shared.open_collection(folder).sync(dry_run=dry_run, **shared.given(options))
     _print_changes(changes, as_json, "A sync would give " if dry_run else "")
 
 

@@ -31,10 +31,10 @@ def print_file(text: str) -> None:
 
 
 @contextmanager
-def reporting(quiet: bool) -> Iterator[None]:
+def reporting(quiet: bool, verbose: bool) -> Iterator[None]:
     handler, level = _Notes(), log.level
     log.addHandler(handler)
-    log.setLevel(logging.WARNING if quiet else logging.INFO)
+    log.setLevel(logging.DEBUG if verbose else logging.WARNING if quiet else logging.INFO)
     try:
         with reporting_to(None if quiet else _bar if sys.stderr.isatty() else _lines):
             yield
@@ -82,7 +82,7 @@ def _lines(description: str, total: int | None) -> Iterator[Advance]:
     def advance(steps: int) -> None:
         nonlocal done, printed_at
         done += steps
-        if time.monotonic() - printed_at > _SECONDS_BETWEEN_LINES:
+        if done and time.monotonic() - printed_at > _SECONDS_BETWEEN_LINES:
             printed_at = time.monotonic()
             log.info("%s: %s", description, f"{done / total:.0%}" if total else f"{done:,}")
 

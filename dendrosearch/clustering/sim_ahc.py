@@ -150,6 +150,12 @@ def _unit_diagonal(matrix: Matrix) -> Matrix:
     if matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"A precomputed similarity matrix must be square, not {matrix.shape}.")
     diagonal = matrix.diagonal()
+    is_full = not sparse.issparse(matrix) and np.count_nonzero(matrix) > 0.9 * matrix.size
+    if is_full and not diagonal.any():
+        raise InputError(
+            "The precomputed matrix has a diagonal of zeros, as distances do; "
+            "give similarities, such as 1 - D, with each item's own on the diagonal."
+        )
     scales = np.where(diagonal > 0, diagonal, 1) ** -0.5  # a graph leaves its diagonal out
     if sparse.issparse(matrix):
         matrix = sparse.diags(scales) @ matrix @ sparse.diags(scales)

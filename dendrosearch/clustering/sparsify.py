@@ -33,7 +33,8 @@ def sparsify(scorer: Scorer, options: TreeOptions) -> Any:
 
     def keep(strip: Strip) -> tuple[Array, Array, Array]:
         similarities = rescaled(scorer.similarities(strip.lower()), lowest)
-        rows, columns = np.nonzero((similarities >= cutoff) & (similarities > 0))
+        kept = np.flatnonzero(similarities >= cutoff if cutoff > 0 else similarities > 0)
+        rows, columns = np.divmod(kept, similarities.shape[1])  # far quicker than np.nonzero
         ends = (rows + strip.first_row, columns + strip.first_column)
         return ends[0].astype(np.int32), ends[1].astype(np.int32), similarities[rows, columns]
 

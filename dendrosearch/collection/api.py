@@ -108,17 +108,23 @@ class Collection(Measurable):
         return self._change(lambda change: change.remove(listed))
 
     def sync(
-        self, *, force: bool = False, dry_run: bool = False, skip_bad: bool = False
+        self,
+        *,
+        force: bool = False,
+        dry_run: bool = False,
+        skip_bad: bool = False,
+        max_lost: float = 0.5,
     ) -> "Changes":
         """Make the collection match its recorded sources, and write nothing if it does.
 
-        It refuses if a source is missing or most documents would go, unless forced.
+        Unless forced, it refuses if a source is missing, or if more than the share `max_lost` of
+        the documents would go or lose their text.
         """
         from dendrosearch.collection.changing import Change
 
         if dry_run:
-            return Change(Snapshot(self._snapshot.folder), None).sync(force, skip_bad)
-        return self._change(lambda change: change.sync(force, skip_bad))
+            return Change(Snapshot(self._snapshot.folder), None).sync(force, skip_bad, max_lost)
+        return self._change(lambda change: change.sync(force, skip_bad, max_lost))
 
     def _change(self, work: "Callable[[Change], Changes]") -> "Changes":
         from dendrosearch.collection.changing import Change

@@ -29,6 +29,7 @@ def build(
     options: dict[str, Any],
 ) -> Changes:
     dropped, readings = trees_in(transaction.folder) - {DEFAULT_TREE}, Readings()
+    options = options | (semantics.read_options if semantics else {})
     if current_workers().share_memory:
         documents = readings.read(sources, options, "input")
         held = write_segments(transaction, preset.analyzer, documents)

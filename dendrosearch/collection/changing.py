@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.base.errors import InputError, RefusedError, counted
+from dendrosearch.base.errors import InputError, RefusedError, check_range, counted
 from dendrosearch.base.progress import log
-from dendrosearch.collection.contents import Held
+from dendrosearch.collection.contents import Held, Reading
 from dendrosearch.collection.indexing import report_repeated_ids, write_segments
 from dendrosearch.collection.mending import Mending
 from dendrosearch.collection.readings import BY_HAND, Readings
@@ -48,6 +48,7 @@ class Change:
         self._readings = Readings(snapshot.contents.readings)
         self._differs: dict[str, bool] = {}  # for each id that was read, by its last record
         self._repeated: list[str] = []
+        self._emptied: list[str] = []  # the documents that had text and now have none
         self._written: set[str] = set()
         self._has_moved = False  # a document is as it was, but now belongs to another reading
         self._segments: list[Held] = []
@@ -56,6 +57,8 @@ class Change:
         self, sources: Sources, prefix: str | None, follow: bool, options: dict[str, Any]
     ) -> Changes:
         name = f"input-{self._snapshot.manifest.generation + 1}"  # so that made-up ids are new ones
+        semantics = self._snapshot.contents.semantics
+        options = options | (semantics.read_options if semantics else {})
         documents = self._readings.read(sources, options, name, prefix or "", follow)
         self._take(self._apart_from_stored(documents) if prefix is None else documents, moves=True)
         if not self._differs:
@@ -78,7 +81,8 @@ class Change:
             log.info("A sync will add again any of them that is still in its source.")
         return changes
 
-    def sync(self, force: bool, skip_bad: bool) -> Changes:
+    def sync(self, force: bool, skip_bad: bool, max_lost: float) -> Changes:
+        check_range("share of documents that may be lost", max_lost, 0, 1)
         readings, keys = self._readings, self._index.readings
         if not readings.recorded:
             raise InputError(
@@ -87,24 +91,35 @@ class Change:
         if (missing := readings.missing()) and not force:
             raise _refusal(f"The source {missing[0]} is missing")
         readings.forget(is_missing)
-        options = {"skip_bad": True} if skip_bad else {}
-        documents = (each for own in readings.recorded for each in readings.again(own, **options))
+        documents = (each for own in readings.recorded for each in self._again(own, skip_bad))
         self._take(self._apart_from_each_other(filter(self._is_followed, documents)), moves=False)
 
-        gone = self._without_unread(self._not_read(keys != BY_HAND))
-        lost, held = np.bincount(keys[gone], minlength=keys.max() + 1), np.bincount(keys)
-        if 2 * len(gone) > held[1:].sum() and not force:
-            raise _refusal(
-                f"The sources no longer have {len(gone):,} of their {held[1:].sum():,} documents"
-            )
-        for reading in readings.recorded:  # as when a drive is not mounted
-            if (
-                not force
-                and reading.key < len(held)
-                and FEW < held[reading.key] == lost[reading.key]
-            ):
-                raise _refusal(f"{next(iter(reading.places))} has none of its documents left")
+        gone = self._not_read(keys != BY_HAND)
+        if not force:
+            gone = self._without_unread(gone)
+            self._check_losses(gone, max_lost)
         return self._finish(gone)
+
+    def _again(self, reading: Reading, skip_bad: bool) -> Iterator[Document]:
+        seen, repeated = set(), []
+        for document in self._readings.again(reading, **{"skip_bad": True} if skip_bad else {}):
+            repeated += [document.id] if document.id in seen else []
+            seen.add(document.id)
+            yield document
+        report_repeated_ids(repeated, reading.options["unique_ids"])
+
+    def _check_losses(self, gone: Array, max_lost: float) -> None:
+        keys = self._index.readings
+        lost, held = np.bincount(keys[gone], minlength=keys.max() + 1), np.bincount(keys)
+        count, total = len(gone) + len(self._emptied), held[1:].sum()
+        if count > max_lost * total:
+            what = "the text of " * bool(self._emptied)
+            raise _refusal(
+                f"The sources no longer have {what}{count:,} of their {total:,} documents"
+            )
+        for reading in self._readings.recorded:  # as when a drive is not mounted
+            if reading.key < len(held) and FEW < held[reading.key] == lost[reading.key]:
+                raise _refusal(f"{next(iter(reading.places))} has none of its documents left")
 
     def _is_followed(self, document: Document) -> bool:
         number = self._index.numbers.get(document.id)
@@ -126,9 +141,8 @@ class Change:
 
         is_kept = np.array(list(map(is_unread, self._index.documents(documents))), np.bool_)
         if is_kept.any():
-            log.warning(
-                "Kept %s of files that could not be read.", counted(is_kept.sum(), "document")
-            )
+            count = counted(is_kept.sum(), "document")
+            log.warning("Kept %s of files that could not be read whole; --force does not.", count)
         return documents.compress(~is_kept)
 
     def _apart_from_stored(self, documents: Iterable[Document]) -> Iterator[Document]:
@@ -174,6 +188,8 @@ class Change:
             if key in self._differs:
                 self._repeated.append(key)
             self._differs[key] = number is None or not index.holds(number, document)
+            if number is not None and not document.text.strip() and index.has_text(number):
+                self._emptied.append(key)
             is_moved = moves and number is not None and index.readings[number] != document.reading
             self._has_moved |= bool(is_moved)
             if self._differs[key] or is_moved or key in self._written:  # the last record must win
@@ -190,6 +206,7 @@ class Change:
         )
         if size == 0:
             raise RefusedError("That would leave no document, so nothing was changed.")
+        self._report(differing, removed)
         contents = replace(self._snapshot.contents, readings=self._readings.recorded)
         if self._transaction and (
             changes or contents != self._snapshot.contents or self._has_moved
@@ -204,10 +221,19 @@ class Change:
             self._transaction.publish(contents.to_json(), contents.files())
         return changes
 
+    def _report(self, differing: list[str], removed: Array) -> None:
+        if self._emptied:
+            count = counted(len(self._emptied), "document")
+            log.warning("The text of %s is now empty, such as %r.", count, self._emptied[0])
+        for key in differing:
+            log.debug("%s: %s", "Changed" if key in self._index.numbers else "New", key)
+        for key in self._index.catalog.ids.take(removed):
+            log.debug("Gone: %s", key)
+
 
 def _has_made_id(document: Document) -> bool:
     return document.id == document.source or document.id.startswith(f"{document.source}:")
 
 
 def _refusal(finding: str) -> RefusedError:
-    return RefusedError(f"{finding}, so nothing was changed; --force removes those documents.")
+    return RefusedError(f"{finding}, so nothing was changed; --force goes ahead.")

@@ -40,7 +40,7 @@ class Held(NamedTuple):
 
     @property
     def size(self) -> float:
-        texts = self.segment.passages, self.segment.fields, self.segment.ids
+        texts = self.segment.passages, self.segment.fields, self.segment.ids, self.segment.vectors
         return sum(len(each.utf8) for each in texts) * float(self.is_live.mean())
 
 

@@ -121,7 +121,7 @@ class Readings:
                 document = with_prefix(
                     f"{prefix}/", document._replace(source=joined(prefix, document.source))
                 )
-            yield Document(*document[:5], self._now, key)
+            yield Document(*document[:5], self._now, key, document.vector)
         self.columns |= dict.fromkeys(reader.column_choices)
         self.skipped += len(reader.skipped)
         self.unread += [(key, joined(prefix, name)) for name in reader.unread]

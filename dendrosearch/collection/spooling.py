@@ -27,7 +27,6 @@ from dendrosearch.store.transaction import Transaction
 
 SPOOL_CHARACTERS = SEGMENT_CHARACTERS // 10
 BYTES_PER_READER = 4_000_000
-_BYTES_TO_OPEN = 4000  # a file costs about as much as reading these
 
 
 class Spool(NamedTuple):
@@ -35,8 +34,9 @@ class Spool(NamedTuple):
     size: int  # in characters
 
     def documents(self) -> Iterator[Document]:
-        for key, title, text, fields, *origin in json.loads(self.path.read_bytes()):
-            yield Document(key, title, text, json.loads(fields), *origin)
+        for key, title, text, fields, vector, *origin in json.loads(self.path.read_bytes()):
+            document = Document(key, title, text, json.loads(fields), *origin)
+            yield document._replace(vector=bytes.fromhex(vector))
 
 
 def write_spooled(
@@ -74,7 +74,7 @@ class _Spooler(NamedTuple):
         spools = []
         for batch in in_groups(documents, rough_size, SPOOL_CHARACTERS):
             spools.append(Spool(self.transaction.scratch_path(), sum(map(rough_size, batch))))
-            rows = [(*each[:3], encode_fields(each.fields), *each[4:]) for each in batch]
+            rows = [(*d[:3], encode_fields(d.fields), d.vector.hex(), *d[4:7]) for d in batch]
             spools[-1].path.write_text(json.dumps(rows))
         return spools
 
@@ -94,7 +94,7 @@ class _Spooler(NamedTuple):
             return self.write(stamped(own, own.read(found))), own
 
         listed = reader.listed(reading.places)
-        shares = in_groups(listed, lambda found: found.size + _BYTES_TO_OPEN, BYTES_PER_READER)
+        shares = in_groups(listed, lambda found: found.cost, BYTES_PER_READER)
         return self._gather(reader, distribute(read, shares, "Reading documents"), reading.key)
 
     def frame(self, frame: Any, reader: SourceReader) -> list[Spool]:

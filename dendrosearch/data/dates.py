@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from functools import lru_cache
 
 from dendrosearch.base.errors import InputError
@@ -14,6 +14,7 @@ _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _WRITTEN = re.compile(
     rf"\d{{4}}[/.-]\d\d?[/.-]\d\d?\b|.{{0,20}}\b{_MONTH}\b.{{0,8}}\b\d{{4}}\b", re.I
 )
+_SERIAL, _DAY_ZERO = re.compile(r"([1-6]\d{4})(\.\d+)?"), date(1899, 12, 30)
 
 
 def is_date(value: str) -> bool:
@@ -33,11 +34,14 @@ def iso_dates(field: str, values: Iterable[str]) -> dict[str, str]:
             f"It is not clear whether the day or the month comes first in {unclear[0]} and the "
             f"other dates of {field!r}; write them as 2024-05-17."
         )
-    return {
-        value: iso
-        for value in others
-        if (iso := _iso(value, day_first and not value[:4].isdigit()))
-    }
+    forms = ((value, _iso(value, day_first and not value[:4].isdigit())) for value in others)
+    return {value: iso for value, iso in forms if iso}
+
+
+def serial_dates(values: Iterable[str]) -> dict[str, str]:
+    """The ISO form of the counts of days that a spreadsheet saves if a cell loses its format."""
+    counts = filter(None, map(_SERIAL.fullmatch, values))
+    return {found[0]: str(_DAY_ZERO + timedelta(int(found[1]))) for found in counts}
 
 
 @lru_cache(100_000)

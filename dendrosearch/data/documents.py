@@ -28,6 +28,7 @@ class Document(NamedTuple):
     source: str = ""  # the file that it came from, as a path below the source
     added: str = ""  # when its id was first added, in ISO form and UTC
     reading: int = 0  # which of the recorded readings of sources gave it; 0 for none
+    vector: bytes = b""  # its own embedding, if it brought one
 
     @property
     def heading(self) -> str:

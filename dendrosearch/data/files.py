@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import os
+import stat
 import sys
 import tarfile
 import zipfile
@@ -13,8 +14,8 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from copy import copy
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path, PurePath
+from functools import cached_property, partial
+from pathlib import Path
 from typing import IO, Any, Self
 
 from dendrosearch.base.errors import InputError
@@ -23,6 +24,7 @@ from dendrosearch.data.limits import MAX_EXPANSION, Budget
 _OPENERS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open, ".tgz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open,
 }  # fmt: skip
+COMPRESSED_SUFFIXES = tuple(_OPENERS)
 _READ_ERRORS = (OSError, EOFError, lzma.LZMAError, zlib.error, zipfile.BadZipFile, tarfile.TarError)
 
 # Each read gives up the GIL and may wait long to get it back from the threads that index.
@@ -43,27 +45,33 @@ class File:
     can_reopen: bool = False
 
     @classmethod
-    def at(cls, path: Path, name: str = "") -> Self:
-        size = cls.size_at(path)
-        return cls(name, str(path), lambda: path.open("rb"), Budget(str(path), size), size > 0)
+    def at(cls, path: Path) -> Self:
+        return cls.of_size(str(path), cls.size_at(str(path)))
+
+    @classmethod
+    def of_size(cls, path: str, size: int, name: str = "") -> Self:
+        return cls(name, path, lambda: open(path, "rb"), Budget(path, size), size > 0)
 
     @staticmethod
-    def size_at(path: Path) -> int:
-        """0 for a pipe."""
-        return path.stat().st_size if os.path.isfile(path) else 0  # noqa: PTH113 (never raises)
+    def size_at(path: str) -> int:
+        """0 for a pipe, and for what opening will find fault with."""
+        with suppress(OSError, ValueError):
+            status = os.stat(path)
+            return status.st_size if stat.S_ISREG(status.st_mode) else 0
+        return 0
 
     @classmethod
     def of_standard_input(cls, name: str) -> Self:
         return cls(name, "standard input", lambda: nullcontext(sys.stdin.buffer), Budget("", 0))
 
-    @property
+    @cached_property
     def suffix(self) -> str:
-        return format_suffix(PurePath(self.label))
+        return format_suffix(self.label)
 
     @contextmanager
     def open(self) -> Iterator[io.BufferedReader]:
         """Decompress it if its name says so. Any failure to read names the file."""
-        opener = _OPENERS.get(PurePath(self.label).suffix.lower())
+        opener = _OPENERS.get(os.path.splitext(self.label)[1].lower())
         try:
             if opener and self.can_reopen:
                 self._check_expansion(opener)
@@ -129,9 +137,9 @@ class _Stream(io.RawIOBase):
         return chunk
 
 
-def format_suffix(path: PurePath) -> str:
+def format_suffix(path: str | os.PathLike[str]) -> str:
     """The suffix that names a file's format: ".jsonl" for "DUMP.JSONL.gz"."""
-    suffix = path.suffix.lower()
+    stem, suffix = os.path.splitext(os.fspath(path).lower())
     if suffix == ".tgz":
         return ".tar"
-    return PurePath(path.stem).suffix.lower() if suffix in _OPENERS else suffix
+    return os.path.splitext(stem)[1] if suffix in _OPENERS else suffix

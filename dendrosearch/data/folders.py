@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from dendrosearch.base.errors import InputError
@@ -28,34 +28,34 @@ class Finder:
     exclude: Sequence[str]
     pass_over: Callable[[str], None]
 
-    def in_folder(self, root: Path, name: str) -> Iterator[tuple[Path, str]]:
+    def in_folder(self, root: Path, name: str) -> Iterator[tuple[str, str]]:
         """Every regular file and its name, in the order of their paths.
 
         Collections are passed over. So are links that lead out of `root`, which could publish a
         file that the user never meant to, and links to folders, which could loop.
         """
-        real_root, waiting = root.resolve(), _entries(root, "")
+        real_root, waiting = root.resolve(), _entries(str(root), "")
         while waiting:
             entry, below = waiting.pop()
-            path, is_folder = Path(entry.path), entry.is_dir(follow_symlinks=False)
+            path, is_folder = entry.path, entry.is_dir(follow_symlinks=False)
             if not self._is_wanted(name, below, is_folder):
                 continue
             if entry.name.startswith(_HIDDEN):
-                self.pass_over(str(path))
-            elif is_folder and not is_collection_folder(path):
+                self.pass_over(path)
+            elif is_folder and not is_collection_folder(Path(path)):
                 waiting += _entries(path, f"{below}/")
             elif entry.is_file(follow_symlinks=False) or (
-                os.path.isfile(path) and path.resolve().is_relative_to(real_root)  # noqa: PTH113
+                os.path.isfile(path) and Path(path).resolve().is_relative_to(real_root)
             ):
                 yield path, as_id(posixpath.join(name, below))
             else:
-                self.pass_over(str(path))
+                self.pass_over(path)
 
     def in_archive(self, archive: File, name: str) -> Iterator[File]:
         """Nothing is unpacked to the disk. Each file must be read before the next is asked for."""
         members = _zip_members if archive.suffix == ".zip" else _tar_members
         for path, opener in members(archive):
-            parts = [part for part in PurePosixPath(path).parts if part not in ("/", "..")]
+            parts = [part for part in path.split("/") if part not in ("", ".", "..")]
             below, label = "/".join(parts), f"{archive.label}/{path}"
             if not self._is_wanted(name, below, False):
                 continue
@@ -81,7 +81,7 @@ class Finder:
         )
 
 
-def _entries(folder: Path, above: str) -> list[tuple[os.DirEntry[str], str]]:
+def _entries(folder: str, above: str) -> list[tuple[os.DirEntry[str], str]]:
     """With their paths below the source, the last name first."""
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name, reverse=True)

@@ -95,7 +95,7 @@ class FileReader:
         if form == "html":
             yield _whole(file, markup.read_html(_declared_text(stream), file.name))
             return
-        if not form and is_binary(decode(stream.peek(4096)[:4096])):
+        if not form and is_binary(stream.peek(4096)[:4096]):
             raise NoText(f"Cannot read {file.label}: it is in no format that is known here.")
         chunks = text_chunks(stream)
         head = next(chunks, "")
@@ -119,7 +119,7 @@ class FileReader:
             read = markup.read_html if form == "html" else markup.read_markdown
             yield _whole(file, read(whole_text(chunks), file.name))
         else:
-            yield _whole(file, markup.Page("", whole_text(chunks), {}))
+            yield _whole(file, markup.read_plain(whole_text(chunks)))
 
     def _sniff(self, file: File, head: str, is_named: bool) -> str:
         if not is_named and _TOPICS_OR_JUDGMENTS.match(head[:4096]):

@@ -1,6 +1,6 @@
 """How a record with any column names becomes a document."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Self
@@ -34,6 +34,8 @@ class ReadOptions:
     skip_bad: bool = False
     unique_ids: bool = False  # a repeated id is an error, not an update
     has_inherited_fields: bool = False  # so a file without those columns may use the usual ones
+    vector_field: str | None = None
+    needs_vectors: bool = False  # since there is no model to make them
 
     @classmethod
     def of(cls, **options: Any) -> Self:
@@ -53,6 +55,10 @@ class ReadOptions:
 
 class NoText(InputError):
     """A file holds no documents. That is an error only if the user named it."""
+
+
+class NoColumn(InputError):
+    """A table lacks a column that the user has named."""
 
 
 class RecordReader:
@@ -76,9 +82,10 @@ class RecordReader:
         text = as_text(fields.pop(text_column, None))
         while not text and (text_column := self._find(tuple(fields))["text"]):
             text = as_text(fields.pop(text_column))  # the next likeliest column may have it
-        document_id = as_id(
-            as_text(fields.pop(id_column, None)).strip() or f"{self._source}:{number}"
-        )
+        own_id = as_text(fields.pop(id_column, None)).strip()
+        if not own_id and self._asked["id"] and self._is_strict:
+            raise BadRecord(f"it has no id in {self._asked['id']!r}")
+        document_id = as_id(own_id or f"{self._source}:{number}")
         if len(document_id) > MAX_ID_LENGTH:
             raise BadRecord(f"the id is longer than {MAX_ID_LENGTH:,} characters")
         title = as_text(fields.pop(title_column, None))
@@ -115,9 +122,11 @@ class RecordReader:
         listing, chosen = ", ".join(map(repr, columns)), self._find(columns)
         for role, name in self._asked.items():
             if name and not chosen[role] and self._is_strict:
-                raise InputError(f"{self._source} has no column {name!r}; it has {listing}.")
+                raise NoColumn(f"{self._source} has no column {name!r}; it has {listing}.")
         if not (chosen["text"] or chosen["title"]):
-            raise NoText(
-                f"No column of {self._source} looks like text; "
-                f"name one of {listing} with --text-field."
-            )
+            raise no_text(self._source, columns)
+
+
+def no_text(source: str, columns: Iterable[object]) -> NoText:
+    listing = ", ".join(map(repr, columns))
+    return NoText(f"{source} has no column of text; name one of {listing:.300} with --text-field.")

@@ -2,23 +2,38 @@
 
 import os
 import re
+import time
 from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from dendrosearch.base.errors import InputError, counted
+from dendrosearch.base.processes import Processes
 from dendrosearch.base.progress import log
+from dendrosearch.base.workers import in_groups
 from dendrosearch.data.documents import Document, Sources, as_id
-from dendrosearch.data.files import File, Unreadable
+from dendrosearch.data.files import COMPRESSED_SUFFIXES, File, Unreadable
 from dendrosearch.data.folders import ARCHIVE_SUFFIXES, Finder
 from dendrosearch.data.formats.extras import library, parsing
 from dendrosearch.data.formats.json_records import Record
 from dendrosearch.data.limits import BadRecord
-from dendrosearch.data.places import DATASET, STANDARD_INPUT, Places, items_of, named_places
+from dendrosearch.data.places import (
+    DATASET,
+    STANDARD_INPUT,
+    Places,
+    is_stream,
+    items_of,
+    named_places,
+)
 from dendrosearch.data.reading import BY_SUFFIX, FileReader, NotDocuments
-from dendrosearch.data.records import NoText, ReadOptions
+from dendrosearch.data.records import NoColumn, NoText, ReadOptions
 from dendrosearch.data.tables import is_path
+from dendrosearch.data.vectors import with_vector
 
+_SECONDS_ALONE = 0.7  # about what other processes take to start
+_BYTES_PER_SHARE, _LARGEST_SHARED = 1_000_000, 20_000_000
 # As the test collections name them.
 _TOPICS_OR_JUDGMENTS = re.compile(
     r"(^|/)(.+\.(qry|rel|rel\.old)|\w*qrels?([./].+)?|queries\.(jsonl|tsv)|query\.text)$", re.I
@@ -31,10 +46,19 @@ class Found(NamedTuple):
     place: str
     name: str
     is_named: bool  # by the user, and not just in a folder
+    size: int = 0  # of a regular file
 
     @property
-    def size(self) -> int:
-        return File.size_at(Path(self.place))
+    def cost(self) -> int:
+        """In bytes. Opening a file takes about as long as reading a few thousand."""
+        return self.size + 4000
+
+    @property
+    def is_small(self) -> bool:
+        """Whether another process can read it, and hand all its documents over at once."""
+        is_packed = self.place.lower().endswith((*ARCHIVE_SUFFIXES, *COMPRESSED_SUFFIXES))
+        is_private = self.is_named and is_stream(self.place)
+        return 0 < self.size < _LARGEST_SHARED and not (is_packed or is_private)
 
 
 class SourceReader:
@@ -46,7 +70,9 @@ class SourceReader:
         self._finder = Finder(options.include, options.exclude, self._passed_over.append)
         self._evaluation_files: list[str] = []
         self.skipped: list[str] = []
-        self.unread: list[str] = []  # the files and archives that may hold documents but gave none
+        self.unread: list[
+            str
+        ] = []  # the files and archives that may hold more documents than they gave
         self.paths: list[Any] = []  # those that `unplaced` met
 
     @property
@@ -70,7 +96,7 @@ class SourceReader:
                     yield "Record", number, item
 
         try:
-            yield from _from(name, self._files.from_records(records(), name, ""))
+            yield from self._from(name, self._files.from_records(records(), name, ""))
         except OSError as error:
             raise InputError(f"Cannot read the records: {error}.") from error
         self.paths = [path for path in given if os.fspath(path) != STANDARD_INPUT]
@@ -85,16 +111,31 @@ class SourceReader:
         for place, name in places.items():
             if Path(place).is_dir() and not place.startswith(DATASET):
                 files = self._finder.in_folder(Path(place), name)
-                yield from (Found(str(path), own, False) for path, own in files)
+                yield from (Found(path, own, False, File.size_at(path)) for path, own in files)
             else:
-                yield Found(place, as_id(name), True)
+                yield Found(place, as_id(name), True, File.size_at(place))
 
     def read(self, found: Iterable[Found]) -> Iterator[Document]:
-        for place, name, is_named in found:
+        """Once it has taken a while, other processes help with the small files."""
+        alone_until = time.monotonic() + _SECONDS_ALONE
+        with Processes() as helpers:
+            for is_small, run in groupby(found, lambda each: each.is_small and helpers.count > 1):
+                shares = in_groups(run, lambda each: each.cost, _BYTES_PER_SHARE)
+                for share in shares:
+                    if not is_small or time.monotonic() < alone_until:
+                        yield from self._read_alone(share)
+                        continue
+                    read = partial(_read_share, self.options)
+                    for documents, other in helpers.map(read, chain([share], shares)):
+                        self.take_over(other)
+                        yield from documents
+
+    def _read_alone(self, found: Iterable[Found]) -> Iterator[Document]:
+        for place, name, is_named, size in found:
             if place.startswith(DATASET):
-                yield from _from(name, self._dataset(place, name))
+                yield from self._from(name, self._dataset(place, name))
             else:
-                yield from self._file_or_archive(File.at(Path(place), name), is_named)
+                yield from self._file_or_archive(File.of_size(place, size, name), is_named)
 
     def take_over(self, other: "SourceReader") -> None:
         """What another reader, which had a share of the files, has noted and held back."""
@@ -120,19 +161,24 @@ class SourceReader:
         except Unreadable as error:
             self._on_unread(file, error)
 
-    def _on_unread(self, file: File, error: Unreadable) -> None:
+    def _on_unread(self, file: File, error: InputError) -> None:
         self._on_bad(str(error).removesuffix("."))
         self.unread.append(file.name)
 
     def _file(self, file: File, is_named: bool) -> Iterator[Document]:
+        skipped_before = len(self.skipped)
         try:
             if not is_named and _TOPICS_OR_JUDGMENTS.search(file.name):
                 raise NotDocuments(file.name)
             # A stray .json file is far more often settings than documents.
             if not is_named and file.suffix == ".json" and not self.options.include:
                 raise NoText(file.label)
-            yield from _from(file.name, self._files.documents(file, is_named))
-        except Unreadable as error:
+            yield from self._from(file.name, self._files.documents(file, is_named))
+            if len(self.skipped) > skipped_before:
+                self.unread.append(file.name)
+        except (Unreadable, NoColumn) as error:
+            if is_named and isinstance(error, NoColumn):
+                raise
             self._on_unread(file, error)
         except NotDocuments:
             self._evaluation_files.append(file.name)
@@ -159,6 +205,15 @@ class SourceReader:
         except BadRecord as error:
             raise InputError(f"Cannot read {place}: {error}.") from None
 
+    def _from(self, source: str, documents: Iterable[Document]) -> Iterator[Document]:
+        field, is_required = self.options.vector_field, self.options.needs_vectors
+        for document in documents:
+            try:
+                own = Document(*document[:4], source)
+                yield with_vector(own, field, is_required) if field else own
+            except BadRecord as error:
+                self._on_bad(f"{source}: {error}")
+
     def _on_bad(self, problem: str) -> None:
         if not self.options.skip_bad:
             raise InputError(f"{problem}; fix it, or pass --skip-bad.") from None
@@ -174,16 +229,19 @@ class SourceReader:
                 "The SMART files share record numbers, so each id starts with its file's name."
             )
         for name, documents in files.items():
-            yield from _from(
+            yield from self._from(
                 name, (with_prefix(f"{name}:", each) if clash else each for each in documents)
             )
 
     def _report(self) -> None:
+        for label in self._passed_over:
+            log.debug("Passed over %s.", label)
+        for problem in self.skipped:
+            log.debug("Skipped %s.", problem)
         if self._passed_over:
-            count, example = counted(len(self._passed_over), "item"), self._passed_over[0]
-            log.warning(
-                "Passed over %s (hidden, linked or in another format), such as %s.", count, example
-            )
+            count = counted(len(self._passed_over), "item")
+            reason = "hidden, linked or in another format; `dendrosearch -v` lists them"
+            log.warning("Passed over %s (%s), such as %s.", count, reason, self._passed_over[0])
         if self._evaluation_files:
             log.warning(
                 "Passed over topics and judgments: %s.", ", ".join(self._evaluation_files[:10])
@@ -193,8 +251,9 @@ class SourceReader:
             log.warning("Skipped %s. The first was %s.", count, self.skipped[0])
 
 
-def _from(source: str, documents: Iterable[Document]) -> Iterator[Document]:
-    return (Document(*document[:4], source) for document in documents)
+def _read_share(options: ReadOptions, found: list[Found]) -> tuple[list[Document], SourceReader]:
+    reader = SourceReader(options)
+    return list(reader._read_alone(found)), reader
 
 
 def with_prefix(prefix: str, document: Document) -> Document:

@@ -10,7 +10,8 @@ from typing import Any
 from dendrosearch.data.files import BUFFER_BYTES, File
 from dendrosearch.data.limits import MAX_DOCUMENT, check_size
 
-_CONTROLS = re.compile("[\0-\x08\x0e-\x1a]")
+_CONTROLS = re.compile(b"[\0-\x08\x0e-\x1a]")
+_WIDE_MARKS = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
 _OLDER_ENCODINGS = ("cp1250", "cp1251", "cp1252", "cp1253", "koi8-r", "gb18030", "big5hkscs",
                     "cp932", "euc_jis_2004", "cp949")  # fmt: skip
 
@@ -28,7 +29,7 @@ def read_list(path: Path) -> list[str]:
 
 def text_chunks(stream: io.BufferedReader) -> Iterator[str]:
     """A file of any size as text, in large pieces that each end with a line."""
-    is_wide = stream.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    is_wide = stream.peek(2).startswith(_WIDE_MARKS)
     lines: Any = io.TextIOWrapper(stream, "utf-16", "replace") if is_wide else stream
     while chunk := lines.read(BUFFER_BYTES):
         rest = lines.readline(MAX_DOCUMENT + 1)
@@ -81,16 +82,19 @@ def split_before(start: re.Pattern[str], chunks: Iterator[str]) -> Iterator[str]
 
 def decode(content: bytes, declared: str | None = None) -> str:
     """Bytes as text, with Unix line ends."""
+    is_plain = declared in (None, "utf-8") and _is_utf8(content)
+    text = content.decode("utf-8-sig") if is_plain else _decode_older(content, declared)
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _decode_older(content: bytes, declared: str | None) -> str:
     from bs4.dammit import UnicodeDammit
 
-    likeliest = declared or ("utf-8" if _is_utf8(content) else _older_encoding(content))
-    text = (
-        UnicodeDammit(content, user_encodings=[likeliest, "utf-8", "cp1252"]).unicode_markup or ""
-    )
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    encodings = [declared or _older_encoding(content), "utf-8", "cp1252"]
+    return UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""
 
 
-def is_binary(text: str) -> bool:
-    """Whether a file that was read as text is really something else. A stray NUL is not enough."""
-    start = text[:4096]
-    return "\0" in start and len(_CONTROLS.findall(start)) > len(start) / 20
+def is_binary(start: bytes) -> bool:
+    """Whether a file that starts so is no text. A stray NUL is not enough."""
+    has_controls = b"\0" in start and len(_CONTROLS.findall(start)) > len(start) / 20
+    return has_controls and not start.startswith(_WIDE_MARKS)

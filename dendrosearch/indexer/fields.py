@@ -15,7 +15,7 @@ from dendrosearch.data.documents import as_text
 
 MAX_VALUE_LENGTH = 500  # a longer value is kept, but no filter finds it
 _LONGEST_NUMBER_LIST = 16  # more is an embedding, which nobody filters by
-LINKS, SOURCE, ADDED = "links", "source", "added"
+LINKS, SOURCE, ADDED, PATH = "links", "source", "added", "path"
 TEXT_FIELDS = ("text", "title")  # the searched ones; sorted, as Whoosh needs
 
 
@@ -28,16 +28,20 @@ class FieldIndex:
     link_sources: Array  # the row that makes each link
     link_targets: Strings  # the id that it points to
 
-    def keys_from(self, name: str, start: str = "") -> range:
-        """The keys of a field whose values begin with `start`."""
-        return self.keys.starting_with(f"{name}:{start}")
+    def keys_from(self, name: str) -> range:
+        return self.keys.starting_with(f"{name}:")
 
     def value(self, key: int) -> str:
         return self.keys[key].partition(":")[2]
 
-    def values_from(self, name: str, start: str = "") -> dict[int, str]:
-        """A field's values that begin with `start`, by their keys."""
-        return {key: self.value(key) for key in self.keys_from(name, start)}
+    def values_of(self, name: str) -> list[str]:
+        return list(map(self.value, self.keys_from(name)))
+
+    def rows_with(self, name: str, is_chosen: Array) -> Array:
+        """Those that have any chosen one of a field's values."""
+        keys = self.keys_from(name)
+        offsets = self.key_offsets[keys.start : keys.stop + 1]
+        return self.rows[offsets[0] : offsets[-1]].compress(is_chosen.repeat(np.diff(offsets)))
 
     def rows_of(self, keys: Iterable[int]) -> Array:
         spans = (self.rows[self.key_offsets[key] : self.key_offsets[key + 1]] for key in keys)
@@ -53,8 +57,23 @@ def field_value(value: object) -> str:
     return as_text(value).strip().casefold()
 
 
+def words_in_path(path: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", path.casefold()))
+
+
+def path_words(ids: Sequence[str], sources: Sequence[str]) -> dict[str, list[int]]:
+    """The rows that have each word in their path, of those that are whole files."""
+    rows = defaultdict(list)
+    for row, (key, source) in enumerate(zip(ids, sources)):
+        for word in words_in_path(source) if key == source else ():
+            rows[word].append(row)
+    return rows
+
+
 def index_fields(
-    fields: Sequence[Mapping[str, Any]], implicit: Mapping[str, Sequence[str]]
+    fields: Sequence[Mapping[str, Any]],
+    implicit: Mapping[str, Sequence[str]],
+    paths: Mapping[str, list[int]],
 ) -> FieldIndex:
     """Each row also has a value of each `implicit` field, unless the documents use that name."""
     name_of = cache(field_name)
@@ -72,6 +91,9 @@ def index_fields(
     for name in implicit.keys() - names:
         for value, run in groupby(range(len(fields)), implicit[name].__getitem__):
             rows_by_key[f"{name}:{field_value(value)}".encode(errors="replace")] += run
+    if paths and PATH not in names:
+        names.add(PATH)
+        rows_by_key |= {f"{PATH}:{word}".encode(): own for word, own in paths.items()}
     keys = sorted(rows_by_key)
     rows = list(map(rows_by_key.__getitem__, keys))
     return FieldIndex(

@@ -85,6 +85,10 @@ class Index:
         segment, row = self._segment_row(number)
         return segment.holds(row, document)
 
+    def has_text(self, number: int) -> bool:
+        segment, row = self._segment_row(number)
+        return bool(segment.token_offsets[2 * row + 1] < segment.token_offsets[2 * row + 2])
+
     def added(self, number: int) -> str:
         segment, row = self._segment_row(number)
         return segment.added[row]
@@ -127,9 +131,16 @@ class Index:
         parts = np.searchsorted(self._row_starts, rows, side="right") - 1
         return parts, rows - self._row_starts[parts]
 
-    def documents(self, documents: Array) -> list[Document]:
+    def places(self, documents: Array) -> list[tuple[Part, int]]:
+        """The same, one by one."""
         parts, rows = self.locate(documents)
-        return [self.parts[p].segment.document(r) for p, r in zip(parts.tolist(), rows.tolist())]
+        return [(self.parts[part], row) for part, row in zip(parts.tolist(), rows.tolist())]
+
+    def documents(self, documents: Array) -> list[Document]:
+        return [part.segment.document(row) for part, row in self.places(documents)]
+
+    def briefs(self, documents: Array) -> list[Document]:
+        return [part.segment.brief(row) for part, row in self.places(documents)]
 
     def term_counts(self, terms: Array, title_weight: int = 1) -> Any:
         """The counts as a SciPy CSR matrix of every document by the given sorted terms."""

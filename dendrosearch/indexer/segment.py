@@ -15,13 +15,14 @@ from dendrosearch.base.hashing import mix
 from dendrosearch.base.kernels import kernel
 from dendrosearch.data.documents import Document, as_text
 from dendrosearch.indexer.analyzer import Analyzer
-from dendrosearch.indexer.fields import ADDED, SOURCE, FieldIndex, index_fields
-from dendrosearch.indexer.lexicon import Lexicon, make_lexicon
+from dendrosearch.indexer.fields import ADDED, SOURCE, FieldIndex, index_fields, path_words
+from dendrosearch.indexer.lexicon import STOP_WORD, Lexicon, make_lexicon
 from dendrosearch.indexer.postings import Postings, invert
 from dendrosearch.indexer.tokenizer import tokenize
 
 SEGMENT_CHARACTERS = 20_000_000  # bounds the memory that one thread needs to write a segment
 
+MILE = 64
 GAP_BITS = 3
 GAP_MASK = (1 << GAP_BITS) - 1
 
@@ -44,9 +45,11 @@ class Segment:
     sources: Strings
     added: Strings
     readings: Array
+    vectors: Strings  # the bytes of those that the documents brought
     field_index: FieldIndex
     tokens: Array  # each word's form << GAP_BITS | the Gap before it
     token_offsets: Array  # of each passage
+    milestones: Array  # where every MILE-th word starts among the passages' bytes
     lexicon: Lexicon
     counts: Rows  # term by row, over title and text together
     title_counts: Rows  # the title's part of those
@@ -66,12 +69,38 @@ class Segment:
     def document(self, row: int) -> Document:
         text, fields = self.passages[2 * row + 1], json.loads(self.fields[row])
         origin = self.sources[row], self.added[row], int(self.readings[row])
-        return Document(self.ids[row], self.title(row), text, fields, *origin)
+        vector = self.vectors.encoded_at(row)
+        return Document(self.ids[row], self.title(row), text, fields, *origin, vector)
+
+    def terms_in(self, passage: int) -> Array:
+        tokens = self.tokens[self.token_offsets[passage] : self.token_offsets[passage + 1]]
+        terms = self.lexicon.form_terms.take(tokens >> GAP_BITS)
+        return terms.compress(terms != STOP_WORD)
+
+    def brief(self, row: int) -> Document:
+        """Enough of a document for its `heading` and its `link`, whatever its size."""
+        title, fields = self.title(row), self.fields[row]
+        opening = "" if title else self.stretch(2 * row + 1, 0, MILE)[0].decode()
+        return Document(
+            self.ids[row], title, opening, json.loads(fields) if "://" in fields else {}
+        )
+
+    def stretch(self, passage: int, start: int, stop: int) -> tuple[bytes, int]:
+        """A piece of a passage that holds some of its words, and how many lie before the piece."""
+        first, end = self.token_offsets[passage : passage + 2].tolist()
+        left, right = self.passages.offsets[passage : passage + 2].tolist()
+        before, after = (first + start) // MILE, (first + stop) // MILE + 2
+        skipped = max(0, before * MILE - first)
+        left = self.milestones[before] if skipped else left
+        right = self.milestones[after] if after * MILE < end else right
+        return self.passages.utf8[left:right].tobytes(), skipped
 
     def holds(self, row: int, document: Document) -> bool:
         for passage, text in enumerate([document.title, document.text], 2 * row):
             if self.passages.encoded_at(passage) != _without_colours(text).encode(errors="replace"):
                 return False
+        if self.vectors.encoded_at(row) != document.vector:
+            return False
         stored, given = self.fields[row], encode_fields(document.fields)
         return stored == given or json.loads(stored) == json.loads(given)
 
@@ -88,7 +117,7 @@ class Segment:
 
 def rough_size(document: Document) -> int:
     """In characters."""
-    fields = sum(map(_rough_size, document.fields.values()))
+    fields = sum(map(_rough_size, document.fields.values())) + len(document.vector)
     return len(document.id) + len(document.title) + len(document.text) + fields
 
 
@@ -98,7 +127,7 @@ def _rough_size(value: object) -> int:
 
 def analyse(documents: list[Document], analyzer: Analyzer) -> tuple[Segment, dict[str, Postings]]:
     """Make a segment, and the postings of its title and text fields for Whoosh."""
-    ids, titles, texts, fields, sources, added, readings = zip(*documents)
+    ids, titles, texts, fields, sources, added, readings, vectors = zip(*documents)
     passages = Strings.of(map(_without_colours, chain.from_iterable(zip(titles, texts))))
     words, forms, spellings = tokenize(passages)
     lexicon = make_lexicon(spellings, forms, analyzer)
@@ -116,9 +145,11 @@ def analyse(documents: list[Document], analyzer: Analyzer) -> tuple[Segment, dic
         sources=Strings.of(sources),
         added=Strings.of(added),
         readings=np.array(readings, np.int32),
-        field_index=index_fields(fields, {SOURCE: sources, ADDED: added}),
+        vectors=Strings.of_encoded(list(vectors)),
+        field_index=index_fields(fields, {SOURCE: sources, ADDED: added}, path_words(ids, sources)),
         tokens=forms << GAP_BITS | words.gaps,
         token_offsets=words.offsets,
+        milestones=words.starts[::MILE].copy(),
         lexicon=lexicon,
         counts=whole.counts,
         title_counts=title.counts,

@@ -12,7 +12,15 @@ from dendrosearch.base.arrays import Array, offsets_of
 from dendrosearch.base.kernels import kernel
 from dendrosearch.data.dates import is_date
 from dendrosearch.data.documents import as_text
-from dendrosearch.indexer.fields import ADDED, LINKS, SOURCE, field_name, field_value, members_of
+from dendrosearch.indexer.fields import (
+    ADDED,
+    LINKS,
+    PATH,
+    SOURCE,
+    field_name,
+    field_value,
+    members_of,
+)
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.answers import Facet, FacetValue
 
@@ -36,7 +44,7 @@ class Facets:
     def date_fields(self) -> list[str]:
         """Those whose values are mostly dates or years, the likeliest first."""
         ranks = {}
-        for name in sorted(self.index.field_names):
+        for name in sorted(self.index.field_names - {PATH}):
             values, is_named = self._some_values(name), bool(_DATE_NAME.search(name))
             # A bare 1984 may as well be a price.
             dates = [value for value in values if is_date(value) and (is_named or len(value) > 4)]
@@ -59,7 +67,8 @@ class Facets:
     @cached_property
     def _categories(self) -> dict[str, _Category]:
         found = {
-            name: self._category(name) for name in sorted(self.index.field_names - {LINKS, ADDED})
+            name: self._category(name)
+            for name in sorted(self.index.field_names - {LINKS, ADDED, PATH})
         }
         usable = [(name, category) for name, category in found.items() if category]
         usable.sort(key=lambda each: -len(each[1].documents) // len(self.index))

@@ -22,24 +22,14 @@ def make_hits(
     scores = ranking.scores[documents] if ranking else np.zeros(len(documents))
     related = ranking.matches[documents] == 0 if ranking else np.zeros(len(documents), np.bool_)
     counts = np.zeros(len(documents), np.int64) if copies is None else copies
+    facts = zip(
+        scores.tolist(), make_snippets(index, documents, terms), related.tolist(), counts.tolist()
+    )
     return [
-        Hit(
-            document.id,
-            document.title,
-            score,
-            snippet.text,
-            snippet.highlights,
-            is_related,
-            count,
-            document.link,
-        )
-        for document, snippet, score, is_related, count in zip(
-            index.documents(documents),
-            make_snippets(index, documents, terms),
-            *map(np.ndarray.tolist, (scores, related, counts)),
-        )
+        Hit(each.id, each.title, score, *snippet, is_related, count, each.link)
+        for each, (score, snippet, is_related, count) in zip(index.briefs(documents), facts)
     ]
 
 
 def mentions(index: Index, documents: Array) -> list[Mention]:
-    return [Mention(each.id, each.heading, each.link) for each in index.documents(documents)]
+    return [Mention(each.id, each.heading, each.link) for each in index.briefs(documents)]

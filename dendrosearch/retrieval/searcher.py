@@ -17,7 +17,7 @@ from dendrosearch.retrieval.facets import Facets
 from dendrosearch.retrieval.groups import find_group, group_hits
 from dendrosearch.retrieval.hits import make_hits, mentions
 from dendrosearch.retrieval.labelling.labels import Labeller
-from dendrosearch.retrieval.options import SearchOptions
+from dendrosearch.retrieval.options import CLUSTER_RANKERS, SearchOptions
 from dendrosearch.retrieval.query.filters import ID, having, passing
 from dendrosearch.retrieval.query.interpreting import (
     Query,
@@ -72,7 +72,8 @@ class Searcher:
         answer = self._answer(query, self.ranking(query))
         sequence = query.terms.sequence
         suggestion = with_known_fields(self.index, text) if ":" in text else text
-        if (sequence == UNKNOWN).any() or (self.index.catalog.frequencies[sequence] <= RARE).any():
+        is_rare = (sequence == UNKNOWN) | (self.index.catalog.frequencies[sequence] <= RARE)
+        if is_rare.any() and query.files is None:
             suggestion = did_you_mean(self.index, suggestion) or suggestion
         return answer if suggestion == text else replace(answer, suggestion=suggestion)
 
@@ -169,10 +170,8 @@ class Searcher:
             top = best_first(scores, depth)
             is_all = len(top) < depth
             is_strong = scores[top] >= WEAKEST_RELATED * min(scores[top[:1]].sum(), attainable)
-            top = top[
-                (ranking.matches[top] > 0)
-                | (is_strong if self.options.ranker in ("default", "lexical", "semantic") else True)
-            ]
+            if self.options.ranker in CLUSTER_RANKERS:
+                top = top[(ranking.matches[top] > 0) | is_strong]
             fingerprints = self.index.catalog.fingerprints[top]
             _, firsts, sizes = np.unique(fingerprints, return_index=True, return_counts=True)
             if is_all or len(firsts) > count:

@@ -8,7 +8,7 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array, Strings
 from dendrosearch.base.kernels import kernel
-from dendrosearch.indexer.index import Index
+from dendrosearch.indexer.index import Index, local_term
 from dendrosearch.indexer.segment import GAP_BITS, GAP_MASK, KeyedText
 from dendrosearch.indexer.tokenizer import Gap, Words, find_words
 
@@ -25,19 +25,20 @@ class Snippet(NamedTuple):
 
 
 def make_snippets(index: Index, documents: Array, terms: Array) -> list[Snippet]:
-    parts, rows = index.locate(documents)
-    places = [(index.parts[part], 2 * row + 1) for part, row in zip(parts.tolist(), rows.tolist())]
-    texts = Strings.of_encoded(
-        [part.segment.passages.encoded_at(passage) for part, passage in places]
-    )
-    words, weights, snippets = find_words(texts), index.idf[terms], []
-    for number, (part, passage) in enumerate(places):
-        first, matches = _best_window(part.segment.as_terms, passage, part.terms, terms, weights)
-        snippets.append(_cut_out(texts, words, number, first, matches.tolist()))
-    return snippets
+    weights, windows, stretches = index.idf[terms], [], []
+    for (segment, _, numbers), row in index.places(documents):
+        first, matches = _best_window(segment.as_terms, 2 * row + 1, numbers, terms, weights)
+        stretch, skipped = segment.stretch(2 * row + 1, first, first + WINDOW)
+        windows.append((first - skipped, first == 0, matches.tolist()))
+        stretches.append(stretch)
+    texts = Strings.of_encoded(stretches)
+    words = find_words(texts)
+    return [_cut_out(texts, words, number, *window) for number, window in enumerate(windows)]
 
 
-def _cut_out(texts: Strings, words: Words, number: int, first: int, matches: list[int]) -> Snippet:
+def _cut_out(
+    texts: Strings, words: Words, number: int, first: int, is_opening: bool, matches: list[int]
+) -> Snippet:
     start, stop = words.offsets[number : number + 2].tolist()
     window = slice(start + first, min(start + first + WINDOW, stop))
     starts, ends = words.starts[window].tolist(), words.ends[window].tolist()
@@ -45,12 +46,12 @@ def _cut_out(texts: Strings, words: Words, number: int, first: int, matches: lis
         return Snippet("", [])
     is_cut = window.stop < stop
     # Cut at each match, so that the odd pieces are the matches.
-    cuts = [starts[0] if first else texts.offsets[number]]
+    cuts = [texts.offsets[number] if is_opening else starts[0]]
     cuts += [side[i] for i in matches if i < len(starts) for side in (starts, ends)]
     cuts.append(ends[-1] if is_cut else texts.offsets[number + 1])
     utf8 = texts.utf8.data
     pieces = [_tidy(str(utf8[start:end], "utf-8")) for start, end in pairwise(cuts)]
-    pieces[0] = ("… " if first else "") + pieces[0].lstrip()
+    pieces[0] = ("" if is_opening else "… ") + pieces[0].lstrip()
     pieces[-1] = pieces[-1].rstrip() + (" …" if is_cut else "")
     piece_ends = list(accumulate(map(len, pieces)))
     return Snippet("".join(pieces), list(zip(piece_ends[::2], piece_ends[1::2])))
@@ -71,12 +72,14 @@ def _best_window(
     """The first word of the window with the most distinct query terms, and the matches in it."""
     tokens, form_terms = text.tokens[text.offsets[passage] : text.offsets[passage + 1]], text.keys
     places, found, n = np.empty(len(tokens), np.int64), np.empty(len(tokens), np.int64), 0
+    may_match = np.zeros(256, np.bool_)  # by a local term's low bits, which rule out most words
+    for term in terms:
+        may_match[local_term(numbers, term) & 255] = True
     for place, token in enumerate(tokens):
         local = form_terms[token >> GAP_BITS]
-        if local >= 0 and len(terms):
-            which = min(np.searchsorted(terms, numbers[local]), len(terms) - 1)
-            places[n], found[n] = place, which
-            n += terms[which] == numbers[local]
+        if may_match[local & 255] and local >= 0:
+            places[n], found[n] = place, local_term(terms, numbers[local])
+            n += found[n] >= 0
 
     best, most, seen_from = 0, 0.0, np.full(len(terms), -1)
     for i in range(n):

@@ -14,6 +14,7 @@ from dendrosearch.retrieval.stored_tree import StoredTree
 
 LIKELY_DEPTH, LIKELY_CHANCE = 30, 0.2  # the top hits count, and any later ones that are this likely
 UNSEEN = 2  # the likely documents are taken to be half of the relevant ones
+LEAST_PRECISION = 0.05
 OUTLYING = 0.25  # a child with less than this share of its parent is no real choice
 
 
@@ -50,10 +51,17 @@ def choose(
     top: int,
 ) -> int:
     """The node that `options.strategy` picks. Only top-down needs the documents' `cosines`."""
+    tree = stored.tree
     if options.strategy == "top-down":
-        return top_down(stored.tree, stored.arrays.norms, cosines(), evidence, options, top)
-    strategy = optimal if options.strategy == "optimal" else bottom_up
-    return strategy(stored.tree, evidence, options, top)
+        node = top_down(tree, stored.arrays.norms, cosines(), evidence, options, top)
+    else:
+        node = (optimal if options.strategy == "optimal" else bottom_up)(
+            tree, evidence, options, top
+        )
+    # Around a hit that is like no other document, the least cluster is most of the collection.
+    hopeless = max(tree.n_leaves / 2, evidence.total / LEAST_PRECISION, 10 * options.min_size)
+    is_alone = tree.sizes[node] > hopeless and not options.relevant
+    return int(evidence.documents[0]) if is_alone else node
 
 
 def optimal(tree: Tree, evidence: Evidence, options: SearchOptions, top: int) -> int:

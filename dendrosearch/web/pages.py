@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import quote
 
 from flask import Blueprint, g, redirect, render_template, request
 from flask.typing import ResponseReturnValue
@@ -91,6 +92,20 @@ def pieces(hit: Hit) -> Iterator[tuple[str, bool]]:
         yield hit.snippet[start:end], True
         at = end
     yield hit.snippet[at:], False
+
+
+@blueprint.app_template_filter()
+def passage(hit: Hit) -> str:
+    """The end of an address at which browsers scroll to a hit's first match, and mark it."""
+    if not (hit.highlights and hit.snippet.startswith("…")):
+        return ""
+    words = hit.snippet[hit.highlights[0][0] :].partition("…")[0].split()[:4]
+    return "#:~:text=" + quote(" ".join(words), "").replace("-", "%2D")
+
+
+@blueprint.app_template_test()
+def file_name(key: str) -> bool:
+    return bool(re.search(r"\.[A-Za-z]\w{0,4}$", key)) and not is_address(key)
 
 
 @blueprint.app_template_filter()

@@ -188,3 +188,10 @@ def test_distances_are_not_taken_for_similarities():
 
 def test_scikit_learn_conventions():
     assert len(check_estimator(SimAHC(), on_skip=None)) > 40
+
+
+def test_nor_are_distances_that_are_all_below_one():
+    points = np.random.default_rng(0).random((30, 5))
+    distances = np.abs(points[:, None] - points).mean(axis=2)
+    with pytest.raises(ValueError, match="as distances do"):
+        SimAHC(kernel="precomputed").fit(distances)

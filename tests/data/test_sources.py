@@ -234,3 +234,38 @@ def test_topics_and_judgments_beside_the_documents_are_passed_over(tmp_path, cap
 def test_ids_that_are_not_unicode_stay_distinct():
     first, second = read([{"id": key, "text": "x"} for key in ("\udcb0", "\udcb1")])
     assert first.id.encode() != second.id.encode()
+
+
+@pytest.mark.parametrize(
+    ("start", "title"),
+    [
+        ("Otters\n======\n", "Otters"),
+        (".. _label:\n\n------\nOtters\n------\n", "Otters"),
+        ("Otters swim.\n\nFur\n---\n", ""),
+    ],
+)
+def test_an_underlined_first_line_is_a_texts_title(tmp_path, start, title):
+    assert read(write(tmp_path, {"a.rst": f"{start}\nThey fish."}))[0].title == title
+
+
+def test_a_table_in_a_folder_that_lacks_the_named_column_is_a_bad_file(tmp_path):
+    write(tmp_path, {"a.csv": "id,notes\n1,met at the fair\n", "b.csv": "id,text\n2,other\n"})
+    with pytest.raises(DendrosearchError, match=r"b\.csv has no column 'notes'.*--skip-bad"):
+        read(tmp_path, text_field="notes")
+    assert [each.id for each in read(tmp_path, text_field="notes", skip_bad=True)] == ["1"]
+
+
+def test_other_processes_read_a_folder_as_this_one_does(tmp_path, monkeypatch, caplog):
+    files = {f"{at:02}.html": f"<title>{at}</title><p>page {at}</p>" for at in range(30)}
+    files |= {"10.jsonl.gz": gzip.compress(LINES.encode()), "20.jsonl": LINES + "{\n"}
+    write(tmp_path, files | {"25.csv": "a,b\n1,2\n", "26.png": "picture", "27.all": SMART})
+    alone, notes = read(tmp_path, skip_bad=True), caplog.messages
+    caplog.clear()
+    monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", 2)
+    monkeypatch.setattr("dendrosearch.data.sources._SECONDS_ALONE", 0)
+    monkeypatch.setattr("dendrosearch.data.sources._BYTES_PER_SHARE", 10_000)
+    monkeypatch.setattr("dendrosearch.data.formats.markup.read_html", None)  # not for this process
+    assert read(tmp_path, skip_bad=True) == alone
+    assert caplog.messages == notes
+    with pytest.raises(DendrosearchError, match=r"20\.jsonl, line 3"):
+        read(tmp_path)

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.corpus import COMMON, TOPICS, topic_of
+from tests.corpus import COMMON, TOPICS, make_records, topic_of
+from tests.data.test_sources import write
 
 
 def test_the_best_cluster_is_on_the_querys_topic(collection):
@@ -88,3 +89,34 @@ def test_threads_get_the_answers_that_one_gets(collection):
     queries = [*COMMON.split(), *TOPICS] * 10
     with ThreadPoolExecutor(16) as pool:
         assert list(pool.map(collection.search, queries)) == list(map(collection.search, queries))
+
+
+def test_a_files_name_finds_it(build, tmp_path):
+    files = {f"notes/{each['id']}.txt": each["text"] for each in make_records(5)}
+    collection = build(write(tmp_path / "in", files | {"notes/old/Tax_Return.txt": "roof oven"}))
+    for query in ("tax", "tax return", "notes/old/Tax_Return.txt", "path:old"):
+        answer = collection.search(query)
+        assert (answer.hits[0].id, answer.suggestion) == ("notes/old/Tax_Return.txt", None)
+    assert collection.search("tax bill").hits == []
+
+
+def test_a_hit_that_is_like_no_other_document_is_its_own_best_cluster(build):
+    texts = [f"{COMMON} {record['text']}" for record in make_records()]
+    collection = build(texts=[*texts, "zanzibar winter"], max_share=1)
+    assert collection.search("zanzibar").best.doc_ids == ["120"]
+    assert collection.search("zanzibar", min_size=50).best.size == 121
+
+
+@pytest.mark.parametrize("place", [0, 7, 63, 64, 65, 127, 500, 970, 999])
+def test_a_snippet_of_a_long_text_is_around_its_match(build, place):
+    words = [f"é{at}" for at in range(1000)]
+    hit = build(texts=["first one", " ".join(words), "last one"]).search(words[place]).hits[0]
+    first = min(max(0, place - 8), 1000 - 32)
+    expected = ["…"] * (first > 0) + words[first : first + 32] + ["…"] * (first < 1000 - 32)
+    assert hit.snippet.split() == expected
+    assert [hit.snippet[start:end] for start, end in hit.highlights] == [words[place]]
+
+
+def test_a_spreadsheets_counts_of_days_are_dates(build):
+    records = [{"id": day, "text": "otters", "date": day} for day in (45658, 45808, 45809)]
+    assert [hit.id for hit in build(records).search("date:>=2025-06").hits] == ["45809"]

@@ -10,7 +10,7 @@ from dendrosearch.data.documents import as_text, find_column
 from dendrosearch.data.files import File
 from dendrosearch.data.formats.json_records import Record
 from dendrosearch.data.limits import BadRecord
-from dendrosearch.data.records import USUAL_NAMES, NoText, ReadOptions
+from dendrosearch.data.records import USUAL_NAMES, ReadOptions, no_text
 
 Row = tuple[int, Sequence[Any]]  # its number and its cells
 SAMPLED_ROWS, TITLE_ROWS = 50, 10
@@ -54,7 +54,7 @@ def _header(file: File, rows: list[Sequence[Any]], options: ReadOptions) -> tupl
             roles, below = _roles(row, options), lengths[wordiest][at + 1 :]
             is_unread = "text" not in roles and roles["title"] not in row[wordiest : wordiest + 1]
             if is_unread and sum(below) > 4 * len(below):
-                raise _no_text(file, row)
+                raise no_text(file.label, row)
             return _distinct(row), at + 1
         if len(cells) == width:  # a title row is never so full
             is_terse = lengths[wordiest][at] < min(lengths[wordiest][at + 1 :], default=0)
@@ -63,18 +63,12 @@ def _header(file: File, rows: list[Sequence[Any]], options: ReadOptions) -> tupl
             if not any(known_columns(later, options) > 1 for later in rows[at + 1 : at + 3]):
                 break
     if sum(lengths[wordiest]) < 2 * len(rows) and not options.text_field:
-        raise _no_text(file, rows[0])
+        raise no_text(file.label, rows[0])
     names = [f"column{at + 1}" for at in range(width)]
     if not options.text_field:
         names[wordiest] = "text"
         log.info("%s has no header, so its text is taken from column %d.", file.label, wordiest + 1)
     return names, 0
-
-
-def _no_text(file: File, row: Sequence[Any]) -> NoText:
-    return NoText(
-        f"{file.label} has no column of text; name one of {list(row)!r:.300} with --text-field."
-    )
 
 
 def _words(cell: object) -> int:

@@ -3,7 +3,9 @@
 import html
 import posixpath
 import re
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
@@ -22,6 +24,9 @@ _BREAKS = (
 _SURE_TAG = re.compile(r"</(p|div|a|li|td|h[1-6]|span|b|i|em|strong|body)>|<br ?/?>", re.I)
 _ENTITY = re.compile(r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});")
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.{0,20000}?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_UNDERLINED = re.compile(
+    r"(?:\.\. .*\n|[-=*#~]*[ \t]*\n){0,10}(?P<title>.{0,4}\w.{0,120})\n([-=*#~])\2{2,}[ \t]*\n"
+)
 _NOT_XML = re.compile(
     "[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#0*[xX]?0*([0-8]|1?[bcefBCEF]|1\\d);"
 )
@@ -70,14 +75,24 @@ def read_html(source: str, name: str = "") -> Page:
             _BREAKS.get(element.tag, ""),
             words.replace("\n", "\ue000") if depth_in_pre else words,
         ]
-    lines = re.sub(r"[ \ue000]*\ue001[ \ue000\ue001]*", "\n\n", " ".join("".join(pieces).split()))
-    return Page(title, re.sub(r" ?\ue000[ \ue000]*", "\n", lines).strip(), fields)
+    paragraphs = " ".join("".join(pieces).split()).split("\ue001")
+    text = _joined("\n\n", (_joined("\n", each.split("\ue000")) for each in paragraphs))
+    return Page(title, text, fields)
+
+
+def _joined(joint: str, pieces: Iterable[str]) -> str:
+    return joint.join(filter(None, map(str.strip, pieces)))
+
+
+def read_plain(text: str) -> Page:
+    """A heading that is underlined, as in reStructuredText, is the title."""
+    heading = _UNDERLINED.match(text)
+    return Page(heading["title"] if heading else "", text, {})
 
 
 def read_markdown(source: str, name: str) -> Page:
     """YAML front matter becomes fields."""
     import yaml
-    from markdown_it import MarkdownIt
 
     fields: Any = {}
     if front := _FRONT_MATTER.match(source):
@@ -87,9 +102,16 @@ def read_markdown(source: str, name: str) -> Page:
                 fields = yaml.safe_load(front[1])
     has_fields = front and fields and isinstance(fields, dict)
     body = source[front.end() :] if front and has_fields else source
-    page = read_html(MarkdownIt().enable(["table", "strikethrough"]).render(body), name)
+    page = read_html(_markdown().render(body), name)
     own = {str(key): value for key, value in fields.items()} if has_fields else {}
     return Page(str(own.pop("title", "") or page.title), page.text, own | page.fields)
+
+
+@cache
+def _markdown() -> Any:
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt().enable(["table", "strikethrough"])
 
 
 def _target(name: str, href: str) -> str:

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from dendrosearch.data.documents import Document
 from dendrosearch.data.formats.markup import read_html
@@ -14,6 +15,7 @@ _FIRST = re.compile(rf"\s*(?:<[^<>]*>\s*){{0,5}}?{_START.pattern}", re.I)
 _OPENING = re.compile(r"<([A-Za-z][\w.-]*)(?:\s[^<>]*)?>")
 _TAG = re.compile(r"<[!/A-Za-z][^<>]*>")
 
+_ENTITY, _BLANK_LINES = re.compile(r"&\w+;"), re.compile(r"\n\s*\n")
 _TITLES = ("headline", "title", "hl", "head", "doctitle", "ti", "subject")
 _BODIES = ("lp", "leadpara", "summary", "abstract", "text", "body")
 _LONGEST_FIELD = 200
@@ -66,11 +68,7 @@ def _parts(body: str) -> tuple[dict[str, str], str]:
     while opening := _OPENING.search(body, at):
         tag = opening[1].lower()
         bare.append(body[at : opening.start()])
-        closing = (
-            None
-            if tag in unclosed
-            else re.compile(f"</{re.escape(tag)}>", re.I).search(body, opening.end())
-        )
+        closing = None if tag in unclosed else _closing(tag).search(body, opening.end())
         if closing:
             parts[tag] = f"{parts.get(tag, '')}\n\n{body[opening.end() : closing.start()]}"
         else:
@@ -79,7 +77,14 @@ def _parts(body: str) -> tuple[dict[str, str], str]:
     return parts, " ".join([*bare, body[at:]])
 
 
+@lru_cache(1000)
+def _closing(tag: str) -> re.Pattern[str]:
+    return re.compile(f"</{re.escape(tag)}>", re.I)
+
+
 def _words(markup: str) -> str:
     """Entities that only TREC's own DTDs define, such as &hyph; and &blank;, become spaces."""
-    words = re.sub(r"&\w+;", " ", html.unescape(_TAG.sub(" ", markup)))
-    return re.sub(r" ?\n\s*\n ?", "\n\n", words).strip()
+    words = _TAG.sub(" ", markup).strip()
+    if "&" in words:
+        words = _ENTITY.sub(" ", html.unescape(words))
+    return "\n\n".join(paragraph.strip() for paragraph in _BLANK_LINES.split(words)).strip()

@@ -1,9 +1,7 @@
 """Where a collection's embeddings come from: a sentence model, a field of users' own, or both."""
 
 import os
-import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,13 +10,13 @@ from typing import Any, Self
 import numpy as np
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.base.errors import InputError, ModelError
-from dendrosearch.data.documents import Document, find_column
+from dendrosearch.base.errors import ModelError
+from dendrosearch.data.documents import Document
+from dendrosearch.data.vectors import vector_of
 from dendrosearch.indexer.semantic.encoder import Encoder, load_encoder
 
 USUAL_MODEL = "Xenova/all-MiniLM-L6-v2"
 MODEL_VARIABLE = "DENDROSEARCH_MODEL"  # names a copy of the recorded model that is elsewhere
-MAX_DIMENSIONS = 8192
 
 _PROBE, _PROBED = "Otters fish in cold rivers, and bread rises in a warm kitchen.", 48
 
@@ -39,6 +37,10 @@ class Semantics:
         name = _located(USUAL_MODEL if model is None else os.fspath(model))
         return cls(name, vector_field, _probe(load_encoder(name)))
 
+    @property
+    def read_options(self) -> dict[str, Any]:
+        return {"vector_field": self.vector_field, "needs_vectors": not self.model}
+
     def encoder(self) -> Encoder:
         assert self.model
         name = _located(os.environ.get(MODEL_VARIABLE) or self.model)
@@ -52,32 +54,10 @@ class Semantics:
 
     def vector(self, document: Document) -> Array:
         """Its own if it has one, or else the model's. An empty document's is empty."""
-        column = find_column(document.fields, [self.vector_field]) if self.vector_field else None
-        given = document.fields[column] if column else None
-        if given is not None and given != "":
-            return as_vector(given, f"The {column!r} of the document {document.id!r}")
-        if not self.model:
-            raise InputError(
-                f"The document {document.id!r} has no vector in {self.vector_field!r}; "
-                "give each one a vector, or name the --model that made them."
-            )
+        if document.vector:
+            return vector_of(document)
         text = f"{document.title}\n{document.text}".strip()
         return self.encoder().embed(text) if text else np.empty(0, np.float32)
-
-
-def as_vector(given: Any, what: str) -> Array:
-    """A list of numbers, or the text of one as JSON or NumPy writes it."""
-    with suppress(ValueError, TypeError, OverflowError):
-        numbers = (
-            re.split(r"[\s,;]+", given.strip("[](){} \n")) if isinstance(given, str) else given
-        )
-        vector = np.array(numbers, np.float64)
-        if vector.ndim == 1 and 2 <= len(vector) <= MAX_DIMENSIONS and np.isfinite(vector).all():
-            vector /= np.abs(vector).max() or 1
-            return np.asarray(vector / (np.linalg.norm(vector) or 1), np.float32)
-    raise InputError(
-        f"{what} must be from 2 to {MAX_DIMENSIONS:,} finite numbers, not {given!r:.60}."
-    )
 
 
 def _located(model: str) -> str:

@@ -2,14 +2,15 @@
 
 import fnmatch
 import re
-from collections.abc import Callable
-from typing import Any
+from functools import cached_property
+from itertools import chain
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.data.dates import ISO_DATE, iso_dates
-from dendrosearch.indexer.fields import field_name, field_value
+from dendrosearch.data.dates import ISO_DATE, iso_dates, serial_dates
+from dendrosearch.indexer.fields import PATH, field_name, field_value, words_in_path
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.query.syntax import Between, Filter
 
@@ -18,22 +19,62 @@ ID = "id"
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
 
 
+class _Values:
+    """A field's distinct values in each part in turn, and what is worked out from them once."""
+
+    def __init__(self, field: str, texts: list[str]) -> None:
+        self.field, self.texts = field, texts
+
+    @cached_property
+    def as_dates(self) -> "_Values":
+        return self._with(iso_dates(self.field, self.texts))
+
+    @cached_property
+    def as_serial_dates(self) -> "_Values":
+        return self._with(serial_dates(self.texts))
+
+    def order(self, bound: str) -> Array:
+        """Of each against a bound, as -1, 0 or 1.
+
+        As numbers if both are. Otherwise as far as the bound goes, so 2020-05-17 is within 2020.
+        """
+        starts = np.array(self.texts, f"U{len(bound)}")
+        orders = (starts > bound) * 1.0 - (starts < bound)
+        # "unknown" is neither before nor after a year.
+        orders[np.strings.isdigit(starts.astype("U1")) != bound[:1].isdigit()] = np.nan
+        if not _NUMBER.fullmatch(bound):
+            return orders
+        numbers, limit = self._numbers, float(bound)
+        return np.where(np.isnan(numbers), orders, (numbers > limit) * 1.0 - (numbers < limit))
+
+    @cached_property
+    def _numbers(self) -> Array:
+        return np.array([float(text) if _NUMBER.fullmatch(text) else np.nan for text in self.texts])
+
+    def _with(self, forms: dict[str, str]) -> "_Values":
+        return (
+            _Values(self.field, [forms.get(each, each) for each in self.texts]) if forms else self
+        )
+
+
+_known: WeakKeyDictionary[Index, dict[str, _Values]] = WeakKeyDictionary()
+
+
 def passing(index: Index, clause: Filter | Between) -> Array:
     """A mask of the documents. A list passes if any of its members does."""
-    if clause.field == ID and isinstance(clause, Filter) and "*" not in clause.pattern:
+    if isinstance(clause, Filter) and "*" not in clause.pattern:
+        if clause.field != ID:
+            return having(index, clause.field, clause.pattern)
         is_it: Array = np.arange(len(index)) == index.catalog.ids.find([clause.pattern])
         return is_it
-    start = field_value(clause.pattern).partition("*")[0] if isinstance(clause, Filter) else ""
-    test = _pattern if isinstance(clause, Filter) else _range
+    values = _values_of(index, clause.field)
+    passes = _like(clause, values) if isinstance(clause, Filter) else _within(clause, values)
     if clause.field == ID:
-        ids = list(map(field_value, index.catalog.ids.tolist()))
-        return np.array(list(map(test(clause, ids), ids)))
+        return passes
     held = [part.segment.field_index for part in index.parts]
-    found = [fields.values_from(clause.field, start) for fields in held]
-    accepts = test(clause, [value for values in found for value in values.values()])
+    ends = np.cumsum([len(fields.keys_from(clause.field)) for fields in held])
     return index.mask(
-        fields.rows_of(key for key, value in values.items() if accepts(value))
-        for fields, values in zip(held, found)
+        fields.rows_with(clause.field, own) for fields, own in zip(held, np.split(passes, ends))
     )
 
 
@@ -46,29 +87,41 @@ def having(index: Index, field: str, value: object) -> Array:
     )
 
 
-def _pattern(clause: Any, values: list[str]) -> Callable[[str], bool]:
-    expression = re.compile(
-        fnmatch.translate(re.sub(r"[\[?]", r"[\g<0>]", field_value(clause.pattern)))
+def in_path(index: Index, text: str) -> Array | None:
+    """A mask of the files that have all of a text's words in their path, if there are any."""
+    mask = None
+    for word in words_in_path(text) if PATH in index.field_names else ():
+        mask = having(index, PATH, word) & (True if mask is None else mask)
+        if not mask.any():
+            return None
+    return mask
+
+
+def _values_of(index: Index, field: str) -> _Values:
+    known = _known.setdefault(index, {})
+    if field not in known and field == ID:
+        known[ID] = _Values(ID, list(map(str.casefold, index.catalog.ids.tolist())))
+    elif field not in known:
+        held = (part.segment.field_index.values_of(field) for part in index.parts)
+        known[field] = _Values(field, list(chain.from_iterable(held)))
+    return known[field]
+
+
+def _like(clause: Filter, values: _Values) -> Array:
+    glob = re.sub(r"[\[?]", r"[\g<0>]", field_value(clause.pattern))
+    return np.fromiter(
+        map(bool, map(re.compile(fnmatch.translate(glob)).match, values.texts)), bool
     )
-    return lambda value: bool(expression.match(value))
 
 
-def _range(clause: Any, values: list[str]) -> Callable[[str], bool]:
-    """Between dates, `values` that are dates in other forms count as those."""
+def _within(clause: Between, values: _Values) -> Array:
+    """Between dates, values that are dates in other forms count as those."""
     ends = (clause.low, 1, clause.excludes_low), (clause.high, -1, clause.excludes_high)
     bounds = [(field_value(bound), side, excludes) for bound, side, excludes in ends if bound]
-    is_dated = all(ISO_DATE.fullmatch(bound) for bound, *_ in bounds)
-    dates = iso_dates(clause.field, values) if is_dated else {}
-    return lambda value: all(
-        side * _compare(dates.get(value, value), bound) >= excludes
-        for bound, side, excludes in bounds
-    )
-
-
-def _compare(value: str, bound: str) -> float:
-    """As numbers if both are. Otherwise as far as the bound goes, so 2020-05-17 is within 2020."""
-    if _NUMBER.fullmatch(value) and _NUMBER.fullmatch(bound):
-        return (float(value) > float(bound)) - (float(value) < float(bound))
-    if value[:1].isdigit() != bound[:1].isdigit():
-        return np.nan  # "unknown" is neither before nor after a year
-    return (value[: len(bound)] > bound) - (value[: len(bound)] < bound)
+    if all(ISO_DATE.fullmatch(bound) for bound, *_ in bounds):
+        is_sure = "date" in clause.field or any("-" in bound for bound, *_ in bounds)
+        values = values.as_dates.as_serial_dates if is_sure else values.as_dates
+    passes = np.ones(len(values.texts), np.bool_)
+    for bound, side, excludes in bounds:
+        passes &= side * values.order(bound) >= excludes
+    return passes

@@ -1,7 +1,6 @@
 """From the text of a query to its terms and its constraints."""
 
 import re
-from collections import Counter
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ import numpy as np
 from dendrosearch.base.arrays import Array
 from dendrosearch.indexer.fields import TEXT_FIELDS
 from dendrosearch.indexer.index import Index
-from dendrosearch.retrieval.query.filters import ID
+from dendrosearch.retrieval.query.filters import ID, in_path
 from dendrosearch.retrieval.query.matching import Matcher, without_pairs
 from dendrosearch.retrieval.query.sequences import titled, with_title
 from dendrosearch.retrieval.query.syntax import Combination, Loose, parse
@@ -26,6 +25,7 @@ class Query(NamedTuple):
     terms: Terms  # what the hits are ranked by
     matches: Array | None = None  # if it has operators, a mask of the only possible hits
     vector: Array | None = None  # its embedding, if that is not to be made from the text
+    files: Array | None = None  # a mask of those that it names
 
 
 def plain_query(index: Index, text: str) -> Query:
@@ -41,7 +41,7 @@ def interpret(index: Index, text: str) -> Query:
     if clause is None and without_pairs(text)[1]:
         clause = Combination("", (Loose(text),))
     if clause is None or len(with_title(index, titled(index, plain.terms.sequence), text)):
-        return plain
+        return plain._replace(files=in_path(index, text))
     matcher = Matcher(index)
     matches = matcher.matches(clause)
     return Query(text, matcher.terms(), matches)
@@ -60,9 +60,10 @@ def with_known_fields(index: Index, text: str) -> str:
 
 def like(index: Index, document: int) -> Query:
     """A query for more documents like this one: its heaviest terms that others have too."""
-    [(_, title, text, *_)] = index.documents(np.array([document]))
-    counts = Counter(index.analyzer.terms(f"{title}\n{title}\n{text}"))
-    numbers, weights = index.find_terms(list(counts)), 1 + np.log(list(counts.values()))
+    [((segment, _, catalog_numbers), row)] = index.places(np.array([document]))
+    own = segment.terms_in(2 * row), segment.terms_in(2 * row + 1)
+    local, counts = np.unique(np.concatenate([own[0], *own]), return_counts=True)  # the title twice
+    numbers, weights = catalog_numbers[local], 1 + np.log(counts)
     worth = weights * index.idf[numbers] * (index.catalog.frequencies[numbers] > 1)
     best = np.argsort(-worth, kind="stable")[:TERMS_OF_A_DOCUMENT]
     terms = plain_terms(index, "", dict(zip(numbers[best].tolist(), weights[best])))

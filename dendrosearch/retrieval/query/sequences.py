@@ -37,11 +37,8 @@ def titled(index: Index, sequence: Array) -> Array:
 
 def with_title(index: Index, documents: Array, text: str) -> Array:
     """Those of the documents whose title is this text, but for spacing."""
-    title, (parts, rows) = " ".join(text.split()), index.locate(documents)
-    titles = (
-        index.parts[part].segment.title(row) for part, row in zip(parts.tolist(), rows.tolist())
-    )
-    return documents.compress([other == title for other in titles])
+    title, places = " ".join(text.split()), index.places(documents)
+    return documents.compress([part.segment.title(row) == title for part, row in places])
 
 
 @kernel

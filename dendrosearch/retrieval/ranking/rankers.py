@@ -11,10 +11,16 @@ from dendrosearch.base.errors import InputError
 from dendrosearch.base.kernels import kernel
 from dendrosearch.base.selecting import best_first
 from dendrosearch.clustering.tree import Tree
+from dendrosearch.data.vectors import as_vector
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.semantic.embeddings import Embeddings
-from dendrosearch.indexer.semantic.model import as_vector
-from dendrosearch.retrieval.options import EMBEDDING_RANKERS, LINK_RANKERS, RANKERS, SearchOptions
+from dendrosearch.retrieval.options import (
+    CLUSTER_RANKERS,
+    EMBEDDING_RANKERS,
+    LINK_RANKERS,
+    RANKERS,
+    SearchOptions,
+)
 from dendrosearch.retrieval.query.interpreting import Query
 from dendrosearch.retrieval.query.sequences import titled, with_title
 from dendrosearch.retrieval.ranking.links import hubs_and_authorities, with_pagerank
@@ -64,13 +70,15 @@ class Ranker:
             own = bm25(self.index, terms, BM25() if name == "bm25" else OWN_WORDS)
         else:
             own = cosine(self.index, terms)
+        if query.files is not None and name in CLUSTER_RANKERS:
+            _lift_files(own, query.files)
         limits = [mask for mask in (query.matches, scope) if mask is not None]
         allowed = reduce(np.logical_and, limits) if limits else None
         if allowed is not None:
             own *= allowed
         matches = own if query.matches is None or allowed is None else allowed
 
-        if name in ("default", "lexical"):
+        if name in CLUSTER_RANKERS:
             embeddings = self.index.embeddings if name == "default" else None
             scores = self._blend(own, query, allowed, embeddings)
         elif name == "semantic":
@@ -123,6 +131,12 @@ class Ranker:
             return with_pagerank(similarities, links, weight).astype(np.float32)
         hubs, authorities = hubs_and_authorities(similarities, links)
         return (hubs if options.ranker == "hubs" else authorities).astype(np.float32)
+
+
+def _lift_files(own: Array, is_named: Array) -> None:
+    """A name that one file has is worth as much as the best match, and a common one less."""
+    rarity = np.log1p(len(own) / np.count_nonzero(is_named)) / np.log1p(len(own))
+    own[is_named] += rarity * max(own.max(), 1)
 
 
 @kernel

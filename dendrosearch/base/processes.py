@@ -1,0 +1,65 @@
+"""Parallel work that holds the GIL, as parsers do: other processes of this machine."""
+
+import logging
+import multiprocessing
+import signal
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from logging.handlers import BufferingHandler
+from typing import Any, Self, TypeVar
+
+from dendrosearch.base.errors import DendrosearchError
+from dendrosearch.base.progress import log
+from dendrosearch.base.threads import in_order, thread_count
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MOST_PROCESSES = 8  # each takes about 100 MB
+_IDLE_SECONDS = 10  # after which one ends, so that none outlives a parent that was killed
+
+
+class Processes:
+    """They start on first use. Unlike the standard library's, loky's never run `__main__` again."""
+
+    def __init__(self) -> None:
+        is_barred = multiprocessing.current_process().daemon  # from having children
+        self.count = 1 if is_barred else min(thread_count(), _MOST_PROCESSES)
+        self._pool: Any = None
+        self._told: set[tuple[int, str]] = set()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._pool:
+            self._pool.shutdown(kill_workers=True)
+
+    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """What the work logs is logged here, each note once."""
+        from loky import BrokenProcessPool, ProcessPoolExecutor
+
+        self._pool = self._pool or ProcessPoolExecutor(
+            self.count, timeout=_IDLE_SECONDS, initializer=_leave_interrupts_to_the_parent
+        )
+        try:
+            for result, notes in in_order(self._pool, self.count, partial(_noting, work), items):
+                for note in notes:
+                    if note not in self._told:
+                        self._told.add(note)
+                        log.log(*note)
+                yield result
+        except BrokenProcessPool:
+            raise DendrosearchError(
+                "A helper process crashed or ran out of memory; NUMBA_NUM_THREADS=1 starts none."
+            ) from None
+
+
+def _leave_interrupts_to_the_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def _noting(work: Callable[[Item], Result], item: Item) -> tuple[Result, list[tuple[int, str]]]:
+    log.handlers = [held := BufferingHandler(10**9)]
+    log.setLevel(logging.DEBUG)
+    return work(item), [(note.levelno, note.getMessage()) for note in held.buffer]

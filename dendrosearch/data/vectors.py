@@ -1,0 +1,60 @@
+"""Users' own embeddings, as tables and JSON hold them."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array
+from dendrosearch.base.errors import InputError
+from dendrosearch.data.documents import Document, find_column
+from dendrosearch.data.limits import BadRecord
+
+MAX_DIMENSIONS = 8192
+
+
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
+
+
+def with_vector(document: Document, field: str, is_required: bool) -> Document:
+    """Move its vector out of its fields, where it would be slow to store and of no use to show."""
+    fields = dict(document.fields)
+    given = fields.pop(find_column(fields, [field]) or field, None)
+    if given is not None and (not isinstance(given, str) or given):
+        try:
+            vector = as_vector(given, f"the {field!r} of the document {document.id!r}")
+        except InputError as error:
+            raise BadRecord(str(error).removesuffix(".")) from None
+        return document._replace(fields=fields, vector=vector.astype("<f2").tobytes())
+    if is_required:
+        raise BadRecord(
+            f"the document {document.id!r} has no vector in {field!r}, and there is no --model to "
+            f"make one (its other fields are {', '.join(map(str, fields)) or 'none'})"
+        )
+    return document._replace(fields=fields)
+
+
+def vector_of(document: Document) -> Array:
+    """Empty if it brought none."""
+    return np.frombuffer(document.vector, "<f2").astype(np.float32)
+
+
+def as_vector(given: Any, what: str) -> Array:
+    """A list of numbers, or the text of one, at unit length."""
+    with suppress(ValueError, TypeError, OverflowError):
+        vector = np.array(_numbers_in(given) if isinstance(given, str) else given, np.float64)
+        if vector.ndim == 1 and 2 <= len(vector) <= MAX_DIMENSIONS and np.isfinite(vector).all():
+            vector /= np.abs(vector).max() or 1
+            return np.asarray(vector / (np.linalg.norm(vector) or 1), np.float32)
+    raise InputError(
+        f"{what} must be from 2 to {MAX_DIMENSIONS:,} finite numbers, not {given!r:.60}."
+    )
+
+
+def _numbers_in(text: str) -> list[str]:
+    """Where no point shows and something else divides the numbers, commas are decimal ones."""
+    text = text.strip("[](){} \n")
+    if "." not in text and re.search(r"[\s;]", text):
+        text = _DECIMAL_COMMA.sub(".", text)
+    return text.replace(",", " ").replace(";", " ").split()
