@@ -95,14 +95,14 @@ def listed(flag: str, name: str, kind: type, help: str) -> Callable[[Any], Any]:
 
 
 def open_collection(folder: Path, stop_labels: Path | None = None) -> "Collection":
-    _start_numba()
+    start_numba()
     from dendrosearch import Collection
     from dendrosearch.data.text import read_list
 
     return Collection.open(folder, stop_labels=read_list(stop_labels) if stop_labels else ())
 
 
-def _start_numba() -> None:
+def start_numba() -> None:
     """Numba imports SciPy's BLAS only to see if it is there, which takes a fifth of a search.
 
     No kernel here uses it, so it is hidden for that moment.

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from dendrosearch.base.arrays import Array, Rows, offsets_of
 from dendrosearch.base.blocks import Blocks, Matrix, even_spans, spans_between
@@ -76,6 +75,8 @@ def connected_parts(graph: Bipartite) -> list[Bipartite]:
 
 def _leaders(first: Array, second: Array, size: int) -> Array:
     """For each vertex, the lowest one that some edges connect it to."""
+    from scipy.sparse.csgraph import connected_components
+
     edges = sparse.coo_matrix((np.ones(len(first), np.float32), (first, second)), (size, size))
     labels = connected_components(edges, directed=False)[1]
     leaders: Array = np.unique(labels, return_index=True)[1][labels]

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-import fastcluster
 import numpy as np
 
 from dendrosearch.base.arrays import Array
@@ -36,6 +35,8 @@ def compare_every_pair(scorer: Scorer) -> EveryPair:
 
 def merge_every_pair(pairs: EveryPair, linkage: str) -> tuple[Array, Array]:
     """The merges, as pairs of points, and their heights. This uses up the distances."""
+    import fastcluster
+
     distances, size, lowest = pairs
     is_geometric = LINKAGES[linkage].is_geometric
     with stage("Merging"):

@@ -68,6 +68,8 @@ def as_text(value: object, depth: int = 0) -> str:
     """A cell as text. Tables turn the id 1 into 1.0 and an empty cell into NaN."""
     if isinstance(value, str):
         return value
+    if type(value) is int:  # common, and spared the slower tests
+        return str(value)
     if value is None or (isinstance(value, Real) and value != value):
         return ""
     if isinstance(value, bytes):

@@ -4,8 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import chain, groupby
+from itertools import chain, groupby, repeat
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from dendrosearch.data.documents import as_text
 MAX_VALUE_LENGTH = 500  # a longer value is kept, but no filter finds it
 _LONGEST_NUMBER_LIST = 16  # more is an embedding, which nobody filters by
 LINKS, SOURCE, ADDED, PATH = "links", "source", "added", "path"
+_LISTS = list | tuple | set | frozenset | np.ndarray
 TEXT_FIELDS = ("text", "title")  # the searched ones; sorted, as Whoosh needs
 
 
@@ -76,18 +76,22 @@ def index_fields(
     paths: Mapping[str, list[int]],
 ) -> FieldIndex:
     """Each row also has a value of each `implicit` field, unless the documents use that name."""
-    name_of = cache(field_name)
-    rows_by_key: dict[bytes, list[int]] = defaultdict(list)
-    links: list[tuple[int, str]] = []
+    rows_by_text: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for row, record in enumerate(fields):
         for column, held in record.items():
-            name = name_of(column)
-            for member in members_of(held):
-                if name == LINKS:
-                    links.append((row, as_text(member).strip()))
-                if 0 < len(value := field_value(member)) <= MAX_VALUE_LENGTH:
-                    rows_by_key[f"{name}:{value}".encode(errors="replace")].append(row)
-    names = set(map(name_of, set().union(*fields)))
+            own = rows_by_text[column]
+            for text in [held] if type(held) is str else map(as_text, members_of(held)):
+                own[text].append(row)
+
+    rows_by_key: dict[bytes, list[int]] = defaultdict(list)
+    links: list[tuple[int, str]] = []
+    for name, own in zip(map(field_name, rows_by_text), rows_by_text.values()):
+        for text, holders in own.items():
+            if name == LINKS:
+                links += zip(holders, repeat(text.strip()))
+            if 0 < len(value := field_value(text)) <= MAX_VALUE_LENGTH:
+                rows_by_key[f"{name}:{value}".encode(errors="replace")] += holders
+    names = set(map(field_name, rows_by_text))
     for name in implicit.keys() - names:
         for value, run in groupby(range(len(fields)), implicit[name].__getitem__):
             rows_by_key[f"{name}:{field_value(value)}".encode(errors="replace")] += run
@@ -107,7 +111,7 @@ def index_fields(
 
 
 def members_of(held: Any) -> Iterable[object]:
-    if not isinstance(held, list | tuple | set | frozenset | np.ndarray):
+    if not isinstance(held, _LISTS):
         return [held]
     is_vector = len(held) > _LONGEST_NUMBER_LIST and all(
         isinstance(x, float | np.floating) for x in held

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import quote
 
 from flask import Blueprint, g, redirect, render_template, request
 from flask.typing import ResponseReturnValue
@@ -96,11 +95,17 @@ def pieces(hit: Hit) -> Iterator[tuple[str, bool]]:
 
 @blueprint.app_template_filter()
 def passage(hit: Hit) -> str:
-    """The end of an address at which browsers scroll to a hit's first match, and mark it."""
+    """A few words from a hit's first match on, unless its snippet is its opening."""
     if not (hit.highlights and hit.snippet.startswith("…")):
         return ""
-    words = hit.snippet[hit.highlights[0][0] :].partition("…")[0].split()[:4]
-    return "#:~:text=" + quote(" ".join(words), "").replace("-", "%2D")
+    return " ".join(hit.snippet[hit.highlights[0][0] :].partition("…")[0].split()[:8])[:100]
+
+
+@blueprint.app_template_filter()
+def around(text: str, words: str) -> tuple[str, str, str]:
+    """The text before the first place that has these words, that place, and the rest."""
+    found = words and re.search(r"\s+".join(map(re.escape, words[:100].split())), text)
+    return (text[: found.start()], found[0], text[found.end() :]) if found else (text, "", "")
 
 
 @blueprint.app_template_test()

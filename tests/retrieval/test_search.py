@@ -101,8 +101,9 @@ def test_a_files_name_finds_it(build, tmp_path):
 
 
 def test_a_hit_that_is_like_no_other_document_is_its_own_best_cluster(build):
-    texts = [f"{COMMON} {record['text']}" for record in make_records()]
-    collection = build(texts=[*texts, "zanzibar winter"], max_share=1)
+    collection = build(texts=[*(record["text"] for record in make_records()), "zanzibar"])
+    chain = [[0, 1, 1, 2], *([at + 1, 120 + at, 1 + at, at + 2] for at in range(1, 120))]
+    collection.import_tree({"leaves": list(range(121)), "linkage": chain})
     assert collection.search("zanzibar").best.doc_ids == ["120"]
     assert collection.search("zanzibar", min_size=50).best.size == 121
 

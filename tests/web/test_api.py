@@ -1,5 +1,7 @@
 import csv
+import html
 import io
+import re
 import shutil
 from dataclasses import fields
 
@@ -16,6 +18,7 @@ from dendrosearch.retrieval.options import GROUPINGS, RANKERS, STRATEGIES
 from dendrosearch.web import asking, create_app
 from dendrosearch.web.api import description
 from tests.corpus import COMMON
+from tests.data.test_sources import write
 from tests.web.conftest import MARKUP, site_records
 
 SPEC = description()
@@ -183,3 +186,13 @@ def test_links_stay_below_a_mount_point(client):
         for tag in soup.select("[href], [src], form")
     ]
     assert all(target.startswith(("/find/", "#", "https://example.org/")) for target in targets)
+
+
+def test_a_hit_opens_at_its_match_and_shows_its_file(tmp_path):
+    text = "Notes\n=====\n" + "filler " * 100 + "otters <b>swim</b>\n\nfar" + " filler" * 100
+    Collection.build(write(tmp_path / "in", {"a/b.txt": text}), tmp_path / "c")
+    client = create_app(tmp_path / "c").test_client()
+    page = client.get("/?q=otters").text
+    assert '<span class="source">a/b.txt</span>' in page
+    address = html.unescape(re.search(r'href="(/document[^"]*)#match"', page)[1])
+    assert '<mark id="match">otters &lt;b&gt;swim&lt;/b&gt;\n\nfar' in client.get(address).text

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.blocks import Matrix
@@ -48,6 +47,8 @@ def c_means(
 
 
 def memberships_in(centres: Array, points: Matrix, fuzziness: float, norms: Array) -> Array:
+    from scipy.special import softmax
+
     degrees: Array = softmax(np.log(_distances(centres, points, norms)) / (1 - fuzziness), axis=1)
     return degrees
 

@@ -5,11 +5,14 @@ import numpy as np
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import ModelError
 from dendrosearch.base.selecting import best_first, of_highest
+from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.semantic.embeddings import Embeddings
 from dendrosearch.retrieval.query.interpreting import Query
+from dendrosearch.retrieval.query.terms import UNKNOWN
 
 MEANING = 0.45  # its share of a score
 FEEDBACK_DEPTH = 10  # the hits that stand in for a query that cannot be embedded
+RAREST_WORDS, ONE_USE = 4, 0.45  # the latter is BM25's share of a term's idf for a count of 1
 LEAST_LEAD = 0.2  # of the best cosine over the mean, if no word of the query vouches for it
 
 
@@ -19,16 +22,22 @@ def by_meaning(embeddings: Embeddings, query: Query, words: Array) -> Array:
     return embeddings.cosines(_centre(embeddings, words) if vector is None else vector)
 
 
-def with_meaning(
-    embeddings: Embeddings, query: Query, words: Array, allowed: Array | None
-) -> Array:
+def with_meaning(index: Index, query: Query, words: Array, allowed: Array | None) -> Array:
     """Cosines count from their mean to their best, since each model has a range of its own."""
-    leads = by_meaning(embeddings, query, words)
+    leads = by_meaning(index.required_embeddings(), query, words)
     leads = (leads - leads.mean()).clip(0) * (1 if allowed is None else allowed)
     if query.vector is None and not words.any() and leads.max() < LEAST_LEAD:
         return words
-    scores: Array = (1 - MEANING) * of_highest(words) + MEANING * of_highest(leads)
+    by_words = words / max(words.max(), _fair_score(index, query), np.float32(1e-9))
+    scores: Array = (1 - MEANING) * by_words + MEANING * of_highest(leads)
     return scores
+
+
+def _fair_score(index: Index, query: Query) -> np.float32:
+    """Of a document with each of the rarest few words once. A best match below it is a poor one."""
+    terms = query.terms.sequence
+    rarities = np.where(terms == UNKNOWN, np.log1p(2 * len(index)), index.bm25_idf[terms])
+    return np.float32(ONE_USE * np.sort(rarities)[-RAREST_WORDS:].sum())
 
 
 def _own_vector(embeddings: Embeddings, query: Query) -> Array | None:

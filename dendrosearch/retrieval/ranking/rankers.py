@@ -13,7 +13,6 @@ from dendrosearch.base.selecting import best_first
 from dendrosearch.clustering.tree import Tree
 from dendrosearch.data.vectors import as_vector
 from dendrosearch.indexer.index import Index
-from dendrosearch.indexer.semantic.embeddings import Embeddings
 from dendrosearch.retrieval.options import (
     CLUSTER_RANKERS,
     EMBEDDING_RANKERS,
@@ -79,8 +78,7 @@ class Ranker:
         matches = own if query.matches is None or allowed is None else allowed
 
         if name in CLUSTER_RANKERS:
-            embeddings = self.index.embeddings if name == "default" else None
-            scores = self._blend(own, query, allowed, embeddings)
+            scores = self._blend(own, query, allowed, name == "default")
         elif name == "semantic":
             scores = by_meaning(self.index.required_embeddings(), query, own).clip(0)
         elif name in ("bm25", "cosine"):
@@ -92,14 +90,14 @@ class Ranker:
         return Ranking(scores, matches)
 
     def _blend(
-        self, own: Array, query: Query, allowed: Array | None, embeddings: Embeddings | None
+        self, own: Array, query: Query, allowed: Array | None, may_use_meaning: bool
     ) -> Array:
         sources = best_first(own, SOURCE_DEPTH)
         top = sources[:PAIR_DEPTH]
         own[top] += PAIR_WEIGHT * adjacent_pairs(self.index, query.terms, OWN_WORDS, top)
         words = own
-        if embeddings:
-            own = with_meaning(embeddings, query, own, allowed)
+        if may_use_meaning and self.index.embeddings:
+            own = with_meaning(self.index, query, own, allowed)
             sources = top = best_first(own, SOURCE_DEPTH)
         if len(sources) == 0:
             return own
