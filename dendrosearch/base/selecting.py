@@ -8,14 +8,13 @@ from dendrosearch.base.kernels import kernel
 
 def best_first(scores: Array, count: int) -> Array:
     """The documents with the highest positive scores. Of equals, the first by id comes first."""
-    candidates = _at_least_top(scores, min(count, len(scores)))
-    best: Array = candidates[np.argsort(-scores[candidates], kind="stable")[:count]]
-    return best
+    keys = np.sort(_at_least_top(scores, min(count, len(scores))))  # far quicker than argsort
+    return keys[:count].astype(np.int32)
 
 
 @kernel
 def _at_least_top(scores: Array, count: int) -> Array:
-    """A few more documents than the top `count`, in their own order, without sorting any.
+    """A few more documents than the top `count`, each as its negated score's bits and then its own.
 
     The bits of a positive float rise with it, so a histogram of the high bits finds a cut-off.
     """
@@ -37,11 +36,11 @@ def _at_least_top(scores: Array, count: int) -> Array:
         seen += histogram[level]
     cutoff = max(1, level << shift)
 
-    chosen, n = np.empty(seen * stretch, np.int32), 0
+    chosen, n = np.empty(seen * stretch + 1, np.int64), 0
     for i in range(len(peaks)):
         if peaks[i] >= cutoff:
             for document in range(i * stretch, min((i + 1) * stretch, len(bits))):
-                chosen[n] = document
+                chosen[n] = -np.int64(bits[document]) << 32 | document
                 n += bits[document] >= cutoff
     return chosen[:n]
 

@@ -1,6 +1,7 @@
 """The index of a segment's other fields, for filters and for ranking by links."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -58,7 +59,7 @@ def field_value(value: object) -> str:
 
 
 def words_in_path(path: str) -> set[str]:
-    return set(re.findall(r"[^\W_]+", path.casefold()))
+    return set(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", path).casefold()))
 
 
 def path_words(ids: Sequence[str], sources: Sequence[str]) -> dict[str, list[int]]:

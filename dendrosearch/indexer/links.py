@@ -24,7 +24,7 @@ def resolve_links(ids: Strings, segments: Sequence[tuple[FieldIndex, Array]]) ->
     sources = np.concatenate([documents[fields.link_sources] for fields, documents in segments])
     if len(sources) == 0:
         return Links(sources, sources, np.empty(0))
-    targets = np.concatenate([ids.find(fields.link_targets.tolist()) for fields, _ in segments])
+    targets = np.concatenate([ids.find_all(fields.link_targets) for fields, _ in segments])
     is_real = (sources >= 0) & (targets >= 0) & (sources != targets)
     pairs = np.unique(sources[is_real].astype(np.int64) * n + targets[is_real])
     sources, targets = (side.astype(np.int32) for side in np.divmod(pairs, n))

@@ -31,7 +31,9 @@ def hubs_and_authorities(similarities: Array, links: Links) -> tuple[Array, Arra
     hubs = authorities = np.ones(len(members))
     for _ in range(_ROUNDS):
         authorities = of_highest(np.bincount(targets, hubs[sources], len(members)))
-        hubs = of_highest(np.bincount(sources, authorities[targets], len(members)))
+        hubs, before = of_highest(np.bincount(sources, authorities[targets], len(members))), hubs
+        if np.abs(hubs - before).max(initial=0) < 1e-8:
+            break
     # Hits that the links say nothing about come after the others, by similarity.
     scores = np.tile(1e-3 * of_highest(similarities), (2, 1))
     scores[:, members] += np.round([hubs, authorities], 6)
