@@ -60,3 +60,11 @@ def test_a_bad_vector_can_be_skipped(build, jsonl):
     jsonl([records[0] | {"v": [1, None]}, records[1] | {"v": [5, 1]}, *records[2:]])
     changes = collection.sync(skip_bad=True)
     assert (changes.updated, changes.removed, changes.skipped) == (1, 0, 1)
+
+
+@pytest.mark.parametrize("left", [[], [each | {"text": "-"} for each in RECORDS[14:]]])
+def test_one_of_several_sources_does_not_lose_all(build, jsonl, left):
+    collection = build([jsonl(RECORDS[:14], "a.jsonl"), jsonl(RECORDS[14:], "b.jsonl")])
+    jsonl(left, "b.jsonl")
+    with pytest.raises(RefusedError, match=r"b\.jsonl has none of its documents left"):
+        collection.sync()

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -56,3 +59,14 @@ def test_blocks_are_packed_as_one_matrix(split, tmp_path):
     matrix, blocks = split
     write_pack(tmp_path / "pack", blocks.in_pieces())
     assert (read_pack(map_file(tmp_path / "pack"), Rows).to_scipy(300) != matrix).nnz == 0
+
+
+def test_helper_processes_end_with_a_parent_that_is_killed():
+    program = """
+import os, signal
+from dendrosearch.base.processes import Processes
+next(results := Processes().map(bytes, [10**7] * 9))
+os.kill(os.getpid(), signal.SIGKILL)
+"""
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
+    assert ended.returncode == -9  # and they have all let go of its output

@@ -187,7 +187,8 @@ def test_a_grid_takes_both_new_similarities(build, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "written", ["[3, 4.0]", "[3. 4.]", "3;4", "0,3;0,4", "0,3 0,4", "3,4", np.array([3e30, 4e30])]
+    "written",
+    ["[3, 4.0]", "[3. 4.]", "3;4", "0,3;0,4", "0,3 0,4", "3,4", "3,\n4", np.array([3e30, 4e30])],
 )
 def test_a_vector_may_be_written_as_tables_hold_it(build, written):
     collection = build([{"id": "a", "text": "otters", "v": written}], vector_field="v")

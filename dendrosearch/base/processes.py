@@ -2,10 +2,14 @@
 
 import logging
 import multiprocessing
+import os
 import signal
+import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from logging.handlers import BufferingHandler
+from threading import Thread
 from typing import Any, Self, TypeVar
 
 from dendrosearch.base.errors import DendrosearchError
@@ -16,7 +20,6 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MOST_PROCESSES = 8  # each takes about 100 MB
-_IDLE_SECONDS = 10  # after which one ends, so that none outlives a parent that was killed
 
 
 class Processes:
@@ -40,7 +43,7 @@ class Processes:
         from loky import BrokenProcessPool, ProcessPoolExecutor
 
         self._pool = self._pool or ProcessPoolExecutor(
-            self.count, timeout=_IDLE_SECONDS, initializer=_leave_interrupts_to_the_parent
+            self.count, initializer=_follow, initargs=[os.getpid()]
         )
         try:
             for result, notes in in_order(self._pool, self.count, partial(_noting, work), items):
@@ -55,8 +58,19 @@ class Processes:
             ) from None
 
 
-def _leave_interrupts_to_the_parent() -> None:
+def _follow(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and end when it does, however that ends."""
+    import psutil
+
+    def watch() -> None:
+        with suppress(psutil.Error):
+            process = psutil.Process(parent)
+            while process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
+        os._exit(0)
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=watch, daemon=True).start()
 
 
 def _noting(work: Callable[[Item], Result], item: Item) -> tuple[Result, list[tuple[int, str]]]:

@@ -1,5 +1,6 @@
 """Adding, updating and removing documents, each time in one publish."""
 
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
@@ -12,6 +13,7 @@ from dendrosearch.base.errors import InputError, RefusedError, check_range, coun
 from dendrosearch.base.progress import log
 from dendrosearch.collection.contents import Held, Reading
 from dendrosearch.collection.indexing import report_repeated_ids, write_segments
+from dendrosearch.collection.losses import Origin, check_sources, holders_of, refusal
 from dendrosearch.collection.mending import Mending
 from dendrosearch.collection.readings import BY_HAND, Readings
 from dendrosearch.collection.snapshot import Snapshot
@@ -19,7 +21,7 @@ from dendrosearch.data.documents import Document, Sources
 from dendrosearch.data.places import is_missing
 from dendrosearch.store.transaction import Transaction
 
-FEW = 5  # a source with more documents does not lose them all but by mistake
+_WORD = re.compile(r"[^\W_]")
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,8 @@ class Change:
         self._readings = Readings(snapshot.contents.readings)
         self._differs: dict[str, bool] = {}  # for each id that was read, by its last record
         self._repeated: list[str] = []
-        self._emptied: list[str] = []  # the documents that had text and now have none
+        self._emptied: set[str] = set()  # the documents that had words and now have none
+        self._alive: set[Origin] = set()  # the files that still give a document
         self._written: set[str] = set()
         self._has_moved = False  # a document is as it was, but now belongs to another reading
         self._segments: list[Held] = []
@@ -57,6 +60,8 @@ class Change:
         self, sources: Sources, prefix: str | None, follow: bool, options: dict[str, Any]
     ) -> Changes:
         name = f"input-{self._snapshot.manifest.generation + 1}"  # so that made-up ids are new ones
+        if "vector_field" in options:
+            raise InputError("The field of the vectors is chosen when a collection is built.")
         semantics = self._snapshot.contents.semantics
         options = options | (semantics.read_options if semantics else {})
         documents = self._readings.read(sources, options, name, prefix or "", follow)
@@ -89,7 +94,7 @@ class Change:
                 "The collection has no recorded sources; it came from records or a pipe."
             )
         if (missing := readings.missing()) and not force:
-            raise _refusal(f"The source {missing[0]} is missing")
+            raise refusal(f"The source {missing[0]} is missing")
         readings.forget(is_missing)
         documents = (each for own in readings.recorded for each in self._again(own, skip_bad))
         self._take(self._apart_from_each_other(filter(self._is_followed, documents)), moves=False)
@@ -109,17 +114,13 @@ class Change:
         report_repeated_ids(repeated, reading.options["unique_ids"])
 
     def _check_losses(self, gone: Array, max_lost: float) -> None:
-        keys = self._index.readings
-        lost, held = np.bincount(keys[gone], minlength=keys.max() + 1), np.bincount(keys)
-        count, total = len(gone) + len(self._emptied), held[1:].sum()
-        if count > max_lost * total:
+        lost = np.append(gone, self._index.catalog.ids.find(self._emptied))
+        if len(lost) > max_lost * (total := np.count_nonzero(self._index.readings)):
             what = "the text of " * bool(self._emptied)
-            raise _refusal(
-                f"The sources no longer have {what}{count:,} of their {total:,} documents"
+            raise refusal(
+                f"The sources no longer have {what}{len(lost):,} of their {total:,} documents"
             )
-        for reading in self._readings.recorded:  # as when a drive is not mounted
-            if reading.key < len(held) and FEW < held[reading.key] == lost[reading.key]:
-                raise _refusal(f"{next(iter(reading.places))} has none of its documents left")
+        check_sources(self._readings.recorded, self._index.origins(lost), self._alive)
 
     def _is_followed(self, document: Document) -> bool:
         number = self._index.numbers.get(document.id)
@@ -132,14 +133,8 @@ class Change:
 
     def _without_unread(self, documents: Array) -> Array:
         """A file that cannot be read today has not lost its documents."""
-        if not (unread := self._readings.unread):
-            return documents
-        prefixes = [(key, f"{name}/".lstrip("/")) for key, name in unread]
-
-        def is_unread(own: Document) -> bool:
-            return any(own.reading == k and f"{own.source}/".startswith(p) for k, p in prefixes)
-
-        is_kept = np.array(list(map(is_unread, self._index.documents(documents))), np.bool_)
+        unread, origins = set(self._readings.unread), self._index.origins(documents)
+        is_kept = np.array([not unread.isdisjoint(holders_of(each)) for each in origins], np.bool_)
         if is_kept.any():
             count = counted(is_kept.sum(), "document")
             log.warning("Kept %s of files that could not be read whole; --force does not.", count)
@@ -188,8 +183,11 @@ class Change:
             if key in self._differs:
                 self._repeated.append(key)
             self._differs[key] = number is None or not index.holds(number, document)
-            if number is not None and not document.text.strip() and index.has_text(number):
-                self._emptied.append(key)
+            if number is None or _WORD.search(document.text) or not index.has_text(number):
+                self._emptied.discard(key)
+                self._alive.add((document.reading, document.source))
+            else:
+                self._emptied.add(key)
             is_moved = moves and number is not None and index.readings[number] != document.reading
             self._has_moved |= bool(is_moved)
             if self._differs[key] or is_moved or key in self._written:  # the last record must win
@@ -224,7 +222,7 @@ class Change:
     def _report(self, differing: list[str], removed: Array) -> None:
         if self._emptied:
             count = counted(len(self._emptied), "document")
-            log.warning("The text of %s is now empty, such as %r.", count, self._emptied[0])
+            log.warning("The text of %s is now empty, such as %r.", count, min(self._emptied))
         for key in differing:
             log.debug("%s: %s", "Changed" if key in self._index.numbers else "New", key)
         for key in self._index.catalog.ids.take(removed):
@@ -233,7 +231,3 @@ class Change:
 
 def _has_made_id(document: Document) -> bool:
     return document.id == document.source or document.id.startswith(f"{document.source}:")
-
-
-def _refusal(finding: str) -> RefusedError:
-    return RefusedError(f"{finding}, so nothing was changed; --force goes ahead.")

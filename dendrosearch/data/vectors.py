@@ -14,7 +14,7 @@ from dendrosearch.data.limits import BadRecord
 MAX_DIMENSIONS = 8192
 
 
-_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
+_WITH_COMMA = re.compile(r"[-+]?\d+(,\d+)?([eE][-+]?\d+)?")
 
 
 def with_vector(document: Document, field: str, is_required: bool) -> Document:
@@ -53,8 +53,8 @@ def as_vector(given: Any, what: str) -> Array:
 
 
 def _numbers_in(text: str) -> list[str]:
-    """Where no point shows and something else divides the numbers, commas are decimal ones."""
-    text = text.strip("[](){} \n")
-    if "." not in text and re.search(r"[\s;]", text):
-        text = _DECIMAL_COMMA.sub(".", text)
-    return text.replace(",", " ").replace(";", " ").split()
+    """Where something else divides the numbers, commas are decimal ones."""
+    pieces = text.strip("[](){} \n").replace(";", " ").split()
+    if len(pieces) > 1 and all(map(_WITH_COMMA.fullmatch, pieces)):
+        return [piece.replace(",", ".") for piece in pieces]
+    return " ".join(pieces).replace(",", " ").split()

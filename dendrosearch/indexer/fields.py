@@ -16,7 +16,7 @@ from dendrosearch.data.documents import as_text
 MAX_VALUE_LENGTH = 500  # a longer value is kept, but no filter finds it
 _LONGEST_NUMBER_LIST = 16  # more is an embedding, which nobody filters by
 LINKS, SOURCE, ADDED, PATH = "links", "source", "added", "path"
-_LISTS = list | tuple | set | frozenset | np.ndarray
+_LISTS = (list, tuple, set, frozenset, np.ndarray)
 TEXT_FIELDS = ("text", "title")  # the searched ones; sorted, as Whoosh needs
 
 
@@ -59,7 +59,7 @@ def field_value(value: object) -> str:
 
 
 def words_in_path(path: str) -> set[str]:
-    return set(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", path).casefold()))
+    return set(re.findall(r"[^\W_]+(?:\+\+|#)?", unicodedata.normalize("NFC", path).casefold()))
 
 
 def path_words(ids: Sequence[str], sources: Sequence[str]) -> dict[str, list[int]]:
@@ -96,9 +96,9 @@ def index_fields(
     for name in implicit.keys() - names:
         for value, run in groupby(range(len(fields)), implicit[name].__getitem__):
             rows_by_key[f"{name}:{field_value(value)}".encode(errors="replace")] += run
-    if paths and PATH not in names:
+    for word, holders in paths.items():
         names.add(PATH)
-        rows_by_key |= {f"{PATH}:{word}".encode(): own for word, own in paths.items()}
+        rows_by_key[f"{PATH}:{word}".encode()] += holders
     keys = sorted(rows_by_key)
     rows = list(map(rows_by_key.__getitem__, keys))
     return FieldIndex(

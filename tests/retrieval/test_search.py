@@ -97,7 +97,7 @@ def test_a_files_name_finds_it(build, tmp_path):
     for query in ("tax", "tax return", "notes/old/Tax_Return.txt", "path:old"):
         answer = collection.search(query)
         assert (answer.hits[0].id, answer.suggestion) == ("notes/old/Tax_Return.txt", None)
-    assert collection.search("tax bill").hits == []
+    assert collection.search("tax bill").hits == collection.search("txt").hits == []
 
 
 def test_a_hit_that_is_like_no_other_document_is_its_own_best_cluster(build):
@@ -121,3 +121,5 @@ def test_a_snippet_of_a_long_text_is_around_its_match(build, place):
 def test_a_spreadsheets_counts_of_days_are_dates(build):
     records = [{"id": day, "text": "otters", "date": day} for day in (45658, 45808, 45809)]
     assert [hit.id for hit in build(records).search("date:>=2025-06").hits] == ["45809"]
+    votes = build([{"id": "a", "text": "otters", "candidate_votes": 15000}])
+    assert votes.search("candidate_votes:>2000").total == 1

@@ -88,13 +88,13 @@ def having(index: Index, field: str, value: object) -> Array:
 
 
 def in_path(index: Index, text: str) -> Array | None:
-    """A mask of the files that have all of a text's words in their path, if there are any."""
+    """A mask of the files that have all of a text's words in their path, unless none or most do."""
     mask = None
     for word in words_in_path(text) if PATH in index.field_names else ():
         mask = having(index, PATH, word) & (True if mask is None else mask)
         if not mask.any():
             return None
-    return mask
+    return mask if mask is not None and 2 * np.count_nonzero(mask) <= len(index) else None
 
 
 def _values_of(index: Index, field: str) -> _Values:
@@ -119,7 +119,7 @@ def _within(clause: Between, values: _Values) -> Array:
     ends = (clause.low, 1, clause.excludes_low), (clause.high, -1, clause.excludes_high)
     bounds = [(field_value(bound), side, excludes) for bound, side, excludes in ends if bound]
     if all(ISO_DATE.fullmatch(bound) for bound, *_ in bounds):
-        is_sure = "date" in clause.field or any("-" in bound for bound, *_ in bounds)
+        is_sure = "date" in clause.field.split("_") or any("-" in bound for bound, *_ in bounds)
         values = values.as_dates.as_serial_dates if is_sure else values.as_dates
     passes = np.ones(len(values.texts), np.bool_)
     for bound, side, excludes in bounds:
