@@ -188,7 +188,7 @@ FEATURES = [
         lambda c, *_: c.evaluate(labels="package"),
         "eval DIR --labels package",
     ),
-    page("home", "", _HITS),
+    page("home", "?", _HITS),
     page("search", "?q=QUERY", _GROUPS, _WORDS),
     page("explore", "explore?q=QUERY", _GROUPS, _WORDS),
     page("dendrogram", "explore?view=tree&q=QUERY", _GROUPS, _WORDS),

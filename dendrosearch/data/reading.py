@@ -30,6 +30,7 @@ BY_SUFFIX = {
     ".eml": "mail", ".mbox": "mail", ".pdf": "pdf", ".docx": "word",
 }  # fmt: skip
 
+_USUAL_PAGE = 1 << 16  # bytes
 # Read as plain text, these would fill the index with their syntax.
 _UNREAD_SUFFIXES = {
     ".svg", ".rtf", ".ps", ".eps", ".doc", ".xls", ".ods", ".odt", ".ppt", ".pptx", ".zip", ".tar",
@@ -141,7 +142,8 @@ class FileReader:
 def _declared_text(stream: io.BufferedReader) -> str:
     from bs4.dammit import EncodingDetector
 
-    content = stream.read(MAX_DOCUMENT + 1)
+    content = stream.read(_USUAL_PAGE)  # a read sets aside as much memory as it asks for
+    content += stream.read(MAX_DOCUMENT) if len(content) == _USUAL_PAGE else b""
     check_size(len(content), "it")
     return decode(content, EncodingDetector.find_declared_encoding(content, is_html=True))
 

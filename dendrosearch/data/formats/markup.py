@@ -27,9 +27,8 @@ _FRONT_MATTER = re.compile(r"---[ \t]*\n(.{0,20000}?)\n(?:---|\.\.\.)[ \t]*(?:\n
 _UNDERLINED = re.compile(
     r"(?:\.\. .*\n|[-=*#~]*[ \t]*\n){0,10}(?P<title>.{0,4}\w.{0,120})\n([-=*#~])\2{2,}[ \t]*\n"
 )
-_NOT_XML = re.compile(
-    "[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#0*[xX]?0*([0-8]|1?[bcefBCEF]|1\\d);"
-)
+_CONTROL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_CONTROL_ENTITY = re.compile(r"&#0*[xX]?0*([0-8]|1?[bcefBCEF]|1\d);")
 
 
 class Page(NamedTuple):
@@ -52,19 +51,18 @@ def read_html(source: str, name: str = "") -> Page:
     parser = etree.HTMLParser(
         encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True
     )
-    root: Any = etree.fromstring(_NOT_XML.sub(" ", source).encode(errors="replace") or b" ", parser)
+    source = _CONTROL_ENTITY.sub(" ", _CONTROL.sub(" ", source))
+    root: Any = etree.fromstring(source.encode(errors="replace") or b" ", parser)
     if root is None:
         return Page("", "", {})
-    titles = (
-        root.xpath(f"normalize-space((//{tag})[1])") for tag in ("title[not(ancestor::svg)]", "h1")
-    )
-    title = str(next(filter(None, titles), ""))
-    links = dict.fromkeys(
-        filter(None, (_target(name, str(href)) for href in root.xpath("//a/@href")))
-    )
+    titles = (each for each in root.iter("title") if not list(each.iterancestors("svg")))
+    title = _first_words(titles) or _first_words(root.iter("h1"))
+    addresses = filter(None, (anchor.get("href") for anchor in root.iter("a")))
+    links = dict.fromkeys(filter(None, (_target(name, href) for href in addresses)))
     fields: dict[str, Any] = {"links": list(links)} if links else {}
-    for address in root.xpath("//link[@rel='canonical']/@href")[:1]:
-        fields["url"] = str(address)
+    for link in root.iter("link"):
+        if link.get("rel") == "canonical" and link.get("href"):
+            fields.setdefault("url", link.get("href"))
 
     etree.strip_elements(root, *_UNSEEN, with_tail=False)
     pieces, depth_in_pre = [], 0
@@ -78,6 +76,10 @@ def read_html(source: str, name: str = "") -> Page:
     paragraphs = " ".join("".join(pieces).split()).split("\ue001")
     text = _joined("\n\n", (_joined("\n", each.split("\ue000")) for each in paragraphs))
     return Page(title, text, fields)
+
+
+def _first_words(elements: Iterable[Any]) -> str:
+    return next((" ".join("".join(each.itertext()).split()) for each in elements), "")
 
 
 def _joined(joint: str, pieces: Iterable[str]) -> str:
