@@ -61,7 +61,7 @@ def on_command_line(feature: Feature, inputs: Inputs) -> Cost | None:
 
 
 def over_http(feature: Feature, inputs: Inputs) -> Cost | None:
-    """On a new server, so that without a query it is a first visit that is timed."""
+    """Without a query it is one visit that is timed, after the warm-up of a new server."""
     if not feature.address:
         return None
     with served(inputs[feature.collection], "--workers", 1) as server:
