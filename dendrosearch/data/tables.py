@@ -28,6 +28,7 @@ DOCUMENT_NAMES = ("docno", "docid", "corpusid", "documentid", "document", "doc",
 
 BLANKS = " "  # as a separator, any run of spaces and tabs
 _SAMPLED_CHARACTERS, _TITLE_ROWS = 50_000, 10
+_LONE_QUOTE = re.compile(r'(?m)(^|\t)"(?!([^"\t]|"")*"(\t|$))')  # no cell here holds a tab
 _TRUTHS = {"true": "1", "false": "0"}
 
 Row = tuple[int, list[str]]  # a line's number and its cells
@@ -152,7 +153,7 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
         rows = enumerate(map(str.split, text.split("\n")), 1)
         yield from ((number, cells) for number, cells in rows if cells)
         return
-    lines, quoting = io.StringIO(text), quoting_of(text, separator)
+    lines, quoting = io.StringIO(text), quoting_of(text, separator, _LONE_QUOTE)
     reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True)
     for cells in reader:
         if any(cells := list(map(str.strip, cells))):

@@ -130,3 +130,9 @@ def test_any_file_gives_a_result_or_our_error(tmp_path_factory, read, pieces):
         assert read(path)
     except DendrosearchError as error:
         assert str(error).endswith(".")
+
+
+def test_lone_quotes_in_two_topics_do_not_join_them(tmp_path):
+    (tmp_path / "topics.tsv").write_text('1\t"lung tissue\n2\tscreens of 5"\n3\twings\n')
+    expected = {"1": '"lung tissue', "2": 'screens of 5"', "3": "wings"}
+    assert read_topics(tmp_path / "topics.tsv") == expected

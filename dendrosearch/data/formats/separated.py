@@ -56,9 +56,9 @@ def has_known_header(head: str, options: ReadOptions) -> bool:
     )
 
 
-def quoting_of(text: str, separator: str) -> Any:
+def quoting_of(text: str, separator: str, lone_quote: re.Pattern[str] = _LONE_QUOTE) -> Any:
     """Only a spreadsheet quotes cells; in a plain file of tabs, a quote belongs to the text."""
-    return csv.QUOTE_NONE if separator == "\t" and _LONE_QUOTE.search(text) else csv.QUOTE_MINIMAL
+    return csv.QUOTE_NONE if separator == "\t" and lone_quote.search(text) else csv.QUOTE_MINIMAL
 
 
 def _dialect(head: str, suffix: str, options: ReadOptions) -> dict[str, Any]:
