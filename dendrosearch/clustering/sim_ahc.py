@@ -150,8 +150,8 @@ def _unit_diagonal(matrix: Matrix) -> Matrix:
     if matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"A precomputed similarity matrix must be square, not {matrix.shape}.")
     diagonal = matrix.diagonal()
-    is_full = not sparse.issparse(matrix) and np.count_nonzero(matrix) > 0.9 * matrix.size
-    if is_full and not diagonal.any():
+    is_hollow = not (sparse.issparse(matrix) or diagonal.any())
+    if is_hollow and np.count_nonzero(matrix) > 0.9 * matrix.size:
         raise InputError(
             "The precomputed matrix has a diagonal of zeros, as distances do; "
             "give similarities, such as 1 - D, with each item's own on the diagonal."

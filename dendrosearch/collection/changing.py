@@ -108,7 +108,8 @@ class Change:
     def _again(self, reading: Reading, skip_bad: bool) -> Iterator[Document]:
         seen, repeated = set(), []
         for document in self._readings.again(reading, **{"skip_bad": True} if skip_bad else {}):
-            repeated += [document.id] if document.id in seen else []
+            if document.id in seen:
+                repeated.append(document.id)
             seen.add(document.id)
             yield document
         report_repeated_ids(repeated, reading.options["unique_ids"])

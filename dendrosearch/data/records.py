@@ -72,7 +72,7 @@ class RecordReader:
         self._columns_for = lru_cache(1000)(self._choose_columns)
 
     def document(self, record: object, number: int) -> Document:
-        if not isinstance(record, (dict, Mapping)):
+        if not isinstance(record, (dict, Mapping)):  # the first is far quicker to test for
             raise BadRecord(f"a document must be an object with fields, not {record!r:.40}")
         fields = dict(record)
         if self._is_first and fields:  # later records may well leave out their empty fields

@@ -70,9 +70,7 @@ class SourceReader:
         self._finder = Finder(options.include, options.exclude, self._passed_over.append)
         self._evaluation_files: list[str] = []
         self.skipped: list[str] = []
-        self.unread: list[
-            str
-        ] = []  # the files and archives that may hold more documents than they gave
+        self.unread: list[str] = []  # the files and archives that may hold more than they gave
         self.paths: list[Any] = []  # those that `unplaced` met
 
     @property

@@ -13,7 +13,6 @@ from dendrosearch.base.arrays import Array
 from dendrosearch.base.blocks import Blocks
 from dendrosearch.base.errors import counted
 from dendrosearch.base.progress import stage
-from dendrosearch.base.selecting import best_first
 from dendrosearch.clustering.cuts import check_cut, cut_tree, flat_clusters
 from dendrosearch.clustering.options import KERNELS, SIMILARITIES, Method, TreeOptions
 from dendrosearch.clustering.tree import Tree
@@ -24,7 +23,7 @@ from dendrosearch.eval.cells import COSTS, Cells
 from dendrosearch.eval.evaluating import score_rows
 from dendrosearch.eval.grid_report import AXES, trees_section
 from dendrosearch.eval.options import GridOptions
-from dendrosearch.eval.rankings import DEPTH, ranking_measures
+from dendrosearch.eval.rankings import OwnRanking, ranking_measures
 from dendrosearch.eval.sections import mean_and_deviation
 from dendrosearch.eval.subject import Subject
 from dendrosearch.eval.systems import E_MEASURES, by_measure, searched
@@ -132,12 +131,13 @@ def _searched(subject: Subject, tree: Tree, topics: list[Topic]) -> dict[str, Ar
     """Each strategy's E at β = 1, and the average precision of the default ranker on this tree."""
     stored = store_tree(tree, NO_TERM_LEAVES, Blocks([subject.vectors]), subject.index.catalog.ids)
     on_tree = replace(subject, trees={"cell": stored})
+    searcher, ranking = on_tree.searcher(), OwnRanking(on_tree, "default")
     scores, retrieved = defaultdict(list), {}
     for topic in topics:
-        query, searcher = plain_query(subject.index, topic.words), on_tree.searcher()
-        ranking = searcher.ranking(query)
-        retrieved[topic.id] = subject.ids[best_first(ranking.scores, DEPTH)].tolist()
-        for strategy, result in searched(searcher, topic, query, ranking):
+        query = plain_query(subject.index, topic.words)
+        hits = ranking.hits(topic, query)
+        retrieved[topic.id] = hits.ids
+        for strategy, result in searched(searcher, topic, query, hits.ranking):
             scores[strategy].append(result.e[BETAS.index(1)])
     precisions = ranking_measures(topics, retrieved)["AP"]
     return {strategy: np.array(own) for strategy, own in scores.items()} | {"AP": precisions}

@@ -169,8 +169,8 @@ class Searcher:
         while True:
             top = best_first(scores, depth)
             is_all = len(top) < depth
-            is_strong = scores[top] >= WEAKEST_RELATED * min(scores[top[:1]].sum(), attainable)
             if self.options.ranker in CLUSTER_RANKERS:
+                is_strong = scores[top] >= WEAKEST_RELATED * min(scores[top[:1]].sum(), attainable)
                 top = top[(ranking.matches[top] > 0) | is_strong]
             fingerprints = self.index.catalog.fingerprints[top]
             _, firsts, sizes = np.unique(fingerprints, return_index=True, return_counts=True)

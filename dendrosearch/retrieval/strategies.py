@@ -55,9 +55,8 @@ def choose(
     if options.strategy == "top-down":
         node = top_down(tree, stored.arrays.norms, cosines(), evidence, options, top)
     else:
-        node = (optimal if options.strategy == "optimal" else bottom_up)(
-            tree, evidence, options, top
-        )
+        strategy = optimal if options.strategy == "optimal" else bottom_up
+        node = strategy(tree, evidence, options, top)
     # Around a hit that is like no other document, the least cluster is most of the collection.
     hopeless = max(tree.n_leaves / 2, evidence.total / LEAST_PRECISION, 10 * options.min_size)
     is_alone = tree.sizes[node] > hopeless and not options.relevant
