@@ -103,11 +103,11 @@ def test_a_missing_or_truncated_file_is_named(folder, tmp_path):
 def test_a_newer_format_is_refused_and_left_alone(tmp_path):
     Collection.build(OLD, tmp_path)
     manifest = json.loads((tmp_path / "manifest.json").read_text())
-    assert manifest["format"] == 1
-    (tmp_path / "manifest.json").write_text(json.dumps(manifest | {"format": 2}))
+    assert manifest["format"] == 2
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest | {"format": 3}))
     before = files_in(tmp_path)
     for attempt in (Collection.open, lambda path: Collection.build(NEW, path, replace=True)):
-        with pytest.raises(DendrosearchError, match=r"format 2.*upgrade"):
+        with pytest.raises(DendrosearchError, match=r"format 3.*upgrade"):
             attempt(tmp_path)
     assert files_in(tmp_path) == before
 

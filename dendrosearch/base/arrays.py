@@ -120,6 +120,22 @@ class Strings:
         """In this list, which must be sorted."""
         return range(bisect_left(self, prefix), bisect_left(self, f"{prefix}\U0010ffff"))
 
+    def equal_to(self, string: str) -> range:
+        """In this list, which must be sorted but may repeat a string."""
+        first = end = bisect_left(self, string)
+        while end < len(self) and self[end] == string:
+            end += 1
+        return range(first, end)
+
+    def containing(self, piece: str) -> Array:
+        """The indexes of the strings that hold a piece, which is not empty."""
+        wanted = piece.encode(errors="replace")
+        starts = np.flatnonzero(self.utf8[: max(0, len(self.utf8) - len(wanted) + 1)] == wanted[0])
+        for at, byte in enumerate(wanted[1:], 1):
+            starts = starts[self.utf8[starts + at] == byte]
+        indexes = np.searchsorted(self.offsets, starts, "right") - 1
+        return np.unique(indexes[starts + len(wanted) <= self.offsets[indexes + 1]])
+
     def find(self, strings: Iterable[str]) -> Array:
         """The index of each string in this list, which must be sorted, or -1."""
         return self.find_all(Strings.of(strings))

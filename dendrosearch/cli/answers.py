@@ -17,11 +17,12 @@ _SHOWN_DOCUMENTS = 3
 
 
 def print_answer(collection: "Collection", answer: "Answer", opens_groups: bool = False) -> None:
-    subject = f" for “{answer.query}”" if answer.query else ""
-    subject += ", and related ones" * any(hit.related for hit in answer.hits)
-    click.secho(
-        printable(answer.note or counted(answer.total, "matching document") + subject), bold=True
-    )
+    if answer.total:
+        subject = f" for “{answer.query}”" if answer.query else ""
+        subject += f", and {answer.related:,} related" * bool(answer.related)
+        click.secho(printable(counted(answer.total, "matching document") + subject), bold=True)
+    if answer.note:
+        click.secho(printable(answer.note), bold=not answer.total)
     if answer.suggestion:
         click.echo(printable(f"Did you mean “{answer.suggestion}”?"))
     for rank, hit in enumerate(answer.hits, 1):
@@ -30,8 +31,9 @@ def print_answer(collection: "Collection", answer: "Answer", opens_groups: bool 
         _print_best(answer.best)
     if answer.groups:
         grouped = sum(len(group.doc_ids) for group in answer.groups)
-        related = ", related ones included" if grouped > answer.total else ""
-        click.secho(f"\nGroups of the top {counted(grouped, 'hit')}{related}", bold=True)
+        which = "an even sample of" if answer.sampled else "the top"
+        related = ", related ones included" * any(group.related for group in answer.groups)
+        click.secho(f"\nGroups of {which} {counted(grouped, 'hit')}{related}", bold=True)
     for group in answer.groups:
         _print_group(group, indent=0)
         if opens_groups:

@@ -34,7 +34,8 @@ def info(folder: Path, as_json: bool) -> None:
         (name.title(), f"{facts[name]:,}") for name in ("documents", "terms", "links", "segments")
     ]
     rows += [("Size", f"{facts['bytes'] / 1e6:,.1f} MB in format {facts['format']}")]
-    rows += [("Fields", ", ".join(facts["fields"]) or "none")]
+    fields = [f"{name} ({kind})" for name, kind in facts["field_types"].items()]
+    rows += [("Fields", ", ".join(fields) or "none")]
     rows += [("Columns", choice) for choice in facts["columns"]]
     rows += [(name.title(), _settings(facts[name])) for name in ("analyzer", "weighting")]
     rows += [("Vectors", _settings(facts["embeddings"]))] if facts["embeddings"] else []

@@ -16,8 +16,12 @@ from dendrosearch.collection.readings import Readings
 from dendrosearch.collection.snapshot import DEFAULT_TREE, trees_in
 from dendrosearch.data.documents import Sources
 from dendrosearch.indexer.catalog import DELETED
+from dendrosearch.indexer.index import Index
+from dendrosearch.indexer.languages import other_language
 from dendrosearch.indexer.semantic.model import Semantics
 from dendrosearch.store.transaction import Transaction
+
+_TELLING_WORDS = 300
 
 
 def build(
@@ -47,6 +51,7 @@ def build(
         for key in part.segment.ids.take(np.flatnonzero(part.documents == DELETED))
     ]
     report_repeated_ids(replaced, options.get("unique_ids", False))
+    _check_language(index)
     settings = (
         preset.name,
         preset.analyzer,
@@ -73,3 +78,12 @@ def build(
             "The replaced collection's other trees went with it: %s.", ", ".join(sorted(dropped))
         )
     return Changes(len(index), 0, 0, 0, readings.skipped, len(index))
+
+
+def _check_language(index: Index) -> None:
+    if language := other_language(index.analyzer, index.commonest_words(_TELLING_WORDS)):
+        log.warning(
+            "The text looks %s, so its stems and labels will be poor; index it with --language %s.",
+            language.title(),
+            language,
+        )

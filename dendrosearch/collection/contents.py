@@ -75,7 +75,7 @@ class Contents:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         records: dict[str, Any] = {
-            "analyzer": Analyzer(**stored["analyzer"]),
+            "analyzer": Analyzer(**{"edition": 1} | stored["analyzer"]),
             "weighting": Weighting(**stored["weighting"]),
             "readings": [Reading(**reading) for reading in stored["readings"]],
             "segments": [SegmentFiles(**segment) for segment in stored["segments"]],

@@ -12,14 +12,15 @@ from dendrosearch.collection.overview import Overview
 from dendrosearch.collection.snapshot import Snapshot
 from dendrosearch.data.documents import Document
 from dendrosearch.indexer.vectors import document_vectors
-from dendrosearch.retrieval.answers import Answer, Context, Level, Mention, Neighbor
+from dendrosearch.retrieval.answers import Answer, Context, Level, Member, Neighbor, Result
 from dendrosearch.retrieval.explorer import Explorer
 from dendrosearch.retrieval.hits import mentions
-from dendrosearch.retrieval.options import SearchOptions
+from dendrosearch.retrieval.options import EXPLORING, RANKING, SearchOptions
+from dendrosearch.retrieval.query.interpreting import interpret
 from dendrosearch.retrieval.query.suggesting import completions
 from dendrosearch.retrieval.ranking.rankers import usable_rankers
+from dendrosearch.retrieval.snippets import Marks, mark_document
 from dendrosearch.retrieval.topics import usual_count
-from dendrosearch.store.manifest import FORMAT
 
 
 class TermMatrix(NamedTuple):
@@ -56,13 +57,23 @@ class View:
         The query may use operators. `options` are those of `SearchOptions`, such as `ranker`,
         `strategy`, `relevant`, `within` and `grouping`.
         """
-        return self._snapshot.searcher(tree, SearchOptions.of(k=k, **options)).search(query)
+        return self._snapshot.searcher(tree, SearchOptions.of(options | {"k": k})).search(query)
 
     def similar(
         self, doc_id: str, k: int = 10, *, tree: str | None = None, **options: Any
     ) -> Answer:
         """More documents like this one, as an answer of the same shape as a search's."""
-        return self._snapshot.searcher(tree, SearchOptions.of(k=k, **options)).similar(str(doc_id))
+        searcher = self._snapshot.searcher(tree, SearchOptions.of(options | {"k": k}))
+        return searcher.similar(str(doc_id))
+
+    def results(
+        self, query: str = "", *, like: str | None = None, tree: str | None = None, **options: Any
+    ) -> Iterator[Result]:
+        """Stream every hit of a search, or of `similar` for the id `like`, with its fields."""
+        usable = [
+            name for name in SearchOptions.__dataclass_fields__ if name not in ("k", "offset")
+        ]
+        return self._snapshot.searcher(tree, SearchOptions.of(options, usable)).results(query, like)
 
     def rank(
         self,
@@ -74,7 +85,7 @@ class View:
         **options: Any,
     ) -> list[tuple[str, float]]:
         """The top `k` ids and their scores, for plain words with no operators."""
-        chosen = SearchOptions.of(k=k, ranker=ranker, **options)
+        chosen = SearchOptions.of(options | {"k": k, "ranker": ranker}, RANKING)
         return self._snapshot.searcher(tree, chosen).rank(words)
 
     def suggest(self, text: str, k: int = 8) -> list[str]:
@@ -94,17 +105,23 @@ class View:
 
         A `query` adds where its hits lie, and the option `since` how many documents are new.
         """
-        explorer = self._explorer(tree, cluster, query, SearchOptions.of(**options))
+        explorer = self._explorer(tree, cluster, query, SearchOptions.of(options, EXPLORING))
         return explorer.level(explorer.outline.place(cluster))
 
-    def members(self, cluster: str | None = None, *, tree: str | None = None) -> Iterator[Mention]:
+    def members(self, cluster: str | None = None, *, tree: str | None = None) -> Iterator[Member]:
         """Every document of a cluster, the most typical first."""
         explorer = self._explorer(tree, cluster, "", SearchOptions())
         documents = explorer.ordered(explorer.outline.place(cluster))
         batches = (documents[at : at + 1000] for at in range(0, len(documents), 1000))
         return (
-            mention for batch in batches for mention in mentions(explorer.searcher.index, batch)
+            Member(each.id, each.heading, each.link, each.fields)
+            for batch in batches
+            for each in explorer.searcher.index.documents(batch)
         )
+
+    def columns(self) -> list[str]:
+        """The names of the documents' fields, as they were given."""
+        return list(self._snapshot.index.columns)
 
     def overview(
         self, k: int | None = None, *, tree: str | None = None, cut: str | None = None
@@ -134,8 +151,10 @@ class View:
         index = self._snapshot.index
         return index.documents(index.find_documents([str(doc_id)]))[0]
 
-    def context(self, doc_id: str, *, tree: str | None = None, k: int = 10) -> Context:
-        """A document, the topics that hold it, and its `k` nearest neighbours."""
+    def context(
+        self, doc_id: str, *, tree: str | None = None, k: int = 10, query: str = ""
+    ) -> Context:
+        """A document, its topics, its `k` nearest neighbours, and where it matches a `query`."""
         check_count("number of neighbours", k)
         snapshot = self._snapshot
         index, path, neighbors = snapshot.index, [], []
@@ -147,7 +166,10 @@ class View:
             near = zip(mentions(index, others), cosines.tolist())
             neighbors = [Neighbor(**vars(mention), similarity=cosine) for mention, cosine in near]
         [document] = index.documents(numbers)
-        return Context(*document[:6], document.link, path, neighbors)
+        marks = (
+            mark_document(index, number, interpret(index, query)) if query else Marks([], [], None)
+        )
+        return Context(*document[:6], document.link, path, neighbors, *marks)
 
     def linkage(self, tree: str | None = None) -> tuple[list[str], np.ndarray[Any, Any]]:
         """The id of each leaf, and the tree as a SciPy linkage matrix."""
@@ -181,10 +203,11 @@ class View:
             "terms": int(np.count_nonzero(snapshot.index.catalog.frequencies)),
             "segments": len(snapshot.index.parts),
             "bytes": sum(snapshot.manifest.files.values()),
-            "fields": sorted(snapshot.index.field_names),
-            "date_fields": snapshot.facets.date_fields,
+            "fields": list(snapshot.index.fields),
+            "field_types": {name: own.type.value for name, own in snapshot.index.fields.items()},
+            "date_fields": list(snapshot.index.fields.dates),
             "links": len(snapshot.index.catalog.links.sources),
-            "format": FORMAT,
+            "format": snapshot.manifest.format,
             **{key: contents[key] for key in ("preset", "columns", "weighting")},
             "analyzer": {k: v for k, v in contents["analyzer"].items() if k != "stop_list"},
             "embeddings": snapshot.index.embeddings and snapshot.index.embeddings.info(),

@@ -1,59 +1,124 @@
-"""Dates as people and spreadsheets write them, in the ISO form that sorts."""
+"""Dates as people, spreadsheets and programs write them.
+
+A moment is the number whose digits are YYYYMMDDhhmmss. These sort as time does, and a date is the
+span of them that it covers. Times stay as they are written, in their own zones.
+"""
 
 import re
-from collections.abc import Iterable
+from calendar import monthrange
+from contextlib import suppress
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
-from dendrosearch.base.errors import InputError
+Span = tuple[float, float]  # from its first moment up to, but without, the second
 
-ISO_DATE = re.compile(r"(1[5-9]|2[01])\d\d(-\d\d(-\d\d([Tt ].*)?)?)?")
+YEAR, MONTH, DAY, MINUTE = 10**10, 10**8, 10**6, 100
+_MIDNIGHT = 235_960  # one past the last second of a day
 
-_NUMERIC = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d)\b")
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_WRITTEN = re.compile(
-    rf"\d{{4}}[/.-]\d\d?[/.-]\d\d?\b|.{{0,20}}\b{_MONTH}\b.{{0,8}}\b\d{{4}}\b", re.I
+_CLOCK = re.compile(
+    r"(?:t|,?\s+(?:at\s)?)(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s?(?:([ap])\.?m\.?)?"
+    r"\s?(?:z|[a-z]{1,3}t|utc)?(?:[+-]\d\d(?::?\d\d)?)?(?:\s\(.*\))?"
 )
-_SERIAL, _DAY_ZERO = re.compile(r"([1-6]\d{4})(\.\d+)?"), date(1899, 12, 30)
+_COUNT = re.compile(r"([0-9]{4,19})(?:[.,]([0-9]+))?")
+_YEAR_FIRST = re.compile(r"([12]\d{3})([/.-])(\d\d?)(?:\2(\d\d?))?")
+_YEAR_LAST = re.compile(r"(?:(\d\d?)([/.-]))?(\d\d?)([/.-])([12]\d{3}|\d\d)")
+_MONTH_NAME = (
+    r"(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+    r"(r?uary|ch|il|e|y|ust|t|t?ember|ober)?(?![a-z])"
+)
+_IN_WORDS = re.compile(rf"(?=.*\b[12]\d{{3}}\b|\d\d?-[a-z]+-\d\d$).{{0,20}}{_MONTH_NAME}.{{0,16}}")
+_SPREADSHEET_ZERO, _UNIX_ZERO = datetime(1899, 12, 30), datetime(1970, 1, 1)
 
 
-def is_date(value: str) -> bool:
-    return bool(ISO_DATE.fullmatch(value) or _NUMERIC.match(value) or _WRITTEN.match(value))
+def read_date(text: str) -> tuple[Span | None, Span | None]:
+    """What lower-case text covers if a month comes before its day, and if it comes after.
+
+    Either is None if it cannot be read so. Only forms such as 1/2/2020 give two different spans.
+    """
+    clock = _CLOCK.search(text) if ":" in text else None
+    if not clock:
+        return _read_day(text)
+    hour, minute, second, half = clock.groups()
+    hours = int(hour) % 12 + 12 * (half == "p") if half else int(hour)
+    start = (100 * hours + int(minute)) * MINUTE + int(second or 0)
+    end = start + (1 if second else 60)
+    first, other = _read_day(text[: clock.start()] + text[clock.end() :])
+    return first and (first[0] + start, first[0] + end), other and (
+        other[0] + start,
+        other[0] + end,
+    )
 
 
-def iso_dates(field: str, values: Iterable[str]) -> dict[str, str]:
-    """The ISO form of each date that has another. A field has one order of day and month."""
-    others = [value for value in values if not ISO_DATE.fullmatch(value) and is_date(value)]
-    pairs = [
-        (int(found[1]), int(found[3]), found) for found in map(_NUMERIC.match, others) if found
-    ]
-    day_first = any(first > 12 or found[2] == "." for first, _, found in pairs)
-    month_first = any(second > 12 for _, second, _ in pairs)
-    if day_first == month_first and (unclear := [found[0] for a, b, found in pairs if a != b]):
-        raise InputError(
-            f"It is not clear whether the day or the month comes first in {unclear[0]} and the "
-            f"other dates of {field!r}; write them as 2024-05-17."
-        )
-    forms = ((value, _iso(value, day_first and not value[:4].isdigit())) for value in others)
-    return {value: iso for value, iso in forms if iso}
+def is_timestamp(text: str) -> bool:
+    """Whether a bare number can hardly be anything but a date: 20250314, or recent Unix time."""
+    return bool(re.fullmatch(r"(?:(?:19|20)\d{6}|1\d{9}(?:\d{3}){0,3})(?:\.\d+)?", text))
 
 
-def serial_dates(values: Iterable[str]) -> dict[str, str]:
-    """The ISO form of the counts of days that a spreadsheet saves if a cell loses its format."""
-    counts = filter(None, map(_SERIAL.fullmatch, values))
-    return {found[0]: str(_DAY_ZERO + timedelta(int(found[1]))) for found in counts}
+def iso_date(moment: float, unit: int) -> str:
+    """The year, month or day of a moment."""
+    digits = f"{int(moment):014}"
+    return f"{digits[:4]}-{digits[4:6]}-{digits[6:8]}"[: {YEAR: 4, MONTH: 7, DAY: 10}[unit]]
 
 
 @lru_cache(100_000)
-def _iso(value: str, day_first: bool) -> str | None:
+def _read_day(text: str) -> tuple[Span | None, Span | None]:
+    span = None
+    if found := _COUNT.fullmatch(text):
+        span = _counted(found[1], float(f"0.{found[2] or 0}"))
+    elif found := _YEAR_FIRST.fullmatch(text):
+        span = _span(found[1], found[3], found[4])
+    elif found := _YEAR_LAST.fullmatch(text):
+        first, mark, second, last_mark, year = found.groups()
+        if first and mark == last_mark:
+            year = year if len(year) == 4 else ("19" if year >= "69" else "20") + year
+            # Nobody writes the month first with dots.
+            return None if mark == "." else _span(year, first, second), _span(year, second, first)
+        span = None if first or len(year) < 4 or last_mark == "." else _span(year, second)
+    elif _IN_WORDS.fullmatch(text):
+        span = _in_words(text)
+    return span, span
+
+
+def _span(
+    year: str | int, month: str | int | None = None, day: str | int | None = None
+) -> Span | None:
+    try:
+        date(int(year), 1 if month is None else int(month), 1 if day is None else int(day))
+    except ValueError:
+        return None
+    start = int(year) * YEAR + int(month or 1) * MONTH + int(day or 1) * DAY
+    last_month = int(month or 12)
+    last_day = int(day or monthrange(int(year), last_month)[1])
+    return start, int(year) * YEAR + last_month * MONTH + last_day * DAY + _MIDNIGHT
+
+
+def _counted(digits: str, fraction: float) -> Span | None:
+    """A year, 20250314, a spreadsheet's count of days, or Unix time in seconds or smaller units."""
+    number = int(digits)
+    if len(digits) == 4:
+        return _span(number) if 1000 <= number < 2200 and not fraction else None
+    if len(digits) == 8:
+        return _span(digits[:4], digits[4:6], digits[6:]) if "15" < digits < "22" else None
+    if 20_000 <= number < 70_000:
+        moment = _SPREADSHEET_ZERO + timedelta(number, round(86_400 * fraction))
+        if not fraction:
+            return _span(moment.year, moment.month, moment.day)
+    elif len(digits) >= 9 and len(digits) % 3 != 2:
+        moment = _UNIX_ZERO + timedelta(seconds=number // 1000 ** ((len(digits) - 9) // 3))
+    else:
+        return None
+    start = int(moment.strftime("%Y%m%d%H%M%S"))
+    return start, start + 1
+
+
+def _in_words(text: str) -> Span | None:
     from dateutil import parser
 
-    try:
-        start = datetime(2000, 1, 1)
-        return (
-            parser.parse(value, dayfirst=day_first, fuzzy=True, ignoretz=True, default=start)
-            .date()
-            .isoformat()
+    with suppress(ValueError, OverflowError):
+        # If the day follows the default, the text has none.
+        one, two = (
+            parser.parse(text, default=datetime(2000, 1, day), fuzzy=True, ignoretz=True)
+            for day in (1, 2)
         )
-    except (ValueError, OverflowError):
-        return None
+        return _span(one.year, one.month, one.day if one.day == two.day else None)
+    return None

@@ -39,10 +39,10 @@ class Labels(NamedTuple):
 
 def labels_in(index: Index, field: str) -> Labels:
     """A document has a class if it has exactly one value in the field."""
-    if not index.field_names:
+    if not index.fields:
         raise InputError("The collection's documents have no fields that could hold labels.")
     name = field_name(field)
-    check_choice("field", name, sorted(index.field_names))
+    check_choice("field", name, list(index.fields))
     numbers: dict[str, int] = {}
     classes, is_torn = np.full(len(index) + 1, UNLABELLED), np.zeros(len(index) + 1, np.bool_)
     for segment, documents, _ in index.parts:  # the extra place takes deleted rows

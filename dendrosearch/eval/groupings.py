@@ -46,7 +46,7 @@ def compare_groupings(subject: Subject, options: GroupingOptions) -> Report:
     with stage("Grouping", len(topics)) as advance, serial_blas():
         for topic in topics:
             ranking = searcher.ranking(plain_query(subject.index, topic.words))
-            top, _ = searcher.top_hits(ranking, max(options.n_hits))
+            top = searcher.listing(ranking).top(max(options.n_hits))
             for n_hits in (count for count in set(options.n_hits) if count <= len(top)):
                 for key, figures in _measure(subject, topic, top[:n_hits], labels, options):
                     measured[key].append(figures)

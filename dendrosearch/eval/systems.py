@@ -135,7 +135,7 @@ def searched(
     searcher: Searcher, topic: Topic, query: Query, ranking: Ranking, min_size: int = 2
 ) -> Iterator[tuple[str, Result]]:
     """What each strategy returns without the judgments, asked for each beta in turn."""
-    stored, evidence = searcher.stored, searcher.evidence(ranking)
+    stored, evidence = searcher.stored, searcher.evidence(searcher.listing(ranking))
     assert stored
     tree, cosines = stored.tree, partial(cosine, searcher.index, query.terms)
     places = tree.starts[topic.held]
@@ -145,7 +145,7 @@ def searched(
             assert evidence
             if at == 0 or strategy != "top-down":  # which beta does not steer
                 options = SearchOptions(strategy=strategy, min_size=min_size, beta=beta)
-                node = choose(stored, cosines, evidence, options, tree.root)
+                node = choose(stored, cosines, evidence, options, tree.root).node
             start, sizes[at] = tree.starts[node], tree.sizes[node]
             found[at] = np.count_nonzero((start <= places) & (places < start + sizes[at]))
         yield strategy, _result(found, sizes, len(topic.relevant))

@@ -14,6 +14,7 @@ from dendrosearch.base.arrays import Array, Rows, Strings, offsets_of
 from dendrosearch.base.kernels import kernel
 from dendrosearch.base.sorting import concatenated, numbered
 from dendrosearch.base.workers import distribute
+from dendrosearch.indexer.identifiers import NO_IDENTIFIERS, Identifiers, merge_identifiers
 from dendrosearch.indexer.links import Links, resolve_links
 from dendrosearch.indexer.segment import Segment
 
@@ -32,6 +33,7 @@ class Catalog:
     fingerprints: Array  # of each document
     frequencies: Array  # the number of documents that hold each term
     links: Links
+    identifiers: Identifiers = NO_IDENTIFIERS
 
 
 class Part(NamedTuple):
@@ -73,6 +75,9 @@ def make_catalog(segments: Sequence[Segment], is_live: Array) -> Catalog:
         fingerprints=np.concatenate([segment.fingerprints for segment in segments])[document_rows],
         frequencies=frequencies,
         links=resolve_links(ids, [(part.segment.field_index, part.documents) for part in parts]),
+        identifiers=merge_identifiers(
+            [(part.segment.lexicon.identifiers, part.terms) for part in parts], frequencies
+        ),
     )
 
 

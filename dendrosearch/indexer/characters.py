@@ -11,6 +11,9 @@ from dendrosearch.base.arrays import Array
 from dendrosearch.base.kernels import kernel
 
 INVISIBLE = "\u00ad\u200c\u200d\u2060"
+# Of the rules of analysis. In the first, which format 1 has, Thai and its like are not divided,
+# superscripts stick to their words, vowel points count, and accents go before stemming.
+EDITION = 2
 
 
 class Kind(IntEnum):
@@ -21,17 +24,18 @@ class Kind(IntEnum):
     MARK = 3
     TAIL = 4  # a later byte of any character
     IDEOGRAPH = 5  # a word by itself
-    SPACE = 6
-    NEWLINE = 7
-    HYPHEN = 8
-    APOSTROPHE = 9
-    PLUS = 10
-    PUNCTUATION = 11
-    SYMBOL = 12
-    DOT = 13
-    HASH = 14
-    AT = 15
-    COLON = 16
+    OPENER = 6  # a vowel that is written before its consonant, and is one word with it
+    SPACE = 7
+    NEWLINE = 8
+    HYPHEN = 9
+    APOSTROPHE = 10
+    PLUS = 11
+    PUNCTUATION = 12
+    SYMBOL = 13
+    DOT = 14
+    HASH = 15
+    AT = 16
+    COLON = 17
 
 
 _SPECIAL = {
@@ -56,28 +60,38 @@ _UNSPACED_SCRIPTS = (
     "HANGUL SYLLABLE",
 )
 
+# These have no spaces either. A letter with its vowels and marks takes an ideograph's place.
+_SYLLABIC_SCRIPTS = ("THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN", "TAI THAM", "NEW TAI LUE")
+_SINCE_EDITION_2 = {
+    **dict.fromkeys("เแโใไເແໂໃໄ", Kind.OPENER),
+    **dict.fromkeys("ะาำๅະາຳ", Kind.MARK),
+    **dict.fromkeys("⁰¹²³⁴⁵⁶⁷⁸⁹", Kind.IDEOGRAPH),
+}
+
 # Filled in a page at a time as characters are met, because classifying all of Unicode takes a
 # second. Threads that race to fill a page write the same values.
-_known = np.zeros(sys.maxunicode + 1, np.uint8)
+_known = np.zeros((EDITION + 1, sys.maxunicode + 1), np.uint8)
 _PAGE = 256
 
 
-def kinds_of(utf8: Array) -> Array:
-    kinds = np.empty(len(utf8), np.uint8)
-    at, unknown = _fill(kinds, utf8, 0, _known)
+def kinds_of(utf8: Array, edition: int) -> Array:
+    kinds, known = np.empty(len(utf8), np.uint8), _known[edition]
+    at, unknown = _fill(kinds, utf8, 0, known)
     while at < len(utf8):
         page = range(unknown - unknown % _PAGE, unknown - unknown % _PAGE + _PAGE)
-        _known[page] = [_classify(chr(code)) for code in page]
-        at, unknown = _fill(kinds, utf8, at, _known)
+        known[page] = [_classify(chr(code), edition) for code in page]
+        at, unknown = _fill(kinds, utf8, at, known)
     return kinds
 
 
-def _classify(character: str) -> Kind:
-    if character in _SPECIAL:
-        return _SPECIAL[character]
+def _classify(character: str, edition: int) -> Kind:
+    if kind := _SPECIAL.get(character) or (edition > 1 and _SINCE_EDITION_2.get(character)):
+        return kind
     if character.isalpha():
-        is_unspaced = unicodedata.name(character, "").startswith(_UNSPACED_SCRIPTS)
-        return Kind.IDEOGRAPH if is_unspaced else Kind.LETTER
+        scripts = _UNSPACED_SCRIPTS + _SYLLABIC_SCRIPTS * (edition > 1)
+        return (
+            Kind.IDEOGRAPH if unicodedata.name(character, "").startswith(scripts) else Kind.LETTER
+        )
     if character.isalnum():
         return Kind.DIGIT
     if unicodedata.category(character).startswith("M"):

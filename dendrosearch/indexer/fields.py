@@ -15,7 +15,7 @@ from dendrosearch.data.documents import as_text
 
 MAX_VALUE_LENGTH = 500  # a longer value is kept, but no filter finds it
 _LONGEST_NUMBER_LIST = 16  # more is an embedding, which nobody filters by
-LINKS, SOURCE, ADDED, PATH = "links", "source", "added", "path"
+ID, LINKS, SOURCE, ADDED, PATH = "id", "links", "source", "added", "path"
 _LISTS = (list, tuple, set, frozenset, np.ndarray)
 TEXT_FIELDS = ("text", "title")  # the searched ones; sorted, as Whoosh needs
 
@@ -34,15 +34,6 @@ class FieldIndex:
 
     def value(self, key: int) -> str:
         return self.keys[key].partition(":")[2]
-
-    def values_of(self, name: str) -> list[str]:
-        return list(map(self.value, self.keys_from(name)))
-
-    def rows_with(self, name: str, is_chosen: Array) -> Array:
-        """Those that have any chosen one of a field's values."""
-        keys = self.keys_from(name)
-        offsets = self.key_offsets[keys.start : keys.stop + 1]
-        return self.rows[offsets[0] : offsets[-1]].compress(is_chosen.repeat(np.diff(offsets)))
 
     def rows_of(self, keys: Iterable[int]) -> Array:
         spans = (self.rows[self.key_offsets[key] : self.key_offsets[key + 1]] for key in keys)

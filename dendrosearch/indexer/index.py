@@ -1,6 +1,8 @@
 """A snapshot's segments, read as one index."""
 
+import json
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -13,6 +15,7 @@ from dendrosearch.base.kernels import kernel
 from dendrosearch.data.documents import Document
 from dendrosearch.indexer.analyzer import Analyzer
 from dendrosearch.indexer.catalog import DELETED, Catalog, Part, inverse_frequencies, split_parts
+from dendrosearch.indexer.field_types import Fields
 from dendrosearch.indexer.segment import Segment
 from dendrosearch.indexer.semantic.embeddings import Codes, Embeddings
 from dendrosearch.indexer.semantic.model import Semantics
@@ -49,8 +52,16 @@ class Index:
         return idf.astype(np.float32)
 
     @cached_property
-    def field_names(self) -> set[str]:
-        return {name for part in self.parts for name in part.segment.field_index.names.tolist()}
+    def fields(self) -> Fields:
+        return Fields(self.parts, self.catalog.ids)
+
+    @cached_property
+    def repeated(self) -> Array:
+        """The documents that have the same words as another, each set of them together."""
+        fingerprints = self.catalog.fingerprints
+        ordered = np.sort(fingerprints)
+        documents = np.flatnonzero(np.isin(fingerprints, ordered[1:][ordered[1:] == ordered[:-1]]))
+        return documents[np.argsort(fingerprints[documents], kind="stable")]
 
     @cached_property
     def mean_length(self) -> float:
@@ -74,6 +85,26 @@ class Index:
             part.segment.word_counts_without(np.flatnonzero(part.documents == DELETED))
             for part in self.parts
         ]
+
+    def commonest_words(self, count: int) -> dict[str, float]:
+        """The share of all the text that each of every part's `count` commonest words has."""
+        shares: dict[str, float] = defaultdict(float)
+        total = sum(int(uses.sum()) for uses in self.word_counts)
+        for part, uses in zip(self.parts, self.word_counts):
+            top = np.argsort(-uses)[:count]
+            for word, times in zip(part.segment.lexicon.words.take(top), uses[top].tolist()):
+                shares[word] += times / total
+        return shares
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """The documents' fields by their own names, in the order in which those first come."""
+        names: dict[str, Any] = {}
+        for segment, documents, _ in self.parts:
+            live = segment.fields.take(np.flatnonzero(documents != DELETED))
+            for fields in dict.fromkeys(live):
+                names |= json.loads(fields)
+        return list(names)
 
     def required_embeddings(self) -> Embeddings:
         if not self.embeddings:
@@ -172,6 +203,14 @@ def local_term(segment_terms: Array, term: int) -> int:
         middle = (low + high) // 2
         low, high = (middle + 1, high) if segment_terms[middle] < term else (low, middle)
     return low if low < len(segment_terms) and segment_terms[low] == term else -1
+
+
+@kernel
+def localise(segment_terms: Array, terms: Array) -> Array:
+    local = np.empty(len(terms), np.int32)
+    for i, term in enumerate(terms):
+        local[i] = local_term(segment_terms, term)
+    return local
 
 
 @kernel

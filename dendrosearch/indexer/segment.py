@@ -129,7 +129,7 @@ def analyse(documents: list[Document], analyzer: Analyzer) -> tuple[Segment, dic
     """Make a segment, and the postings of its title and text fields for Whoosh."""
     ids, titles, texts, fields, sources, added, readings, vectors = zip(*documents)
     passages = Strings.of(map(_without_colours, chain.from_iterable(zip(titles, texts))))
-    words, forms, spellings = tokenize(passages)
+    words, forms, spellings = tokenize(passages, analyzer.edition)
     lexicon = make_lexicon(spellings, forms, analyzer)
     word_terms = lexicon.form_terms[forms]
     title_starts, text_starts, ends = words.offsets[:-1:2], words.offsets[1::2], words.offsets[2::2]

@@ -40,15 +40,15 @@ class Tokens(NamedTuple):
     spellings: list[str]  # the distinct words, exactly as written
 
 
-def tokenize(texts: Strings) -> Tokens:
-    words = find_words(texts)
+def tokenize(texts: Strings, edition: int) -> Tokens:
+    words = find_words(texts, edition)
     forms, lines = _intern(texts.utf8, words.starts, words.ends)
     # A word that was cut short may end within a character.
     return Tokens(words, forms, lines.tobytes().decode(errors="ignore").split("\n")[:-1])
 
 
-def find_words(texts: Strings) -> Words:
-    return Words(*_scan(kinds_of(texts.utf8), texts.offsets))
+def find_words(texts: Strings, edition: int) -> Words:
+    return Words(*_scan(kinds_of(texts.utf8, edition), texts.offsets))
 
 
 @kernel
@@ -62,7 +62,7 @@ def _scan(kinds: Array, bounds: Array) -> tuple[Array, Array, Array, Array]:
         line_start, line_words, is_byline = at, count, False
         while at < limit:
             kind = kinds[np.uint64(at)]
-            if kind in (Kind.LETTER, Kind.DIGIT, Kind.IDEOGRAPH):
+            if kind in (Kind.LETTER, Kind.DIGIT, Kind.IDEOGRAPH, Kind.OPENER):
                 end = _word_end(kinds, at, limit)
                 starts[count], ends[count], gaps[count] = at, end, gap
                 count += 1
@@ -108,7 +108,11 @@ def _word_end(kinds: Array, start: int, limit: int) -> int:
         return int(kinds[np.uint64(at)]) if at < limit else Kind.SPACE.value
 
     end = start + 1
-    if kind(start) == Kind.IDEOGRAPH:
+    if kind(start) == Kind.OPENER:
+        while kind(end) == Kind.TAIL:
+            end += 1
+        end += kind(end) == Kind.IDEOGRAPH
+    if kind(start) in (Kind.IDEOGRAPH.value, Kind.OPENER.value):
         while kind(end) in (Kind.TAIL, Kind.MARK):
             end += 1
         return end

@@ -14,6 +14,15 @@ class Hit:
     related: bool  # holds no query word, and was found through its neighbours
     copies: int  # other hits with the same words, which this one stands for
     link: str | None  # its http or https address
+    title_highlights: list[tuple[int, int]]
+
+
+@dataclass(frozen=True)
+class Result(Hit):
+    """A hit as it is exported."""
+
+    group: str | None  # its label, if the hit is among those that were grouped
+    fields: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -21,6 +30,11 @@ class Mention:
     id: str
     title: str  # or its first words
     link: str | None
+
+
+@dataclass(frozen=True)
+class Member(Mention):
+    fields: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -33,6 +47,7 @@ class Cluster:
     size: int
     doc_ids: list[str]  # best first, and at most 1,000
     top_documents: list[Mention]
+    can_widen: bool  # a higher `min_size` would give a larger one
 
 
 @dataclass(frozen=True)
@@ -53,13 +68,15 @@ class Group:
     terms: list[str]
     doc_ids: list[str]  # best first
     children: list["Group"]
-    new: int | None = None  # how many of its hits are, if a date was given
+    new: int | None  # how many of its hits are, if a date was given
+    related: int  # how many of them do not match
 
 
 @dataclass(frozen=True)
 class FacetValue:
     value: str
-    count: int
+    count: int  # of the matches that have it
+    copies: int  # those of them for which an identical hit stands
 
 
 @dataclass(frozen=True)
@@ -117,6 +134,9 @@ class Context(_Plain):
     link: str | None
     path: list[Branch]
     neighbors: list[Neighbor]
+    highlights: list[tuple[int, int]]  # the characters of each match of a query in the text
+    title_highlights: list[tuple[int, int]]
+    passage: int | None  # where the match starts that its snippet shows first
 
 
 @dataclass(frozen=True)
@@ -126,10 +146,13 @@ class Answer(_Plain):
     hits: list[Hit]
     best: Cluster | None
     groups: list[Group]
-    note: str | None = None  # why there are no hits, or only related ones
-    suggestion: str | None = None  # the query with its spelling corrected
+    note: str | None = None  # what was not used as it was given, and why nothing matches
+    suggestion: str | None = None  # the query in the form that works, with its spelling corrected
     has_more: bool = False  # hits, after those listed
     facets: list[Facet] = field(default_factory=list)
+    copies: int = 0  # the matches for which an identical hit stands
+    related: int = 0  # the hits that are listed without matching
+    sampled: bool = False  # the groups are of an even sample, since no hit is better than another
 
 
 def as_json(value: Any) -> Any:

@@ -79,8 +79,8 @@ class Explorer:
             worth = np.where(self._is_new[members], worth, worth * 1e-9)
         end = options.offset + options.k
         top = members[best_first(worth.astype(np.float32), end + 1)]
-        page, terms = top[options.offset : end], self._query.terms.numbers
-        return make_hits(self.searcher.index, page, terms, ranking), len(top) > end
+        page = top[options.offset : end]
+        return make_hits(self.searcher.index, page, self._query, ranking), len(top) > end
 
     def _term_leaves(self, terms: Array) -> list[str]:
         index = self.searcher.index
@@ -100,7 +100,7 @@ class Explorer:
     def _is_hit(self) -> Array:
         """The top hits and any that tie with them, as all the matches of a filter do."""
         assert self._ranking
-        top, _ = self.searcher.top_hits(self._ranking, GROUPED_HITS)
+        top = self.searcher.listing(self._ranking).top(GROUPED_HITS)
         is_hit: Array = self._ranking.scores >= self._ranking.scores[top].min(initial=np.inf)
         is_hit &= self._ranking.matches > 0
         is_hit[top] = True
@@ -108,7 +108,7 @@ class Explorer:
 
     @property
     def _is_new(self) -> Array | None:
-        return self.searcher.is_new
+        return self.searcher.scope.is_new
 
     @cached_property
     def _marked_sums(self) -> list[Array | None]:

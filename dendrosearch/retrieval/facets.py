@@ -1,17 +1,17 @@
-"""The fields by which results can be narrowed: categories, and dates."""
+"""The fields by which results can be narrowed, and how many matches have each of their values."""
 
-import re
-from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from itertools import islice
 
 import numpy as np
 
 from dendrosearch.base.arrays import Array, offsets_of
 from dendrosearch.base.kernels import kernel
-from dendrosearch.data.dates import is_date
+from dendrosearch.data.dates import DAY, MONTH, YEAR, iso_date
 from dendrosearch.data.documents import as_text
+from dendrosearch.indexer.field_types import Field, FieldType
 from dendrosearch.indexer.fields import (
     ADDED,
     LINKS,
@@ -24,96 +24,107 @@ from dendrosearch.indexer.fields import (
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.answers import Facet, FacetValue
 
-MOST_FACETS, MOST_VALUES, SHOWN_VALUES = 4, 500, 8
-FEWEST_HOLDERS = 3  # of a value, on average; a field with fewer names documents, not kinds of them
-
-_DATE_NAME = re.compile("date|publi|year|time|creat")
+MOST_FACETS, SHOWN_VALUES = 4, 8
+CANDIDATES = 12  # fields, of which the first that divide the matches are shown
 
 
-class _Category(NamedTuple):
-    values: list[str]  # as they are written
-    offsets: Array  # of each value's documents
-    documents: Array
+@dataclass(frozen=True)
+class _Choices:
+    """What a field offers to filter by: its values, or for dates their years, months or days."""
+
+    name: str
+    texts: list[str]  # in lower case
+    offsets: Array  # of each one's documents
+    documents: Array  # with identical ones side by side
+    is_dated: bool
+    written: dict[int, str] = field(default_factory=dict)  # as the documents spell those shown
 
 
 @dataclass(frozen=True)
 class Facets:
     index: Index
 
-    @cached_property
-    def date_fields(self) -> list[str]:
-        """Those whose values are mostly dates or years, the likeliest first."""
-        ranks = {}
-        for name in sorted(self.index.field_names - {PATH}):
-            values, is_named = self._some_values(name), bool(_DATE_NAME.search(name))
-            # A bare 1984 may as well be a price.
-            dates = [value for value in values if is_date(value) and (is_named or len(value) > 4)]
-            if 2 * len(dates) > len(values):
-                ranks[name] = name == ADDED, not is_named
-        return sorted(ranks, key=ranks.__getitem__)
-
     def count(self, matches: Array) -> list[Facet]:
-        """Each category's commonest values among the matches, if it divides them."""
-        facets, total, is_match = [], np.count_nonzero(matches), matches > 0
-        for name, (values, offsets, documents) in self._categories.items():
-            counts = _count_marked(is_match, offsets, documents)
+        return list(islice(self._dividing(matches > 0), MOST_FACETS))
+
+    def _dividing(self, is_match: Array) -> Iterator[Facet]:
+        total, fingerprints = np.count_nonzero(is_match), self.index.catalog.fingerprints
+        for choices in self._candidates:
+            counts, copies = _count(is_match, choices.offsets, choices.documents, fingerprints)
+            counts[counts == total] = 0
             top = np.argsort(-counts, kind="stable")[:SHOWN_VALUES].tolist()
             shown = [
-                FacetValue(values[at], int(counts[at])) for at in top if 0 < counts[at] < total
+                FacetValue(self._as_written(choices, at), int(counts[at]), int(copies[at]))
+                for at in (sorted(top, reverse=True) if choices.is_dated else top)
+                if counts[at]
             ]
-            facets += [Facet(name, shown)] if shown else []
-        return facets
+            if shown:
+                yield Facet(choices.name, shown)
 
     @cached_property
-    def _categories(self) -> dict[str, _Category]:
-        found = {
-            name: self._category(name)
-            for name in sorted(self.index.field_names - {LINKS, ADDED, PATH})
-        }
-        usable = [(name, category) for name, category in found.items() if category]
-        usable.sort(key=lambda each: -len(each[1].documents) // len(self.index))
-        return dict(usable[:MOST_FACETS])
+    def _candidates(self) -> list[_Choices]:
+        """The fields that most documents have come first."""
+        fields = [
+            own
+            for name, own in self.index.fields.items()
+            if name not in (LINKS, ADDED, PATH)
+            and (own.type == FieldType.DATE or own.has_few_values)
+        ]
+        fields.sort(key=lambda own: -len(np.unique(own.holders.documents)))
+        offered = (choices for choices in map(self._choices, fields) if len(choices.texts) > 1)
+        return list(islice(offered, CANDIDATES))
 
-    def _category(self, name: str) -> _Category | None:
-        holders = defaultdict(list)
-        for segment, documents, _ in self.index.parts:
-            fields = segment.field_index
-            if len(keys := fields.keys_from(name)) > MOST_VALUES:
-                return None
-            for key in keys:
-                own = documents[fields.rows_of([key])]
-                holders[fields.value(key)].append(own[own >= 0])
-        joined = {value: np.unique(np.concatenate(own)) for value, own in sorted(holders.items())}
-        joined = {value: own for value, own in joined.items() if len(own)}
-        offsets = offsets_of(list(map(len, joined.values())))
-        if not 1 < len(joined) <= min(MOST_VALUES, offsets[-1] / FEWEST_HOLDERS):
-            return None
-        written = [self._as_written(name, value, own[:1]) for value, own in joined.items()]
-        return _Category(written, offsets, np.concatenate(list(joined.values())))
+    def _choices(self, own: Field) -> _Choices:
+        texts, numbers = _grouped(own)
+        _, offsets, documents = own.holders
+        pairs = np.unique(numbers.repeat(np.diff(offsets)) * len(self.index) + documents)
+        numbers, documents = np.divmod(pairs[pairs >= 0], len(self.index))
+        order = np.lexsort((self.index.catalog.fingerprints[documents], numbers))
+        offsets = offsets_of(np.bincount(numbers, minlength=len(texts)))
+        return _Choices(own.name, texts, offsets, documents[order], own.type == FieldType.DATE)
 
-    def _as_written(self, name: str, value: str, holder: Array) -> str:
-        [document] = self.index.documents(holder)
-        fields = {SOURCE: document.source} | document.fields
-        own = (
-            each for key in fields if field_name(key) == name for each in members_of(fields[key])
-        )
-        return next((as_text(each).strip() for each in own if field_value(each) == value), value)
+    def _as_written(self, choices: _Choices, at: int) -> str:
+        if at not in choices.written:
+            [document] = self.index.documents(choices.documents[choices.offsets[at] :][:1])
+            fields, text = {SOURCE: document.source} | document.fields, choices.texts[at]
+            held = (members_of(fields[key]) for key in fields if field_name(key) == choices.name)
+            same = (each for members in held for each in members if field_value(each) == text)
+            choices.written[at] = as_text(next(same, text)).strip()
+        return choices.written[at]
 
-    def _some_values(self, name: str) -> list[str]:
-        values = []
-        for part in self.index.parts:
-            fields = part.segment.field_index
-            keys = fields.keys_from(name)
-            values += [fields.value(key) for key in keys[:: len(keys) // 10 + 1]]
-        return values
+
+def _grouped(own: Field) -> tuple[list[str], Array]:
+    """The texts to offer, and for each of a field's values the one that finds it, or -1."""
+    values = own.holders.values
+    if own.type == FieldType.NUMBER:
+        numbers = own.conventions(own.type)[0].starts
+        _, firsts, places = np.unique(numbers, True, True, equal_nan=False)
+        return [values[at] for at in firsts], places
+    if own.type != FieldType.DATE:
+        return values, np.arange(len(values))
+    ways = own.conventions(own.type)
+    is_date, places = ~np.isnan(ways[0].starts), np.full(len(values), -1)
+    for unit in (YEAR, MONTH, DAY):  # the longest that divides them, if each date lies in one
+        periods = ways[0].starts[is_date] // unit
+        if any(((way.ends[is_date] - 1) // unit != periods).any() for way in ways):
+            break
+        distinct, places[is_date] = np.unique(periods, return_inverse=True)
+        if len(distinct) > 1:
+            return [iso_date(period * unit, unit) for period in distinct], places
+    return [], np.full(len(values), -1)
 
 
 @kernel
-def _count_marked(is_marked: Array, offsets: Array, documents: Array) -> Array:
-    counts = np.zeros(len(offsets) - 1, np.int64)
+def _count(
+    is_match: Array, offsets: Array, documents: Array, fingerprints: Array
+) -> tuple[Array, Array]:
+    """The matches with each value, and how many of those are copies of the one before."""
+    counts, copies = np.zeros(len(offsets) - 1, np.int64), np.zeros(len(offsets) - 1, np.int64)
     for value in range(len(counts)):
-        count = 0
+        last = -1
         for document in documents[offsets[value] : offsets[value + 1]]:
-            count += is_marked[document]
-        counts[value] = count
-    return counts
+            if is_match[document]:
+                counts[value] += 1
+                copies[value] += last >= 0 and fingerprints[last] == fingerprints[document]
+                last = document
+    return counts, copies

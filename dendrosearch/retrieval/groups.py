@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
+from typing import NamedTuple
 
 import numpy as np
 
@@ -47,16 +48,32 @@ class Grouper:
         return _by_size(partition(self.cosines + np.eye(n), k, rng), 1)
 
 
+class Shown(NamedTuple):
+    """How grouped hits appear in an answer."""
+
+    documents: Array  # that stand for them; -1 for one that a later filter has taken out
+    is_match: Array  # of every document
+    is_new: Array | None
+    tags: list[str]  # of the filters that they were grouped under
+
+
 def group_hits(
     labeller: Labeller,
     hits: Array,
     tree: Tree | None,
     query: Terms,
     options: SearchOptions,
-    is_new: Array | None = None,
+    shown: Shown,
 ) -> list[Group]:
     """Every hit is in exactly one group. A larger group has children, which divide it in turn."""
-    excerpts, ids = labeller.read(hits), np.array(labeller.index.catalog.ids.take(hits), object)
+    if len(hits) == 0:
+        return []
+    excerpts, is_shown = labeller.read(hits), shown.documents >= 0
+    ids = np.array(
+        labeller.index.catalog.ids.take(np.where(is_shown, shown.documents, hits)), object
+    )
+    fingerprints = labeller.index.catalog.fingerprints[hits]
+    is_related = is_shown & ~shown.is_match[shown.documents]
     grouper, n = Grouper(hit_similarities(excerpts), hits, tree), len(hits)
     groups, hit_tree = grouper.groups(options), grouper.hit_tree
     children = hit_tree.cut_within(
@@ -64,10 +81,11 @@ def group_hits(
     )
 
     def group(label: Label, holds: Array, inside: list[Group]) -> Group:
-        own = ids[holds].tolist()
-        digest = blake2b("\0".join([label.text, *own]).encode(), digest_size=4).hexdigest()
-        new = None if is_new is None else int(np.count_nonzero(is_new[hits[holds]]))
-        return Group(digest, label.text, label.terms, own, inside, new)
+        digest = blake2b(label.text.encode() + fingerprints[holds].tobytes(), digest_size=4)
+        key, holds = ".".join([digest.hexdigest(), *shown.tags]), holds & is_shown
+        new = None if shown.is_new is None else int(shown.is_new[shown.documents[holds]].sum())
+        related = int(np.count_nonzero(is_related & holds))
+        return Group(key, label.text, label.terms, ids[holds].tolist(), inside, new, related)
 
     def labelled(sets: Array, is_held: Array, known: list[int], is_top: bool) -> list[Group]:
         found, others = [], is_held & (sets == OUTLIER)
@@ -81,7 +99,8 @@ def group_hits(
                 if parts.max() > 0:
                     inside = labelled(parts, holds, known + label.term_numbers, False)
             found.append(group(label, holds, inside))
-        return [*found, group(OTHERS, others, [])] if others.any() else found
+        found += [group(OTHERS, others, [])] if others.any() else []
+        return [each for each in found if each.doc_ids or each.children or each.id == options.group]
 
     return labelled(groups, np.ones(n, np.bool_), query.numbers.tolist(), True)
 

@@ -1,6 +1,5 @@
 """What can be chosen about a search, checked in one place for every front door."""
 
-import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
@@ -9,9 +8,10 @@ from dendrosearch.base.errors import (
     InputError,
     check_choice,
     check_count,
-    check_options,
     check_range,
 )
+from dendrosearch.data.dates import read_date
+from dendrosearch.indexer.fields import field_value
 
 LINK_RANKERS = ("pagerank", "authorities", "hubs")
 EMBEDDING_RANKERS = ("lexical", "semantic")  # the default one's two halves
@@ -23,7 +23,9 @@ GROUPINGS = (
     "bisecting",
 )  # fmt: skip
 
-_DATE = r"\d{4}(-(0[1-9]|1[0-2])(-(0[1-9]|[12]\d|3[01]))?)?"
+# The options that have a bearing on a bare ranking, and on the explorer.
+RANKING = ("k", "offset", "ranker", "pagerank_weight", "vector", "filters", "within")
+EXPLORING = (*RANKING, "since", "date_field")
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class SearchOptions:
     pagerank_weight: float | None = None
     vector: Any = None  # the query's embedding, for a collection of users' own vectors
 
-    filters: Collection[tuple[str, Any]] = ()  # fields, and a value that each must have
+    filters: Collection[tuple[str, Any]] = ()  # fields, each with the values that it may have
     facets: bool = False  # count the matches by the values of their fields
     since: str | None = None  # count the documents from this date on as new
     date_field: str | None = None
@@ -54,22 +56,23 @@ class SearchOptions:
     group: str | None = None  # list only the hits of the group with this id
 
     @classmethod
-    def of(cls, **options: Any) -> Self:
-        check_options("search option", options, cls)
+    def of(cls, options: dict[str, Any], usable: Collection[str] | None = None) -> Self:
+        for name in options:
+            check_choice("search option", name, usable or cls.__dataclass_fields__)
         return cls(**options)
 
     def __post_init__(self) -> None:
-        marks: Any = () if self.relevant is None else self.relevant
-        is_one = isinstance(marks, str) or not isinstance(marks, Iterable)
-        object.__setattr__(self, "relevant", [marks] if is_one else list(marks))
+        object.__setattr__(
+            self, "relevant", [] if self.relevant is None else _listed(self.relevant)
+        )
         filters: Any = self.filters
-        pairs = list(filters.items() if isinstance(filters, Mapping) else filters)
-        if any(isinstance(pair, str) or len(pair) != 2 for pair in pairs):
+        pairs = _listed(filters.items() if isinstance(filters, Mapping) else filters or ())
+        if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
             raise InputError("Give the filters as a dict, or as pairs of a field and a value.")
-        object.__setattr__(self, "filters", pairs)
+        object.__setattr__(self, "filters", [(field, _listed(values)) for field, values in pairs])
         if self.offset != 0:
             check_count("offset", self.offset)
-        if self.since is not None and not re.fullmatch(_DATE, str(self.since)):
+        if self.since is not None and not any(read_date(field_value(self.since))):
             raise InputError(
                 f"A date is written 2024, 2024-05 or 2024-05-17, not {self.since!r:.40}."
             )
@@ -89,3 +92,11 @@ class SearchOptions:
             check_count("greatest size", self.max_size)
             if self.min_size > max(self.max_size, SearchOptions.min_size):
                 raise InputError("The least size of a cluster cannot be above its greatest.")
+
+
+def _listed(given: Any) -> list[Any]:
+    return (
+        [given]
+        if isinstance(given, str | bytes) or not isinstance(given, Iterable)
+        else list(given)
+    )

@@ -1,45 +1,47 @@
 """Putting an answer together."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial, reduce
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.base.errors import check_choice
 from dendrosearch.base.selecting import best_first
 from dendrosearch.clustering.tree import Tree
-from dendrosearch.indexer.fields import ADDED, field_name
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval import strategies
-from dendrosearch.retrieval.answers import Answer, Cluster
+from dendrosearch.retrieval.answers import Answer, Cluster, Group, Result
 from dendrosearch.retrieval.facets import Facets
-from dendrosearch.retrieval.groups import find_group, group_hits
+from dendrosearch.retrieval.groups import Shown, find_group, group_hits
 from dendrosearch.retrieval.hits import make_hits, mentions
 from dendrosearch.retrieval.labelling.labels import Labeller
+from dendrosearch.retrieval.listing import Listing
 from dendrosearch.retrieval.options import CLUSTER_RANKERS, SearchOptions
-from dendrosearch.retrieval.query.filters import ID, having, passing
-from dendrosearch.retrieval.query.interpreting import (
-    Query,
-    interpret,
-    like,
-    plain_query,
-    with_known_fields,
-)
-from dendrosearch.retrieval.query.syntax import Between
-from dendrosearch.retrieval.query.terms import UNKNOWN
-from dendrosearch.retrieval.query.vocabulary import RARE, did_you_mean
+from dendrosearch.retrieval.query.advice import advise
+from dendrosearch.retrieval.query.interpreting import Query, interpret, like, plain_query
+from dendrosearch.retrieval.query.vocabulary import did_you_mean, may_be_misspelt
 from dendrosearch.retrieval.ranking.meaning import MEANING
 from dendrosearch.retrieval.ranking.neighborhoods import Neighborhoods
 from dendrosearch.retrieval.ranking.rankers import Ranker, Ranking
 from dendrosearch.retrieval.ranking.scoring import cosine
+from dendrosearch.retrieval.scope import Scope
 from dendrosearch.retrieval.stored_tree import StoredTree
 
 GROUPED_HITS = 200
 WEAKEST_RELATED = 0.7  # of the top score; below it, a hit with none of the words is only noise
 LISTED_MEMBERS, SHOWN_MEMBERS = 1000, 5
 LABELLED_MEMBERS = 30
+STREAMED_AT_ONCE = 500
 ONLY_RELATED = "No document has any of these words; these are the nearest in meaning."
+
+
+class _Grouped(NamedTuple):
+    groups: list[Group]
+    everything: Listing  # that passes the filters
+    chosen: Listing  # the same, or the part of it that is in the chosen group
+    is_sample: bool
 
 
 @dataclass(frozen=True)
@@ -53,152 +55,177 @@ class Searcher:
     facets: Facets
     options: SearchOptions
 
+    @cached_property
+    def scope(self) -> Scope:
+        return Scope(self.index, self.stored, self.options)
+
     def rank(self, words: str) -> list[tuple[str, float]]:
-        scores = self.ranking(plain_query(self.index, words)).scores
-        top = best_first(scores, self.options.k)
+        scores, offset = self.ranking(plain_query(self.index, words)).scores, self.options.offset
+        top = best_first(scores, offset + self.options.k)[offset:]
         return list(zip(self.index.catalog.ids.take(top), scores[top].tolist()))
 
     def query(self, text: str) -> Query:
         """With filters and no words, all that pass them match."""
         query = interpret(self.index, text)
-        return (
-            query._replace(matches=self._scope)
-            if self.options.filters and not text.strip()
-            else query
-        )
+        if self.options.filters and not text.strip():
+            return query._replace(matches=np.ones(len(self.index), np.bool_))
+        return query
 
     def search(self, text: str) -> Answer:
         query = self.query(text)
         answer = self._answer(query, self.ranking(query))
-        sequence = query.terms.sequence
-        suggestion = with_known_fields(self.index, text) if ":" in text else text
-        is_rare = (sequence == UNKNOWN) | (self.index.catalog.frequencies[sequence] <= RARE)
-        if is_rare.any() and query.files is None:
-            suggestion = did_you_mean(self.index, suggestion) or suggestion
-        return answer if suggestion == text else replace(answer, suggestion=suggestion)
+        notes, better = advise(self.index, query)
+        if query.files is None and may_be_misspelt(self.index, query.terms):
+            better = did_you_mean(self.index, better)
+        note = " ".join(dict.fromkeys([*notes, *query.notes, *filter(None, [answer.note])]))
+        return replace(answer, note=note or None, suggestion=None if better == text else better)
 
     def similar(self, doc_id: str) -> Answer:
-        [document] = self.index.find_documents([doc_id])
-        query = like(self.index, document)
-        ranking = self.ranking(query)
-        ranking.scores[document] = ranking.matches[document] = 0
-        answer = self._answer(query, ranking)
-        return answer if answer.hits else replace(answer, note="No document shares a term with it.")
+        answer = self._answer(*self._like(doc_id))
+        is_alone = not answer.hits and not self.options.offset and self.options.group is None
+        return replace(answer, note="No document shares a term with it.") if is_alone else answer
+
+    def results(self, text: str, like: str | None) -> Iterator[Result]:
+        """Every hit in order, identical ones too. Any error is raised before the first is made."""
+        query, ranking = self._like(like) if like else (q := self.query(text), self.ranking(q))
+        groups, _, listing, _ = self._grouped(query, ranking)
+        index, fingerprints = self.index, self.index.catalog.fingerprints
+        labels = {
+            key: group.label
+            for group in groups
+            for key in fingerprints[index.find_documents(group.doc_ids)].tolist()
+        }
+        ordered = best_first(listing.scores, len(index))
+        return (
+            Result(**vars(hit), group=labels.get(key), fields=document.fields)
+            for batch in np.split(ordered, range(STREAMED_AT_ONCE, len(ordered), STREAMED_AT_ONCE))
+            for hit, document, key in zip(
+                make_hits(index, batch, query, ranking),
+                index.documents(batch),
+                fingerprints[batch].tolist(),
+            )
+        )
 
     def ranking(self, query: Query) -> Ranking:
         ranker = Ranker(self.index, self.neighborhoods, self._tree)
-        return ranker.rank(query, self.options, self._scope)
+        return ranker.rank(query, self.options, self.scope.before_grouping)
 
-    @cached_property
-    def is_new(self) -> Array | None:
-        """A mask of the documents from `options.since` on."""
-        since, field = self.options.since, self.options.date_field
-        if since is None:
-            return None
-        field = field_name(field or next(iter(self.facets.date_fields), ADDED))
-        check_choice("field of dates", field, [*self.facets.date_fields, ID])
-        return passing(self.index, Between(field, str(since), None))
+    def listing(self, ranking: Ranking) -> Listing:
+        scores, is_match = ranking.scores, ranking.matches > 0
+        if self.options.ranker in CLUSTER_RANKERS:
+            # By meaning alone, no document gets much more than that share of a score.
+            is_blend = self.index.embeddings and self.options.ranker == "default"
+            attainable = min(scores.max(), 1.25 * MEANING if is_blend else np.inf)
+            scores = scores * (is_match | (scores >= WEAKEST_RELATED * attainable))
+        return Listing(self.index, scores, is_match)
 
-    @cached_property
-    def _scope(self) -> Array | None:
-        """A mask of the documents that pass the filters and are in the cluster to search within."""
-        masks = []
-        for field, value in self.options.filters:
-            check_choice("field", field_name(field), sorted(self.index.field_names))
-            masks.append(having(self.index, field, value))
-        if self._tree is not None and self.options.within is not None:
-            masks.append(self._tree.holders(np.array([self._top_node])) == 0)
-        return reduce(np.logical_and, masks) if masks else None
+    def evidence(self, listing: Listing) -> strategies.Evidence | None:
+        """What a listing suggests of which documents are relevant, if it has any hits."""
+        top = listing.top(GROUPED_HITS)
+        return (
+            strategies.from_scores(listing.scores, top, listing.copies_of(top))
+            if len(top)
+            else None
+        )
 
     @property
     def _tree(self) -> Tree | None:
         return self.stored.tree if self.stored else None
 
-    @cached_property
-    def _top_node(self) -> int:
-        assert self.stored
-        within = self.options.within
-        return self.stored.tree.root if within is None else self.stored.node(str(within))
+    def _like(self, doc_id: str) -> tuple[Query, Ranking]:
+        [document] = self.index.find_documents([doc_id])
+        query = like(self.index, document)
+        ranking = self.ranking(query)
+        ranking.scores[document] = ranking.matches[document] = 0
+        return query, ranking
 
     def _answer(self, query: Query, ranking: Ranking) -> Answer:
         options, end = self.options, self.options.offset + self.options.k
-        top, copies = self.top_hits(ranking, max(end + 1, GROUPED_HITS))
-        best, is_new = self._best(query, ranking, top, copies), self.is_new
-        if len(top) == 0 and options.group is None:
-            return Answer(query.text, 0, [], best, [], note=self._why_no_hits(query))
-        grouped = top[:GROUPED_HITS]
-        groups = (
-            group_hits(self.labeller, grouped, self._tree, query.terms, options, is_new)
-            if len(top)
-            else []
-        )
-        if options.group is not None:
-            is_listed = np.isin(
-                top, self.index.find_documents(find_group(groups, options.group).doc_ids)
-            )
-            top, copies = top[is_listed], copies[is_listed]
-        page = slice(options.offset, end)
-        total = int(np.count_nonzero(ranking.matches > 0))
+        groups, everything, listing, is_sample = self._grouped(query, ranking)
+        best = self._best(query, ranking, everything)
+        total, copies, related = listing.counts
+        page = listing.top(end)[options.offset :]
+        notes = [*self.scope.notes, *self._on_options(best)]
+        if not total and options.group is None:
+            notes.append(ONLY_RELATED if related else self._why_no_hits(query))
         return Answer(
             query.text,
-            total=total,
-            note=ONLY_RELATED if len(top) and not total else None,
-            hits=make_hits(self.index, top[page], query.terms.numbers, ranking, copies[page]),
-            best=best,
-            groups=groups,
-            has_more=len(top) > end,
-            facets=self.facets.count(ranking.matches) if options.facets else [],
+            total,
+            make_hits(self.index, page, query, ranking, listing.copies_of(page)),
+            best,
+            groups,
+            note=" ".join(notes) or None,
+            has_more=total - copies + related > end,
+            facets=self.facets.count(listing.is_match) if options.facets else [],
+            copies=copies,
+            related=related,
+            sampled=is_sample,
         )
+
+    def _grouped(self, query: Query, ranking: Ranking) -> _Grouped:
+        listing, scope = self.listing(ranking), self.scope
+        top = listing.top(GROUPED_HITS + 1)
+        is_sample = len(top) > GROUPED_HITS and listing.scores[top[0]] == listing.scores[top[-1]]
+        listed = hits = self._even_sample(listing) if is_sample else top[:GROUPED_HITS]
+        if scope.after_grouping is not None:
+            listing = listing.within(scope.after_grouping)
+            listed = listing.stand_ins(hits)
+        shown = Shown(listed, listing.is_match, scope.is_new, scope.tags)
+        groups = group_hits(self.labeller, hits, self._tree, query.terms, self.options, shown)
+        if self.options.group is None:
+            return _Grouped(groups, listing, listing, bool(is_sample))
+        members = self.index.find_documents(find_group(groups, self.options.group).doc_ids)
+        return _Grouped(
+            groups, listing, listing.within(listing.with_copies(members)), bool(is_sample)
+        )
+
+    def _even_sample(self, listing: Listing) -> Array:
+        """Of hits that all tie, as a filter's do. Along the tree, each subject gets its share."""
+        hits = listing.top(len(self.index))
+        hits = hits[listing.scores[hits] == listing.scores[hits[0]]]
+        keys = self._tree.starts if self._tree else self.index.catalog.fingerprints
+        places = (2 * np.arange(GROUPED_HITS) + 1) * len(hits) // (2 * GROUPED_HITS)
+        sample = hits[np.argsort(keys[hits])[places]]
+        # Labels come from a group's first hits, so those must be a fair sample too.
+        shuffled: Array = sample[np.argsort(self.index.catalog.fingerprints[sample])]
+        return shuffled
 
     def _why_no_hits(self, query: Query) -> str:
         where = "in this cluster " if self.options.within else ""
         if query.matches is not None or self.options.filters:
             return f"No document {where}obeys every operator and filter of the query."
-        if len(query.terms.sequence):
+        if len(query.terms.sequence) or query.phrases:
             return f"No document {where}has any of these words."
-        if any(map(str.isalnum, query.text)):
-            return "The query has only very common words, which are not searched."
         return "The query has no words."
 
-    def top_hits(self, ranking: Ranking, count: int) -> tuple[Array, Array]:
-        """The top documents, one of each set of identical ones, and how many more each has."""
-        scores, depth = ranking.scores, count + count // 4 + 1
-        # By meaning alone, no document gets much more than that share of a score.
-        is_blend = self.index.embeddings and self.options.ranker == "default"
-        attainable = 1.25 * MEANING if is_blend else np.inf
-        while True:
-            top = best_first(scores, depth)
-            is_all = len(top) < depth
-            if self.options.ranker in CLUSTER_RANKERS:
-                is_strong = scores[top] >= WEAKEST_RELATED * min(scores[top[:1]].sum(), attainable)
-                top = top[(ranking.matches[top] > 0) | is_strong]
-            fingerprints = self.index.catalog.fingerprints[top]
-            _, firsts, sizes = np.unique(fingerprints, return_index=True, return_counts=True)
-            if is_all or len(firsts) > count:
-                order = np.argsort(firsts)[:count]
-                return top[firsts[order]], sizes[order] - 1
-            depth *= 8
+    def _on_options(self, best: Cluster | None) -> Iterator[str]:
+        """A note on each option that could not be followed."""
+        options, usual = self.options, SearchOptions
+        if options.seed != usual.seed and options.grouping in ("default", "group-average"):
+            yield f"The {options.grouping} grouping draws nothing, so the seed was not used."
+        if options.date_field and options.since is None:
+            yield "The date_field only counts new documents with since."
+        bounds = options.beta, options.min_size, options.max_size
+        if not self.stored and bounds != (usual.beta, usual.min_size, usual.max_size):
+            yield "There is no tree, so beta and the sizes were not used; `cluster` builds one."
+        if best and best.size < options.min_size != usual.min_size:
+            yield f"No cluster of these hits has {options.min_size:,} documents or more."
 
-    def evidence(self, ranking: Ranking) -> strategies.Evidence | None:
-        """What a ranking suggests of which documents are relevant, if it has any hits."""
-        return self._evidence(ranking, *self.top_hits(ranking, GROUPED_HITS))
-
-    def _evidence(self, ranking: Ranking, top: Array, copies: Array) -> strategies.Evidence | None:
-        top, copies = top[:GROUPED_HITS], copies[:GROUPED_HITS]
-        return strategies.from_scores(ranking.scores, top, copies) if len(top) else None
-
-    def _best(self, query: Query, ranking: Ranking, top: Array, copies: Array) -> Cluster | None:
+    def _best(self, query: Query, ranking: Ranking, listing: Listing) -> Cluster | None:
         options, stored, scores = self.options, self.stored, ranking.scores
         marked = self.index.find_documents(dict.fromkeys(map(str, options.relevant)))
-        if self._scope is not None:
-            marked = marked[self._scope[marked]]
-        evidence = (
-            strategies.from_marks(marked) if len(marked) else self._evidence(ranking, top, copies)
+        if self.scope.before_grouping is not None:
+            marked = marked[self.scope.before_grouping[marked]]
+        # With no words to rank them by, all that pass a filter are relevant alike.
+        is_filter = query.matches is not None and not (
+            query.wholes.words or query.spelt or query.phrases
         )
+        known = marked if len(marked) or not is_filter else np.flatnonzero(listing.is_match)
+        evidence = strategies.from_marks(known) if len(known) else self.evidence(listing)
         if not (stored and evidence):
             return None
         cosines = partial(cosine, self.index, query.terms)
-        node = strategies.choose(stored, cosines, evidence, options, self._top_node)
+        node, can_widen = strategies.choose(stored, cosines, evidence, options, self.scope.top_node)
 
         members = np.sort(stored.tree.leaves(node))
         listed = members[np.lexsort((-scores[members], ~np.isin(members, marked)))]
@@ -206,12 +233,12 @@ class Searcher:
         label = self.labeller.cluster(
             sample, stored.term_leaves(node), query.terms.numbers.tolist()
         )
-        ids = self.index.catalog.ids.take(listed[:LISTED_MEMBERS])
         return Cluster(
             stored.node_id(node),
             label.text,
             label.terms,
             len(members),
-            ids,
+            self.index.catalog.ids.take(listed[:LISTED_MEMBERS]),
             mentions(self.index, listed[:SHOWN_MEMBERS]),
+            can_widen,
         )

@@ -1,6 +1,7 @@
-"""The passage of a document that shows best why it was found."""
+"""Where a document matches a query, and the passage that shows best why it was found."""
 
 import re
+from collections.abc import Callable
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -8,53 +9,149 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array, Strings
 from dendrosearch.base.kernels import kernel
-from dendrosearch.indexer.index import Index, local_term
-from dendrosearch.indexer.segment import GAP_BITS, GAP_MASK, KeyedText
+from dendrosearch.indexer.catalog import Part
+from dendrosearch.indexer.index import Index, localise
+from dendrosearch.indexer.segment import GAP_BITS, GAP_MASK
 from dendrosearch.indexer.tokenizer import Gap, Words, find_words
+from dendrosearch.retrieval.query.interpreting import Query
 
 WINDOW = 32  # words
 LEAD = 8  # of them before the first match, at most
 MAX_CHARACTERS = 600
+MARKED_PHRASES = 20
 
 _SPACES = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
+
+Highlights = list[tuple[int, int]]  # the characters of each match
 
 
 class Snippet(NamedTuple):
     text: str
-    highlights: list[tuple[int, int]]  # the characters of each query word in it
+    highlights: Highlights
+    title_highlights: Highlights
 
 
-def make_snippets(index: Index, documents: Array, terms: Array) -> list[Snippet]:
-    weights, windows, stretches = index.idf[terms], [], []
-    for (segment, _, numbers), row in index.places(documents):
-        first, matches = _best_window(segment.as_terms, 2 * row + 1, numbers, terms, weights)
-        stretch, skipped = segment.stretch(2 * row + 1, first, first + WINDOW)
-        windows.append((first - skipped, first == 0, matches.tolist()))
-        stretches.append(stretch)
-    texts = Strings.of_encoded(stretches)
-    words = find_words(texts)
-    return [_cut_out(texts, words, number, *window) for number, window in enumerate(windows)]
+class Marks(NamedTuple):
+    """All the matches in a document."""
+
+    highlights: Highlights
+    title_highlights: Highlights
+    passage: int | None  # the character at which the first match of its snippet starts
+
+
+class _Matches(NamedTuple):
+    """These count words from the start of the title or of the text."""
+
+    in_title: list[int]
+    in_text: Array
+    window: int  # the first word of the best one
+
+
+class _Finder:
+    """Each term, phrase and wildcard of a query is a kind of match, with a number and a weight."""
+
+    def __init__(self, index: Index, query: Query) -> None:
+        own, wholes = query.marked or query.terms, query.wholes.terms
+        self._terms = np.append(wholes.numbers, own.numbers)
+        self._phrases = [each.phrase for each in query.phrases if each.phrase.slop == 1]
+        self._spelt = [dict(zip(map(id, index.parts), words)) for words in query.spelt]
+        self._kinds: dict[int, Array] = {}  # of each part's terms
+        weights = index.idf[self._terms] * np.append(wholes.weights / 4, own.weights.clip(max=1))
+        rest = np.full(
+            len(self._phrases) + len(self._spelt), weights[len(wholes.numbers) :].sum() + 1
+        )
+        self._weights = np.append(weights, rest)
+
+    def find(self, part: Part, row: int) -> _Matches:
+        segment, lexicon = part.segment, part.segment.lexicon
+        start, middle, end = segment.token_offsets[2 * row : 2 * row + 3].tolist()
+        forms = segment.tokens[start:end] >> GAP_BITS
+        kinds = self._kinds_of_terms(part).take(lexicon.form_terms.take(forms))
+        for kind, words in enumerate(self._spelt, len(self._terms)):
+            kinds[np.isin(lexicon.form_words[forms], words[id(part)])] = kind
+        first = len(self._terms) + len(self._spelt)
+        for kind, phrase in enumerate(self._phrases[:MARKED_PHRASES], first):
+            kinds[phrase.places(part, row) - start] = kind
+        in_title, in_text = kinds[: middle - start], kinds[middle - start :]
+        places = (in_text >= 0).nonzero()[0]
+        window = _best_window(segment.tokens[middle:end], places, in_text, self._weights)
+        return _Matches((in_title >= 0).nonzero()[0].tolist(), places, window)
+
+    def _kinds_of_terms(self, part: Part) -> Array:
+        if id(part) not in self._kinds:
+            kinds = self._kinds[id(part)] = np.full(len(part.terms) + 1, -1, np.int32)
+            kinds[localise(part.terms, self._terms)] = np.arange(len(self._terms))
+            kinds[-1] = -1  # which took the terms that the part lacks, and is read for stop words
+        return self._kinds[id(part)]
+
+
+def make_snippets(index: Index, documents: Array, query: Query) -> list[Snippet]:
+    finder, found, pieces = _Finder(index, query), [], list[bytes]()
+    for part, row in index.places(documents):
+        matches = finder.find(part, row)
+        stretch, skipped = part.segment.stretch(
+            2 * row + 1, matches.window, matches.window + WINDOW
+        )
+        found.append((matches, skipped))
+        pieces += part.segment.passages.encoded_at(2 * row), stretch
+    texts = Strings.of_encoded(pieces)
+    words = find_words(texts, index.analyzer.edition)
+    return [
+        Snippet(
+            *_cut_out(texts, words, 2 * at + 1, *each),
+            _whole(texts, words, 2 * at, each[0].in_title),
+        )
+        for at, each in enumerate(found)
+    ]
+
+
+def mark_document(index: Index, document: int, query: Query) -> Marks:
+    [(part, row)] = index.places(np.array([document]))
+    in_title, in_text, window = _Finder(index, query).find(part, row)
+    texts = Strings.of_encoded([part.segment.passages.encoded_at(2 * row + at) for at in (0, 1)])
+    words = find_words(texts, index.analyzer.edition)
+    highlights, first = _whole(texts, words, 1, in_text.tolist()), np.searchsorted(in_text, window)
+    passage = highlights[first][0] if first < len(highlights) else None
+    return Marks(highlights, _whole(texts, words, 0, in_title), passage)
+
+
+def _whole(texts: Strings, words: Words, number: int, matches: list[int]) -> Highlights:
+    if not matches:
+        return []
+    own = slice(*words.offsets[number : number + 2].tolist())
+    starts, ends = words.starts[own].tolist(), words.ends[own].tolist()
+    cuts = [texts.offsets[number], *(side[i] for i in matches for side in (starts, ends))]
+    return _odd_spans(_pieces(texts, cuts, str))
 
 
 def _cut_out(
-    texts: Strings, words: Words, number: int, first: int, is_opening: bool, matches: list[int]
-) -> Snippet:
+    texts: Strings, words: Words, number: int, matches: _Matches, skipped: int
+) -> tuple[str, Highlights]:
     start, stop = words.offsets[number : number + 2].tolist()
-    window = slice(start + first, min(start + first + WINDOW, stop))
+    first, is_opening = start + matches.window - skipped, matches.window == 0
+    window = slice(first, min(first + WINDOW, stop))
     starts, ends = words.starts[window].tolist(), words.ends[window].tolist()
     if not starts:
-        return Snippet("", [])
-    is_cut = window.stop < stop
-    # Cut at each match, so that the odd pieces are the matches.
+        return "", []
+    is_cut, places = window.stop < stop, matches.in_text - matches.window
     cuts = [texts.offsets[number] if is_opening else starts[0]]
-    cuts += [side[i] for i in matches if i < len(starts) for side in (starts, ends)]
+    cuts += [side[i] for i in places.tolist() if 0 <= i < len(starts) for side in (starts, ends)]
     cuts.append(ends[-1] if is_cut else texts.offsets[number + 1])
-    utf8 = texts.utf8.data
-    pieces = [_tidy(str(utf8[start:end], "utf-8")) for start, end in pairwise(cuts)]
+    pieces = _pieces(texts, cuts, _tidy)
     pieces[0] = ("" if is_opening else "… ") + pieces[0].lstrip()
     pieces[-1] = pieces[-1].rstrip() + (" …" if is_cut else "")
-    piece_ends = list(accumulate(map(len, pieces)))
-    return Snippet("".join(pieces), list(zip(piece_ends[::2], piece_ends[1::2])))
+    return "".join(pieces), _odd_spans(pieces)
+
+
+def _pieces(texts: Strings, cuts: list[int], tidy: Callable[[str], str]) -> list[str]:
+    """The text between cuts, which lie around each match so that the odd pieces are the matches."""
+    utf8 = texts.utf8.data
+    return [tidy(str(utf8[start:end], "utf-8")) for start, end in pairwise(cuts)]
+
+
+def _odd_spans(pieces: list[str]) -> Highlights:
+    ends = list(accumulate(map(len, pieces)))
+    return list(zip(ends[::2], ends[1::2]))
 
 
 def _tidy(passage: str) -> str:
@@ -66,27 +163,15 @@ def _tidy(passage: str) -> str:
 
 
 @kernel
-def _best_window(
-    text: KeyedText, passage: int, numbers: Array, terms: Array, weights: Array
-) -> tuple[int, Array]:
-    """The first word of the window with the most distinct query terms, and the matches in it."""
-    tokens, form_terms = text.tokens[text.offsets[passage] : text.offsets[passage + 1]], text.keys
-    places, found, n = np.empty(len(tokens), np.int64), np.empty(len(tokens), np.int64), 0
-    may_match = np.zeros(256, np.bool_)  # by a local term's low bits, which rule out most words
-    for term in terms:
-        may_match[local_term(numbers, term) & 255] = True
-    for place, token in enumerate(tokens):
-        local = form_terms[token >> GAP_BITS]
-        if may_match[local & 255] and local >= 0:
-            places[n], found[n] = place, local_term(terms, numbers[local])
-            n += found[n] >= 0
-
-    best, most, seen_from = 0, 0.0, np.full(len(terms), -1)
-    for i in range(n):
+def _best_window(tokens: Array, places: Array, kinds: Array, weights: Array) -> int:
+    """The first word of the window that has the most distinct terms and phrases of the query."""
+    best, most, seen_from = 0, 0.0, np.full(len(weights), -1)
+    for i in range(len(places)):
         worth, j = 0.0, i
-        while j < n and places[j] < places[i] + WINDOW - LEAD:
-            worth += weights[found[j]] * (0.1 if seen_from[found[j]] == i else 1)
-            seen_from[found[j]] = i
+        while j < len(places) and places[j] < places[i] + WINDOW - LEAD:
+            kind = kinds[places[j]]
+            worth += weights[kind] * (0.1 if seen_from[kind] == i else 1)
+            seen_from[kind] = i
             j += 1
         if worth > most:
             best, most = places[i], worth
@@ -94,7 +179,5 @@ def _best_window(
     first = max(0, min(best - LEAD, len(tokens) - WINDOW))
     for place in range(first, best + 1 if first else 0):  # begin with a clause, if one is near
         if tokens[place] & GAP_MASK == Gap.BREAK:
-            first = place
-            break
-    matches = places[:n] - first
-    return first, matches[(matches >= 0) & (matches < WINDOW)]
+            return place
+    return first

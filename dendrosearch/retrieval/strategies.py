@@ -43,39 +43,45 @@ def e_measure(found: Array, size: Array, relevant: float, beta: Array | float) -
     return 1 - (1 + beta**2) * found / (beta**2 * relevant + size)
 
 
+class Choice(NamedTuple):
+    node: int
+    can_widen: bool  # a higher `min_size` would give a larger one
+
+
 def choose(
     stored: StoredTree,
     cosines: Callable[[], Array],
     evidence: Evidence,
     options: SearchOptions,
     top: int,
-) -> int:
+) -> Choice:
     """The node that `options.strategy` picks. Only top-down needs the documents' `cosines`."""
     tree = stored.tree
     if options.strategy == "top-down":
-        node = top_down(tree, stored.arrays.norms, cosines(), evidence, options, top)
+        choice = top_down(tree, stored.arrays.norms, cosines(), evidence, options, top)
     else:
         strategy = optimal if options.strategy == "optimal" else bottom_up
-        node = strategy(tree, evidence, options, top)
+        choice = strategy(tree, evidence, options, top)
     # Around a hit that is like no other document, the least cluster is most of the collection.
     hopeless = max(tree.n_leaves / 2, evidence.total / LEAST_PRECISION, 10 * options.min_size)
-    is_alone = tree.sizes[node] > hopeless and not options.relevant
-    return int(evidence.documents[0]) if is_alone else node
+    is_free = not options.relevant and options.min_size <= SearchOptions.min_size
+    is_alone = is_free and tree.sizes[choice.node] > hopeless
+    return Choice(int(evidence.documents[0]), can_widen=True) if is_alone else choice
 
 
-def optimal(tree: Tree, evidence: Evidence, options: SearchOptions, top: int) -> int:
+def optimal(tree: Tree, evidence: Evidence, options: SearchOptions, top: int) -> Choice:
     """The node of lowest expected E at or below `top`. With marked documents, E is exact."""
     return _lowest_e(tree, ancestors(tree, evidence.documents, top), evidence, options)
 
 
-def bottom_up(tree: Tree, evidence: Evidence, options: SearchOptions, top: int) -> int:
+def bottom_up(tree: Tree, evidence: Evidence, options: SearchOptions, top: int) -> Choice:
     """Climb from the likeliest document, to the node on the way that has the lowest expected E."""
     return _lowest_e(tree, ancestors(tree, evidence.documents[:1], top), evidence, options)
 
 
 def top_down(
     tree: Tree, norms: Array, cosines: Array, evidence: Evidence, options: SearchOptions, start: int
-) -> int:
+) -> Choice:
     """Follow the child whose centroid is nearer to the query, and stop where it is nearest.
 
     Similarity dips and recovers on the way down, so the walk looks ahead to a leaf. Centroids
@@ -110,17 +116,20 @@ def _walk_down(
     return np.array(path), np.array([closeness(node) for node in path])
 
 
-def _lowest_e(tree: Tree, nodes: Array, evidence: Evidence, options: SearchOptions) -> int:
+def _lowest_e(tree: Tree, nodes: Array, evidence: Evidence, options: SearchOptions) -> Choice:
     sizes = tree.sizes[nodes]
     found = np.minimum(found_in(tree, nodes, evidence), sizes)
     return _least(tree, nodes, e_measure(found, sizes, evidence.total, options.beta), options)
 
 
-def _least(tree: Tree, nodes: Array, costs: Array, options: SearchOptions) -> int:
-    """Costs span at most 1, so a node that breaks a rule wins only if all do."""
+def _least(tree: Tree, nodes: Array, costs: Array, options: SearchOptions) -> Choice:
+    """A node that breaks a rule wins only if all do. If all are too small, the largest wins."""
     sizes = tree.sizes[nodes]
-    too_small, too_large = sizes < options.min_size, sizes > (options.max_size or tree.n_leaves)
-    return int(nodes[np.argmin(costs + 2 * too_small + 4 * tree.is_join[nodes] + 8 * too_large)])
+    faults = tree.is_join[nodes] + 2 * (sizes > (options.max_size or tree.n_leaves))
+    is_fit = faults == faults.min()
+    largest = int(sizes[is_fit].max())
+    best = np.argmin(np.where(is_fit & (sizes >= min(options.min_size, largest)), costs, np.inf))
+    return Choice(int(nodes[best]), bool(sizes[best] < largest))
 
 
 def found_in(tree: Tree, nodes: Array, evidence: Evidence) -> Array:

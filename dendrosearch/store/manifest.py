@@ -12,7 +12,7 @@ from dendrosearch.store.packs import map_file
 
 MANIFEST = "manifest.json"
 PRODUCT = "dendrosearch"
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -20,9 +20,10 @@ class Manifest:
     generation: int  # rises with every publish
     contents: dict[str, Any]  # the settings, and what each file is; opaque to the store
     files: dict[str, int]  # each file's size, by its path below the folder
+    format: int = FORMAT
 
     def to_json(self) -> str:
-        return json.dumps({"product": PRODUCT, "format": FORMAT, **asdict(self)}, indent=1)
+        return json.dumps({"product": PRODUCT, **asdict(self)}, indent=1)
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -35,10 +36,10 @@ def read_manifest(folder: Path) -> Manifest:
         )
     if stored is None:
         raise CollectionError(f"{folder} is not a collection: it has no valid {MANIFEST}.")
-    if stored.get("format") != FORMAT:
+    if stored.get("format") not in range(1, FORMAT + 1):
         raise CollectionError(
             f"{folder} is in format {stored.get('format')}, and this version of dendrosearch "
-            f"reads format {FORMAT}; upgrade dendrosearch to open it."
+            f"reads formats up to {FORMAT}; upgrade dendrosearch to open it."
         )
     for key, kind in (("generation", int), ("contents", dict), ("files", dict)):
         if not isinstance(stored.get(key), kind):
@@ -47,7 +48,7 @@ def read_manifest(folder: Path) -> Manifest:
         raise CollectionError(
             f"{folder / MANIFEST} is damaged: it names a file outside the folder."
         )
-    return Manifest(stored["generation"], stored["contents"], stored["files"])
+    return Manifest(stored["generation"], stored["contents"], stored["files"], stored["format"])
 
 
 def has_manifest(folder: Path) -> bool:

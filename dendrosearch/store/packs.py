@@ -9,6 +9,7 @@ import math
 import mmap
 from collections.abc import Iterator
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
 
@@ -57,13 +58,24 @@ def map_file(path: Path, access: int = mmap.ACCESS_READ) -> MappedFile:
 
 
 def read_pack(pack: mmap.mmap, kind: type[Record]) -> Record:
-    """View a mapped pack as the kind of record that was written to it."""
+    """View a mapped pack as the kind of record that was written to it.
+
+    A field that an earlier format did not have takes its default.
+    """
     body = LENGTH_BYTES + int.from_bytes(pack[:LENGTH_BYTES], "little")
     entries = json.loads(pack[LENGTH_BYTES:body])
+    held = {path for name in entries for path in accumulate(name.split("/"), "{}/{}".format)}
 
     def read(kind: Any, name: str) -> Any:
         if kind != Array:
-            return kind(*(read(part, f"{name}/{field}") for field, part in _fields(kind).items()))
+            fields = {field: f"{name}/{field}" for field in _fields(kind)}
+            return kind(
+                **{
+                    key: read(_fields(kind)[key], path)
+                    for key, path in fields.items()
+                    if path in held
+                }
+            )
         entry = entries[name]
         flat = np.frombuffer(pack, entry["type"], math.prod(entry["shape"]), body + entry["offset"])
         return flat.reshape(entry["shape"])

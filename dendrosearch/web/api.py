@@ -8,17 +8,35 @@ from itertools import chain, islice
 from typing import Any
 
 import yaml
-from flask import Blueprint, Response, g, jsonify
+from flask import Blueprint, Response, g, jsonify, request
 
-from dendrosearch.base.errors import check_choice
+from dendrosearch.base.errors import InputError, check_choice
 from dendrosearch.base.version import VERSION
+from dendrosearch.data.documents import as_text
 from dendrosearch.export.formats import csv_lines
 from dendrosearch.web import asking
 
 blueprint = Blueprint("api", __name__, url_prefix="/api")
 
-_PUBLIC_FACTS = ("name", "documents", "terms", "links", "fields", "date_fields", "trees")
+_PUBLIC_FACTS = (
+    "name",
+    "documents",
+    "terms",
+    "links",
+    "fields",
+    "field_types",
+    "date_fields",
+    "trees",
+)
 _ROWS_PER_CHUNK = 500
+
+
+@blueprint.before_request
+def refuse_unused_parameters() -> None:
+    if (known := asking.API_PARAMETERS.get(request.path)) and (
+        why := next(asking.unused(known), "")
+    ):
+        raise InputError(why)
 
 
 @blueprint.get("/search")
@@ -43,19 +61,15 @@ def suggest() -> dict[str, Any]:
 
 @blueprint.get("/download/results")
 def download_results() -> Response:
-    answer = asking.answer(k=asking.MAX_HITS, offset=0)
-    labels = {key: group.label for group in answer.groups for key in group.doc_ids}
-    rows = (
-        [rank, hit.id, hit.title, hit.score, labels.get(hit.id), hit.snippet, hit.link]
-        for rank, hit in enumerate(answer.hits, 1)
-    )
-    return _download("results", ["rank", "id", "title", "score", "group", "snippet", "link"], rows)
+    header = ["rank", "id", "title", "score", "group", "snippet", "link", "related"]
+    rows = (vars(result) | {"rank": rank} for rank, result in enumerate(asking.results(), 1))
+    return _download("results", header, rows)
 
 
 @blueprint.get("/download/cluster")
 def download_cluster() -> Response:
     members = asking.collection().members(asking.text("cluster"), tree=asking.text("tree"))
-    return _download("cluster", ["id", "title", "link"], ([m.id, m.title, m.link] for m in members))
+    return _download("cluster", ["id", "title", "link"], map(vars, members))
 
 
 @blueprint.get("/info")
@@ -83,19 +97,33 @@ def description() -> dict[str, Any]:
     return described
 
 
-def _download(name: str, header: list[str], rows: Iterable[list[Any]]) -> Response:
-    """Streamed, since a cluster can be the whole collection."""
+def _download(name: str, header: list[str], rows: Iterable[dict[str, Any]]) -> Response:
+    """The `header`'s keys of each row, and its document's fields. It is streamed, for its size."""
     form = asking.text("format") or "json"
     check_choice("format", form, ("csv", "json"))
-    if form == "csv":  # without a byte order mark, Excel would not read it as UTF-8
-        pieces, kind = chain("\ufeff", csv_lines(header, rows)), "text/csv"
+    if form == "csv":
+        columns = asking.collection().columns()
+        names = [*header, *(f"fields.{own}" if own in header else own for own in columns)]
+        cells = (
+            [*map(row.get, header), *(_cell(row["fields"].get(own)) for own in columns)]
+            for row in rows
+        )
+        # Without a byte order mark, Excel would not read it as UTF-8.
+        pieces, kind = chain("\ufeff", csv_lines(names, cells)), "text/csv"
     else:
         records = (
-            ",\n" * bool(at) + json.dumps(dict(zip(header, row))) for at, row in enumerate(rows)
+            ",\n" * bool(at) + json.dumps({key: row[key] for key in (*header, "fields")})
+            for at, row in enumerate(rows)
         )
         pieces, kind = chain("[", records, "]\n"), "application/json"
     disposition = {"Content-Disposition": f'attachment; filename="{name}.{form}"'}
     return Response(_chunks(pieces), mimetype=kind, headers=disposition)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, dict):
+        return json.dumps(value, ensure_ascii=False)
+    return "; ".join(map(_cell, value)) if isinstance(value, list) else as_text(value)
 
 
 def _chunks(pieces: Iterator[str]) -> Iterator[bytes]:

@@ -1,15 +1,16 @@
 """From a request's parameters to the collection's answer. Pages and the API share every one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from difflib import get_close_matches
 from typing import Any
 
 from flask import g, request
 
 from dendrosearch.base.errors import InputError
 from dendrosearch.collection import Collection
-from dendrosearch.retrieval.answers import Answer, Context, Level
+from dendrosearch.retrieval.answers import Answer, Context, Level, Result
 
-MAX_HITS = 1000
+MAX_HITS = 1000  # in one answer
 MAX_REPEATS = 200  # of `relevant` or of `filter`
 
 
@@ -37,7 +38,16 @@ SEARCHING: dict[str, Callable[[str], Any]] = LISTING | {
     "strategy": str, "relevant": str, "beta": float, "min_size": int, "max_size": int,
     "within": str, "grouping": str, "n_groups": int, "seed": int, "group": str, "facets": _flag,
 }  # fmt: skip
+API_PARAMETERS = {
+    "/api/search": ["q", "like", *SEARCHING],
+    "/api/explore": ["q", "cluster", *LISTING],
+    "/api/document": ["id", "tree", "q"],
+    "/api/suggest": ["q"],
+    "/api/download/results": ["q", "like", *SEARCHING, "format"],
+    "/api/download/cluster": ["cluster", "tree", "format"],
+}
 _REPEATABLE = {"relevant": "relevant", "filter": "filters"}
+_ELSEWHERE = {"query": "q", "limit": "k", "size": "k", "page": "offset", "start": "offset"}
 
 
 def collection() -> Collection:
@@ -47,6 +57,24 @@ def collection() -> Collection:
 
 def text(name: str) -> str | None:
     return request.args.get(name) or None
+
+
+def unused(known: list[str]) -> Iterator[str]:
+    """A sentence on each parameter that would have no effect. Scripts add `_` to defeat caches."""
+    for name in request.args:
+        values = set(request.args.getlist(name)) - {""}
+        if values and name not in known and name != "_":
+            other = _ELSEWHERE.get(name) or next(iter(get_close_matches(name[:40], known)), None)
+            choice = (
+                f"use {other}" if other and other in known else f"choose from {', '.join(known)}"
+            )
+            yield f"There is no parameter {name!r:.40} here; {choice}."
+        elif len(values) > 1 and name not in _REPEATABLE:
+            yield f"{name} can be given only once."
+    if text("like") and text("q") and "like" in known:
+        yield "A search is for q or for like, and not for both."
+    if text("pagerank_weight") and text("ranker") != "pagerank" and "ranker" in known:
+        yield "A pagerank_weight is only for ranker=pagerank."
 
 
 def options(known: dict[str, Callable[[str], Any]]) -> dict[str, Any]:
@@ -70,11 +98,19 @@ def options(known: dict[str, Callable[[str], Any]]) -> dict[str, Any]:
 
 def answer(**fixed: Any) -> Answer:
     chosen = options(SEARCHING) | fixed
-    if chosen.get("offset", 0) >= MAX_HITS:
-        raise InputError(f"Only the top {MAX_HITS:,} hits can be listed; narrow the query instead.")
     if like := text("like"):
         return collection().similar(like, **chosen)
     return collection().search(text("q") or "", **chosen)
+
+
+def results() -> Iterator[Result]:
+    """Marks only choose the best cluster, so one whose document has gone does not matter here."""
+    chosen = {
+        name: value
+        for name, value in options(SEARCHING).items()
+        if name not in ("k", "offset", "relevant")
+    }
+    return collection().results(text("q") or "", like=text("like"), **chosen)
 
 
 def level(**fixed: Any) -> Level:
@@ -84,4 +120,4 @@ def level(**fixed: Any) -> Level:
 def context() -> Context:
     if not (doc_id := text("id")):
         raise InputError("Name a document with id.")
-    return collection().context(doc_id, tree=text("tree"))
+    return collection().context(doc_id, tree=text("tree"), query=text("q") or "")

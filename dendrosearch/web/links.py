@@ -6,6 +6,8 @@ from urllib.parse import quote_plus
 
 from flask import Request
 
+from dendrosearch.web.asking import API_PARAMETERS
+
 SETTINGS = (
     "tree",
     "strategy",
@@ -24,6 +26,7 @@ class Links:
     def __init__(self, request: Request) -> None:
         self._root, self._path = request.script_root, request.path
         self._given = [(name, value) for name, value in request.args.items(multi=True) if value]
+        self._first = dict(reversed(self._given))
         self._settings = self.only(*SETTINGS)
 
     def to(self, path: str, **parameters: Any) -> str:
@@ -40,9 +43,21 @@ class Links:
         values = [each for each in values if each != value] if value in values else [*values, value]
         return self._address(self._path, self._given, {name: values} | parameters)
 
-    def exploring(self, path: str = "/explore", **parameters: Any) -> str:
+    def exploring(self, **parameters: Any) -> str:
         """A cluster, with the same query and in the same picture."""
-        return self._address(path, self.only(*SETTINGS, "q", "filter", "view"), parameters)
+        return self._address("/explore", self.only(*SETTINGS, "q", "filter", "view"), parameters)
+
+    def api(self, path: str, **parameters: Any) -> str:
+        """This view in the API, which takes only the parameters that it uses, each but once."""
+        names = set(API_PARAMETERS[f"/api/{path}"]) - {"relevant", "format"}
+        kept = [
+            pair
+            for pair in self.only(*names)
+            if pair[0] == "filter" or self._first[pair[0]] == pair[1]
+        ]
+        unused = ["offset", "k", *["pagerank_weight"] * (self._first.get("ranker") != "pagerank")]
+        unused += ["q"] * ("like" in self._first and "like" in names)
+        return self._address(f"/api/{path}", kept, dict.fromkeys(unused) | parameters)
 
     def static(self, name: str) -> str:
         return f"{self._root}/static/{name}"

@@ -2,7 +2,7 @@ openapi: 3.1.0
 info:
   title: dendrosearch
   version: set when served
-  description: A read-only API to one collection. A blank parameter counts as not given.
+  description: A read-only API to one collection. A blank parameter counts as not given, and one that would have no effect is refused.
 
 paths:
   /api/search:
@@ -12,12 +12,12 @@ paths:
         - &q { name: q, in: query, schema: { type: string, maxLength: 20000 }, description: "Words, with any operators" }
         - { name: like, in: query, schema: { type: string }, description: "A document's id, to find more like it instead of q" }
         - &k { name: k, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 10 }, description: The number of documents to list }
-        - &offset { name: offset, in: query, schema: { type: integer, minimum: 0, default: 0 }, description: "How many to pass over first; under 1,000 in a search" }
+        - &offset { name: offset, in: query, schema: { type: integer, minimum: 0, default: 0 }, description: How many to pass over first }
         - &tree { name: tree, in: query, schema: { type: string }, description: "Unless a cluster names its own" }
         - &ranker { name: ranker, in: query, schema: { enum: [default, bm25, cosine, lexical, semantic, pagerank, authorities, hubs] } }
         - &weight { name: pagerank_weight, in: query, schema: { type: number, minimum: 0, maximum: 1, default: 0.2 }, description: Only for the pagerank ranker }
-        - &filter { name: filter, in: query, schema: { type: array, maxItems: 200, items: { type: string } }, description: "field:value; every hit must have each, exactly" }
-        - &since { name: since, in: query, schema: { type: string, pattern: '^\d{4}(-\d\d){0,2}$' }, description: Count the documents from this date on as new }
+        - &filter { name: filter, in: query, schema: { type: array, maxItems: 200, items: { type: string } }, description: "field:value; every hit must have each whole value" }
+        - &since { name: since, in: query, schema: { type: string }, description: "Count the documents from this date on as new, such as 2024-05-17" }
         - &date { name: date_field, in: query, schema: { type: string }, description: By default the first of the collection's date_fields }
         - { name: strategy, in: query, schema: { enum: [optimal, top-down, bottom-up] } }
         - { name: relevant, in: query, schema: { type: array, maxItems: 200, items: { type: string } }, description: The ids of documents marked as relevant }
@@ -28,7 +28,7 @@ paths:
         - { name: grouping, in: query, schema: { enum: [default, k-means, online-k-means, best-k-means, group-average, buckshot, bisecting] } }
         - { name: n_groups, in: query, schema: { type: integer, minimum: 1 } }
         - { name: seed, in: query, schema: { type: integer, minimum: 0, default: 0 }, description: For the groupings that start at random }
-        - { name: group, in: query, schema: { type: string }, description: List only the hits of the group with this id }
+        - { name: group, in: query, schema: { type: string }, description: List and count only the hits of the group with this id }
         - { name: facets, in: query, schema: { type: boolean, default: false }, description: Count the matches by their fields' values }
       responses:
         "200": { description: The answer, content: { application/json: { schema: { $ref: "#/components/schemas/Answer" } } } }
@@ -55,7 +55,7 @@ paths:
   /api/document:
     get:
       summary: A document, its place in the tree and its nearest neighbours
-      parameters: [{ name: id, in: query, required: true, schema: { type: string } }, *tree]
+      parameters: [{ name: id, in: query, required: true, schema: { type: string } }, *tree, { <<: *q, description: Find where this query matches it }]
       responses:
         "200": { description: The document, content: { application/json: { schema: { $ref: "#/components/schemas/Document" } } } }
         4XX: *error
@@ -76,11 +76,11 @@ paths:
     parameters:
       - &format { name: format, in: query, schema: { enum: [json, csv], default: json } }
     get:
-      summary: The top 1,000 hits of a search as a file, whatever k and offset are
+      summary: Every hit of a search as a file, whatever k and offset are
       parameters: *searching
       responses:
         "200":
-          description: A row for each hit, with rank, id, title, score, group, snippet and link
+          description: A row for each hit, identical ones too, with rank, id, title, score, group, snippet, link, related and its fields
           content: { application/json: { schema: { type: array, items: { type: object } } }, text/csv: {} }
         4XX: *error
 
@@ -90,7 +90,7 @@ paths:
       parameters: [*cluster, *tree, *format]
       responses:
         "200":
-          description: A row for each document
+          description: A row for each document, with its fields
           content: { application/json: { schema: &mentions { type: array, items: { $ref: "#/components/schemas/Mention" } } }, text/csv: {} }
         4XX: *error
 
@@ -104,13 +104,14 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [name, documents, terms, links, fields, date_fields, trees]
+                required: [name, documents, terms, links, fields, field_types, date_fields, trees]
                 properties:
                   name: &string { type: string }
                   documents: &count { type: integer, minimum: 0 }
                   terms: *count
                   links: *count
                   fields: *strings
+                  field_types: { type: object, additionalProperties: { enum: [number, date, category, text] } }
                   date_fields: *strings
                   trees: { type: object, description: Each tree's build and settings by its name }
 
@@ -146,36 +147,40 @@ components:
   schemas:
     Answer:
       type: object
-      required: [query, total, hits, best, groups, note, suggestion, has_more, facets]
+      required: [query, total, hits, best, groups, note, suggestion, has_more, facets, copies, related, sampled]
       properties:
         query: *string
         total: { <<: *count, description: The documents that match }
         hits: &hits { type: array, items: { $ref: "#/components/schemas/Hit" } }
         best: { oneOf: [{ $ref: "#/components/schemas/Cluster" }, { type: "null" }] }
         groups: &groups { type: array, items: { $ref: "#/components/schemas/Group" } }
-        note: { type: [string, "null"], description: "Why there are no hits, or only related ones" }
-        suggestion: { type: [string, "null"], description: The query with its spelling corrected }
+        note: { type: [string, "null"], description: "What was not used as it was given, and why nothing matches" }
+        suggestion: { type: [string, "null"], description: "The query in the form that works, with its spelling corrected" }
         has_more: &more { type: boolean, description: Whether a higher offset lists more }
         facets: { type: array, items: { $ref: "#/components/schemas/Facet" } }
+        copies: &copies { <<: *count, description: The matches for which an identical hit stands }
+        related: &related { <<: *count, description: The hits that are listed without matching }
+        sampled: { type: boolean, description: "The groups are of an even sample, since no hit is better than another" }
     Hit:
       type: object
-      required: [id, title, score, snippet, highlights, related, copies, link]
+      required: [id, title, score, snippet, highlights, related, copies, link, title_highlights]
       properties:
         id: *string
         title: *string
         score: { type: number }
         snippet: *string
-        highlights: { type: array, items: { type: array, items: *count }, description: The start and end of each match in the snippet's code points }
+        highlights: &highlights { type: array, items: { type: array, items: *count }, description: "The start and end of each match, in code points" }
         related: { type: boolean, description: "It has no query word, and was found through its neighbours" }
         copies: { <<: *count, description: The identical hits that it stands for }
         link: &link { type: [string, "null"], description: The document's http or https address }
+        title_highlights: *highlights
     Mention:
       type: object
       required: [id, title, link]
       properties: { id: *string, title: *string, link: *link }
     Cluster:
       type: object
-      required: [id, label, terms, size, doc_ids, top_documents]
+      required: [id, label, terms, size, doc_ids, top_documents, can_widen]
       properties:
         id: *string
         label: *string
@@ -183,9 +188,10 @@ components:
         size: *count
         doc_ids: { <<: *strings, maxItems: 1000, description: Best first }
         top_documents: *mentions
+        can_widen: { type: boolean, description: A higher min_size would give a larger cluster }
     Group:
       type: object
-      required: [id, label, terms, doc_ids, children, new]
+      required: [id, label, terms, doc_ids, children, new, related]
       properties:
         id: *string
         label: *string
@@ -193,12 +199,13 @@ components:
         doc_ids: *strings
         children: *groups
         new: &new { type: [integer, "null"], description: "How many of its documents are new, given since" }
+        related: *related
     Facet:
       type: object
       required: [field, values]
       properties:
         field: *string
-        values: { type: array, items: { type: object, required: [value, count], properties: { value: *string, count: *count } } }
+        values: { type: array, items: { type: object, required: [value, count, copies], properties: { value: *string, count: *count, copies: *copies } } }
     Level:
       type: object
       required: [path, documents, has_more, term_leaves]
@@ -222,7 +229,7 @@ components:
         linkage: { type: array, items: { type: array, items: { type: number } }, description: "How the children merge, without the rest, in SciPy's form" }
     Document:
       type: object
-      required: [id, title, text, fields, source, added, link, path, neighbors]
+      required: [id, title, text, fields, source, added, link, path, neighbors, highlights, title_highlights, passage]
       properties:
         id: *string
         title: *string
@@ -235,3 +242,6 @@ components:
         neighbors:
           type: array
           items: { $ref: "#/components/schemas/Mention", required: [similarity], properties: { similarity: { type: number } } }
+        highlights: *highlights
+        title_highlights: *highlights
+        passage: { type: [integer, "null"], description: Where the match starts that its snippet shows first }

@@ -11,9 +11,10 @@ from werkzeug.exceptions import HTTPException
 from dendrosearch.base.errors import counted
 from dendrosearch.data.documents import as_text, is_address
 from dendrosearch.indexer.fields import field_name
-from dendrosearch.retrieval.answers import Hit
+from dendrosearch.retrieval.answers import Answer
 from dendrosearch.retrieval.groups import find_group
 from dendrosearch.retrieval.options import GROUPINGS, STRATEGIES
+from dendrosearch.retrieval.scope import filter_tag
 from dendrosearch.web import asking
 from dendrosearch.web.dendrogram import dendrogram
 from dendrosearch.web.links import Links
@@ -21,6 +22,9 @@ from dendrosearch.web.links import Links
 blueprint = Blueprint("pages", __name__)
 
 PAGE_SIZE = 10
+
+# The settings follow a reader from page to page, so each page takes them all.
+_PARAMETERS = ["q", "like", "id", "cluster", "view", "named", *asking.SEARCHING]
 
 
 @blueprint.get("/")
@@ -32,13 +36,18 @@ def search() -> ResponseReturnValue:
     marked = asking.options(asking.SEARCHING).get("relevant", [])
     marks = [key for key in marked if key in asking.collection()]  # others have since been removed
     group, like, within = map(asking.text, ("group", "like", "within"))
-    answer = asking.answer(k=PAGE_SIZE, facets=not group, relevant=marks)
+    answer = asking.answer(facets=True, relevant=marks)
     return _page(
         "search.html",
         answer=answer,
         chosen=find_group(answer.groups, group) if group else None,
         like=asking.collection().document(like) if like else None,
         within=asking.collection().explore(within, k=1).path[-1] if within else None,
+        narrowing=[
+            f"{field}:{value}"
+            for field, value in asking.options(asking.LISTING).get("filters", [])
+            if group and filter_tag(field, [value]) not in group.split(".")
+        ],
         marks=marks,
         lost_marks=len(marked) - len(marks),
     )
@@ -46,7 +55,7 @@ def search() -> ResponseReturnValue:
 
 @blueprint.get("/explore")
 def explore() -> str:
-    level = asking.level(k=PAGE_SIZE)
+    level = asking.level()
     tree = dendrogram(level.path) if asking.text("view") == "tree" else None
     return _page("explore.html", level=level, here=level.path[-1], tree=tree)
 
@@ -69,7 +78,8 @@ def _page(template: str, **values: Any) -> str:
         "grouping": GROUPINGS,
     }
     offset = request.args.get("offset", 0, int)
-    paging = {"offset": offset, "page_size": PAGE_SIZE, "last_offset": asking.MAX_HITS - PAGE_SIZE}
+    paging = {"offset": offset, "page_size": request.args.get("k", PAGE_SIZE, int)}
+    values["unused"] = list(asking.unused(_PARAMETERS))
     shared = {"info": g.info, "args": request.args, "links": Links(request), "choices": choices}
     return render_template(template, **shared, **paging, **values)
 
@@ -83,29 +93,22 @@ def _fields(fields: dict[str, Any]) -> Iterator[tuple[str, list[tuple[str, bool]
 
 
 @blueprint.app_template_filter()
-def pieces(hit: Hit) -> Iterator[tuple[str, bool]]:
-    """A snippet in pieces, each with whether it is a match."""
+def pieces(text: str, highlights: list[tuple[int, int]]) -> Iterator[tuple[str, int | None]]:
+    """A text in pieces, each with where it starts if it is a match."""
     at = 0
-    for start, end in hit.highlights:
-        yield hit.snippet[at:start], False
-        yield hit.snippet[start:end], True
+    for start, end in highlights:
+        yield text[at:start], None
+        yield text[start:end], start
         at = end
-    yield hit.snippet[at:], False
+    yield text[at:], None
 
 
 @blueprint.app_template_filter()
-def passage(hit: Hit) -> str:
-    """A few words from a hit's first match on, unless its snippet is its opening."""
-    if not (hit.highlights and hit.snippet.startswith("…")):
-        return ""
-    return " ".join(hit.snippet[hit.highlights[0][0] :].partition("…")[0].split()[:8])[:100]
-
-
-@blueprint.app_template_filter()
-def around(text: str, words: str) -> tuple[str, str, str]:
-    """The text before the first place that has these words, that place, and the rest."""
-    found = words and re.search(r"\s+".join(map(re.escape, words[:100].split())), text)
-    return (text[: found.start()], found[0], text[found.end() :]) if found else (text, "", "")
+def besides(answer: Answer) -> str:
+    """The hits that a page's count of results leaves out."""
+    others = [f"{answer.related:,} related"] * bool(answer.related and answer.total)
+    others += [counted(answer.copies, "identical copy", "identical copies")] * bool(answer.copies)
+    return f", plus {' and '.join(others)}" if others else ""
 
 
 @blueprint.app_template_test()
@@ -125,7 +128,10 @@ def share(part: int, whole: int) -> str:
 
 @blueprint.app_template_filter()
 def unwrapped(text: str) -> str:
-    """Join the lines of prose that was wrapped for a terminal. Lists and code keep theirs."""
+    """Join the lines of prose that was wrapped for a terminal. Lists and code keep theirs.
+
+    No character moves, so highlights still fit.
+    """
     return re.sub(r"(?<=[^\n]{50})\n(?=[\w(\"“$])(?!\d+[.)] )", " ", text)
 
 

@@ -8,7 +8,7 @@ from dendrosearch.indexer.tokenizer import MAX_WORD_BYTES, Gap, tokenize
 
 
 def tokens_of(texts):
-    return tokenize(Strings.of(texts))
+    return tokenize(Strings.of(texts), Analyzer().edition)
 
 
 @pytest.mark.parametrize(
@@ -22,6 +22,8 @@ def tokens_of(texts):
         ("the U.S. e.g. end.Next", "us end next"),
         ("co\u00adoperate", "cooper"),
         ("信息abc", "信 息 abc"),
+        ("แมวกินปลา", "แม ว กิ น ป ลา"),
+        ("Smith¹ CO₂", "smith 1 co2"),
         ("a\0b \ud800c", "b c"),
     ],
 )

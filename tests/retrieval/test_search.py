@@ -71,7 +71,7 @@ def test_awkward_words_are_found(build, query, text):
 
 
 @pytest.mark.parametrize(
-    ("query", "reason"), [("", "no words"), ("the of", "common"), ("qqqq", "No document")]
+    ("query", "reason"), [("", "no words"), ("whom", "No document"), ("qqqq", "No document")]
 )
 def test_no_hits_come_with_the_reason(collection, query, reason):
     answer = collection.search(query)

@@ -44,8 +44,8 @@ def test_the_description_is_valid_and_complete(client):
     routes = {rule.rule for rule in client.application.url_map.iter_rules()}
     assert {route for route in routes if route.startswith("/api/")} == set(SPEC["paths"])
     searching = PARAMETERS["/api/search"]
-    assert set(searching) == {"q", "like", *asking.SEARCHING}
-    assert set(PARAMETERS["/api/explore"]) == {"q", "cluster", *asking.LISTING}
+    for path, names in asking.API_PARAMETERS.items():
+        assert {"format", *PARAMETERS[path]} == {"format", *names}
     choices = [tuple(searching[name]["enum"]) for name in ("ranker", "strategy", "grouping")]
     assert choices == [RANKERS, STRATEGIES, GROUPINGS]
     for name, schema in SPEC["components"]["schemas"].items():
@@ -60,7 +60,8 @@ def test_the_description_is_valid_and_complete(client):
 @pytest.mark.parametrize("path", SPEC["paths"])
 def test_every_endpoint_answers_as_described(client, path):
     parameters = {"q": COMMON, "id": "river-1", "facets": "true", "since": "2024"}
-    assert checked(client, path, **parameters).status_code == 200
+    own = {name: value for name, value in parameters.items() if name in PARAMETERS[path]}
+    assert checked(client, path, **own).status_code == 200
 
 
 VALUES = [
@@ -195,4 +196,6 @@ def test_a_hit_opens_at_its_match_and_shows_its_file(tmp_path):
     page = client.get("/?q=otters").text
     assert '<span class="source">a/b.txt</span>' in page
     address = html.unescape(re.search(r'href="(/document[^"]*)#match"', page)[1])
-    assert '<mark id="match">otters &lt;b&gt;swim&lt;/b&gt;\n\nfar' in client.get(address).text
+    assert (
+        '<mark id="match">otters</mark> &lt;b&gt;swim&lt;/b&gt;\n\nfar' in client.get(address).text
+    )

@@ -124,6 +124,55 @@ def test_quick_marks_add_up(visit):
     expect(page.locator(".mark[aria-current]")).to_have_count(3)
 
 
+def test_keys_mark_while_replies_are_slow(visit):
+    page = visit(BROAD)
+    page.evaluate(
+        """() => {
+            const quick = fetch;
+            const pause = () => new Promise((go) => setTimeout(go, 200));
+            fetch = (...all) => pause().then(() => quick(...all));
+        }"""
+    )
+    for pause in (0, 150, 250):  # the replies come after all the keys, and between them
+        for key in "jmjmjm":
+            page.keyboard.press(key)
+            page.wait_for_timeout(pause)
+    expect(page.locator("#best h2")).to_have_text("Best cluster for your 9 marks")
+    expect(page.locator(".hit:nth-child(-n+9) .mark[aria-current]")).to_have_count(9)
+
+
+def test_a_filter_narrows_a_group(visit):
+    page = visit("/?q=winter+price&n_groups=2")
+    page.click(".groups > ul > li > a >> nth=0")
+    expect(page.locator(".chip")).to_have_count(1)
+    facet = page.locator(".facets a").first
+    count = facet.locator("span").inner_text()
+    facet.click()
+    expect(page.locator(".chip")).to_have_count(2)
+    expect(page.locator("h1")).to_contain_text(f"{count} results")
+    expect(page.locator(".groups [aria-current] span")).to_have_text(count)
+
+
+def test_an_opened_hit_keeps_its_query_and_its_highlights(visit):
+    page = visit("/?q=oven")
+    expect(page.locator(".hit h3 mark").first).to_have_text("oven")
+    page.click(".hit h3 a >> nth=0")
+    page.wait_for_selector("article")
+    expect(page.locator("#q")).to_have_value("oven")
+    expect(page.locator("article mark")).to_have_count(
+        len(re.findall(r"\boven\b", " ".join(page.locator("h1, .text").all_inner_texts())))
+    )
+
+
+def test_widening_ends(visit):
+    page, sizes = visit("/?relevant=river-1"), []
+    while page.locator("#widen").count() and len(sizes) < 9:
+        sizes.append(page.locator("#best p").inner_text().split()[0])
+        page.click("#widen")
+        expect(page.locator("#best p")).not_to_have_text(re.compile(rf"^\s*{sizes[-1]} "))
+    assert 0 < len(sizes) < 9 and sorted(sizes, key=int) == sizes
+
+
 def test_suggestions_spelling_and_filters(visit):
     page = visit("/")
     page.keyboard.type("chess ga")
@@ -137,7 +186,7 @@ def test_suggestions_spelling_and_filters(visit):
     facet = page.locator(".facets a", has_text="river otters")
     count = facet.locator("span").inner_text()
     facet.click()
-    expect(page.locator("h1")).to_have_text(f"{count} results")
+    expect(page.locator("h1")).to_contain_text(f"{count} results")
     assert all("river-" in title for title in titles(page))
 
 
@@ -233,11 +282,20 @@ def test_the_theme_follows_the_system_until_it_is_chosen(visit):
 @pytest.mark.parametrize(
     "path", ["/", BROAD, "/explore?q=fur", "/explore?view=tree", "/document?id=river-1", "/none"]
 )
-def test_every_page_fits_a_phone(visit, path):
-    page = visit(path, viewport={"width": 360, "height": 700})
+@pytest.mark.parametrize("width", [320, 390])
+def test_every_control_can_be_reached_on_a_phone(visit, path, width):
+    page = visit(path, viewport={"width": width, "height": 480})
     page.click("#settings summary")
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert page.locator(".settings").bounding_box()["x"] >= 0
+    for control in page.locator(".settings :is(select, input, button, a):visible").all():
+        control.click(trial=True)
+    page.keyboard.press("Escape")
+    if path == BROAD:
+        page.click(".groups summary >> nth=0")
+        for control in page.locator(".groups a:visible, .facets a, .downloads a, #widen").all():
+            control.click(trial=True)
+        expect(page.locator(".groups details a").first).to_be_visible()
 
 
 def test_users_text_stays_text(visit, hostile_folder):

@@ -46,10 +46,15 @@ def stock_schema(analyzer: Analyzer) -> Any:
     It may hold Whoosh's classes only, so its analyzer is the nearest to ours that they can make.
     """
     chain = analysis.RegexTokenizer(r"\b[^\W\d_](?:\+\+|#|(?:\.[^\W\d_]\b)+)|[^\W_]+(?:'[^\W_]+)*")
-    chain |= analysis.LowercaseFilter() | analysis.CharsetFilter({**accent_map, ord("."): None})
+    folding = analysis.CharsetFilter(accent_map)
+    chain |= analysis.LowercaseFilter() | analysis.CharsetFilter({ord("."): None})
+    if not analyzer.stems_accents:
+        chain |= folding
     chain |= analysis.StopFilter(analyzer.stop_words, minsize=1)
     if analyzer.stemmer:
         chain |= analysis.PyStemmerFilter(analyzer.stemmer)
+    if analyzer.stems_accents:
+        chain |= folding
     text = {name: fields.TEXT(chain) for name in TEXT_FIELDS}
     return fields.Schema(id=fields.ID(stored=True, unique=True), **text)
 

@@ -2,126 +2,128 @@
 
 import fnmatch
 import re
-from functools import cached_property
-from itertools import chain
-from weakref import WeakKeyDictionary
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.data.dates import ISO_DATE, iso_dates, serial_dates
-from dendrosearch.indexer.fields import PATH, field_name, field_value, words_in_path
+from dendrosearch.base.errors import InputError
+from dendrosearch.indexer.field_types import Convention, Field, FieldType, spans_of
+from dendrosearch.indexer.fields import ID, PATH, field_value, words_in_path
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.query.syntax import Between, Filter
 
-ID = "id"
-
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
+_EXAMPLES = {FieldType.NUMBER: "12.5", FieldType.DATE: "2024, 2024-05 or 2024-05-17"}
 
 
-class _Values:
-    """A field's distinct values in each part in turn, and what is worked out from them once."""
-
-    def __init__(self, field: str, texts: list[str]) -> None:
-        self.field, self.texts = field, texts
-
-    @cached_property
-    def as_dates(self) -> "_Values":
-        return self._with(iso_dates(self.field, self.texts))
-
-    @cached_property
-    def as_serial_dates(self) -> "_Values":
-        return self._with(serial_dates(self.texts))
-
-    def order(self, bound: str) -> Array:
-        """Of each against a bound, as -1, 0 or 1.
-
-        As numbers if both are. Otherwise as far as the bound goes, so 2020-05-17 is within 2020.
-        """
-        starts = np.array(self.texts, f"U{len(bound)}")
-        orders = (starts > bound) * 1.0 - (starts < bound)
-        # "unknown" is neither before nor after a year.
-        orders[np.strings.isdigit(starts.astype("U1")) != bound[:1].isdigit()] = np.nan
-        if not _NUMBER.fullmatch(bound):
-            return orders
-        numbers, limit = self._numbers, float(bound)
-        return np.where(np.isnan(numbers), orders, (numbers > limit) * 1.0 - (numbers < limit))
-
-    @cached_property
-    def _numbers(self) -> Array:
-        return np.array([float(text) if _NUMBER.fullmatch(text) else np.nan for text in self.texts])
-
-    def _with(self, forms: dict[str, str]) -> "_Values":
-        return (
-            _Values(self.field, [forms.get(each, each) for each in self.texts]) if forms else self
-        )
+class Passing(NamedTuple):
+    mask: Array  # of the documents; one with a list passes if any of its members does
+    note: str | None = None  # what the asker may not expect of it
 
 
-_known: WeakKeyDictionary[Index, dict[str, _Values]] = WeakKeyDictionary()
+def passing(index: Index, clause: Filter | Between) -> Passing:
+    field = index.fields[clause.field]
+    if isinstance(clause, Between):
+        return _between(field, clause)
+    if "*" not in clause.pattern:
+        return having(index, clause.field, [clause.pattern])
+    matches = wildcards(field_value(clause.pattern)).match
+    return Passing(field.mask(np.fromiter(map(bool, map(matches, field.holders.values)), bool)))
 
 
-def passing(index: Index, clause: Filter | Between) -> Array:
-    """A mask of the documents. A list passes if any of its members does."""
-    if isinstance(clause, Filter) and "*" not in clause.pattern:
-        if clause.field != ID:
-            return having(index, clause.field, clause.pattern)
-        is_it: Array = np.arange(len(index)) == index.catalog.ids.find([clause.pattern])
-        return is_it
-    values = _values_of(index, clause.field)
-    passes = _like(clause, values) if isinstance(clause, Filter) else _within(clause, values)
-    if clause.field == ID:
-        return passes
-    held = [part.segment.field_index for part in index.parts]
-    ends = np.cumsum([len(fields.keys_from(clause.field)) for fields in held])
-    return index.mask(
-        fields.rows_with(clause.field, own) for fields, own in zip(held, np.split(passes, ends))
-    )
+def wildcards(pattern: str) -> re.Pattern[str]:
+    """Only * is special, and it stands for anything."""
+    return re.compile(fnmatch.translate(re.sub(r"[\[?]", r"[\g<0>]", pattern)))
 
 
-def having(index: Index, field: str, value: object) -> Array:
-    """A mask of the documents with exactly this value, in which no sign means anything."""
-    key = f"{field_name(field)}:{field_value(value)}"
-    held = (part.segment.field_index for part in index.parts)
-    return index.mask(
-        fields.rows_of(at for at in fields.keys.find([key]) if at >= 0) for fields in held
-    )
+def having(index: Index, name: str, values: Iterable[object]) -> Passing:
+    """The documents with any of these values, in which no sign means anything.
+
+    A number is equal however it is spelt, and a date to any that it overlaps.
+    """
+    if name == ID:
+        return Passing(np.isin(np.arange(len(index)), index.catalog.ids.find(map(str, values))))
+    field, texts = index.fields[name], list(map(field_value, values))
+    mask, note = _with_text(index, name, texts), None
+    for text in texts if field.type in _EXAMPLES else ():
+        if any(spans_of(field.type, text)):
+            equal, note = _between(field, Between(name, text, text))
+            mask |= equal
+    return Passing(mask, note)
 
 
 def in_path(index: Index, text: str) -> Array | None:
     """A mask of the files that have all of a text's words in their path, unless none or most do."""
     mask = None
-    for word in words_in_path(text) if PATH in index.field_names else ():
-        mask = having(index, PATH, word) & (True if mask is None else mask)
+    for word in words_in_path(text) if PATH in index.fields else ():
+        mask = _with_text(index, PATH, [word]) & (True if mask is None else mask)
         if not mask.any():
             return None
     return mask if mask is not None and 2 * np.count_nonzero(mask) <= len(index) else None
 
 
-def _values_of(index: Index, field: str) -> _Values:
-    known = _known.setdefault(index, {})
-    if field not in known and field == ID:
-        known[ID] = _Values(ID, list(map(str.casefold, index.catalog.ids.tolist())))
-    elif field not in known:
-        held = (part.segment.field_index.values_of(field) for part in index.parts)
-        known[field] = _Values(field, list(chain.from_iterable(held)))
-    return known[field]
+def _with_text(index: Index, name: str, texts: list[str]) -> Array:
+    keys = [f"{name}:{text}" for text in texts]
+    held = (part.segment.field_index for part in index.parts)
+    return index.mask(own.rows_of(at for at in own.keys.find(keys) if at >= 0) for own in held)
 
 
-def _like(clause: Filter, values: _Values) -> Array:
-    glob = re.sub(r"[\[?]", r"[\g<0>]", field_value(clause.pattern))
-    return np.fromiter(
-        map(bool, map(re.compile(fnmatch.translate(glob)).match, values.texts)), bool
-    )
+def _between(field: Field, clause: Between) -> Passing:
+    low, high = (bound and field_value(bound) for bound in (clause.low, clause.high))
+    bounds = [bound for bound in (low, high) if bound]
+    for scale in field.scales:
+        if all(any(spans_of(scale, bound)) for bound in bounds):
+            ways = field.conventions(scale)
+            passes = [_within(way, low, high, clause) for way in ways]
+            if np.array_equal(passes[0], passes[-1]):
+                return Passing(field.mask(passes[0]))
+            unclear = field.holders.values[int(np.argmax(passes[0] != passes[-1]))]
+            return Passing(field.mask(passes[0]), _doubt(field, ways, [unclear, *bounds]))
+    if field.type in _EXAMPLES:
+        raise InputError(
+            f"The field {field.name!r} holds {field.type}s, and {' to '.join(bounds)!r:.60} is not "
+            f"one; write it like {_EXAMPLES[field.type]}."
+        )
+    return _in_alphabet(field, low, high, clause)
 
 
-def _within(clause: Between, values: _Values) -> Array:
-    """Between dates, values that are dates in other forms count as those."""
-    ends = (clause.low, 1, clause.excludes_low), (clause.high, -1, clause.excludes_high)
-    bounds = [(field_value(bound), side, excludes) for bound, side, excludes in ends if bound]
-    if all(ISO_DATE.fullmatch(bound) for bound, *_ in bounds):
-        is_sure = "date" in clause.field.split("_") or any("-" in bound for bound, *_ in bounds)
-        values = values.as_dates.as_serial_dates if is_sure else values.as_dates
-    passes = np.ones(len(values.texts), np.bool_)
-    for bound, side, excludes in bounds:
-        passes &= side * values.order(bound) >= excludes
+def _within(way: Convention, low: str | None, high: str | None, clause: Between) -> Array:
+    """Which values overlap the range."""
+    passes = ~np.isnan(way.starts)
+    if span := low and way.span(low):
+        passes &= way.ends > span[1 if clause.excludes_low else 0]
+    if span := high and way.span(high):
+        passes &= way.starts < span[0 if clause.excludes_high else 1]
     return passes
+
+
+def _doubt(field: Field, ways: list[Convention], texts: list[str]) -> str:
+    """Numbers have a likelier reading, which a note can name. Dates have none."""
+    text = next(text for text in texts if ways[0].span(text) != ways[1].span(text))
+    if ways[0].scale == FieldType.DATE:
+        raise InputError(
+            f"It is not clear whether the day or the month comes first in {text} and the "
+            f"other dates of {field.name!r}; write them as 2024-05-17."
+        )
+    used, other = (f"{span[0]:.15g}" for way in ways if (span := way.span(text)))
+    return f"In {field.name}, {text} is ambiguous: it was read as {used}, but could be {other}."
+
+
+def _in_alphabet(field: Field, low: str | None, high: str | None, clause: Between) -> Passing:
+    """Values are compared as far as a bound goes, so "smith" is within [a TO s]."""
+    values = field.holders.values
+
+    def place(bound: str, is_after: bool) -> int:
+        search = bisect_right if is_after else bisect_left
+        return search(values, bound, key=lambda value: value[: len(bound)])
+
+    passes = np.zeros(len(values), np.bool_)
+    end = place(high, not clause.excludes_high) if high else len(values)
+    passes[place(low, clause.excludes_low) if low else 0 : end] = True
+    if not (low or high or "")[:1].isdigit():
+        return Passing(field.mask(passes))
+    passes &= np.array([value[0].isdigit() for value in values], np.bool_)  # "unknown" is no year
+    note = f"The field {field.name} holds text, so it was compared letter by letter."
+    return Passing(field.mask(passes), note)

@@ -1,61 +1,101 @@
-"""From the text of a query to its terms and its constraints."""
+"""From the text of a query to its terms, its phrases and its constraints."""
 
-import re
-from difflib import get_close_matches
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.indexer.fields import TEXT_FIELDS
+from dendrosearch.indexer.fields import ID
 from dendrosearch.indexer.index import Index
-from dendrosearch.retrieval.query.filters import ID, in_path
-from dendrosearch.retrieval.query.matching import Matcher, without_pairs
-from dendrosearch.retrieval.query.sequences import titled, with_title
-from dendrosearch.retrieval.query.syntax import Combination, Loose, parse
-from dendrosearch.retrieval.query.terms import Terms, check_query, plain_terms
+from dendrosearch.retrieval.query.filters import in_path
+from dendrosearch.retrieval.query.matching import Matcher, stop_phrases, without_pairs
+from dendrosearch.retrieval.query.phrases import Phrase
+from dendrosearch.retrieval.query.syntax import Combination, Loose, NotSyntax, parse
+from dendrosearch.retrieval.query.terms import Terms, check_query, terms_of
+from dendrosearch.retrieval.query.titles import titled, with_title
+from dendrosearch.retrieval.query.wholes import Wholes
+from dendrosearch.retrieval.query.words import Word, compounds, read_words
 
 TERMS_OF_A_DOCUMENT = 30
 
-_QUOTES = str.maketrans("“”„«»", '"""""')  # as phones and word processors type them
+STOP_WEIGHT = 1.0  # in place of a stop word's idf
+MOST_COMPOUNDS = 4
+MAIN_SHARE = 0.4  # of a query's weight; a compound with less is only sought among the top hits
+FEW_WORDS = 4  # so short a query may mean its stop words: vitamin A, not working
+QUICKLY_READ = 4000  # documents, in about a millisecond
+
+AS_TITLE = "That is a document's title, so it was searched as plain words."
+AS_WORDS = "The operators of the query do not fit together, so it was searched as plain words."
+AS_PHRASE = "These words are all very common, so they were searched as a phrase."
+
+
+class Wanted(NamedTuple):
+    """A phrase that speaks for a document."""
+
+    phrase: Phrase
+    share: float  # how much of the query it is; with 1, those that have it come before all others
+    is_sought_everywhere: bool = True  # or else only among the top hits
 
 
 class Query(NamedTuple):
     text: str
     terms: Terms  # what the hits are ranked by
+    wholes: Wholes  # of its loose words
+    phrases: Sequence[Wanted] = ()
+    marked: Terms | None = None  # if other terms are to be highlighted only as phrases or as spelt
+    spelt: Sequence[list[Array]] = ()  # each wildcard's or fuzzy word's words, in each part
     matches: Array | None = None  # if it has operators, a mask of the only possible hits
     vector: Array | None = None  # its embedding, if that is not to be made from the text
     files: Array | None = None  # a mask of those that it names
+    notes: Sequence[str] = ()  # on what was not used as it was typed
+    is_title: bool = False  # of a document, so that no sign in it is a slip
 
 
 def plain_query(index: Index, text: str) -> Query:
     """Words alone, with no operators."""
     check_query(text)
-    return Query(text, plain_terms(index, text))
+    return _plain(index, text, read_words(index, text))
 
 
 def interpret(index: Index, text: str) -> Query:
-    plain = plain_query(index, text)
+    check_query(text)
+    words, notes = read_words(index, text), []
+    try:
+        clause = parse(text, {ID, *index.fields})
+    except NotSyntax:
+        clause, notes = None, [AS_WORDS]
     # A pasted title is no syntax, whatever it holds: "BANK WILL NOT CUT RATES".
-    clause = parse(text.translate(_QUOTES), {ID, *index.field_names})
-    if clause is None and without_pairs(text)[1]:
+    is_title = bool(clause or notes or ":" in text) and _is_title(index, text, words)
+    if is_title:
+        clause, notes = None, [AS_TITLE] * bool(clause)
+    if is_unspaced := clause is None and not is_title and bool(without_pairs(words)[1]):
         clause = Combination("", (Loose(text),))
-    if clause is None or len(with_title(index, titled(index, plain.terms.sequence), text)):
-        return plain._replace(files=in_path(index, text))
+    if clause is None:
+        plain = _plain(index, text, words)
+        notes += plain.notes
+        return plain._replace(files=in_path(index, text), notes=notes, is_title=is_title)
+
     matcher = Matcher(index)
     matches = matcher.matches(clause)
-    return Query(text, matcher.terms(), matches)
-
-
-def with_known_fields(index: Index, text: str) -> str:
-    """The query with each `name:` that is nearly a field's corrected. As typed, it is a word."""
-    fields = {ID, *TEXT_FIELDS, *index.field_names}
-
-    def corrected(name: re.Match[str]) -> str:
-        nearest = get_close_matches(name[0].casefold(), fields, 1, cutoff=0.8)
-        return nearest[0] if nearest and name[0].casefold() not in fields else name[0]
-
-    return re.sub(r"\b\w{1,40}(?=:[^\s/:])", corrected, text, count=10)
+    quoted = [word for phrase in matcher.phrases for word in phrase.words]
+    spread = [word for phrase in matcher.phrases if phrase.slop > 1 for word in phrase.words]
+    is_all = len(matcher.phrases) == 1 and not (matcher.words or matcher.expanded or spread)
+    phrases = [Wanted(phrase, float(is_all)) for phrase in matcher.phrases]
+    if is_unspaced and not is_all:  # the runs of ideographs are its compounds
+        phrases += _compounds(index, words, [])
+    elif not is_all:
+        phrases += _compounds(index, matcher.words, quoted)
+    return Query(
+        text,
+        terms_of(index, words if is_unspaced else quoted + matcher.words, matcher.expanded),
+        Wholes(index, matcher.words),
+        phrases,
+        terms_of(index, spread + matcher.words),
+        matcher.spelt,
+        matches,
+        notes=matcher.notes,
+    )
 
 
 def like(index: Index, document: int) -> Query:
@@ -66,6 +106,45 @@ def like(index: Index, document: int) -> Query:
     numbers, weights = catalog_numbers[local], 1 + np.log(counts)
     worth = weights * index.idf[numbers] * (index.catalog.frequencies[numbers] > 1)
     best = np.argsort(-worth, kind="stable")[:TERMS_OF_A_DOCUMENT]
-    terms = plain_terms(index, "", dict(zip(numbers[best].tolist(), weights[best])))
+    terms = terms_of(index, [], extra=[(numbers[best], weights[best])])
     vector = index.embeddings.vectors(np.array([document]))[0] if index.embeddings else None
-    return Query("", terms, vector=vector)
+    return Query("", terms, Wholes(index, []), vector=vector)
+
+
+def _plain(index: Index, text: str, words: list[Word]) -> Query:
+    terms, wholes = terms_of(index, words), Wholes(index, words)
+    if stops := stop_phrases(index, words):
+        is_phrase = len(compounds(stops[0].words)) > 1
+        wanted = [Wanted(phrase, float(len(stops) == 1)) for phrase in stops]
+        return Query(text, terms, wholes, wanted, notes=[AS_PHRASE] * is_phrase)
+    phrases = _compounds(index, words, [])
+    if not phrases and len(terms.sequence) < len(words) <= FEW_WORDS:
+        is_quick = index.catalog.frequencies[terms.sequence].min() <= QUICKLY_READ
+        phrases = [Wanted(Phrase(index, words), 1 if len(words) == 2 else 0.5, bool(is_quick))]
+    return Query(text, terms, wholes, phrases)
+
+
+def _compounds(index: Index, words: list[Word], others: list[Word]) -> list[Wanted]:
+    """Those of the words' compounds that the terms alone would rank badly."""
+
+    def weight(run: list[Word]) -> float:
+        known = (float(index.bm25_idf[word.terms[0]]) for word in run if word.stem and word.terms)
+        return sum(known) + STOP_WEIGHT * sum(not word.stem for word in run)
+
+    runs, wanted = compounds(words), []
+    if len(runs) == len(words):
+        return []
+    # A stop word that stands alone is no part of what is asked for.
+    total = weight(others) + sum(weight(run) for run in runs if len(run) > 1 or run[0].stem)
+    for run in {tuple(word.text for word in run): run for run in runs if len(run) > 1}.values():
+        share, stems = weight(run) / (total or 1), [word.stem for word in run]
+        # Postings cannot find a run of stop words alone, such as and/or.
+        is_main = share >= MAIN_SHARE or (len(runs) <= FEW_WORDS and not any(stems))
+        if is_main or not all(stems):
+            wanted.append(Wanted(Phrase(index, run), share, is_main))
+    return sorted(wanted, key=lambda each: -each.share)[:MOST_COMPOUNDS]
+
+
+def _is_title(index: Index, text: str, words: list[Word]) -> bool:
+    sequence = terms_of(index, words).sequence
+    return len(with_title(index, titled(index, sequence), text)) > 0

@@ -6,13 +6,13 @@ from collections import Counter
 import numpy as np
 
 from dendrosearch.base.selecting import best_first
-from dendrosearch.indexer.analyzer import fold
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.lexicon import STOP_WORD
 from dendrosearch.indexer.tokenizer import Gap
 from dendrosearch.indexer.word_roles import Role
 from dendrosearch.retrieval.labelling.excerpts import NO_TERM, read_excerpts
-from dendrosearch.retrieval.query.terms import Terms, check_query, plain_terms
+from dendrosearch.retrieval.query.terms import Terms, check_query, terms_of
+from dendrosearch.retrieval.query.words import read_words
 from dendrosearch.retrieval.ranking.scoring import BM25, bm25
 
 CANDIDATES, CONTEXT_HITS = 100, 200
@@ -23,10 +23,11 @@ def completions(index: Index, text: str, count: int) -> list[str]:
     """The text with its last word finished: by words that go with the others, or by common ones."""
     check_query(text)
     start = len(text) - len(re.split(r"\W", text[-100:])[-1])
-    before, typed = text[:start], "".join(fold([text[start:]]))
+    before, typed = text[:start], "".join(index.analyzer.fold([text[start:]]))
     if not typed or re.search(r"(?<!title)(?<!text):\S*$", before[-100:]):  # a filter's value
         return []
-    context, candidates = plain_terms(index, before), _commonest_words(index, typed)
+    context = terms_of(index, read_words(index, before))
+    candidates = _commonest_words(index, typed)
     candidates = {term: word for term, word in candidates.items() if term not in context.numbers}
     terms = list(candidates)
     if len(context.numbers):

@@ -13,9 +13,13 @@ MAX_NESTING = 30
 MAX_OPERATORS = 300
 
 _CLAUSE_START = r"(?<![^\s(])"
-_MINUS = rf'{_CLAUSE_START}-(?=[^\W\d]|["(])'  # "-5" is a number
-_EXPANSION = re.compile(r"(?P<word>.*\w)(?:\*|~(?P<edits>[12]?))")
+_NUMBER = r"\d[\d.,]*+(?:e[+-]?\d++)?+(?![^\W\d])"  # -40 and -1e5 are numbers, and -3D is not
+_MINUS = rf'{_CLAUSE_START}-(?=[\w"(*])(?!{_NUMBER})'
+# A lone capital with a star is a name, such as A*. So is `a*`, which would find half of all words.
+_WILDCARD = re.compile(r"(?![A-Za]\*$)(?=.*\w).*\*[\w*]*+")
+_FUZZY = re.compile(r"(.*\w)~([12]?)")
 _COMPARISON = re.compile(r"([<>])(=?)(.+)")
+_QUOTES = str.maketrans("“”„«»", '"""""')  # as phones and word processors type them
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class Loose:
 
 @dataclass(frozen=True)
 class Expansion:
-    """The words that start with `word` or, given `edits`, that are spelt nearly like it."""
+    """The words that fit `word`, in which * is anything; or given `edits`, that are nearly it."""
 
     word: str
     field: str | None
@@ -74,12 +78,17 @@ class Combination:
 Clause = Words | Loose | Expansion | Filter | Between | Not | Combination
 
 
-class _NotSyntax(Exception):
-    pass
+class NotSyntax(Exception):
+    """The query has operators, but they do not fit together."""
+
+
+def with_plain_quotes(text: str) -> str:
+    return text.translate(_QUOTES)
 
 
 def parse(text: str, fields: Collection[str]) -> Clause | None:
-    """The query's clauses, or None if it is plain words or is not valid syntax."""
+    """The query's clauses, or None if it is plain words."""
+    text = with_plain_quotes(text)
     field, operator = _patterns(frozenset(fields))
     operators = operator.findall(text)
     if not operators:
@@ -93,10 +102,7 @@ def parse(text: str, fields: Collection[str]) -> Clause | None:
             raise InputError(f"A query can nest brackets at most {MAX_NESTING} deep.")
     # Whoosh loses its way among negations in a row, so cancel them in pairs first.
     text = re.sub(rf"{_CLAUSE_START}(?:NOT\s+NOT\s+|NOT\s+{_MINUS}|-NOT\s+)", "", text)
-    try:
-        clause = _convert(_parser(field).process(text))
-    except _NotSyntax:
-        return None
+    clause = _convert(_parser(field).process(text))
     return None if is_loose(clause) else clause
 
 
@@ -105,7 +111,7 @@ def _patterns(fields: frozenset[str]) -> tuple[str, re.Pattern[str]]:
     """How a known field's name is written, and how any operator is. "Note: this" has neither."""
     names = "|".join(map(re.escape, sorted({*TEXT_FIELDS, *fields} - {""})))
     field = rf"(?:{_CLAUSE_START}|(?<={_CLAUSE_START}-))(?P<text>(?i:{names})):(?=[^\s:])"
-    return field, re.compile(rf'"[^"]*"|\b(?:AND|OR|NOT)\b|{_MINUS}|\w[*~]|{field}')
+    return field, re.compile(rf'"[^"]*"|\b(?:AND|OR|NOT)\b|{_MINUS}|\w[*~]|\*\w|{field}')
 
 
 @lru_cache(maxsize=16)
@@ -139,7 +145,7 @@ def _convert(node: Any) -> Clause:
         clauses = tuple(map(_convert, node))
         if isinstance(node, qparser.NotGroup):
             if not clauses:
-                raise _NotSyntax
+                raise NotSyntax
             return Not(clauses[0])
         operators = {qparser.AndGroup: "AND", qparser.OrGroup: "OR"}
         return Combination(operators.get(type(node), ""), clauses)
@@ -149,15 +155,16 @@ def _convert(node: Any) -> Clause:
         low, high = (None if end in (None, "*") else end for end in (node.start, node.end))
         return Between(field, low, high, node.startexcl, node.endexcl)
     if not node.has_text:
-        raise _NotSyntax
+        raise NotSyntax
     is_quoted = isinstance(node, qparser.PhrasePlugin.PhraseNode)
     if field and is_stored:
         return Filter(field, node.text) if is_quoted else _comparison_or_filter(field, node.text)
     if is_quoted:
         return Words(node.text, field, node.slop)
-    if expansion := _EXPANSION.fullmatch(node.text):
-        edits = None if expansion["edits"] is None else int(expansion["edits"] or 1)
-        return Expansion(expansion["word"], field, edits)
+    if _WILDCARD.fullmatch(node.text):
+        return Expansion(node.text, field, None)
+    if fuzzy := _FUZZY.fullmatch(node.text):
+        return Expansion(fuzzy[1], field, int(fuzzy[2] or 1))
     return Words(node.text, field) if field else Loose(node.text)
 
 

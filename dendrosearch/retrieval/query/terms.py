@@ -1,7 +1,8 @@
-"""A query's words as terms of the index."""
+"""The terms by which a query's hits are ranked, and their weights."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -9,15 +10,18 @@ import numpy as np
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import InputError
 from dendrosearch.indexer.index import Index
+from dendrosearch.retrieval.query.words import Word
 
 MAX_QUERY_LENGTH = 20_000
 UNKNOWN = -1
+
+Weighted = tuple[Array, Array]  # some terms, and a weight for each
 
 
 class Terms(NamedTuple):
     numbers: Array  # of those that some document holds; sorted, so that sums run in one order
     weights: Array
-    sequence: Array  # as the query has them, with UNKNOWN for the others
+    sequence: Array  # the words but for stop words, with UNKNOWN for those that none holds
 
 
 def check_query(text: object) -> None:
@@ -27,13 +31,27 @@ def check_query(text: object) -> None:
         raise InputError(f"A query can have at most {MAX_QUERY_LENGTH:,} characters.")
 
 
-def plain_terms(index: Index, text: str, extra: Mapping[int, float] | None = None) -> Terms:
-    """The terms of some words, each weighted by its count, and any `extra` weights."""
-    sequence = index.find_terms(index.analyzer.terms(text))
-    weights: dict[int, float] = defaultdict(float, Counter(sequence.tolist()))
-    for term, weight in (extra or {}).items():
-        weights[term] += weight
+def terms_of(index: Index, words: list[Word], extra: Iterable[Weighted] = ()) -> Terms:
+    """Each use of a word counts once."""
+    searched, weights = [word for word in words if word.stem], defaultdict[int, float](float)
+    sequence = [word.terms[0] if word.terms else UNKNOWN for word in searched]
+    for term in sequence:
+        weights[term] += 1
+    others = (as_variants(index, word.terms[1:], word) for word in searched if word.terms[1:])
+    for terms, worths in chain(extra, others):
+        for term, worth in zip(terms.tolist(), worths.tolist()):
+            weights[term] += worth
     numbers = sorted(weights.keys() - {UNKNOWN})
     return Terms(
-        np.array(numbers, np.int32), np.array([weights[n] for n in numbers], np.float32), sequence
+        np.array(numbers, np.int32),
+        np.array([weights[term] for term in numbers], np.float32),
+        np.array(sequence, np.int32),
     )
+
+
+def as_variants(index: Index, terms: Array | tuple[int, ...], word: Word | None = None) -> Weighted:
+    """Terms that stand in for one word. A rare one is worth no more than the usual one."""
+    numbers = np.asarray(terms, np.int32)
+    idf = index.bm25_idf[numbers]
+    usual = index.bm25_idf[word.terms[0]] if word and word.terms else np.inf
+    return numbers, idf.min(initial=usual) / idf

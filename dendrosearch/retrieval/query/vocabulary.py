@@ -1,34 +1,46 @@
-"""Looking among the words as written: by prefix, and by spelling."""
+"""Looking among the words as written: by wildcards, and by spelling."""
 
 from collections import Counter
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array, Strings
+from dendrosearch.base.arrays import Array
 from dendrosearch.base.kernels import kernel
-from dendrosearch.indexer.analyzer import fold
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.lexicon import STOP_WORD, Lexicon
-from dendrosearch.indexer.tokenizer import tokenize
+from dendrosearch.retrieval.query.filters import wildcards
+from dendrosearch.retrieval.query.terms import UNKNOWN, Terms
+from dendrosearch.retrieval.query.wholes import Wholes
+from dendrosearch.retrieval.query.words import Word, read_words
 
 MAX_CORRECTED_WORDS = 8
-RARE = 2  # a word in this few documents may be their typo too
-FAR_COMMONER = 100
+RARE = 10  # a word in this few documents may be their typo too
+# How much commoner a word must be to correct another. Long words are seldom alike by chance.
+FAR_COMMONER, LONG_WORD, COMMONER = 100, 7, 20
 
 
 def expand(index: Index, word: str, edits: int | None) -> tuple[list[Array], Array]:
-    """Each part's words that start with `word`, or are within `edits` of it; and their terms."""
+    """Each part's words that fit a pattern or are within `edits` of a word, and their terms."""
     found, terms = [], []
     for segment, _, numbers in index.parts:
         lexicon = segment.lexicon
-        if edits is None:
-            words = np.array(lexicon.words.starting_with(word), np.int64)
-        else:
-            words = spelt_like(lexicon, word, edits)[0]
-        found.append(words[lexicon.word_terms[words] != STOP_WORD])
-        terms.append(numbers[lexicon.word_terms[found[-1]]])
+        words = _fitting(lexicon, word) if edits is None else spelt_like(lexicon, word, edits)[0]
+        local = lexicon.word_terms[words]
+        found.append(words if edits is None else words[local != STOP_WORD])
+        terms.append(numbers[local[local != STOP_WORD]])
     distinct = np.unique(np.concatenate(terms))
     return found, distinct[index.catalog.frequencies[distinct] > 0]
+
+
+def _fitting(lexicon: Lexicon, pattern: str) -> Array:
+    start, *others = pattern.split("*")
+    if start:
+        words = np.array(lexicon.words.starting_with(start), np.int64)
+    else:
+        words = lexicon.words.containing(max(others, key=len))
+    if others == [""]:
+        return words
+    return words.compress(list(map(bool, map(wildcards(pattern).match, lexicon.words.take(words)))))
 
 
 def spelt_like(lexicon: Lexicon, word: str, edits: int) -> tuple[Array, Array]:
@@ -49,30 +61,37 @@ def usual_words(index: Index, terms: Array) -> list[str]:
     return [words[term] for term in terms.tolist()]
 
 
-def did_you_mean(index: Index, query: str) -> str | None:
-    """The query with its misspelt words replaced by the collection's, if there are any."""
-    text = Strings.of([query])
-    (starts, ends, _, _), forms, spellings = tokenize(text)
-    words = fold(spellings)
-    terms = index.analyzer.terms_of(words)
-    numbers = index.find_terms(terms)
-    frequencies = np.where(numbers < 0, 0, index.catalog.frequencies[numbers])
-    suspects = [
-        form
-        for form in np.flatnonzero(frequencies <= RARE).tolist()
-        if terms[form] and words[form].isalpha() and len(words[form]) > 2
-    ]
-    better = {
-        form: _correct(index, words[form], frequencies[form])
-        for form in suspects[:MAX_CORRECTED_WORDS]
-    }
+def may_be_misspelt(index: Index, terms: Terms) -> bool:
+    frequencies = index.catalog.frequencies[terms.sequence]
+    return bool(((terms.sequence == UNKNOWN) | (frequencies <= RARE)).any())
 
-    corrected = original = text.utf8.tobytes()
-    for start, end, form in reversed(list(zip(starts.tolist(), ends.tolist(), forms.tolist()))):
-        is_syntax = original[end : end + 1] in (b":", b"*", b"~")
-        if (word := better.get(form)) and not is_syntax and not _is_filter_value(original, start):
-            corrected = corrected[:start] + word.encode() + corrected[end:]
-    return None if corrected == original else corrected.decode()
+
+def did_you_mean(index: Index, query: str) -> str:
+    """The query with any misspelt words replaced by the collection's."""
+    utf8, frequencies = query.encode(errors="replace"), index.catalog.frequencies
+    words = [word for word in read_words(index, query) if _is_spelt_out(utf8, word)]
+    rare = [word for word in words if not word.terms or frequencies[word.terms[0]] <= RARE]
+    better = {word: _correct(index, word) for word in rare[:MAX_CORRECTED_WORDS]}
+    if not any(better.values()):
+        return query
+    # A slip may still have the right stem. It does no harm, but would look odd in a correction.
+    better |= {
+        word: _correct(index, word) for word in words[:MAX_CORRECTED_WORDS] if word not in better
+    }
+    for word in reversed(words):
+        if right := better.get(word):
+            utf8 = utf8[: word.start] + right.encode() + utf8[word.end :]
+    return utf8.decode()
+
+
+def _is_spelt_out(query: bytes, word: Word) -> bool:
+    """Whether it is an ordinary word, and no part of an operator."""
+    return bool(word.stem and word.text.isalpha() and len(word.text) > 2) and not (
+        query[word.end : word.end + 1] in (b":", b"*", b"~")
+        or query[word.start - 1 : word.start] == b"*"
+        or query[word.start : word.end] in (b"AND", b"NOT")
+        or _is_filter_value(query, word.start)
+    )
 
 
 def _is_filter_value(query: bytes, at: int) -> bool:
@@ -80,25 +99,30 @@ def _is_filter_value(query: bytes, at: int) -> bool:
     return bool(colon) and not field.lower().endswith((b"title", b"text"))
 
 
-def _correct(index: Index, word: str, frequency: int) -> str | None:
+def _correct(index: Index, word: Word) -> str | None:
     """The commonest of the nearest words. Looking two edits away takes five times as long."""
-    nearest = _commonest(index, word, frequency, 1)
-    return nearest if nearest or frequency or len(word) < 6 else _commonest(index, word, 0, 2)
+    uses = sum(
+        int(counts[list(part.segment.lexicon.words.equal_to(word.text))].sum())
+        for part, counts in zip(index.parts, index.word_counts)
+    )
+    if uses > 2 * RARE or len(Wholes(index, [word] * (not word.terms)).terms.numbers):
+        return None
+    is_long = len(word.text) >= LONG_WORD
+    least = max(uses, bool(word.terms)) * (COMMONER if is_long else FAR_COMMONER)
+    nearest = _commonest(index, word.text, least, 1)
+    is_done = nearest or word.terms or len(word.text) < 6
+    return nearest if is_done else _commonest(index, word.text, 0, 2)
 
 
-def _commonest(index: Index, word: str, frequency: int, edits: int) -> str | None:
+def _commonest(index: Index, word: str, least: int, edits: int) -> str | None:
     counts: Counter[tuple[int, str]] = Counter()
-    for (segment, _, numbers), uses in zip(index.parts, index.word_counts):
-        lexicon = segment.lexicon
+    for part, uses in zip(index.parts, index.word_counts):
+        lexicon = part.segment.lexicon
         for near, distance in zip(*spelt_like(lexicon, word, edits)):
-            term = lexicon.word_terms[near]
-            if (
-                term != STOP_WORD
-                and uses[near]
-                and index.catalog.frequencies[numbers[term]] > FAR_COMMONER * frequency
-            ):
+            if lexicon.word_terms[near] != STOP_WORD:
                 counts[distance, lexicon.words[near]] += uses[near]
-    return min(counts, key=lambda key: (key[0], -counts[key], key[1]))[1] if counts else None
+    common = [key for key, count in counts.items() if count > least]
+    return min(common, key=lambda key: (key[0], -counts[key], key[1]))[1] if common else None
 
 
 @kernel

@@ -21,7 +21,14 @@ from dendrosearch.retrieval.options import (
     SearchOptions,
 )
 from dendrosearch.retrieval.query.interpreting import Query
-from dendrosearch.retrieval.query.sequences import titled, with_title
+from dendrosearch.retrieval.query.terms import Terms
+from dendrosearch.retrieval.query.titles import titled, with_title
+from dendrosearch.retrieval.ranking.as_written import (
+    Holders,
+    add_stop_words,
+    find_phrases,
+    put_first,
+)
 from dendrosearch.retrieval.ranking.links import hubs_and_authorities, with_pagerank
 from dendrosearch.retrieval.ranking.meaning import by_meaning, with_meaning
 from dendrosearch.retrieval.ranking.neighborhoods import (
@@ -34,12 +41,13 @@ from dendrosearch.retrieval.ranking.scoring import BM25, adjacent_pairs, bm25, c
 # The default ranker. Its depths are fixed, so the top ten do not depend on how many are asked for.
 OWN_WORDS = BM25(k1=1.2, b=0.6, title_weight=2)
 PAIR_WEIGHT, PAIR_DEPTH = 0.3, 50
+INSIDE = 0.25  # what a word is worth as a part of another
 SOURCE_DEPTH, CLUSTER_DEPTH = 500, 100
 # Scores are blended as fourth powers, so that many weak hits do not outweigh one strong one.
 SHARPNESS = 4
 
 PAGERANK_WEIGHT = 0.2
-_LEAST_SCORE = 1e-6  # of a document that matches through filters alone
+_LEAST_SCORE = 1e-6  # of a match that the ranker gives nothing, such as one by filters alone
 
 
 class Ranking(NamedTuple):
@@ -69,16 +77,22 @@ class Ranker:
             own = bm25(self.index, terms, BM25() if name == "bm25" else OWN_WORDS)
         else:
             own = cosine(self.index, terms)
+        # The plain rankers stay plain, unless the query's own terms find nothing.
+        is_thorough = name in CLUSTER_RANKERS or not own.any()
+        if is_thorough and len((wholes := query.wholes.terms).numbers):
+            own += _inside(self.index, wholes)
         if query.files is not None and name in CLUSTER_RANKERS:
             _lift_files(own, query.files)
         limits = [mask for mask in (query.matches, scope) if mask is not None]
         allowed = reduce(np.logical_and, limits) if limits else None
+        phrases = find_phrases(query, own, allowed) if is_thorough else []
+        add_stop_words(own, self.index, phrases, OWN_WORDS)
         if allowed is not None:
             own *= allowed
         matches = own if query.matches is None or allowed is None else allowed
 
         if name in CLUSTER_RANKERS:
-            scores = self._blend(own, query, allowed, name == "default")
+            scores = self._blend(own, query, phrases, allowed, name == "default")
         elif name == "semantic":
             scores = by_meaning(self.index.required_embeddings(), query, own).clip(0)
         elif name in ("bm25", "cosine"):
@@ -86,12 +100,20 @@ class Ranker:
         else:
             scores = self._by_links(own if own.any() else matches.astype(np.float32), options)
         if allowed is not None:
-            scores = np.maximum(scores * allowed, np.float32(_LEAST_SCORE) * (matches > 0))
+            scores = scores * allowed
+        if allowed is not None or name == "semantic" or name in LINK_RANKERS:
+            scores = np.maximum(scores, np.float32(_LEAST_SCORE) * (matches > 0))
         return Ranking(scores, matches)
 
     def _blend(
-        self, own: Array, query: Query, allowed: Array | None, may_use_meaning: bool
+        self,
+        own: Array,
+        query: Query,
+        phrases: list[Holders],
+        allowed: Array | None,
+        may_use_meaning: bool,
     ) -> Array:
+        put_first(own, phrases)  # now so that they lift their neighbours, and again to stay ahead
         sources = best_first(own, SOURCE_DEPTH)
         top = sources[:PAIR_DEPTH]
         own[top] += PAIR_WEIGHT * adjacent_pairs(self.index, query.terms, OWN_WORDS, top)
@@ -108,6 +130,7 @@ class Ranker:
         if self.tree:
             lift_clusters(scores, sources[:CLUSTER_DEPTH], strengths, self.tree)
         _add_own(scores, own, words, highest)
+        put_first(scores, phrases)
 
         # Whoever types a whole title wants that document first, and above all one to the letter.
         named = titled(self.index, query.terms.sequence)
@@ -129,6 +152,13 @@ class Ranker:
             return with_pagerank(similarities, links, weight).astype(np.float32)
         hubs, authorities = hubs_and_authorities(similarities, links)
         return (hubs if options.ranker == "hubs" else authorities).astype(np.float32)
+
+
+def _inside(index: Index, wholes: Terms) -> Array:
+    """However many identifiers hold a word, together they are worth less than the word itself."""
+    most = (wholes.weights * index.bm25_idf[wholes.numbers]).max()
+    scores: Array = INSIDE * np.minimum(bm25(index, wholes, OWN_WORDS), most)
+    return scores
 
 
 def _lift_files(own: Array, is_named: Array) -> None:

@@ -42,14 +42,18 @@ def adjacent_pairs(index: Index, terms: Terms, model: BM25, documents: Array) ->
         return scores
     pairs = np.unique(places[:-1][is_pair] * len(weights) + places[1:][is_pair])
     pair_weights = (weights[pairs // len(weights)] + weights[pairs % len(weights)]) / 2
-    dampings = model.k1 * (
-        1 - model.b + model.b * index.catalog.lengths[documents] / index.mean_length
-    )
+    damped = dampings(index, model, documents)
     for (segment, _, numbers), held, rows in index.by_part(documents):
         scores[held] = _score_pairs(
-            segment.as_terms, numbers, rows, dampings[held], terms.numbers, pairs, pair_weights
+            segment.as_terms, numbers, rows, damped[held], terms.numbers, pairs, pair_weights
         )
     return scores
+
+
+def dampings(index: Index, model: BM25, documents: Array) -> Array:
+    """The count at which a term gets half of its worth in each document."""
+    lengths: Array = index.catalog.lengths[documents] / index.mean_length
+    return model.k1 * (1 - model.b + model.b * lengths)
 
 
 def _bm25_weights(index: Index, terms: Terms) -> Array:

@@ -21,11 +21,14 @@ async function show(url, enhance, isNew) {
   wanted = null;
   if (isNew) history.pushState(null, "", url);
   shown = location.pathname + location.search;
-  const focused = document.activeElement.id;
+  const focused = document.activeElement.id; // keys may have moved it while the page was on its way
+  const box = document.getElementById("q");
+  const typed = focused === "q" && { value: box.value, selectionStart: box.selectionStart, selectionEnd: box.selectionEnd };
   document.title = page.title;
   document.body.replaceChildren(...page.body.children);
   enhance();
   (document.getElementById(focused) ?? document.querySelector("main")).focus({ preventScroll: true });
+  if (typed) Object.assign(document.getElementById("q"), typed);
 }
 
 export function followLinksInPlace(enhance) {
@@ -35,22 +38,24 @@ export function followLinksInPlace(enhance) {
     event.preventDefault();
     const tile = link.closest(".treemap.large li");
     const origin = tile?.getBoundingClientRect();
-    await show(link.matches(".mark") ? withMark(link.dataset.id) : link.href, enhance, true);
+    if (link.matches(".mark")) return mark(link, enhance);
+    await show(link.href, enhance, true);
     if (origin) zoomFrom(origin);
-    if (link.matches(".mark")) document.getElementById(link.id)?.scrollIntoView({ block: "nearest" });
-    else revealTop();
+    revealTop();
   });
   addEventListener("popstate", () => {
     if (shown !== location.pathname + location.search) show(location.href, enhance, false);
   });
 }
 
-// From the address that is on its way, so that a quick second mark does not undo the first.
-function withMark(id) {
+// The mark shows at once. It starts from the address that is on its way, so that quick marks add up.
+async function mark(link, enhance) {
   const url = new URL(wanted ?? location.href);
-  if (url.searchParams.has("relevant", id)) url.searchParams.delete("relevant", id);
-  else url.searchParams.append("relevant", id);
-  return url.href;
+  const isMarked = !url.searchParams.has("relevant", link.dataset.id);
+  url.searchParams[isMarked ? "append" : "delete"]("relevant", link.dataset.id);
+  link.ariaCurrent = isMarked ? "true" : null;
+  await show(url.href, enhance, true);
+  document.activeElement.closest(".hit")?.scrollIntoView({ block: "nearest" });
 }
 
 function revealTop() {

@@ -1,0 +1,210 @@
+"""What each field holds: numbers, dates, categories or text.
+
+It is worked out once for a snapshot, and filters, ranges, facets and "new since" all go by it.
+"""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array, Strings, offsets_of
+from dendrosearch.base.sorting import concatenated, numbered
+from dendrosearch.data.dates import Span, is_timestamp, read_date
+from dendrosearch.data.numbers import read_number
+from dendrosearch.indexer.catalog import DELETED, Part
+from dendrosearch.indexer.fields import ADDED, ID, LINKS, PATH
+
+MOST_CATEGORIES = 500
+FEWEST_HOLDERS = 3  # of a value, on average; a field with fewer names documents, not kinds of them
+
+_SAMPLE = 100  # of each segment's distinct values
+_DATE_NAME = re.compile(
+    "(?<!candi)(?<!vali)date|datum|fecha|publi|year|jahr|ann[eé]e|año|time|creat|modif|when|_at$"
+)
+_CODE = re.compile(r"0\d+|\d{16,}")  # 007 is not 7, and a float cannot tell long ones apart
+_UNREAD = (math.nan, math.nan)
+
+
+class FieldType(StrEnum):
+    NUMBER = "number"
+    DATE = "date"
+    CATEGORY = "category"
+    TEXT = "text"
+
+
+def spans_of(scale: FieldType, text: str) -> tuple[Span | None, Span | None]:
+    """A value read the English way and the continental way. A number spans only itself."""
+    if scale == FieldType.DATE:
+        return read_date(text)
+    english, other = (
+        None if number is None else (number, math.nextafter(number, math.inf))
+        for number in read_number(text)
+    )
+    return english, other
+
+
+class Convention(NamedTuple):
+    """One way to read a field's numbers or dates."""
+
+    scale: FieldType
+    is_continental: bool  # a decimal comma, or the day before the month
+    starts: Array  # of each value's span; NaN for one that is no number or date
+    ends: Array
+
+    def span(self, text: str) -> Span | None:
+        both = spans_of(self.scale, text)
+        return both[self.is_continental] or both[not self.is_continental]
+
+
+class Holders(NamedTuple):
+    values: list[str]  # distinct, in lower case and sorted
+    offsets: Array  # of each value's documents
+    documents: Array
+
+
+class Field:
+    def __init__(self, name: str, parts: Sequence[Part], size: int) -> None:
+        self.name, self._parts, self._size = name, parts, size
+        self._conventions: dict[FieldType, list[Convention]] = {}
+
+    @cached_property
+    def type(self) -> FieldType:
+        if self.name in (LINKS, PATH):
+            return FieldType.TEXT
+        sample, numbers = self._sample, self._readable(FieldType.NUMBER)
+        if self._holds_dates(numbers):
+            return FieldType.DATE
+        if 2 * len(numbers) >= len(sample) > 0 and not any(map(_CODE.fullmatch, numbers)):
+            return FieldType.NUMBER
+        return FieldType.CATEGORY if self.has_few_values else FieldType.TEXT
+
+    @cached_property
+    def has_few_values(self) -> bool:
+        if max(map(len, self._keys)) > 2 * MOST_CATEGORIES:  # spared the sorting of them all
+            return False
+        values, _, documents = self.holders
+        return 0 < len(values) <= min(MOST_CATEGORIES, len(documents) / FEWEST_HOLDERS)
+
+    @cached_property
+    def holders(self) -> Holders:
+        """Of the documents that are not deleted."""
+        lists, counts, rows = [], [], []
+        for (segment, documents, _), keys in zip(self._parts, self._keys):
+            stored, span = segment.field_index, slice(keys.start, keys.stop + 1)
+            bounds, offsets = stored.keys.offsets[span], stored.key_offsets[span]
+            lists.append(Strings(stored.keys.utf8[bounds[0] : bounds[-1]], bounds - bounds[0]))
+            rows.append(documents[stored.rows[offsets[0] : offsets[-1]]])
+            counts.append(np.diff(offsets_of(rows[-1] != DELETED)[offsets - offsets[0]]))
+        sizes, documents = np.concatenate(counts), np.concatenate(rows)
+        distinct, numbers = numbered(concatenated(lists), sizes > 0)
+        owners, skipped = numbers.repeat(sizes), len(self.name) + 1
+        return Holders(
+            [key[skipped:] for key in distinct.tolist()],
+            offsets_of(np.bincount(owners, minlength=len(distinct))),
+            documents[documents != DELETED][np.argsort(owners, kind="stable")],
+        )
+
+    def mask(self, is_chosen: Array) -> Array:
+        """A mask of the documents that have any chosen one of the values."""
+        _, offsets, documents = self.holders
+        mask = np.zeros(self._size, np.bool_)
+        mask[documents[is_chosen.repeat(np.diff(offsets))]] = True
+        return mask
+
+    @cached_property
+    def scales(self) -> list[FieldType]:
+        """Those on which most of the values with digits lie, the field's own first.
+
+        Numbers can be counts of days or seconds, and codes such as 007 have an order too.
+        """
+        scales = [FieldType.NUMBER, FieldType.DATE][:: -1 if self.type == FieldType.DATE else 1]
+        count = sum(any(map(str.isdigit, value)) for value in self._sample)
+        return [scale for scale in scales if 2 * len(self._readable(scale)) >= count > 0]
+
+    def conventions(self, scale: FieldType) -> list[Convention]:
+        """The one that the values show, or both if they do not settle it, the likelier first."""
+        if scale not in self._conventions:
+            read = (spans_of(scale, value) for value in self.holders.values)
+            spans = np.array([(a or _UNREAD, b or _UNREAD) for a, b in read]).reshape(-1, 2, 2)
+            is_unread = np.isnan(spans[:, :, 0])
+            votes = (~is_unread & is_unread[:, ::-1]).sum(axis=0).tolist()
+            spans = np.where(np.isnan(spans), spans[:, ::-1], spans)
+            ways = [False, True][:: 1 if votes[0] >= votes[1] else -1]
+            self._conventions[scale] = [
+                Convention(scale, way, *spans[:, int(way)].T.copy())
+                for way in ways[: 1 if votes.count(0) == 1 else 2]
+            ]
+        return self._conventions[scale]
+
+    def _holds_dates(self, numbers: list[str]) -> bool:
+        dates = self._readable(FieldType.DATE)
+        if not 2 * len(dates) >= len(self._sample) > 0 or len(dates) < 0.9 * len(numbers):
+            return False
+        # A bare 1984 may as well be a price.
+        is_bare = len(dates) <= len(numbers) and not all(map(is_timestamp, dates))
+        return not is_bare or bool(_DATE_NAME.search(self.name))
+
+    def _readable(self, scale: FieldType) -> list[str]:
+        return [value for value in self._sample if any(spans_of(scale, value))]
+
+    @cached_property
+    def _keys(self) -> list[range]:
+        return [part.segment.field_index.keys_from(self.name) for part in self._parts]
+
+    @cached_property
+    def _sample(self) -> list[str]:
+        return list(
+            {
+                part.segment.field_index.value(key)
+                for part, keys in zip(self._parts, self._keys)
+                for key in keys[:: len(keys) // _SAMPLE + 1]
+            }
+        )
+
+
+class _Ids(Field):
+    """The documents' ids, which ranges and patterns take for a field of text."""
+
+    type = FieldType.TEXT
+
+    def __init__(self, ids: Strings) -> None:
+        super().__init__(ID, [], len(ids))
+        self._ids = ids
+
+    @cached_property
+    def holders(self) -> Holders:
+        values, owners = numbered(Strings.of(map(str.casefold, self._ids.tolist())))
+        return Holders(values.tolist(), offsets_of(np.bincount(owners)), np.argsort(owners))
+
+    @cached_property
+    def _sample(self) -> list[str]:
+        return self.holders.values[:: self._size // _SAMPLE + 1]
+
+
+class Fields(Mapping[str, Field]):
+    """The stored fields by name, in order. `id` can be looked up too."""
+
+    def __init__(self, parts: Sequence[Part], ids: Strings) -> None:
+        names = {name for part in parts for name in part.segment.field_index.names.tolist()}
+        self._stored = {name: Field(name, parts, len(ids)) for name in sorted(names)}
+        self._ids = _Ids(ids)
+
+    def __getitem__(self, name: str) -> Field:
+        return self._ids if name == ID else self._stored[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._stored)
+
+    def __len__(self) -> int:
+        return len(self._stored)
+
+    @cached_property
+    def dates(self) -> list[str]:
+        """The names of those that hold dates. The first is the likeliest to date a document."""
+        names = [name for name, field in self.items() if field.type == FieldType.DATE]
+        return sorted(names, key=lambda name: (name == ADDED, not _DATE_NAME.search(name)))

@@ -1,0 +1,196 @@
+"""Finding words in a row. Postings give the candidates, and the stored tokens settle the order."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+from itertools import zip_longest
+from typing import NamedTuple
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array, Rows
+from dendrosearch.base.kernels import kernel
+from dendrosearch.indexer.catalog import DELETED, Part
+from dendrosearch.indexer.index import Index, local_term
+from dendrosearch.indexer.lexicon import STOP_WORD
+from dendrosearch.indexer.segment import GAP_BITS, GAP_MASK, Segment
+from dendrosearch.indexer.tokenizer import Gap
+from dendrosearch.retrieval.query.words import Word
+
+PASSAGES = {None: (0, 2), "title": (0, 1), "text": (1, 2)}  # of a row, by the field asked for
+
+_NO_KEY = -1
+_FILTER_SIZE = 1024
+
+
+class Fit(IntEnum):
+    """How closely a document has a phrase."""
+
+    IN_A_ROW = 1  # perhaps with other endings or punctuation
+    AS_WRITTEN = 2
+    AS_TITLE = 3  # as written, and the whole of the title
+
+
+class Found(NamedTuple):
+    documents: Array
+    counts: Array
+    fits: Array  # the closest in each
+
+
+class _Pattern(NamedTuple):
+    """A phrase in one segment's numbers, with a row for each word."""
+
+    keys: Array  # of `Lexicon.form_keys`, any of which will do
+    as_written: Array  # its range of the lexicon's words, and the gap before it
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """Words in order, stop words too, each at most `slop` words after the one before."""
+
+    index: Index
+    words: list[Word]
+    within: str | None = None  # the title or the text
+    slop: int = 1
+    _patterns: dict[int, _Pattern] = field(default_factory=dict)
+
+    @cached_property
+    def everywhere(self) -> Found:
+        return self._found([(part, self._candidates(part)) for part in self.index.parts])
+
+    def among(self, documents: Array) -> Found:
+        return self._found([(part, rows) for part, _, rows in self.index.by_part(documents)])
+
+    @property
+    def mask(self) -> Array:
+        mask = np.zeros(len(self.index), np.bool_)
+        mask[self.everywhere.documents] = True
+        return mask
+
+    def places(self, part: Part, row: int) -> Array:
+        """Where the words of each occurrence are among a segment's tokens, if none is between."""
+        ends = self._scan(part, np.array([row]))[0]
+        places: Array = (ends[:, None] - np.arange(len(self.words))).ravel()
+        return places
+
+    def _found(self, candidates: list[tuple[Part, Array]]) -> Found:
+        found = [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.uint8))]
+        found += [
+            (part.documents[rows], *self._scan(part, rows)[1:])
+            for part, rows in candidates
+            if len(rows)
+        ]
+        documents, counts, fits = map(np.concatenate, zip(*found))
+        is_held = (counts > 0) & (documents != DELETED)
+        return Found(documents[is_held], counts[is_held], fits[is_held])
+
+    def _candidates(self, part: Part) -> Array:
+        """The rows that have each of the words. Stop words have no postings, so any row may."""
+        segment, keys = part.segment, self._pattern(part).keys
+        counts = segment.title_counts if self.within == "title" else segment.counts
+        is_candidate = np.ones(len(segment), np.bool_)
+        for own in {tuple(row) for row in keys.tolist()}:
+            if max(own) < len(part.terms):
+                is_candidate &= np.bincount(holders(counts, own), minlength=len(segment)) > 0
+        return np.flatnonzero(is_candidate)
+
+    def _scan(self, part: Part, rows: Array) -> tuple[Array, Array, Array]:
+        keys = part.segment.lexicon.form_keys
+        return _scan_rows(part.segment, keys, rows, self.within, self._pattern(part), self.slop)
+
+    def _pattern(self, part: Part) -> _Pattern:
+        if id(part) not in self._patterns:
+            lexicon, keys, written = part.segment.lexicon, [], []
+            for word in self.words:
+                spelt = lexicon.words.equal_to(word.text)
+                own = [local_term(part.terms, term) for term in word.terms]
+                if not word.stem:
+                    own += [len(part.terms) + at for at in spelt]
+                keys.append(own or [_NO_KEY])
+                written.append((spelt.start, spelt.stop, word.gap))
+            padded = np.array(list(zip_longest(*keys, fillvalue=_NO_KEY)), np.int32)
+            self._patterns[id(part)] = _Pattern(padded.T.copy(), np.array(written))
+        return self._patterns[id(part)]
+
+
+def holders(counts: Rows, terms: tuple[int, ...] | list[int]) -> Array:
+    """The rows of each term's postings, end to end. A negative term has none."""
+    offsets, rows, _ = counts
+    spans = (rows[offsets[term] : offsets[term + 1]] for term in terms if term >= 0)
+    return np.concatenate([rows[:0], *spans])
+
+
+def rows_with_any(segment: Segment, words: Array, within: str | None) -> Array:
+    """The rows that have one of a lexicon's words, and not only another with the same stem."""
+    lexicon = segment.lexicon
+    terms = np.unique(lexicon.word_terms[words]).tolist()
+    is_open = STOP_WORD in terms
+    rows = np.arange(len(segment)) if is_open else np.unique(holders(segment.counts, terms))
+    is_wanted = np.zeros(len(lexicon.words), np.int32)
+    is_wanted[words] = 1
+    pattern = _Pattern(np.ones((1, 1), np.int32), np.zeros((1, 3), np.int64))
+    counts = _scan_rows(segment, is_wanted[lexicon.form_words], rows, within, pattern, 1)[1]
+    return rows[counts > 0]
+
+
+def _scan_rows(
+    segment: Segment, keys: Array, rows: Array, within: str | None, pattern: _Pattern, slop: int
+) -> tuple[Array, Array, Array]:
+    text = segment.tokens, segment.token_offsets, keys, segment.lexicon.form_words
+    return _scan(*text, rows.astype(np.int64), *PASSAGES[within], *pattern, slop)
+
+
+@kernel
+def _scan(
+    tokens: Array,
+    offsets: Array,
+    form_keys: Array,
+    form_words: Array,
+    rows: Array,
+    first_passage: int,
+    last_passage: int,
+    keys: Array,
+    as_written: Array,
+    slop: int,
+) -> tuple[Array, Array, Array]:
+    """The token that ends each occurrence; and for each row their count, and their closest Fit."""
+    size, room = len(keys), 0
+    for row in rows:
+        room += offsets[2 * row + 2] - offsets[2 * row]
+    ends, n = np.empty(room, np.int64), 0
+    counts, fits = np.zeros(len(rows), np.int32), np.zeros(len(rows), np.uint8)
+    may_match = np.zeros(_FILTER_SIZE, np.bool_)  # by a key's low bits, which rule out most words
+    for key in keys.ravel():
+        may_match[key & _FILTER_SIZE - 1] = True
+    reached = np.empty(size, np.int64)  # where each start of the phrase last ended
+
+    def is_word(j: int, key: int) -> bool:
+        is_it = False
+        for other in range(keys.shape[1]):
+            is_it |= keys[j, other] == key
+        return is_it
+
+    def is_as_written(start: int) -> bool:
+        for j in range(size):
+            word, gap = form_words[tokens[start + j] >> GAP_BITS], tokens[start + j] & GAP_MASK
+            # A line with an address has lost its gaps to SYMBOL.
+            is_gap_right = j == 0 or gap in (as_written[j, 2], Gap.SYMBOL.value)
+            if not (is_gap_right and as_written[j, 0] <= word < as_written[j, 1]):
+                return False
+        return True
+
+    for i, row in enumerate(rows):
+        for passage in range(2 * row + first_passage, 2 * row + last_passage):
+            start, end, longest = offsets[passage], offsets[passage + 1], 0
+            for place in range(np.uint64(start), np.uint64(end)):
+                key, at = form_keys[tokens[place] >> GAP_BITS], np.int64(place)
+                if not may_match[key & _FILTER_SIZE - 1]:
+                    continue
+                for j in range(min(longest, size - 1), -1, -1):
+                    if is_word(j, key) and (j == 0 or at - reached[j - 1] <= slop):
+                        reached[j], longest = at, max(longest, j + 1)
+                if longest == size and reached[-1] == at:
+                    is_title = passage % 2 == 0 and end - start == size
+                    fit = Fit.IN_A_ROW.value + is_as_written(int(at) + 1 - size) * (1 + is_title)
+                    ends[n], n, counts[i], fits[i] = at, n + 1, counts[i] + 1, max(fits[i], fit)
+    return ends[:n], counts, fits

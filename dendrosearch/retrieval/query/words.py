@@ -1,0 +1,69 @@
+"""A query's words, each with the terms of the index that it stands for."""
+
+from typing import NamedTuple
+
+from dendrosearch.base.arrays import Strings
+from dendrosearch.indexer.index import Index
+from dendrosearch.indexer.lexicon import STOP_WORD
+from dendrosearch.indexer.tokenizer import Gap, tokenize
+
+
+class Word(NamedTuple):
+    text: str  # without case and accents
+    stem: str  # "" for a stop word
+    terms: tuple[int, ...]  # those that some document holds, the commonest first
+    start: int  # in the query's bytes
+    end: int
+    gap: int  # before it
+    is_joined: bool  # to the word before, with no space, as in few-shot or and/or
+
+
+def read_words(index: Index, text: str) -> list[Word]:
+    encoded, analyzer = Strings.of([text]), index.analyzer
+    (starts, ends, gaps, _), forms, spellings = tokenize(encoded, analyzer.edition)
+    words = analyzer.normalize(spellings)
+    stems = analyzer.terms_of(words)
+    terms = [(term,) * (term >= 0) for term in index.find_terms(stems).tolist()]
+    if analyzer.stems_accents:
+        words = analyzer.fold(words)
+        terms = [_with_accents(index, *pair) for pair in zip(words, terms)]
+    utf8 = encoded.utf8.tobytes()
+    places = zip(starts.tolist(), ends.tolist(), gaps.tolist(), [0, *ends.tolist()])
+    return [
+        Word(
+            words[form],
+            stems[form],
+            terms[form],
+            start,
+            end,
+            gap,
+            last > 0 and _joins(utf8[last:start], gap),
+        )
+        for form, (start, end, gap, last) in zip(forms.tolist(), places)
+    ]
+
+
+def compounds(words: list[Word]) -> list[list[Word]]:
+    """The runs of words that have no space between them, and each other word alone."""
+    runs: list[list[Word]] = []
+    for word in words:
+        if word.is_joined and runs:
+            runs[-1].append(word)
+        else:
+            runs.append([word])
+    return runs
+
+
+def _joins(between: bytes, gap: int) -> bool:
+    return gap in (Gap.HYPHEN, Gap.NOTHING) or (gap == Gap.SYMBOL and b" " not in between)
+
+
+def _with_accents(index: Index, word: str, own: tuple[int, ...]) -> tuple[int, ...]:
+    """A stem depends on the accents, so a word also has the terms of its other spellings."""
+    terms, frequencies = set(own), index.catalog.frequencies
+    for segment, _, numbers in index.parts:
+        spelt = segment.lexicon.words.equal_to(word)
+        local = segment.lexicon.word_terms[spelt.start : spelt.stop]
+        terms.update(numbers[local[local != STOP_WORD]].tolist())
+    held = (term for term in terms if frequencies[term])
+    return tuple(sorted(held, key=lambda term: (-frequencies[term], term)))

@@ -1,0 +1,80 @@
+"""The documents to which a search's options confine it, and those that they call new."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from zlib import crc32
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array
+from dendrosearch.base.errors import check_choice
+from dendrosearch.indexer.fields import ADDED, ID, field_name, field_value
+from dendrosearch.indexer.index import Index
+from dendrosearch.retrieval.options import SearchOptions
+from dendrosearch.retrieval.query.filters import Passing, having, passing
+from dendrosearch.retrieval.query.syntax import Between
+from dendrosearch.retrieval.stored_tree import StoredTree
+
+
+def filter_tag(field: str, values: Iterable[object]) -> str:
+    text = "\0".join([field_name(field), *map(field_value, values)])
+    return f"{crc32(text.encode(errors='replace')):08x}"
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Filters apply before hits are grouped, but for those added after a group was chosen.
+
+    A group's id tells the two apart, because it ends with a tag for each filter that it was made
+    under. So a group keeps its hits and its name while further filters narrow it.
+    """
+
+    index: Index
+    stored: StoredTree | None
+    options: SearchOptions
+
+    @cached_property
+    def top_node(self) -> int:
+        assert self.stored
+        within = self.options.within
+        return self.stored.tree.root if within is None else self.stored.node(str(within))
+
+    @cached_property
+    def before_grouping(self) -> Array | None:
+        masks = [self._filters[tag].mask for tag in self.tags]
+        if self.stored and self.options.within is not None:
+            masks.append(self.stored.tree.holders(np.array([self.top_node])) == 0)
+        return reduce(np.logical_and, masks) if masks else None
+
+    @cached_property
+    def after_grouping(self) -> Array | None:
+        masks = [own.mask for tag, own in self._filters.items() if tag not in self.tags]
+        return reduce(np.logical_and, masks) if masks else None
+
+    @cached_property
+    def tags(self) -> list[str]:
+        group = self.options.group
+        return sorted(tag for tag in self._filters if group is None or tag in str(group).split("."))
+
+    @cached_property
+    def is_new(self) -> Array | None:
+        """A mask of the documents from `options.since` on."""
+        since, dates = self.options.since, self.index.fields.dates
+        if since is None:
+            return None
+        field = field_name(self.options.date_field or next(iter(dates), ADDED))
+        check_choice("field of dates", field, [*dates, ID])
+        return passing(self.index, Between(field, field_value(since), None)).mask
+
+    @property
+    def notes(self) -> list[str]:
+        return [own.note for own in self._filters.values() if own.note]
+
+    @cached_property
+    def _filters(self) -> dict[str, Passing]:
+        filters = {}
+        for field, values in self.options.filters:
+            check_choice("field", name := field_name(field), [ID, *self.index.fields])
+            filters[filter_tag(name, values)] = having(self.index, name, values)
+        return filters
