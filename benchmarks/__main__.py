@@ -16,6 +16,7 @@ NAMES = (
     "cluster_quality",
     "search_quality",
     "search_speed",
+    "release",
     "evaluation",
     "web",
     "changes",

@@ -114,18 +114,20 @@ class Strings:
         return list(map(bytes.decode, self.encoded()))
 
     def take(self, indexes: Array) -> list[str]:
-        return list(map(self.__getitem__, indexes.tolist()))
+        utf8, offsets = self._views
+        return [str(utf8[offsets[at] : offsets[at + 1]], "utf-8") for at in indexes.tolist()]
+
+    def where(self, is_kept: Array) -> Self:
+        sizes = np.diff(self.offsets)
+        return type(self)(self.utf8[is_kept.repeat(sizes)], offsets_of(sizes[is_kept]))
 
     def starting_with(self, prefix: str) -> range:
         """In this list, which must be sorted."""
         return range(bisect_left(self, prefix), bisect_left(self, f"{prefix}\U0010ffff"))
 
-    def equal_to(self, string: str) -> range:
-        """In this list, which must be sorted but may repeat a string."""
-        first = end = bisect_left(self, string)
-        while end < len(self) and self[end] == string:
-            end += 1
-        return range(first, end)
+    def spans_of(self, wanted: "Strings") -> Array:
+        """The starts and the stops of strings in this sorted list; -1 for any that it lacks."""
+        return _bisect_all(self.utf8, self.offsets, wanted.utf8, wanted.offsets)
 
     def containing(self, piece: str) -> Array:
         """The indexes of the strings that hold a piece, which is not empty."""
@@ -141,26 +143,24 @@ class Strings:
         return self.find_all(Strings.of(strings))
 
     def find_all(self, wanted: "Strings") -> Array:
-        return _bisect_all(self.utf8, self.offsets, wanted.utf8, wanted.offsets)
+        starts: Array = self.spans_of(wanted)[0]
+        return starts
 
 
 @kernel
 def _bisect_all(utf8: Array, offsets: Array, wanted: Array, wanted_offsets: Array) -> Array:
-    found = np.empty(len(wanted_offsets) - 1, np.int32)
-    for i in range(len(found)):
+    spans, size = np.empty((2, len(wanted_offsets) - 1), np.int32), len(offsets) - 1
+    for i in range(spans.shape[1]):
         string = wanted[wanted_offsets[i] : wanted_offsets[i + 1]]
-        low, high = 0, len(offsets) - 1
-        found[i] = -1
-        while low < high and found[i] < 0:
+        low, high = 0, size
+        while low < high:
             middle = (low + high) // 2
-            order = compare_bytes(string, utf8[offsets[middle] : offsets[middle + 1]])
-            if order < 0:
-                high = middle
-            elif order > 0:
-                low = middle + 1
-            else:
-                found[i] = middle
-    return found
+            is_after = compare_bytes(string, utf8[offsets[middle] : offsets[middle + 1]]) > 0
+            low, high = (middle + 1, high) if is_after else (low, middle)
+        while high < size and compare_bytes(string, utf8[offsets[high] : offsets[high + 1]]) == 0:
+            high += 1
+        spans[0, i], spans[1, i] = (low, high) if low < high else (-1, -1)
+    return spans
 
 
 @kernel

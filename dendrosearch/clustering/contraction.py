@@ -75,11 +75,17 @@ def absorb(clusters: Clusters, linkage: Linkage, k: int, l: int, hub_degree: int
     sizes, selves, ends = clusters.sizes, clusters.self_similarities, clusters.ends
     similarities, edge_from_l = clusters.similarities, clusters.scratch
     edges_k, edges_l = clusters.edges[k], clusters.edges[l]
-    is_hub = degree(clusters, k) > max(hub_degree, LOPSIDED * degree(clusters, l))
+    degree_k, degree_l = (
+        len(edges_k) + len(clusters.parked[k]),
+        len(edges_l) + len(clusters.parked[l]),
+    )
+    is_hub = degree_k > max(hub_degree, LOPSIDED * degree_l)
 
-    _recall(clusters, k)
-    _recall(clusters, l)
-    while best_parked(clusters, l) != NONE:
+    # A call counts references to all of `clusters`, so the usual case of no hub makes none.
+    for own in (k, l):
+        if clusters.hubs[own] != NONE:
+            _recall(clusters, own)
+    while clusters.parked[l] and best_parked(clusters, l) != NONE:
         _recall(clusters, best_parked(clusters, l))
     for edge in edges_l:
         if ends[edge] != DEAD:

@@ -67,7 +67,7 @@ def _proposal(
     def value(m: int, similarity: float) -> float:
         return criterion(linkage, similarity, selves[k], selves[m], sizes[k], sizes[m])
 
-    partner = best_parked(clusters, k)
+    partner = best_parked(clusters, k) if clusters.parked[k] else NONE
     best = -np.inf if partner == NONE else value(partner, parked_similarity(clusters, partner))
     for edge in clusters.edges[k]:
         m = ends[edge] ^ k

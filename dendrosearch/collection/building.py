@@ -81,7 +81,7 @@ def build(
 
 
 def _check_language(index: Index) -> None:
-    if language := other_language(index.analyzer, index.commonest_words(_TELLING_WORDS)):
+    if language := other_language(index.analyzer, index.word_shares(_TELLING_WORDS)):
         log.warning(
             "The text looks %s, so its stems and labels will be poor; index it with --language %s.",
             language.title(),

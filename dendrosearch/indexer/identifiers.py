@@ -88,5 +88,7 @@ def _split(spellings: Strings, is_border: Array) -> tuple[Strings, Array]:
     counts, lengths = np.diff(np.searchsorted(starts, spellings.offsets)), np.diff(starts)
     is_identifier = (counts > 1) & ((counts <= _FEW_PARTS) | (sizes >= _WORDLIKE * counts))
     is_kept = is_identifier.repeat(counts) & (lengths >= _SHORTEST_PART)
-    pieces = Strings(spellings.utf8[is_kept.repeat(lengths)], offsets_of(lengths[is_kept]))
-    return pieces, np.arange(len(spellings)).repeat(counts)[is_kept]
+
+    return Strings(spellings.utf8, starts).where(is_kept), np.arange(len(spellings)).repeat(counts)[
+        is_kept
+    ]

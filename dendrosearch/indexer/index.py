@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array, Rows, offsets_of, transposed
+from dendrosearch.base.arrays import Array, Rows, Strings, offsets_of, transposed
 from dendrosearch.base.errors import InputError, NotFoundError
 from dendrosearch.base.kernels import kernel
+from dendrosearch.base.sorting import concatenated, numbered
 from dendrosearch.data.documents import Document
 from dendrosearch.indexer.analyzer import Analyzer
 from dendrosearch.indexer.catalog import DELETED, Catalog, Part, inverse_frequencies, split_parts
@@ -19,6 +20,8 @@ from dendrosearch.indexer.field_types import Fields
 from dendrosearch.indexer.segment import Segment
 from dendrosearch.indexer.semantic.embeddings import Codes, Embeddings
 from dendrosearch.indexer.semantic.model import Semantics
+
+RARE = 10  # a word in this few documents may be their typo
 
 
 class Index:
@@ -86,7 +89,19 @@ class Index:
             for part in self.parts
         ]
 
-    def commonest_words(self, count: int) -> dict[str, float]:
+    @cached_property
+    def common_words(self) -> tuple[Strings, Array]:
+        """The words whose terms are not rare, sorted, and how often each is used."""
+        lists, counts = [], []
+        for (segment, _, numbers), uses in zip(self.parts, self.word_counts):
+            is_common = np.append(self.catalog.frequencies[numbers] > RARE, False)  # no stop words
+            is_kept = is_common[segment.lexicon.word_terms]
+            lists.append(segment.lexicon.words.where(is_kept))
+            counts.append(uses[is_kept])
+        words, places = numbered(concatenated(lists))
+        return words, np.bincount(places, np.concatenate(counts))
+
+    def word_shares(self, count: int) -> dict[str, float]:
         """The share of all the text that each of every part's `count` commonest words has."""
         shares: dict[str, float] = defaultdict(float)
         total = sum(int(uses.sum()) for uses in self.word_counts)

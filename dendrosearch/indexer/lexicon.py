@@ -3,16 +3,24 @@
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from dendrosearch.base.arrays import Array, Strings
+from dendrosearch.base.kernels import kernel
 from dendrosearch.base.sorting import numbered
 from dendrosearch.indexer.analyzer import Analyzer
 from dendrosearch.indexer.identifiers import NO_IDENTIFIERS, Identifiers, find_identifiers
 from dendrosearch.indexer.word_roles import Role, roles_of
 
 STOP_WORD = -1  # in place of a term
+
+
+@kernel
+def stop_key(word: Any) -> Any:
+    """A number for a stop word that no term has. The same turns it back into the word's."""
+    return STOP_WORD - 1 - word
 
 
 @dataclass(frozen=True)
@@ -30,11 +38,10 @@ class Lexicon:
 
     @cached_property
     def form_keys(self) -> Array:
-        """What each form is in a phrase: its term or, for a stop word, a number past the terms."""
-        return self.keys_of(self.form_terms, self.form_words)
-
-    def keys_of(self, terms: Array, words: Array) -> Array:
-        return np.where(terms == STOP_WORD, len(self.terms) + words, terms).astype(np.int32)
+        """What each form is in a phrase: its term, or for a stop word its `stop_key`."""
+        keys, stops = self.form_terms.copy(), np.flatnonzero(self.form_terms == STOP_WORD)
+        keys[stops] = stop_key(self.form_words[stops])
+        return keys
 
 
 def make_lexicon(spellings: list[str], forms: Array, analyzer: Analyzer) -> Lexicon:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+_SCALARS = {str, int, float, bool, type(None)}
+
 
 @dataclass(frozen=True)
 class Hit:
@@ -160,5 +162,6 @@ def as_json(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return list(value) if not value or isinstance(value[0], str) else list(map(as_json, value))
     if hasattr(value, "__dataclass_fields__"):
-        return {name: as_json(part) for name, part in vars(value).items()}
+        parts = vars(value).items()
+        return {name: part if type(part) in _SCALARS else as_json(part) for name, part in parts}
     return value

@@ -73,7 +73,7 @@ def group_hits(
         labeller.index.catalog.ids.take(np.where(is_shown, shown.documents, hits)), object
     )
     fingerprints = labeller.index.catalog.fingerprints[hits]
-    is_related = is_shown & ~shown.is_match[shown.documents]
+    is_related = ~shown.is_match[shown.documents]
     grouper, n = Grouper(hit_similarities(excerpts), hits, tree), len(hits)
     groups, hit_tree = grouper.groups(options), grouper.hit_tree
     children = hit_tree.cut_within(
@@ -84,7 +84,7 @@ def group_hits(
         digest = blake2b(label.text.encode() + fingerprints[holds].tobytes(), digest_size=4)
         key, holds = ".".join([digest.hexdigest(), *shown.tags]), holds & is_shown
         new = None if shown.is_new is None else int(shown.is_new[shown.documents[holds]].sum())
-        related = int(np.count_nonzero(is_related & holds))
+        related = int(np.count_nonzero(is_related[holds]))
         return Group(key, label.text, label.terms, ids[holds].tolist(), inside, new, related)
 
     def labelled(sets: Array, is_held: Array, known: list[int], is_top: bool) -> list[Group]:

@@ -10,6 +10,8 @@ from dendrosearch.base.arrays import Array
 from dendrosearch.base.selecting import best_first
 from dendrosearch.indexer.index import Index
 
+USUAL_DEPTH = 256  # found once, for the page, the groups and the best cluster
+
 
 class Counts(NamedTuple):
     total: int  # the documents that match
@@ -29,10 +31,12 @@ class Listing:
         return type(self)(self.index, self.scores * mask, self.is_match & mask)
 
     def top(self, count: int) -> Array:
-        return best_first(self._folded, count)
+        return self._usual_top[:count] if count <= USUAL_DEPTH else best_first(self._folded, count)
 
     def copies_of(self, documents: Array) -> Array:
         """How many other hits each stands for."""
+        if len(self._hidden) == 0:
+            return np.zeros(len(documents), np.int64)
         fingerprints = self.index.catalog.fingerprints
         hidden, own = fingerprints[self._hidden], fingerprints[documents]
         counts: Array = np.searchsorted(hidden, own, "right") - np.searchsorted(hidden, own)
@@ -60,10 +64,16 @@ class Listing:
         return Counts(int(total), int(copies), int(listed - (total - copies)))
 
     @cached_property
+    def _usual_top(self) -> Array:
+        return best_first(self._folded, USUAL_DEPTH)
+
+    @cached_property
     def _hidden(self) -> Array:
         """The hits that another stands for, sorted by their fingerprints."""
         repeated = self.index.repeated
         hits = repeated[self.scores[repeated] > 0]
+        if len(hits) < 2:
+            return hits[:0]
         fingerprints = self.index.catalog.fingerprints[hits]
         ordered = hits[np.lexsort((-self.scores[hits], ~self.is_match[hits], fingerprints))]
         hidden: Array = ordered[1:][fingerprints[1:] == fingerprints[:-1]]

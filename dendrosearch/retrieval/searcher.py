@@ -228,7 +228,9 @@ class Searcher:
         node, can_widen = strategies.choose(stored, cosines, evidence, options, self.scope.top_node)
 
         members = np.sort(stored.tree.leaves(node))
-        listed = members[np.lexsort((-scores[members], ~np.isin(members, marked)))]
+        listed = members[np.argsort(-scores[members], kind="stable")]
+        if len(marked):
+            listed = listed[np.argsort(~np.isin(listed, marked), kind="stable")]
         sample = listed if len(listed) > 10 * LABELLED_MEMBERS else listed[:LABELLED_MEMBERS]
         label = self.labeller.cluster(
             sample, stored.term_leaves(node), query.terms.numbers.tolist()

@@ -10,7 +10,8 @@ import numpy as np
 from dendrosearch.base.arrays import Array, Strings
 from dendrosearch.base.kernels import kernel
 from dendrosearch.indexer.catalog import Part
-from dendrosearch.indexer.index import Index, localise
+from dendrosearch.indexer.index import Index
+from dendrosearch.indexer.lexicon import STOP_WORD
 from dendrosearch.indexer.segment import GAP_BITS, GAP_MASK
 from dendrosearch.indexer.tokenizer import Gap, Words, find_words
 from dendrosearch.retrieval.query.interpreting import Query
@@ -48,41 +49,33 @@ class _Matches(NamedTuple):
 
 
 class _Finder:
-    """Each term, phrase and wildcard of a query is a kind of match, with a number and a weight."""
+    """A query's terms, phrases and wildcards are its kinds of match, numbered from 1."""
 
     def __init__(self, index: Index, query: Query) -> None:
         own, wholes = query.marked or query.terms, query.wholes.terms
-        self._terms = np.append(wholes.numbers, own.numbers)
-        self._phrases = [each.phrase for each in query.phrases if each.phrase.slop == 1]
+        terms = np.append(wholes.numbers, own.numbers)
+        self._term_kinds = np.zeros(len(index.catalog.terms), np.int32)
+        self._term_kinds[terms] = 1 + np.arange(len(terms))
         self._spelt = [dict(zip(map(id, index.parts), words)) for words in query.spelt]
-        self._kinds: dict[int, Array] = {}  # of each part's terms
-        weights = index.idf[self._terms] * np.append(wholes.weights / 4, own.weights.clip(max=1))
-        rest = np.full(
-            len(self._phrases) + len(self._spelt), weights[len(wholes.numbers) :].sum() + 1
+        self._phrases = [each.phrase for each in query.phrases if each.phrase.slop == 1]
+        weights = index.idf[terms] * np.append(wholes.weights / 4, own.weights.clip(max=1))
+        others = [weights[len(wholes.numbers) :].sum() + 1] * (
+            len(self._spelt) + len(self._phrases)
         )
-        self._weights = np.append(weights, rest)
+        self._weights, self._first_other = np.concatenate([[0], weights, others]), 1 + len(terms)
 
     def find(self, part: Part, row: int) -> _Matches:
         segment, lexicon = part.segment, part.segment.lexicon
         start, middle, end = segment.token_offsets[2 * row : 2 * row + 3].tolist()
-        forms = segment.tokens[start:end] >> GAP_BITS
-        kinds = self._kinds_of_terms(part).take(lexicon.form_terms.take(forms))
-        for kind, words in enumerate(self._spelt, len(self._terms)):
-            kinds[np.isin(lexicon.form_words[forms], words[id(part)])] = kind
-        first = len(self._terms) + len(self._spelt)
+        tokens, kinds = segment.tokens[start:end], np.zeros(end - start, np.int32)
+        for kind, words in enumerate(self._spelt, self._first_other):
+            kinds[np.isin(lexicon.form_words[tokens >> GAP_BITS], words[id(part)])] = kind
+        first = self._first_other + len(self._spelt)
         for kind, phrase in enumerate(self._phrases[:MARKED_PHRASES], first):
             kinds[phrase.places(part, row) - start] = kind
-        in_title, in_text = kinds[: middle - start], kinds[middle - start :]
-        places = (in_text >= 0).nonzero()[0]
-        window = _best_window(segment.tokens[middle:end], places, in_text, self._weights)
-        return _Matches((in_title >= 0).nonzero()[0].tolist(), places, window)
-
-    def _kinds_of_terms(self, part: Part) -> Array:
-        if id(part) not in self._kinds:
-            kinds = self._kinds[id(part)] = np.full(len(part.terms) + 1, -1, np.int32)
-            kinds[localise(part.terms, self._terms)] = np.arange(len(self._terms))
-            kinds[-1] = -1  # which took the terms that the part lacks, and is read for stop words
-        return self._kinds[id(part)]
+        tables = lexicon.form_terms, part.terms, self._term_kinds, self._weights
+        in_title, in_text, window = _find(tokens, middle - start, kinds, *tables)
+        return _Matches(in_title.tolist(), in_text, window)
 
 
 def make_snippets(index: Index, documents: Array, query: Query) -> list[Snippet]:
@@ -118,9 +111,8 @@ def mark_document(index: Index, document: int, query: Query) -> Marks:
 def _whole(texts: Strings, words: Words, number: int, matches: list[int]) -> Highlights:
     if not matches:
         return []
-    own = slice(*words.offsets[number : number + 2].tolist())
-    starts, ends = words.starts[own].tolist(), words.ends[own].tolist()
-    cuts = [texts.offsets[number], *(side[i] for i in matches for side in (starts, ends))]
+    first, sides = int(words.offsets[number]), (words.starts.data, words.ends.data)
+    cuts = [texts.offsets[number], *(side[first + i] for i in matches for side in sides)]
     return _odd_spans(_pieces(texts, cuts, str))
 
 
@@ -160,6 +152,33 @@ def _tidy(passage: str) -> str:
         passage = _SPACES.sub(" ", passage)
     half = MAX_CHARACTERS // 2
     return passage if len(passage) <= MAX_CHARACTERS else f"{passage[:half]}…{passage[-half:]}"
+
+
+@kernel
+def _find(
+    tokens: Array,
+    n_title: int,
+    kinds: Array,
+    form_terms: Array,
+    numbers: Array,
+    term_kinds: Array,
+    weights: Array,
+) -> tuple[Array, Array, int]:
+    """Add the terms to the `kinds` of a row's words, and give the fields of its `_Matches`."""
+    places, n, n_in_title = np.empty(len(tokens), np.int64), 0, 0
+    for at, token in enumerate(tokens):
+        term = form_terms[token >> GAP_BITS]
+        if term != STOP_WORD and not kinds[at]:
+            kinds[at] = term_kinds[numbers[term]]
+        if kinds[at]:
+            places[n], n = at if at < n_title else at - n_title, n + 1
+            n_in_title += at < n_title
+    in_text = places[n_in_title:n]
+    return (
+        places[:n_in_title],
+        in_text,
+        _best_window(tokens[n_title:], in_text, kinds[n_title:], weights),
+    )
 
 
 @kernel

@@ -172,7 +172,7 @@ def test_edit_distances_are_whooshs(spellings, word, edits):
     expected = {
         w: d for w in spellings.words.tolist() if (d := damerau_levenshtein(w, word)) <= edits
     }
-    near, distances = spelt_like(spellings, word, edits)
+    near, distances = spelt_like(spellings.words, word, edits)
     assert dict(zip(spellings.words.take(near), distances)) == expected
 
 

@@ -36,7 +36,8 @@ def describe(excerpts: Excerpts, sets: Array, is_known: Array, is_leaf: Array) -
             all_holders[columns[entry]] += 1
 
     found = Descriptions(np.full((n_sets, N_TERMS), NOWHERE), np.zeros((n_sets, 2), np.int64))
-    heaviest, places = np.zeros(n_terms), np.full(n_terms, NOWHERE, np.int32)
+    # The extra weight is NO_TERM's, which spares a test for each word.
+    heaviest, places = np.zeros(n_terms + 1), np.full(n_terms, NOWHERE, np.int32)
     for own in range(n_sets):
         members = np.flatnonzero(sets == own)
         terms, weights, ballots = _weigh_terms(

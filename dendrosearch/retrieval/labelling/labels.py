@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from dendrosearch.base.arrays import Array
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.labelling.describing import NOWHERE, describe
 from dendrosearch.retrieval.labelling.excerpts import NO_TERM, Excerpts, read_excerpts
-from dendrosearch.retrieval.labelling.spelling import join_phrase, read_words
+from dendrosearch.retrieval.labelling.spelling import join_phrase, read_words, spellings_at
 
 SAMPLE_SIZE = 200
 MAX_SIBLINGS = 100  # more are labelled in batches, which bounds the memory
@@ -78,16 +78,17 @@ class Labeller:
         is_leaf = np.empty((0, 0), np.bool_)
         if any(map(len, term_leaves)):
             is_leaf = np.array([np.isin(excerpts.terms, leaves) for leaves in term_leaves])
-        terms, names = describe(excerpts, sets, is_known[excerpts.terms], is_leaf)
+        terms, names = describe(excerpts, sets, is_known.take(excerpts.terms), is_leaf)
 
         # All words are read at once, which is far quicker than label by label.
         spans = [range(start, stop) for start, stop in names.tolist()]
         term_places = [[at for at in places if at != NOWHERE] for places in terms.tolist()]
-        written = read_words(self.index, excerpts, list(chain(*spans, *term_places)))
+        written = read_words(self.index, excerpts, list(chain(*spans)))
+        texts = iter(spellings_at(self.index, excerpts, list(chain(*term_places))))
         return [
             Label(
                 join_phrase([written[at] for at in span]) or UNNAMED,
-                [written[at].text for at in places],
+                list(islice(texts, len(places))),
                 [term for at in span if (term := written[at].term) != NO_TERM],
             )
             for span, places in zip(spans, term_places)

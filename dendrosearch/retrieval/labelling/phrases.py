@@ -92,7 +92,7 @@ def _uses(words: Array, offsets: Array, members: Array, weights: Array) -> Array
     for document in members:
         untried, last = offsets[document], offsets[document + 1]
         for at in range(untried, last):
-            if words[at].term == NO_TERM or weights[words[at].term] == 0:
+            if weights[words[at].term] == 0:
                 continue
             start = at
             while start > max(untried, at + 1 - MAX_WORDS) and _may_join(
@@ -127,7 +127,7 @@ def _add_uses(
         for at in range(unit, stop):
             word = words[at]
             key, spelling = mix(key, word.term + 2), mix(spelling, word.spelling + (at > unit))
-            own = 0.0 if word.term == NO_TERM else weights[word.term]
+            own = weights[word.term]
             for earlier in range(start, at):
                 own *= words[earlier].term != word.term
             heaviest, weight = max(heaviest, own), weight + own

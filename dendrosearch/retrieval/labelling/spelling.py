@@ -39,13 +39,19 @@ class Written(NamedTuple):
     is_title: bool
 
 
-def read_words(index: Index, excerpts: Excerpts, places: list[int]) -> dict[int, Written]:
-    spellings = [part.segment.lexicon.spellings for part in index.parts]
-    words = excerpts.words.take(places)
-    texts = [
+def spellings_at(index: Index, excerpts: Excerpts, places: list[int]) -> list[str]:
+    spellings, words = (
+        [part.segment.lexicon.spellings for part in index.parts],
+        excerpts.words.take(places),
+    )
+    return [
         spellings[part][form] for part, form in zip(words["part"].tolist(), words["form"].tolist())
     ]
-    terms = np.append(excerpts.terms, NO_TERM)[words["term"]].tolist()
+
+
+def read_words(index: Index, excerpts: Excerpts, places: list[int]) -> dict[int, Written]:
+    words, texts = excerpts.words.take(places), spellings_at(index, excerpts, places)
+    terms = np.where(words["term"] == NO_TERM, NO_TERM, excerpts.terms[words["term"]]).tolist()
     rows = zip(texts, terms, words["gap"].tolist(), words["is_title"].tolist())
     return dict(zip(places, map(Written._make, rows)))
 

@@ -1,5 +1,6 @@
 """From the text of a query to its terms, its phrases and its constraints."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 from dendrosearch.base.arrays import Array
 from dendrosearch.indexer.fields import ID
 from dendrosearch.indexer.index import Index
+from dendrosearch.indexer.word_roles import Role, roles_of
 from dendrosearch.retrieval.query.filters import in_path
 from dendrosearch.retrieval.query.matching import Matcher, stop_phrases, without_pairs
 from dendrosearch.retrieval.query.phrases import Phrase
@@ -21,9 +23,9 @@ TERMS_OF_A_DOCUMENT = 30
 
 STOP_WEIGHT = 1.0  # in place of a stop word's idf
 MOST_COMPOUNDS = 4
-MAIN_SHARE = 0.4  # of a query's weight; a compound with less is only sought among the top hits
-FEW_WORDS = 4  # so short a query may mean its stop words: vitamin A, not working
-QUICKLY_READ = 4000  # documents, in about a millisecond
+MAIN_SHARE = 0.4  # of a query's weight; in a compound with less, only stop words matter
+FEW_WORDS = 4
+_GLUE = (Role.ARTICLE, Role.LINK, Role.PREPOSITION)
 
 AS_TITLE = "That is a document's title, so it was searched as plain words."
 AS_WORDS = "The operators of the query do not fit together, so it was searched as plain words."
@@ -66,7 +68,7 @@ def interpret(index: Index, text: str) -> Query:
     except NotSyntax:
         clause, notes = None, [AS_WORDS]
     # A pasted title is no syntax, whatever it holds: "BANK WILL NOT CUT RATES".
-    is_title = bool(clause or notes or ":" in text) and _is_title(index, text, words)
+    is_title = bool(clause or notes) and _is_title(index, text, words)
     if is_title:
         clause, notes = None, [AS_TITLE] * bool(clause)
     if is_unspaced := clause is None and not is_title and bool(without_pairs(words)[1]):
@@ -117,11 +119,19 @@ def _plain(index: Index, text: str, words: list[Word]) -> Query:
         is_phrase = len(compounds(stops[0].words)) > 1
         wanted = [Wanted(phrase, float(len(stops) == 1)) for phrase in stops]
         return Query(text, terms, wholes, wanted, notes=[AS_PHRASE] * is_phrase)
-    phrases = _compounds(index, words, [])
-    if not phrases and len(terms.sequence) < len(words) <= FEW_WORDS:
-        is_quick = index.catalog.frequencies[terms.sequence].min() <= QUICKLY_READ
-        phrases = [Wanted(Phrase(index, words), 1 if len(words) == 2 else 0.5, bool(is_quick))]
-    return Query(text, terms, wholes, phrases)
+    return Query(text, terms, wholes, _compounds(index, words, []) or _if_short(index, text, words))
+
+
+def _if_short(index: Index, text: str, words: list[Word]) -> list[Wanted]:
+    """A short query as a phrase, if it may mean a stop word: vitamin A, not working."""
+    stops = [word for word in words if not word.stem]
+    if not stops or len(words) > FEW_WORDS:
+        return []
+    utf8 = re.sub("^A ", "a ", text).encode(errors="replace")  # that capital only opens a sentence
+    is_name = any(utf8[word.start : word.end].isupper() for word in stops)
+    if not is_name and all(role in _GLUE for role in roles_of([word.text for word in stops])):
+        return []
+    return [Wanted(Phrase(index, words), 1 if len(words) == 2 else 0.5, is_name)]
 
 
 def _compounds(index: Index, words: list[Word], others: list[Word]) -> list[Wanted]:
@@ -138,10 +148,11 @@ def _compounds(index: Index, words: list[Word], others: list[Word]) -> list[Want
     total = weight(others) + sum(weight(run) for run in runs if len(run) > 1 or run[0].stem)
     for run in {tuple(word.text for word in run): run for run in runs if len(run) > 1}.values():
         share, stems = weight(run) / (total or 1), [word.stem for word in run]
-        # Postings cannot find a run of stop words alone, such as and/or.
+        # The top hits by the terms alone have most holders, unless a stop word matters: off-policy.
         is_main = share >= MAIN_SHARE or (len(runs) <= FEW_WORDS and not any(stems))
         if is_main or not all(stems):
-            wanted.append(Wanted(Phrase(index, run), share, is_main))
+            is_everywhere = is_main and (len(runs) == 1 or not all(stems))
+            wanted.append(Wanted(Phrase(index, run), share, is_everywhere))
     return sorted(wanted, key=lambda each: -each.share)[:MOST_COMPOUNDS]
 
 

@@ -8,19 +8,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array, Rows
+from dendrosearch.base.arrays import Array, Rows, Strings
 from dendrosearch.base.kernels import kernel
+from dendrosearch.base.prefetching import prefetch
 from dendrosearch.indexer.catalog import DELETED, Part
-from dendrosearch.indexer.index import Index, local_term
-from dendrosearch.indexer.lexicon import STOP_WORD
+from dendrosearch.indexer.index import Index, localise
+from dendrosearch.indexer.lexicon import STOP_WORD, stop_key
 from dendrosearch.indexer.segment import GAP_BITS, GAP_MASK, Segment
 from dendrosearch.indexer.tokenizer import Gap
+from dendrosearch.retrieval.query.terms import UNKNOWN
 from dendrosearch.retrieval.query.words import Word
 
 PASSAGES = {None: (0, 2), "title": (0, 1), "text": (1, 2)}  # of a row, by the field asked for
 
-_NO_KEY = -1
-_FILTER_SIZE = 1024
+_FILTER_SIZE, _FIRST_WORDS = 1024, 200
 
 
 class Fit(IntEnum):
@@ -38,10 +39,12 @@ class Found(NamedTuple):
 
 
 class _Pattern(NamedTuple):
-    """A phrase in one segment's numbers, with a row for each word."""
+    """A phrase in one segment's numbers, with a column for each word."""
 
-    keys: Array  # of `Lexicon.form_keys`, any of which will do
-    as_written: Array  # its range of the lexicon's words, and the gap before it
+    terms: Array  # any of which will do
+    words: Array  # the start and stop of those of the lexicon that are spelt so
+    gaps: Array  # before each, as the query has them
+    is_stop: Array
 
 
 @dataclass(frozen=True)
@@ -70,8 +73,7 @@ class Phrase:
     def places(self, part: Part, row: int) -> Array:
         """Where the words of each occurrence are among a segment's tokens, if none is between."""
         ends = self._scan(part, np.array([row]))[0]
-        places: Array = (ends[:, None] - np.arange(len(self.words))).ravel()
-        return places
+        return (ends[:, None] - np.arange(len(self.words))).ravel() if len(ends) else ends
 
     def _found(self, candidates: list[tuple[Part, Array]]) -> Found:
         found = [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.uint8))]
@@ -86,12 +88,11 @@ class Phrase:
 
     def _candidates(self, part: Part) -> Array:
         """The rows that have each of the words. Stop words have no postings, so any row may."""
-        segment, keys = part.segment, self._pattern(part).keys
+        segment, pattern = part.segment, self._pattern(part)
         counts = segment.title_counts if self.within == "title" else segment.counts
         is_candidate = np.ones(len(segment), np.bool_)
-        for own in {tuple(row) for row in keys.tolist()}:
-            if max(own) < len(part.terms):
-                is_candidate &= np.bincount(holders(counts, own), minlength=len(segment)) > 0
+        for terms in set(map(tuple, pattern.terms.T[~pattern.is_stop].tolist())):
+            is_candidate &= np.bincount(holders(counts, terms), minlength=len(segment)) > 0
         return np.flatnonzero(is_candidate)
 
     def _scan(self, part: Part, rows: Array) -> tuple[Array, Array, Array]:
@@ -100,17 +101,21 @@ class Phrase:
 
     def _pattern(self, part: Part) -> _Pattern:
         if id(part) not in self._patterns:
-            lexicon, keys, written = part.segment.lexicon, [], []
-            for word in self.words:
-                spelt = lexicon.words.equal_to(word.text)
-                own = [local_term(part.terms, term) for term in word.terms]
-                if not word.stem:
-                    own += [len(part.terms) + at for at in spelt]
-                keys.append(own or [_NO_KEY])
-                written.append((spelt.start, spelt.stop, word.gap))
-            padded = np.array(list(zip_longest(*keys, fillvalue=_NO_KEY)), np.int32)
-            self._patterns[id(part)] = _Pattern(padded.T.copy(), np.array(written))
+            terms, texts, *rest = self._columns
+            local = localise(part.terms, terms.ravel()).reshape(terms.shape)
+            words = part.segment.lexicon.words.spans_of(texts)
+            self._patterns[id(part)] = _Pattern(local, words, *rest)
         return self._patterns[id(part)]
+
+    @cached_property
+    def _columns(self) -> tuple[Array, Strings, Array, Array]:
+        terms = zip_longest(*(word.terms or [UNKNOWN] for word in self.words), fillvalue=UNKNOWN)
+        return (
+            np.array(list(terms), np.int32),
+            Strings.of(word.text for word in self.words),
+            np.array([word.gap for word in self.words]),
+            np.array([not word.stem for word in self.words]),
+        )
 
 
 def holders(counts: Rows, terms: tuple[int, ...] | list[int]) -> Array:
@@ -128,7 +133,9 @@ def rows_with_any(segment: Segment, words: Array, within: str | None) -> Array:
     rows = np.arange(len(segment)) if is_open else np.unique(holders(segment.counts, terms))
     is_wanted = np.zeros(len(lexicon.words), np.int32)
     is_wanted[words] = 1
-    pattern = _Pattern(np.ones((1, 1), np.int32), np.zeros((1, 3), np.int64))
+    pattern = _Pattern(
+        np.ones((1, 1), np.int32), np.zeros((2, 1), np.int32), np.zeros(1, int), np.zeros(1, bool)
+    )
     counts = _scan_rows(segment, is_wanted[lexicon.form_words], rows, within, pattern, 1)[1]
     return rows[counts > 0]
 
@@ -137,7 +144,7 @@ def _scan_rows(
     segment: Segment, keys: Array, rows: Array, within: str | None, pattern: _Pattern, slop: int
 ) -> tuple[Array, Array, Array]:
     text = segment.tokens, segment.token_offsets, keys, segment.lexicon.form_words
-    return _scan(*text, rows.astype(np.int64), *PASSAGES[within], *pattern, slop)
+    return _scan(*text, rows.astype(np.int64), PASSAGES[within], pattern, slop)
 
 
 @kernel
@@ -147,40 +154,44 @@ def _scan(
     form_keys: Array,
     form_words: Array,
     rows: Array,
-    first_passage: int,
-    last_passage: int,
-    keys: Array,
-    as_written: Array,
+    passages: tuple[int, int],
+    pattern: _Pattern,
     slop: int,
 ) -> tuple[Array, Array, Array]:
     """The token that ends each occurrence; and for each row their count, and their closest Fit."""
-    size, room = len(keys), 0
+    terms, words, gaps, is_stop = pattern
+    size, room = len(gaps), 0
     for row in rows:
         room += offsets[2 * row + 2] - offsets[2 * row]
     ends, n = np.empty(room, np.int64), 0
     counts, fits = np.zeros(len(rows), np.int32), np.zeros(len(rows), np.uint8)
     may_match = np.zeros(_FILTER_SIZE, np.bool_)  # by a key's low bits, which rule out most words
-    for key in keys.ravel():
-        may_match[key & _FILTER_SIZE - 1] = True
+    for j in range(size):
+        for term in terms[:, j]:
+            may_match[term & _FILTER_SIZE - 1] = True
+        for word in range(words[0, j], words[1, j] if is_stop[j] else 0):
+            may_match[stop_key(word) & _FILTER_SIZE - 1] = True
     reached = np.empty(size, np.int64)  # where each start of the phrase last ended
 
     def is_word(j: int, key: int) -> bool:
-        is_it = False
-        for other in range(keys.shape[1]):
-            is_it |= keys[j, other] == key
+        is_it: bool = is_stop[j] and words[0, j] <= stop_key(key) < words[1, j]
+        for other in range(len(terms)):
+            is_it |= terms[other, j] == key
         return is_it
 
     def is_as_written(start: int) -> bool:
         for j in range(size):
             word, gap = form_words[tokens[start + j] >> GAP_BITS], tokens[start + j] & GAP_MASK
             # A line with an address has lost its gaps to SYMBOL.
-            is_gap_right = j == 0 or gap in (as_written[j, 2], Gap.SYMBOL.value)
-            if not (is_gap_right and as_written[j, 0] <= word < as_written[j, 1]):
+            is_gap_right = j == 0 or gap in (gaps[j], Gap.SYMBOL.value)
+            if not (is_gap_right and words[0, j] <= word < words[1, j]):
                 return False
         return True
 
     for i, row in enumerate(rows):
-        for passage in range(2 * row + first_passage, 2 * row + last_passage):
+        if i + 1 < len(rows):
+            prefetch(tokens, offsets[2 * rows[i + 1]], offsets[2 * rows[i + 1]] + _FIRST_WORDS)
+        for passage in range(2 * row + passages[0], 2 * row + passages[1]):
             start, end, longest = offsets[passage], offsets[passage + 1], 0
             for place in range(np.uint64(start), np.uint64(end)):
                 key, at = form_keys[tokens[place] >> GAP_BITS], np.int64(place)

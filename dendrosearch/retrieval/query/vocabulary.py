@@ -4,9 +4,9 @@ from collections import Counter
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array
+from dendrosearch.base.arrays import Array, Strings
 from dendrosearch.base.kernels import kernel
-from dendrosearch.indexer.index import Index
+from dendrosearch.indexer.index import RARE, Index
 from dendrosearch.indexer.lexicon import STOP_WORD, Lexicon
 from dendrosearch.retrieval.query.filters import wildcards
 from dendrosearch.retrieval.query.terms import UNKNOWN, Terms
@@ -14,7 +14,6 @@ from dendrosearch.retrieval.query.wholes import Wholes
 from dendrosearch.retrieval.query.words import Word, read_words
 
 MAX_CORRECTED_WORDS = 8
-RARE = 10  # a word in this few documents may be their typo too
 # How much commoner a word must be to correct another. Long words are seldom alike by chance.
 FAR_COMMONER, LONG_WORD, COMMONER = 100, 7, 20
 
@@ -24,7 +23,9 @@ def expand(index: Index, word: str, edits: int | None) -> tuple[list[Array], Arr
     found, terms = [], []
     for segment, _, numbers in index.parts:
         lexicon = segment.lexicon
-        words = _fitting(lexicon, word) if edits is None else spelt_like(lexicon, word, edits)[0]
+        words = (
+            _fitting(lexicon, word) if edits is None else spelt_like(lexicon.words, word, edits)[0]
+        )
         local = lexicon.word_terms[words]
         found.append(words if edits is None else words[local != STOP_WORD])
         terms.append(numbers[local[local != STOP_WORD]])
@@ -43,10 +44,10 @@ def _fitting(lexicon: Lexicon, pattern: str) -> Array:
     return words.compress(list(map(bool, map(wildcards(pattern).match, lexicon.words.take(words)))))
 
 
-def spelt_like(lexicon: Lexicon, word: str, edits: int) -> tuple[Array, Array]:
-    """The words within some edits, and their distances. Swapping two letters is one edit."""
+def spelt_like(words: Strings, word: str, edits: int) -> tuple[Array, Array]:
+    """The sorted words within some edits, and their distances. Swapping two letters is one edit."""
     letters = np.array([int.from_bytes(letter.encode()) for letter in word], np.int64)
-    return _near(lexicon.words.utf8, lexicon.words.offsets, letters, edits)
+    return _near(words.utf8, words.offsets, letters, edits)
 
 
 def usual_words(index: Index, terms: Array) -> list[str]:
@@ -70,7 +71,7 @@ def did_you_mean(index: Index, query: str) -> str:
     """The query with any misspelt words replaced by the collection's."""
     utf8, frequencies = query.encode(errors="replace"), index.catalog.frequencies
     words = [word for word in read_words(index, query) if _is_spelt_out(utf8, word)]
-    rare = [word for word in words if not word.terms or frequencies[word.terms[0]] <= RARE]
+    rare = [word for word in words if not word.terms or frequencies[word.terms[0]] <= _rare(word)]
     better = {word: _correct(index, word) for word in rare[:MAX_CORRECTED_WORDS]}
     if not any(better.values()):
         return query
@@ -82,6 +83,11 @@ def did_you_mean(index: Index, query: str) -> str:
         if right := better.get(word):
             utf8 = utf8[: word.start] + right.encode() + utf8[word.end :]
     return utf8.decode()
+
+
+def _rare(word: Word) -> int:
+    """A short word that several documents have is a name or an acronym, and seldom a slip."""
+    return RARE if len(word.text) >= LONG_WORD else 2
 
 
 def _is_spelt_out(query: bytes, word: Word) -> bool:
@@ -100,29 +106,36 @@ def _is_filter_value(query: bytes, at: int) -> bool:
 
 
 def _correct(index: Index, word: Word) -> str | None:
-    """The commonest of the nearest words. Looking two edits away takes five times as long."""
-    uses = sum(
-        int(counts[list(part.segment.lexicon.words.equal_to(word.text))].sum())
-        for part, counts in zip(index.parts, index.word_counts)
-    )
-    if uses > 2 * RARE or len(Wholes(index, [word] * (not word.terms)).terms.numbers):
+    return _far_commoner(index, word.text) if word.terms else _nearest(index, word)
+
+
+def _far_commoner(index: Index, word: str) -> str | None:
+    words, counts = index.common_words
+    near = spelt_like(words, word, 1)[0]
+    if len(near) == 0:
         return None
-    is_long = len(word.text) >= LONG_WORD
-    least = max(uses, bool(word.terms)) * (COMMONER if is_long else FAR_COMMONER)
-    nearest = _commonest(index, word.text, least, 1)
-    is_done = nearest or word.terms or len(word.text) < 6
-    return nearest if is_done else _commonest(index, word.text, 0, 2)
+    best, lead = near[counts[near].argmax()], COMMONER if len(word) >= LONG_WORD else FAR_COMMONER
+    uses = sum(
+        int(own[slice(*part.segment.lexicon.words.spans_of(Strings.of([word]))[:, 0])].sum())
+        for part, own in zip(index.parts, index.word_counts)
+    )
+    return words[best] if uses <= 2 * RARE and counts[best] > lead * max(uses, 1) else None
 
 
-def _commonest(index: Index, word: str, least: int, edits: int) -> str | None:
-    counts: Counter[tuple[int, str]] = Counter()
-    for part, uses in zip(index.parts, index.word_counts):
-        lexicon = part.segment.lexicon
-        for near, distance in zip(*spelt_like(lexicon, word, edits)):
-            if lexicon.word_terms[near] != STOP_WORD:
-                counts[distance, lexicon.words[near]] += uses[near]
-    common = [key for key, count in counts.items() if count > least]
-    return min(common, key=lambda key: (key[0], -counts[key], key[1]))[1] if common else None
+def _nearest(index: Index, word: Word) -> str | None:
+    """The commonest of the nearest words. Looking two edits away takes five times as long."""
+    if len(Wholes(index, [word]).terms.numbers):
+        return None
+    counts: Counter[str] = Counter()
+    for edits in (1, 2) if len(word.text) > 5 else (1,):
+        for part, uses in zip(index.parts, index.word_counts):
+            lexicon = part.segment.lexicon
+            for near in spelt_like(lexicon.words, word.text, edits)[0]:
+                if uses[near] and lexicon.word_terms[near] != STOP_WORD:
+                    counts[lexicon.words[near]] += uses[near]
+        if counts:
+            return min(counts, key=lambda text: (-counts[text], text))
+    return None
 
 
 @kernel

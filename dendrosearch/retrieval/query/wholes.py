@@ -9,7 +9,7 @@ import numpy as np
 from dendrosearch.base.arrays import Array
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.languages import COMPOUNDING
-from dendrosearch.retrieval.query.terms import Terms, as_variants
+from dendrosearch.retrieval.query.terms import Terms
 from dendrosearch.retrieval.query.words import Word
 
 _SHORTEST_PART = 4  # of a compound; shorter words lie in others by accident
@@ -27,10 +27,13 @@ class Wholes:
     @cached_property
     def terms(self) -> Terms:
         """Each is worth as much as the word inside it."""
-        found = [as_variants(self.index, own, word) for word, own in _find(self.index, self.words)]
-        terms, weights = map(np.concatenate, zip((np.empty(0, np.int32), np.empty(0)), *found))
+        found, idf = list(_find(self.index, self.words)), self.index.bm25_idf
+        terms = np.concatenate([np.empty(0, np.int32), *(own for _, own in found)])
+        usual = [idf[word.terms[0]] if word.terms else idf[own].min() for word, own in found]
+        worths = np.array(usual, np.float32).repeat([len(own) for _, own in found])
         numbers, firsts = np.unique(terms, return_index=True)
-        return Terms(numbers, weights[firsts].astype(np.float32), numbers[:0])
+        weights = np.minimum(worths[firsts] / idf[numbers], 1)
+        return Terms(numbers, weights, numbers[:0])
 
 
 def _find(index: Index, words: list[Word]) -> Iterator[tuple[Word, Array]]:

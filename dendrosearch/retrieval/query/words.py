@@ -26,7 +26,7 @@ def read_words(index: Index, text: str) -> list[Word]:
     terms = [(term,) * (term >= 0) for term in index.find_terms(stems).tolist()]
     if analyzer.stems_accents:
         words = analyzer.fold(words)
-        terms = [_with_accents(index, *pair) for pair in zip(words, terms)]
+        terms = _with_accents(index, words, terms)
     utf8 = encoded.utf8.tobytes()
     places = zip(starts.tolist(), ends.tolist(), gaps.tolist(), [0, *ends.tolist()])
     return [
@@ -58,12 +58,14 @@ def _joins(between: bytes, gap: int) -> bool:
     return gap in (Gap.HYPHEN, Gap.NOTHING) or (gap == Gap.SYMBOL and b" " not in between)
 
 
-def _with_accents(index: Index, word: str, own: tuple[int, ...]) -> tuple[int, ...]:
+def _with_accents(
+    index: Index, words: list[str], own: list[tuple[int, ...]]
+) -> list[tuple[int, ...]]:
     """A stem depends on the accents, so a word also has the terms of its other spellings."""
-    terms, frequencies = set(own), index.catalog.frequencies
+    found, wanted, frequencies = list(map(set, own)), Strings.of(words), index.catalog.frequencies
     for segment, _, numbers in index.parts:
-        spelt = segment.lexicon.words.equal_to(word)
-        local = segment.lexicon.word_terms[spelt.start : spelt.stop]
-        terms.update(numbers[local[local != STOP_WORD]].tolist())
-    held = (term for term in terms if frequencies[term])
-    return tuple(sorted(held, key=lambda term: (-frequencies[term], term)))
+        for terms, start, stop in zip(found, *segment.lexicon.words.spans_of(wanted).tolist()):
+            local = segment.lexicon.word_terms[start:stop].tolist()
+            terms.update(int(numbers[term]) for term in local if term != STOP_WORD)
+    held = ((term for term in terms if frequencies[term]) for terms in found)
+    return [tuple(sorted(terms, key=lambda term: (-frequencies[term], term))) for terms in held]

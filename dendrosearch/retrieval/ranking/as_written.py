@@ -11,7 +11,7 @@ from dendrosearch.retrieval.query.interpreting import STOP_WEIGHT, Query
 from dendrosearch.retrieval.query.phrases import Fit, Found
 from dendrosearch.retrieval.ranking.scoring import BM25, dampings
 
-DEPTH = 200  # the top hits, among which a query's lesser phrases are sought
+DEPTH = 100  # the top hits, among which a query's lesser phrases are sought
 
 
 class Holders(NamedTuple):
@@ -40,14 +40,15 @@ def find_phrases(query: Query, scores: Array, allowed: Array | None) -> list[Hol
 def add_stop_words(scores: Array, index: Index, phrases: list[Holders], model: BM25) -> None:
     """They have no postings, so each use of a phrase counts as a use of its stop words."""
     for (documents, counts, _), _, stop_words in phrases:
-        saturated = counts / (counts + dampings(index, model, documents))
-        scores[documents] += STOP_WEIGHT * stop_words * saturated
+        if stop_words and len(documents):
+            saturated = counts / (counts + dampings(index, model, documents))
+            scores[documents] += STOP_WEIGHT * stop_words * saturated
 
 
 def put_first(scores: Array, phrases: list[Holders]) -> None:
     """Lower the other scores, to below the holders' if a phrase is the whole query."""
     for (documents, _, fits), share, _ in phrases:
-        for fit in np.unique(fits) if share else ():
+        for fit in np.bincount(fits).nonzero()[0] if share else ():
             if fit < Fit.AS_TITLE or share == 1:
                 _lower_others(scores, documents[fits >= fit], share**2)
 

@@ -157,7 +157,7 @@ class Ranker:
 def _inside(index: Index, wholes: Terms) -> Array:
     """However many identifiers hold a word, together they are worth less than the word itself."""
     most = (wholes.weights * index.bm25_idf[wholes.numbers]).max()
-    scores: Array = INSIDE * np.minimum(bm25(index, wholes, OWN_WORDS), most)
+    scores: Array = INSIDE * np.minimum(bm25(index, wholes, BM25()), most)
     return scores
 
 
