@@ -6,7 +6,6 @@ span of them that it covers. Times stay as they are written, in their own zones.
 
 import re
 from calendar import monthrange
-from contextlib import suppress
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
@@ -17,16 +16,36 @@ _MIDNIGHT = 235_960  # one past the last second of a day
 
 _CLOCK = re.compile(
     r"(?:t|,?\s+(?:at\s)?)(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s?(?:([ap])\.?m\.?)?"
-    r"\s?(?:z|[a-z]{1,3}t|utc)?(?:[+-]\d\d(?::?\d\d)?)?(?:\s\(.*\))?"
+    r"(?:\s?[a-z]{1,4}\b)?(?:\s?[+-]\d\d?(?::?\d\d)?)?(?:\s[a-z]{3,4}$|\s\(.*\))?"  # any zone
 )
 _COUNT = re.compile(r"([0-9]{4,19})(?:[.,]([0-9]+))?")
 _YEAR_FIRST = re.compile(r"([12]\d{3})([/.-])(\d\d?)(?:\2(\d\d?))?")
 _YEAR_LAST = re.compile(r"(?:(\d\d?)([/.-]))?(\d\d?)([/.-])([12]\d{3}|\d\d)")
-_MONTH_NAME = (
-    r"(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-    r"(r?uary|ch|il|e|y|ust|t|t?ember|ober)?(?![a-z])"
-)
-_IN_WORDS = re.compile(rf"(?=.*\b[12]\d{{3}}\b|\d\d?-[a-z]+-\d\d$).{{0,20}}{_MONTH_NAME}.{{0,16}}")
+_COMPACT = re.compile(r"(?<=^\d{8}t)(\d\d)(\d\d)(\d\d)")
+# In seven Western European languages. Any start of three letters or more will do.
+_MONTH_NAMES = [
+    "january januar jänner janvier enero janeiro gennaio januari",
+    "february februar février febrero fevereiro febbraio februari",
+    "march märz mrz mars marzo março maart mrt",
+    "april avril abril aprile",
+    "may mai mayo maio maggio mei",
+    "june juni juin junio junho giugno",
+    "july juli juillet julio julho luglio",
+    "august août agosto augustus",
+    "september septembre septiembre setembro settembre",
+    "october oktober octobre octubre outubro ottobre",
+    "november novembre noviembre novembro",
+    "december dezember décembre diciembre dezembro dicembre",
+]
+_MONTHS = {
+    name[:size]: month
+    for month, names in enumerate(_MONTH_NAMES, 1)
+    for name in names.split()
+    for size in range(3, len(name) + 1)
+}
+_SEASONS = {"spring", "summer", "autumn", "fall", "winter"}
+_FILLER = re.compile(r"(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?|st|nd|rd|th|er|de|of")
+_LAST_YEAR = 40  # of this century, for a year of two digits
 _SPREADSHEET_ZERO, _UNIX_ZERO = datetime(1899, 12, 30), datetime(1970, 1, 1)
 
 
@@ -35,6 +54,7 @@ def read_date(text: str) -> tuple[Span | None, Span | None]:
 
     Either is None if it cannot be read so. Only forms such as 1/2/2020 give two different spans.
     """
+    text = _COMPACT.sub(r"\1:\2:\3", text) if text[8:9] == "t" else text
     clock = _CLOCK.search(text) if ":" in text else None
     if not clock:
         return _read_day(text)
@@ -69,12 +89,13 @@ def _read_day(text: str) -> tuple[Span | None, Span | None]:
         span = _span(found[1], found[3], found[4])
     elif found := _YEAR_LAST.fullmatch(text):
         first, mark, second, last_mark, year = found.groups()
-        if first and mark == last_mark:
-            year = year if len(year) == 4 else ("19" if year >= "69" else "20") + year
+        is_version = mark == "." and len(text) < 8  # 1.2.10
+        if first and mark == last_mark and not is_version:
+            year = _whole_year(year)
             # Nobody writes the month first with dots.
             return None if mark == "." else _span(year, first, second), _span(year, second, first)
         span = None if first or len(year) < 4 or last_mark == "." else _span(year, second)
-    elif _IN_WORDS.fullmatch(text):
+    elif len(text) < 40:
         span = _in_words(text)
     return span, span
 
@@ -111,14 +132,20 @@ def _counted(digits: str, fraction: float) -> Span | None:
     return start, start + 1
 
 
-def _in_words(text: str) -> Span | None:
-    from dateutil import parser
+def _whole_year(digits: str) -> str:
+    return digits if len(digits) == 4 else ("19" if int(digits) > _LAST_YEAR else "20") + digits
 
-    with suppress(ValueError, OverflowError):
-        # If the day follows the default, the text has none.
-        one, two = (
-            parser.parse(text, default=datetime(2000, 1, day), fuzzy=True, ignoretz=True)
-            for day in (1, 2)
-        )
-        return _span(one.year, one.month, one.day if one.day == two.day else None)
-    return None
+
+def _in_words(text: str) -> Span | None:
+    """Such as "May 2020", "17. März 2020" or "26-feb-87". Of "2018 Nov-Dec", the first month."""
+    words = [word for word in re.findall(r"[^\W\d]+", text) if not _FILLER.fullmatch(word)]
+    numbers = re.findall("[0-9]+", text)
+    if not (words and all(word in _MONTHS or word in _SEASONS for word in words)):
+        return None
+    years, days = ([own for own in numbers if len(own) in sizes] for sizes in ((4,), (1, 2)))
+    if not years and len(days) == 2 and len(days[1]) == 2:
+        years = [_whole_year(days.pop())]
+    if len(years) != 1 or len(years) + len(days) != len(numbers):
+        return None
+    month = _MONTHS.get(words[0])
+    return _span(years[0], month, days[0] if month and days else None)

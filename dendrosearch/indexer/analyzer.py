@@ -14,8 +14,8 @@ from dendrosearch.indexer.word_roles import STOP_WORDS
 
 # Accents, invisible characters and the dots of "U.S.". Most scripts' other marks must stay.
 _NEVER_COUNTED = f"\u0300-\u036f\ufe00-\ufe0f{INVISIBLE}."
-# The vowel points of Hebrew, Arabic and Syriac, which writers mostly leave out.
-_POINTS = "\u0591-\u05c7\u0610-\u061a\u0640\u064b-\u065f\u0670\u06d6-\u06ed\u0730-\u074a"
+# The vowel points of Hebrew, Arabic and Syriac and the dot of Hindi, which are often left out.
+_POINTS = "\u0591-\u05c7\u0610-\u061a\u0640\u064b-\u065f\u0670\u06d6-\u06ed\u0730-\u074a\u093c"
 _IGNORED = {1: re.compile(f"[{_NEVER_COUNTED}]"), 2: re.compile(f"[{_NEVER_COUNTED}{_POINTS}]")}
 _PLAIN_LETTERS = {"’": "'", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
 _BLIND_TO_ACCENTS = (None, "english", "porter")

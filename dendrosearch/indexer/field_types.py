@@ -23,11 +23,16 @@ MOST_CATEGORIES = 500
 FEWEST_HOLDERS = 3  # of a value, on average; a field with fewer names documents, not kinds of them
 
 _SAMPLE = 100  # of each segment's distinct values
-_DATE_NAME = re.compile(
-    "(?<!candi)(?<!vali)date|datum|fecha|publi|year|jahr|ann[eé]e|año|time|creat|modif|when|_at$"
-)
+# What a field's name says of bare numbers in it.
+_DAY_NAME = re.compile("(?<!candi)(?<!vali)(date|datum|fecha)(_|$)|^date")
+_YEAR_NAME = re.compile("(year|jahr|ann[eé]e|año)(_|$)|publi|creat")
+_CODE_NAME = re.compile("(^|_)(id|phone|tel|version|release)$")
 _CODE = re.compile(r"0\d+|\d{16,}")  # 007 is not 7, and a float cannot tell long ones apart
 _UNREAD = (math.nan, math.nan)
+
+
+def _is_dated(name: str) -> bool:
+    return bool(_DAY_NAME.search(name) or _YEAR_NAME.search(name))
 
 
 class FieldType(StrEnum):
@@ -79,7 +84,7 @@ class Field:
         sample, numbers = self._sample, self._readable(FieldType.NUMBER)
         if self._holds_dates(numbers):
             return FieldType.DATE
-        if 2 * len(numbers) >= len(sample) > 0 and not any(map(_CODE.fullmatch, numbers)):
+        if 2 * len(numbers) >= len(sample) > 0 and not self._holds_codes(numbers):
             return FieldType.NUMBER
         return FieldType.CATEGORY if self.has_few_values else FieldType.TEXT
 
@@ -145,9 +150,18 @@ class Field:
         dates = self._readable(FieldType.DATE)
         if not 2 * len(dates) >= len(self._sample) > 0 or len(dates) < 0.9 * len(numbers):
             return False
-        # A bare 1984 may as well be a price.
-        is_bare = len(dates) <= len(numbers) and not all(map(is_timestamp, dates))
-        return not is_bare or bool(_DATE_NAME.search(self.name))
+        if len(dates) > len(numbers) or _DAY_NAME.search(self.name):
+            return True
+        if all(map(is_timestamp, dates)):
+            return not _CODE_NAME.search(self.name)
+        is_years = all(len(value.partition(".")[0]) == 4 for value in dates)
+        return is_years and bool(_YEAR_NAME.search(self.name))  # or 1984 may as well be a price
+
+    def _holds_codes(self, numbers: list[str]) -> bool:
+        is_versions = _CODE_NAME.search(self.name) and not all(
+            value.removesuffix(".0").isdigit() for value in numbers
+        )
+        return bool(is_versions) or any(map(_CODE.fullmatch, numbers))
 
     def _readable(self, scale: FieldType) -> list[str]:
         return [value for value in self._sample if any(spans_of(scale, value))]
@@ -207,4 +221,4 @@ class Fields(Mapping[str, Field]):
     def dates(self) -> list[str]:
         """The names of those that hold dates. The first is the likeliest to date a document."""
         names = [name for name, field in self.items() if field.type == FieldType.DATE]
-        return sorted(names, key=lambda name: (name == ADDED, not _DATE_NAME.search(name)))
+        return sorted(names, key=lambda name: (name == ADDED, not _is_dated(name)))

@@ -10,7 +10,7 @@ from dendrosearch.base.sorting import concatenated, numbered
 from dendrosearch.indexer.analyzer import Analyzer
 
 _SHORTEST_PART = 2
-_FEW_PARTS, _WORDLIKE = 3, 3  # more parts, of fewer letters on average, are a digest or base64
+_FEW_PARTS, _WORDLIKE = 4, 3  # more parts, of fewer letters on average, are a digest or base64
 
 
 class Identifiers(NamedTuple):
@@ -75,8 +75,9 @@ def _borders(utf8: Array) -> tuple[Array, Array]:
     upper, lower, digit = ((utf8 >= ord(a)) & (utf8 <= ord(z)) for a, z in ("AZ", "az", "09"))
     letter = upper | lower
     at_digits = digit & np.roll(letter, 1) | letter & np.roll(digit, 1)
-    # Two small letters must follow an acronym, since "LLMs" is one word.
-    after_acronym = np.roll(upper, 1) & np.roll(lower, -1) & np.roll(lower, -2)
+    after_acronym = np.roll(upper, 1) & np.roll(upper, 2) & np.roll(lower, -1)
+    after_acronym &= (np.roll(utf8, -1) != ord("s")) | np.roll(lower, -2)  # "LLMs" is one word
+    upper |= (utf8 == 0xC3) & (np.roll(utf8, -1) < 0x9F)  # the first byte of À to Þ
     return at_digits, upper & (np.roll(lower, 1) | after_acronym)
 
 

@@ -20,8 +20,8 @@ CODES = {
 # Their writers run nouns together: Finanzkrise.
 COMPOUNDING = ("danish", "dutch", "estonian", "finnish", "german", "norwegian", "swedish")
 
-# Of the words of prose, over a fifth are stop words, and they are of many kinds.
-_LEAST_SHARE, _FEWEST_KINDS, _LEAD = 0.2, 8, 2
+# Of the words of prose, from a tenth to a half are stop words, and they are of many kinds.
+_LEAST_SHARE, _AMPLE_SHARE, _FEWEST_KINDS, _LEAD = 0.1, 0.3, 8, 2
 
 
 def analyzer_for(language: str) -> Analyzer:
@@ -43,7 +43,7 @@ def other_language(analyzer: Analyzer, shares: Mapping[str, float]) -> str | Non
 
     listed = analyzer.stop_list
     own = STOP_WORDS if listed is None else frozenset(listed.split())
-    if listed == "" or share(own) >= 1.5 * _LEAST_SHARE:
+    if listed == "" or share(own) >= _AMPLE_SHARE:
         return None
     # A word speaks for a language only if the collection's own does not have it too.
     others = {name: _stop_words(name) for name in _stemmed()}

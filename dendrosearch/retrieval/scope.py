@@ -60,16 +60,24 @@ class Scope:
     @cached_property
     def is_new(self) -> Array | None:
         """A mask of the documents from `options.since` on."""
+        return self._since.mask if self._since else None
+
+    @cached_property
+    def _since(self) -> Passing | None:
         since, dates = self.options.since, self.index.fields.dates
         if since is None:
             return None
         field = field_name(self.options.date_field or next(iter(dates), ADDED))
         check_choice("field of dates", field, [*dates, ID])
-        return passing(self.index, Between(field, field_value(since), None)).mask
+        return passing(self.index, Between(field, field_value(since), None))
 
     @property
     def notes(self) -> list[str]:
-        return [own.note for own in self._filters.values() if own.note]
+        notes = [own.note for own in (*self._filters.values(), self._since) if own and own.note]
+        for field, values in self.options.filters:
+            if values and str(values[0]).startswith(("<", ">")):
+                notes.append(f"A filter is a whole value; put {field}:{values[0]} in the query.")
+        return notes
 
     @cached_property
     def _filters(self) -> dict[str, Passing]:

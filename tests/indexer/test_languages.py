@@ -60,6 +60,8 @@ def test_german_compounds_are_found_by_their_parts(build):
     ]
     assert collection.search("Krise").hits[0].id == "4"
     assert found(collection, "*krise") == "04"
+    short = build(texts=["Paketverwaltung", "Dateinamen", "Datei Verwaltung"], language="de")
+    assert [found(short, query) for query in ("Paket", "Name")] == ["0", "1"]
 
 
 GERMAN = "Die Stadt hat sich mit dem Land auf eine Lösung geeinigt, und das ist für uns nicht gut."

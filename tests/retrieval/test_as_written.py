@@ -28,7 +28,7 @@ TEXTS = {
     "flat": "Plain segmentation at -40 degrees",
     "star": "We run A* search on large road networks in cities.",
     "search": "Search, search and search.",
-    "code": "Call getUserName on an HTTPServer, or on ResNet50.",
+    "code": "Call getUserName on an HTTPServer, or on ResNet50, parseJSONToXML or getURLById.",
     "user": "One user of the program, among many other things that it has.",
     "cited": "As John Smith¹ showed.",
 }
@@ -67,6 +67,7 @@ def matches(collection, query, **options):
         ("A* search", "star search"),
         ("*mentation -*lain", "3d"),
         ("dr*er", "whom"),
+        ("json AND url", "code"),
         ("user", "user code"),
         ('"user"', "user"),
         ("call -user", "code"),
@@ -92,6 +93,13 @@ def test_a_title_of_stop_words_comes_first(build):
     records = [{"id": 0, "text": "The Who, The Who, The Who"}]
     records += [{"id": 1, "title": "The Who", "text": "A rock band with a long history. " * 9}]
     assert matches(build(records), "The Who") == ["1", "0"]
+
+
+def test_a_compound_with_a_wildcard_comes_first(build):
+    assert matches(build(texts=["shot, shot, few", "a long few-shot text"]), "few-sho*") == [
+        "1",
+        "0",
+    ]
 
 
 def test_an_odd_capital_does_not_make_a_word_an_identifier(build):

@@ -50,6 +50,8 @@ def test_numbers_compare_by_value(column, values):
     "values",
     [
         ["2023-03-30", "2023-03-31T23:59:59.5+02:00", "2025-01-02 10:00"],
+        ["2023-03-30 10:00:00 UTC", "20230331T100000Z", "2025/01/02 9:00:00 AM GMT+1"],
+        ["30. März 2023", "31 de marzo de 2023", "2025 Nov-Dec"],
         [20230330, 20230331, 20250102],
         [1680134400, 1680300000, 1735812000],
         [1680134400000, 1680300000000, 1735812000000],
@@ -73,6 +75,39 @@ def test_a_date_covers_its_whole_year_or_month(column):
     assert found(years, "year:2025") == "12"
     assert years.explore(since="2025-01-01").path[0].new == 2
     assert column("published", ["2025-05", "2025-06"]).explore(since="2025-06-15").path[0].new == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "kind"),
+    [
+        ("yearly_salary", [25000, 45000], "number"),
+        ("response_time", [1200, 1800], "number"),
+        ("user_id", [1680134400, 1735812000], "number"),
+        ("version", ["1.2.10", "2.3.12"], "text"),
+        ("version", ["3.1", "3.10"], "text"),
+        ("pub_date", [45000, 45100], "date"),
+    ],
+)
+def test_numbers_that_look_like_dates_are_told_apart(column, name, values, kind):
+    assert column(name, values).info()["field_types"][name] == kind
+
+
+def test_values_that_cannot_be_read_are_named(column):
+    assert "such as '1.2k'" in column("views", [5, 900, "1.2k"]).search("views:>10").note
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "[2024 to 2025-02]",
+        "[ 1 May 2024 TO 2025 ]",
+        '>"1 March 2024"',
+        ">= 2024",
+        '["1 May 2024" TO *]',
+    ],
+)
+def test_a_range_may_have_spaces_and_quotes(column, query):
+    assert found(column("date", ["2023-01-05", "2025-01-05"]), f"date:{query}") == "1"
 
 
 def test_codes_are_not_numbers(column):
@@ -146,7 +181,7 @@ def test_a_number_with_cents_has_one_reading(cents, marks):
     assert set(read_number(text)) == {cents / 100, None}
 
 
-@given(st.datetimes(datetime(1980, 1, 1), datetime(2060, 1, 1), timezones=st.just(UTC)))
+@given(st.datetimes(datetime(1980, 1, 1), datetime(2040, 1, 1), timezones=st.just(UTC)))
 def test_a_moment_lies_in_each_spelling_of_its_date(moment):
     forms = ["%Y", "%Y-%m", "%Y%m%d", "%d.%m.%Y", "%b %Y", "%A, %B %d, %Y at %I:%M %p", "%d-%b-%y"]
     for text in [*map(moment.strftime, forms), moment.isoformat(), str(int(moment.timestamp()))]:

@@ -12,7 +12,7 @@ from dendrosearch.indexer.fields import ADDED, ID, PATH, SOURCE, TEXT_FIELDS, fi
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.query.filters import passing
 from dendrosearch.retrieval.query.interpreting import Query
-from dendrosearch.retrieval.query.syntax import Between, Filter, with_plain_quotes
+from dendrosearch.retrieval.query.syntax import Between, Filter, with_plain_signs
 
 _MOST_FILTERS, _MOST_FIELDS = 10, 30  # that are looked into
 
@@ -29,6 +29,9 @@ _HABITS = [
     (r"(?<!\S)(\w+) (?:NEAR/?|ADJ|W/)([1-9]\d?) (\w+)", r'"\1 \3"~\2', "Nearness is a phrase's ~."),
     (r"^\s*(?:AND|OR)\s+|\s(?:AND|OR|NOT)\s*$", "", "An operator needs a word on each side."),
     (r'(?<!\S)"(\w[^"]*)$', r'"\1"', "A quote is not closed, so it makes no phrase."),
+    (r"(?<=:)\[([\d.-]+), ?([\d.-]+)\]", r"[\1 TO \2]", "A range has TO between its bounds."),
+    (r'(?<=")~0(?!\d)', "", "A phrase's ~ counts from 1, which is the usual."),
+    (r"(?<!\S)[A-Za]\*(?!\S)", None, "A letter with a star was searched as that letter alone."),
     (r"(?<=\w\s)-\d+(?!\S)", None, "A - before a number is its sign; NOT excludes a number."),
 ]  # fmt: skip
 _ANY_SIGN = re.compile(r"[^\w\s,.-]|\s-|[A-Z]{2}")  # which spares most queries the rest
@@ -36,7 +39,7 @@ _SMALL_OPERATOR = r"(?<=[\s)])(?:and|or|not)(?=[\s(])"
 _QUOTED = r'"[^"]*"'
 _NAME = r"(?<![^\s(-])(?P<name>[^\W\d]\w{0,39})"
 _NAMED_VALUE = re.compile(
-    rf"{_QUOTED}|{_NAME}(?P<sign>:\s+|\s?(?:[<>]=?|=)\s?|:[<>]=?\s+|:)"
+    rf"{_QUOTED}|{_NAME}(?P<sign>:\s+|\s?(?:[<>]=?|=)\s?|:)"
     rf"(?P<value>{_QUOTED}|[^\s/:()\"][^\s()]*)(?P<rest>(?:\s+[\w.,-]+(?![^\s)])){{0,3}})"
 )
 
@@ -50,12 +53,15 @@ def advise(index: Index, query: Query) -> Advice:
     text, has_operators = query.text, query.matches is not None
     if query.is_title or not (has_operators or _ANY_SIGN.search(text)):
         return Advice([], text)
-    notes, better = [], with_plain_quotes(text)
+    notes, better = [], with_plain_signs(text)
     for pattern, replacement, note in _HABITS:
         if found := _outside_quotes(pattern, better):
             notes.append(note)
             for each in reversed(found) if replacement is not None else ():
                 better = _replaced(better, each.span(), each.expand(replacement or ""))
+    quoted = (each for each in re.finditer(_QUOTED, better) if "*" in each[0])
+    if any(not better.endswith(":", 0, each.start()) for each in quoted):
+        notes.append("A * inside quotes is no wildcard, and is not searched.")
     if has_operators:
         for each in (found := _outside_quotes(_SMALL_OPERATOR, better)):
             better = _replaced(better, each.span(), each[0].upper())
@@ -64,7 +70,7 @@ def advise(index: Index, query: Query) -> Advice:
         if (named := _NAMED_VALUE.match(better, start)) and (mended := _mend(index, named)):
             notes.append(mended[0])
             better = _replaced(better, named.span(), mended[1])
-    return Advice(notes, text if better == with_plain_quotes(text) else better)
+    return Advice(notes, text if better == with_plain_signs(text) else better)
 
 
 def _outside_quotes(pattern: str, text: str) -> list[re.Match[str]]:

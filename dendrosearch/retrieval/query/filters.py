@@ -78,7 +78,7 @@ def _between(field: Field, clause: Between) -> Passing:
             ways = field.conventions(scale)
             passes = [_within(way, low, high, clause) for way in ways]
             if np.array_equal(passes[0], passes[-1]):
-                return Passing(field.mask(passes[0]))
+                return Passing(field.mask(passes[0]), _unread(field, ways[0]))
             unclear = field.holders.values[int(np.argmax(passes[0] != passes[-1]))]
             return Passing(field.mask(passes[0]), _doubt(field, ways, [unclear, *bounds]))
     if field.type in _EXAMPLES:
@@ -97,6 +97,14 @@ def _within(way: Convention, low: str | None, high: str | None, clause: Between)
     if span := high and way.span(high):
         passes &= way.starts < span[0 if clause.excludes_high else 1]
     return passes
+
+
+def _unread(field: Field, way: Convention) -> str | None:
+    """Values without a digit, such as "unknown", are plainly in no range and need no note."""
+    values = (field.holders.values[at] for at in np.flatnonzero(np.isnan(way.starts)))
+    if example := next((value for value in values if any(map(str.isdigit, value))), None):
+        return f"In {field.name}, what is no {way.scale}, such as {example!r:.40}, was left out."
+    return None
 
 
 def _doubt(field: Field, ways: list[Convention], texts: list[str]) -> str:

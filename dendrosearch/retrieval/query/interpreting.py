@@ -84,6 +84,7 @@ def interpret(index: Index, text: str) -> Query:
     spread = [word for phrase in matcher.phrases if phrase.slop > 1 for word in phrase.words]
     is_all = len(matcher.phrases) == 1 and not (matcher.words or matcher.expanded or spread)
     phrases = [Wanted(phrase, float(is_all)) for phrase in matcher.phrases]
+    phrases += [Wanted(phrase, 1) for phrase in matcher.joined]
     if is_unspaced and not is_all:  # the runs of ideographs are its compounds
         phrases += _compounds(index, words, [])
     elif not is_all:

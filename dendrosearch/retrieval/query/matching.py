@@ -32,6 +32,7 @@ class Matcher:
         self._expansions = 0
         self.words: list[Word] = []  # those that are wanted, and are in none of the phrases
         self.phrases: list[Phrase] = []  # those that are wanted
+        self.joined: list[Phrase] = []  # compounds that end in a wildcard, which rank first
         self.expanded: list[Weighted] = []
         self.spelt: list[list[Array]] = []  # for each of those, the words that fit in each part
         self.notes: list[str] = []
@@ -114,6 +115,9 @@ class Matcher:
             rows_with_any(part.segment, own, clause.field) for part, own in parts
         )
         rest = self._in_a_row(Phrase(self._index, others, clause.field), is_wanted)
+        if others and is_wanted and 0 < len(terms) <= MAX_PAIRS:
+            last = others[-1]._replace(text=pattern, stem=pattern, terms=tuple(terms.tolist()))
+            self.joined.append(Phrase(self._index, [*others, last], clause.field))
         return _combined(np.logical_and, [mask, rest])
 
 

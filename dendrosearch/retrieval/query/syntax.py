@@ -16,7 +16,8 @@ _CLAUSE_START = r"(?<![^\s(])"
 _NUMBER = r"\d[\d.,]*+(?:e[+-]?\d++)?+(?![^\W\d])"  # -40 and -1e5 are numbers, and -3D is not
 _MINUS = rf'{_CLAUSE_START}-(?=[\w"(*])(?!{_NUMBER})'
 # A lone capital with a star is a name, such as A*. So is `a*`, which would find half of all words.
-_WILDCARD = re.compile(r"(?![A-Za]\*$)(?=.*\w).*\*[\w*]*+")
+_STARRED_NAME = re.compile(r"[A-Za]\*")
+_WILDCARD = re.compile(r"\*[\w*]*+$")
 _FUZZY = re.compile(r"(.*\w)~([12]?)")
 _COMPARISON = re.compile(r"([<>])(=?)(.+)")
 _QUOTES = str.maketrans("“”„«»", '"""""')  # as phones and word processors type them
@@ -82,13 +83,13 @@ class NotSyntax(Exception):
     """The query has operators, but they do not fit together."""
 
 
-def with_plain_quotes(text: str) -> str:
-    return text.translate(_QUOTES)
+def with_plain_signs(text: str) -> str:
+    return re.sub(rf"{_CLAUSE_START}[–−](?=[^\W\d])", "-", text.translate(_QUOTES))
 
 
 def parse(text: str, fields: Collection[str]) -> Clause | None:
     """The query's clauses, or None if it is plain words."""
-    text = with_plain_quotes(text)
+    text = with_plain_signs(text)
     field, operator = _patterns(frozenset(fields))
     operators = operator.findall(text)
     if not operators:
@@ -102,8 +103,17 @@ def parse(text: str, fields: Collection[str]) -> Clause | None:
             raise InputError(f"A query can nest brackets at most {MAX_NESTING} deep.")
     # Whoosh loses its way among negations in a row, so cancel them in pairs first.
     text = re.sub(rf"{_CLAUSE_START}(?:NOT\s+NOT\s+|NOT\s+{_MINUS}|-NOT\s+)", "", text)
+    text = re.sub(
+        rf'{field}(?P<sign>[<>]=?)(?=[\s"])\s*(?P<bound>"[^"]*"|[^\s()]+)', _as_range, text
+    )
     clause = _convert(_parser(field).process(text))
     return None if is_loose(clause) else clause
+
+
+def _as_range(comparison: re.Match[str]) -> str:
+    """Whoosh would end a comparison at a space or a quote, but not a range."""
+    forms = {">": "{{{} TO *]", ">=": "[{} TO *]", "<": "[* TO {}}}", "<=": "[* TO {}]"}
+    return f"{comparison['text']}:{forms[comparison['sign']].format(comparison['bound'])}"
 
 
 @lru_cache(maxsize=16)
@@ -118,9 +128,8 @@ def _patterns(fields: frozenset[str]) -> tuple[str, re.Pattern[str]]:
 def _parser(field_pattern: str) -> Any:
     from whoosh import qparser
 
-    bounds = (
-        r"(?<=:)(?P<open>[\[{])(?P<start>[^\s\]}]+ )? ?TO(?P<end> [^\s\]}]+)? ?(?P<close>[\]}])"
-    )
+    start, end = r"(?P<start>[^\]}]{1,200}? )?", r"(?P<end> [^\]}]{1,200})?"
+    bounds = rf"(?<=:)(?P<open>[\[{{]){start} ?(?:TO|to){end} ?(?P<close>[\]}}])"
     plugins = [
         qparser.PhrasePlugin(r'"(?P<text>[^"]*)"(~(?P<slop>[1-9][0-9]{0,3}))?'),
         qparser.FieldsPlugin(field_pattern, remove_unknown=False),
@@ -152,7 +161,7 @@ def _convert(node: Any) -> Clause:
     field = (getattr(node, "fieldname", None) or "").casefold() or None
     is_stored = field is not None and field not in TEXT_FIELDS
     if isinstance(node, qparser.RangeNode) and field and is_stored:
-        low, high = (None if end in (None, "*") else end for end in (node.start, node.end))
+        low, high = ((end or "").strip(' "*') or None for end in (node.start, node.end))
         return Between(field, low, high, node.startexcl, node.endexcl)
     if not node.has_text:
         raise NotSyntax
@@ -161,7 +170,8 @@ def _convert(node: Any) -> Clause:
         return Filter(field, node.text) if is_quoted else _comparison_or_filter(field, node.text)
     if is_quoted:
         return Words(node.text, field, node.slop)
-    if _WILDCARD.fullmatch(node.text):
+    last = node.text[max(0, node.text.rfind("*")) :]
+    if _WILDCARD.match(last) and node.text.strip("*") and not _STARRED_NAME.fullmatch(node.text):
         return Expansion(node.text, field, None)
     if fuzzy := _FUZZY.fullmatch(node.text):
         return Expansion(fuzzy[1], field, int(fuzzy[2] or 1))

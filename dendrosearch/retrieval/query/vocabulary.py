@@ -119,7 +119,13 @@ def _far_commoner(index: Index, word: str) -> str | None:
         int(own[slice(*part.segment.lexicon.words.spans_of(Strings.of([word]))[:, 0])].sum())
         for part, own in zip(index.parts, index.word_counts)
     )
-    return words[best] if uses <= 2 * RARE and counts[best] > lead * max(uses, 1) else None
+    # Another letter often makes another word: fission, mission. A lost or swapped one seldom does.
+    is_other_letter = len(word) == len(words[best]) and sum(map(str.__ne__, word, words[best])) == 1
+    return (
+        words[best]
+        if uses <= (2 if is_other_letter else 2 * RARE) and counts[best] > lead * max(uses, 1)
+        else None
+    )
 
 
 def _nearest(index: Index, word: Word) -> str | None:

@@ -12,7 +12,7 @@ from dendrosearch.indexer.languages import COMPOUNDING
 from dendrosearch.retrieval.query.terms import Terms
 from dendrosearch.retrieval.query.words import Word
 
-_SHORTEST_PART = 4  # of a compound; shorter words lie in others by accident
+_SHORTEST_PART, _SHORTEST_STEM = 4, 3  # shorter words lie in others by accident
 _LONGEST_LINK = 4  # the letters that a word has past its stem: Kris-en-stab
 _MOST_WORDS = 30
 
@@ -42,7 +42,12 @@ def _find(index: Index, words: list[Word]) -> Iterator[tuple[Word, Array]]:
     table, is_compounding = index.catalog.identifiers, index.analyzer.stemmer in COMPOUNDING
     for at, (word, part) in enumerate(zip(distinct, table.parts.find(w.stem for w in distinct))):
         terms = table.holding(part) if part >= 0 else table.wholes.columns[:0]
-        if is_compounding and at < _MOST_WORDS and len(word.stem) >= _SHORTEST_PART:
+        if (
+            is_compounding
+            and at < _MOST_WORDS
+            and len(word.text) >= _SHORTEST_PART
+            and len(word.stem) >= _SHORTEST_STEM
+        ):
             terms = np.union1d(terms, _compounds(index, word.stem))
         if len(terms):
             yield word, terms
@@ -78,6 +83,7 @@ def _splits(text: str, stem: str) -> Iterator[tuple[str, str, str]]:
     start = text.rfind(stem) if text.endswith(stem) else text.find(stem)
     end = start + len(stem)
     for cut in range(end, min(end + _LONGEST_LINK, len(text)) + 1):
-        sizes = [size for size in (start, len(text) - cut) if size]
-        if sizes and min(sizes) >= _SHORTEST_PART:
+        # Only the last part has lost its ending to the stemmer.
+        *whole, last = [size for size in (start, cut - start, len(text) - cut) if size]
+        if min(whole, default=0) >= _SHORTEST_PART and last >= _SHORTEST_STEM:
             yield text[:start], text[start:cut], text[cut:]

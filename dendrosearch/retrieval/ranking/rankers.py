@@ -21,7 +21,7 @@ from dendrosearch.retrieval.options import (
     SearchOptions,
 )
 from dendrosearch.retrieval.query.interpreting import Query
-from dendrosearch.retrieval.query.terms import Terms
+from dendrosearch.retrieval.query.terms import UNKNOWN, Terms
 from dendrosearch.retrieval.query.titles import titled, with_title
 from dendrosearch.retrieval.ranking.as_written import (
     Holders,
@@ -30,7 +30,7 @@ from dendrosearch.retrieval.ranking.as_written import (
     put_first,
 )
 from dendrosearch.retrieval.ranking.links import hubs_and_authorities, with_pagerank
-from dendrosearch.retrieval.ranking.meaning import by_meaning, with_meaning
+from dendrosearch.retrieval.ranking.meaning import ONE_USE, by_meaning, with_meaning
 from dendrosearch.retrieval.ranking.neighborhoods import (
     Neighborhoods,
     lift_clusters,
@@ -80,7 +80,7 @@ class Ranker:
         # The plain rankers stay plain, unless the query's own terms find nothing.
         is_thorough = name in CLUSTER_RANKERS or not own.any()
         if is_thorough and len((wholes := query.wholes.terms).numbers):
-            own += _inside(self.index, wholes)
+            own += _inside(self.index, wholes) * _lacking(self.index, terms, own)
         if query.files is not None and name in CLUSTER_RANKERS:
             _lift_files(own, query.files)
         limits = [mask for mask in (query.matches, scope) if mask is not None]
@@ -159,6 +159,14 @@ def _inside(index: Index, wholes: Terms) -> Array:
     most = (wholes.weights * index.bm25_idf[wholes.numbers]).max()
     scores: Array = INSIDE * np.minimum(bm25(index, wholes, BM25()), most)
     return scores
+
+
+def _lacking(index: Index, terms: Terms, own: Array) -> Array:
+    """From 1 for a document with none of the words, to 0 for one that scores as if it had each."""
+    rarest = np.log1p(2 * len(index)) * np.count_nonzero(terms.sequence == UNKNOWN)
+    full = ONE_USE * (terms.weights @ index.bm25_idf[terms.numbers] + rarest)
+    lacking: Array = np.maximum(1 - own / np.float32(full or 1), 0)
+    return lacking
 
 
 def _lift_files(own: Array, is_named: Array) -> None:
