@@ -17,6 +17,7 @@ NAMES = (
     "search_quality",
     "search_speed",
     "release",
+    "faults",
     "evaluation",
     "web",
     "changes",

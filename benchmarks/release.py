@@ -9,13 +9,14 @@ import tarfile
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks import datasets
-from benchmarks.measuring import Figure, duration
+from benchmarks.measuring import Figure, duration, seconds
 from benchmarks.search_speed import make_queries
 
 RELEASE = "c1a3853"
@@ -53,17 +54,20 @@ class Version:
     def command(self, *arguments: object) -> str:
         return self.run("-m", "dendrosearch", "-q", *arguments)
 
+    def seconds(self, *arguments: object) -> float:
+        return seconds(lambda: self.command(*arguments), 1)
+
     @contextmanager
     def searcher(self, folder: str):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         command = [sys.executable, "-c", _SEARCHER, folder]
         with subprocess.Popen(command, **pipes, **self._options) as process:
 
-            def seconds(query: str) -> float:
+            def timer(query: str) -> float:
                 print(json.dumps(query), file=process.stdin, flush=True)
                 return float(process.stdout.readline())
 
-            yield seconds
+            yield timer
 
 
 @contextmanager
@@ -115,3 +119,9 @@ def figures() -> Iterator[Figure]:
         timers = [stack.enter_context(each.searcher("arxiv")) for each in both]
         for kind, queries in kinds_of_query(datasets.arxiv()).items():
             yield slowdown(f"a whole search's time, {kind}", timers, queries, 9, 1.1)
+        for each in both:
+            each.command("index", datasets.WIKIPEDIA, "-o", "wikipedia")
+        for name, at_most in (("arxiv", 1.15), ("wikipedia", 1.3)):
+            timers = [partial(each.seconds, "search", name) for each in both]
+            queries = ["image segmentation", "history of the river"]
+            yield slowdown(f"the `search` command's time, {name}", timers, queries, 12, at_most)

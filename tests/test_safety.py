@@ -13,6 +13,7 @@ from itertools import count
 from pathlib import Path
 
 import pytest
+from whoosh import index as whoosh
 
 from benchmarks.serving import get, served
 from dendrosearch import Collection, DendrosearchError
@@ -48,7 +49,9 @@ WRITES = {
 def state(folder):
     collection = Collection.open(folder)
     trees = {name: collection.linkage(name)[1].tolist() for name in collection.info()["trees"]}
-    return trees, collection.search("winter price").to_dict()
+    with whoosh.open_dir(str(folder / "whoosh")).searcher() as searcher:
+        ids = sorted(fields["id"] for fields in searcher.all_stored_fields())
+    return trees, collection.search("winter price").to_dict(), ids
 
 
 def fails_at(step, failure, write, folder):
@@ -99,6 +102,21 @@ def test_a_failure_at_any_step_leaves_the_old_collection_or_the_new(
         Collection.open(folder).remove([])
         assert not strays_in(folder)
     assert set(outcomes) == {0, 1}
+
+
+def test_a_kill_during_the_upgrade_of_format_1_loses_nothing(tmp_path):
+    folder, outcomes = tmp_path / "c", []
+    Collection.open(shutil.copytree(FIXTURE, folder)).remove("river-1")
+    states = [state(FIXTURE), state(folder)]
+    for step in count():
+        shutil.rmtree(folder)
+        shutil.copytree(FIXTURE, folder)
+        if not fails_at(
+            step, FAILURES["kill"], lambda: Collection.open(folder).remove("river-1"), folder
+        ):
+            break
+        outcomes.append((states.index(state(folder)), Collection.verify(folder).has_checksums))
+    assert set(outcomes) == {(0, False), (1, True)}
 
 
 def test_each_kind_of_failure_has_its_exit_code(cli, build, tmp_path):

@@ -7,10 +7,12 @@ from sklearn.metrics import adjusted_rand_score
 
 from dendrosearch import Collection
 from dendrosearch.base.errors import InputError, ModelError
-from dendrosearch.indexer.semantic import encoder
+from dendrosearch.indexer.semantic import hub
+from dendrosearch.indexer.semantic import model as models
 from dendrosearch.indexer.semantic.model import MODEL_VARIABLE, USUAL_MODEL
 from dendrosearch.web import create_app
 from tests.corpus import make_records, topic_of
+from tests.test_models import write_model
 
 TEXTS = {
     "car": "The automobile's engine would not start.",
@@ -39,7 +41,7 @@ def with_vectors(records, seed=0):
 @pytest.fixture(scope="module")
 def model(lacking):
     try:
-        return encoder.load_encoder(USUAL_MODEL)
+        return models.Semantics.chosen(True, None, None).encoder()
     except ModelError as error:
         lacking(str(error))
 
@@ -47,7 +49,8 @@ def model(lacking):
 @pytest.fixture
 def model_folder(model, tmp_path):
     (tmp_path / "model").mkdir()
-    for path in encoder._on_hub(USUAL_MODEL):
+    files = hub.find_model(USUAL_MODEL, None, may_download=False)
+    for path in (files.tokenizer, files.network):
         shutil.copy(path, tmp_path / "model")
     return tmp_path / "model"
 
@@ -55,7 +58,7 @@ def model_folder(model, tmp_path):
 @pytest.fixture
 def no_extra(monkeypatch):
     def remove():
-        encoder._load.cache_clear()
+        models._encoders.clear()
         monkeypatch.setitem(sys.modules, "onnxruntime", None)
 
     return remove
@@ -95,20 +98,18 @@ def test_add_uses_the_recorded_model(model_folder, cli, jsonl, tmp_path, monkeyp
     page = create_app(folder).test_client().get("/?q=growling+hound").text
     assert "puppy" in page and "lexical" in page
 
-    encoder._load.cache_clear()
+    models._encoders.clear()
     moved = model_folder.rename(tmp_path / "moved")
     assert "There is no model in" in cli("search", folder, "hound").stderr
     monkeypatch.setenv(MODEL_VARIABLE, str(moved))
     assert "puppy" in cli("search", folder, "growling hound").stdout
 
 
-def test_another_model_is_refused(model, build, tmp_path):
-    build(RECORDS, semantic=True)
-    manifest = tmp_path / "built-0" / "manifest.json"
-    head, _, probe = manifest.read_text().partition('"probe"')
-    manifest.write_text(f'{head}"probe"{probe.replace(" -0.", " 0.")}')
+def test_another_model_is_refused(model, build, tmp_path, monkeypatch):
+    collection = build(RECORDS, semantic=True)
+    monkeypatch.setenv(MODEL_VARIABLE, str(write_model(tmp_path / "other")))
     with pytest.raises(ModelError, match="not the model that this collection was built with"):
-        Collection.open(tmp_path / "built-0").rank("cake")
+        collection.rank("cake")
 
 
 def test_without_the_extra_only_new_embeddings_fail(model, build, no_extra):

@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
+from dendrosearch.base.kernel_cache import KernelCache
 from dendrosearch.base.progress import log
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -15,8 +16,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def kernel(function: Function) -> Function:
     """Compile `function` on first use and keep the machine code on disk."""
     # No kernel is passed as a value, so the wrapper for that would only be more to compile.
-    jit = numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
-    return cast(Function, jit(function))
+    jit = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    compiled = jit(function)
+    compiled._cache = KernelCache(function)
+    return cast(Function, compiled)
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

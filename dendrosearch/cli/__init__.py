@@ -27,9 +27,18 @@ class _Commands(click.Group):
         except DendrosearchError as error:
             click.echo(f"Error: {printable(str(error))}", err=True)
             context.exit(next(code for kind, code in EXIT_CODES if isinstance(error, kind)))
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, Exception) as error:
+            if not _is_interruption(error):
+                raise
             click.echo("\nInterrupted.", err=True)
             context.exit(INTERRUPTED)
+
+
+def _is_interruption(error: BaseException | None) -> bool:
+    """A Ctrl-C that comes as a kernel returns is the cause of some other error."""
+    while error and not isinstance(error, KeyboardInterrupt):
+        error = error.__cause__ or error.__context__
+    return error is not None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -62,6 +71,7 @@ for _command in (
     evaluate.groupings,
     evaluate.reproduce,
     inspect.info,
+    inspect.verify,
     inspect.overview,
     inspect.export,
     inspect.plot,
@@ -76,4 +86,4 @@ def main() -> None:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    commands(prog_name="dendrosearch")
+    commands(prog_name="dendrosearch", windows_expand_args=False)  # or it would spoil --exclude

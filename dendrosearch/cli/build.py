@@ -1,5 +1,7 @@
 """The commands that write documents to a collection."""
 
+import glob
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +16,17 @@ if TYPE_CHECKING:
     from dendrosearch.collection.changing import Changes
 
 
-_sources = click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+def _expanded(context: click.Context, argument: click.Parameter, paths: list[str]) -> list[str]:
+    """Windows' shells leave wildcards to the program."""
+    if os.name != "nt":
+        return paths
+    return [each for path in paths for each in sorted(glob.glob(path)) or [path]]  # noqa: PTH207
+
+
+_sources = click.argument(
+    "sources", metavar="SOURCE...", nargs=-1, required=True, callback=_expanded
+)
+_force = click.option("--force", is_flag=True, help="Go ahead even if documents would be lost.")
 _reading = shared.together(
     click.option("--id-field", metavar="NAME", help="The column that holds the id."),
     click.option("--title-field", metavar="NAME", help="The column that holds the title."),
@@ -42,6 +54,7 @@ _reading = shared.together(
     help="The collection's folder.",
 )
 @click.option("--replace", is_flag=True, help="Replace the collection that is there.")
+@_force
 @click.option("--cluster/--no-cluster", default=True, help="Build the default tree too.")
 @click.option(
     "--preset",
@@ -87,6 +100,7 @@ def index(sources: tuple[str, ...], output: Path, as_json: bool, **options: Any)
 @_sources
 @click.option("--prefix", metavar="NAME", help="Put this and a slash before each id.")
 @click.option("--follow/--once", default=True, help="Whether sync is to follow these sources too.")
+@_force
 @_reading
 @shared.as_json
 def add(folder: Path, sources: tuple[str, ...], as_json: bool, **options: Any) -> None:
@@ -117,7 +131,7 @@ def remove(folder: Path, ids: tuple[str, ...], as_json: bool) -> None:
 @click.option(
     "--max-lost", type=float, metavar="S", help="Refuse to lose a larger share; by default 0.5."
 )
-@click.option("--force", is_flag=True, help="Remove whatever the sources no longer give.")
+@_force
 @click.option("--skip-bad", is_flag=True, help="Count unreadable records instead of stopping.")
 @shared.as_json
 def sync(folder: Path, dry_run: bool, as_json: bool, **options: Any) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+import dendrosearch
 from dendrosearch.base.errors import InputError, check_choice, counted
 from dendrosearch.cli import shared
 from dendrosearch.cli.answers import print_document
@@ -52,6 +53,33 @@ def info(folder: Path, as_json: bool) -> None:
         )
     for name, value in rows if facts["trees"] else [*rows, ("Trees", "none")]:
         click.echo(f"{name:<11}{printable(value)}")
+
+
+@click.command()
+@shared.folder
+@click.option(
+    "--repair", is_flag=True, help="Write the Whoosh index again if it is lost or damaged."
+)
+@shared.as_json
+def verify(folder: Path, repair: bool, as_json: bool) -> None:
+    """Check every file against its checksum, and exit with 3 if any is damaged.
+
+    \b
+    dendrosearch verify my-docs
+    """
+    shared.start_numba()
+    verified = dendrosearch.Collection.verify(folder, repair=repair)
+    if as_json:
+        print_json(vars(verified))
+        return
+    if verified.rewritten:
+        click.echo("Wrote the Whoosh index again.")
+    files = f"{counted(verified.files, 'file')} of {verified.bytes / 1e6:,.1f} MB"
+    click.echo(
+        f"All {files} match their checksums."
+        if verified.has_checksums
+        else f"All {files} have their sizes. Format 1 has no checksums; the next change adds them."
+    )
 
 
 def _settings(settings: dict[str, object]) -> str:

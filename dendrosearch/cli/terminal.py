@@ -13,6 +13,7 @@ import click
 from dendrosearch.base.progress import Advance, log, reporting_to
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_STEERING = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")  # all those but tabs and line ends
 _SECONDS_BETWEEN_LINES = 5
 
 
@@ -26,7 +27,11 @@ def print_json(value: object) -> None:
 
 
 def print_file(text: str) -> None:
-    """Output that is meant to be saved is UTF-8, whatever the terminal's encoding."""
+    """Output that is meant to be saved is UTF-8, whatever the terminal's encoding.
+
+    It may be shown as well, so a code that would steer a terminal is spelt out.
+    """
+    text = _STEERING.sub(lambda code: f"\\x{ord(code[0]):02x}", text)
     click.echo(text.encode(errors="replace"), nl=False)
 
 

@@ -3,19 +3,21 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from dendrosearch.base.errors import InputError, check_choice, check_name
 from dendrosearch.clustering.options import Method
+from dendrosearch.collection.contents import Contents
 from dendrosearch.collection.measuring import Measurable
 from dendrosearch.collection.presets import PRESETS
 from dendrosearch.collection.snapshot import DEFAULT_TREE, Snapshot, stamp_of
 from dendrosearch.data.documents import Sources
 from dendrosearch.indexer.semantic.model import Semantics
+from dendrosearch.store.transaction import local_folder
 
 if TYPE_CHECKING:
     from dendrosearch.collection.changing import Change, Changes
+    from dendrosearch.collection.verifying import Verified
     from dendrosearch.data.clusterings import Given
     from dendrosearch.store.transaction import Transaction
 
@@ -34,7 +36,7 @@ class Collection(Measurable):
     def open(cls, path: str | os.PathLike[str], *, stop_labels: Iterable[str] = ()) -> Self:
         """No label will hold one of `stop_labels`, or a line of the folder's stop-labels.txt."""
         phrases = [stop_labels] if isinstance(stop_labels, str) else stop_labels
-        return cls(Snapshot(Path(path).expanduser().absolute(), phrases))
+        return cls(Snapshot(local_folder(path).absolute(), phrases))
 
     @classmethod
     def build(
@@ -43,6 +45,7 @@ class Collection(Measurable):
         path: str | os.PathLike[str],
         *,
         replace: bool = False,
+        force: bool = False,
         cluster: bool = True,
         preset: str = "default",
         language: str | None = None,
@@ -61,7 +64,8 @@ class Collection(Measurable):
         """Index paths, an iterable of dicts or a DataFrame into the folder `path`.
 
         The folder must be new or empty, or hold a collection if `replace` is set. If anything
-        fails, it is left as it was. `options` are those of `ReadOptions`, such as `text_field`.
+        fails, it is left as it was. Unless forced, it refuses to lose much of what is there.
+        `options` are those of `ReadOptions`, such as `text_field`.
 
         With `semantic`, documents get embeddings too: from a sentence `model`, which is a folder or
         a name on Hugging Face, or their own in a `vector_field`. Either implies `semantic`.
@@ -74,29 +78,37 @@ class Collection(Measurable):
         from dendrosearch.distributed.session import on_spark
         from dendrosearch.store.transaction import creating
 
+        folder = local_folder(path)
         check_choice("preset", preset, PRESETS)
         chosen = PRESETS[preset].adjusted(language, stem, stop_words, min_share, max_share, exact)
         semantics = Semantics.chosen(semantic, model, vector_field)
         if is_spark_frame(sources) and spark is None:
             spark = sources.sparkSession  # type: ignore[union-attr]
         with (
-            creating(Path(path).expanduser(), replace=replace) as locked,
+            creating(folder, replace=replace) as locked,
             on_spark(locked, spark, driver_budget) as transaction,
         ):
-            changes = build(transaction, sources, chosen, semantics, cluster, options)
+            changes = build(transaction, sources, chosen, semantics, cluster, force, options)
             built = cls.open(path)
         built.build_counts = changes
         return built
 
     def add(
-        self, sources: Sources, *, prefix: str | None = None, follow: bool = True, **options: Any
+        self,
+        sources: Sources,
+        *,
+        prefix: str | None = None,
+        follow: bool = True,
+        force: bool = False,
+        **options: Any,
     ) -> "Changes":
         """Insert documents, or update those that have their ids, and place them in every tree.
 
         `sync` will `follow` the paths too. A `prefix` and a slash go before each id.
-        Afterwards this instance sees the folder as it then is.
+        Unless forced, it refuses to overwrite another source's documents. Afterwards this instance
+        sees the folder as it then is.
         """
-        return self._change(lambda change: change.add(sources, prefix, follow, options))
+        return self._change(lambda change: change.add(sources, prefix, follow, force, options))
 
     def remove(self, ids: str | Iterable[str]) -> "Changes":
         """Delete documents. If any id is unknown, none is deleted."""
@@ -155,18 +167,19 @@ class Collection(Measurable):
         the way it was. `spark` and `driver_budget` are as for `build`. Afterwards this instance
         sees the folder as it then is.
         """
-        contents = self._snapshot.contents
-        stored = contents.trees.get(DEFAULT_TREE if name is None else str(name))
-        if options or not stored:
-            method = PRESETS[contents.preset].method(
-                has_embeddings=bool(contents.semantics), **options
-            )
-        elif stored.settings["method"] == "imported":
-            raise InputError(
-                "That tree was imported; import it again, or give a --method to replace it."
-            )
-        else:
-            method = Method.from_settings(stored.settings)
+
+        def method(contents: Contents) -> Method:
+            stored = contents.trees.get(DEFAULT_TREE if name is None else str(name))
+            if options or not stored:
+                return PRESETS[contents.preset].method(
+                    has_embeddings=bool(contents.semantics), **options
+                )
+            if stored.settings["method"] == "imported":
+                raise InputError(
+                    "That tree was imported; import it again, or give a --method to replace it."
+                )
+            return Method.from_settings(stored.settings)
+
         return self._store_tree(name, method, spark, driver_budget)
 
     def import_tree(self, clustering: Any, name: str | None = None) -> str:
@@ -177,24 +190,44 @@ class Collection(Measurable):
         """
         from dendrosearch.data.clusterings import read_clustering
 
-        return self._store_tree(name, read_clustering(clustering))
+        given = read_clustering(clustering)
+        return self._store_tree(name, lambda _: given)
 
     def _store_tree(
         self,
         name: str | None,
-        origin: "Method | Given",
+        origin: "Callable[[Contents], Method | Given]",
         spark: Any = None,
         budget: float | None = None,
     ) -> str:
+        """`origin` is asked under the lock, since another process may have changed the tree."""
         from dendrosearch.collection.trees import write_tree
         from dendrosearch.distributed.session import on_spark
 
         name = DEFAULT_TREE if name is None else name
         check_name("tree", name)
-        with self._writing() as (latest, locked), on_spark(locked, spark, budget) as transaction:
-            contents = write_tree(transaction, latest.contents, latest.index, name, origin)
-            transaction.publish(contents.to_json(), contents.files())
+        with self._writing() as (latest, locked):
+            chosen = origin(latest.contents)
+            with on_spark(locked, spark, budget) as transaction:
+                write_tree(transaction, latest.contents, latest.index, name, chosen).publish(
+                    transaction
+                )
         return name
+
+    @staticmethod
+    def verify(path: str | os.PathLike[str], *, repair: bool = False) -> "Verified":
+        """Check every file of the collection in a folder, and name any that is damaged.
+
+        With `repair`, the Whoosh index is written again if it is lost or damaged.
+        """
+        from dendrosearch.collection.verifying import verify
+
+        return verify(local_folder(path), repair)
+
+    def load_model(self, *, download: bool = True) -> None:
+        """Load any sentence model now, and not when the first search needs it."""
+        if (semantics := self._snapshot.contents.semantics) and semantics.model:
+            semantics.encoder(download)
 
     def latest(self) -> Self:
         """This instance if the folder has not changed since it was opened, or else a new one."""

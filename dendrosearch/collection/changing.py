@@ -4,6 +4,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -12,15 +13,24 @@ from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import InputError, RefusedError, check_range, counted
 from dendrosearch.base.progress import log
 from dendrosearch.collection.contents import Held, Reading
+from dendrosearch.collection.guards import (
+    Origin,
+    check_overwritten,
+    check_share,
+    check_sources,
+    early_count,
+    holders_of,
+    refusal,
+)
 from dendrosearch.collection.indexing import report_repeated_ids, write_segments
-from dendrosearch.collection.losses import Origin, check_sources, holders_of, refusal
 from dendrosearch.collection.mending import Mending
-from dendrosearch.collection.readings import BY_HAND, Readings
+from dendrosearch.collection.readings import BY_HAND, RECORDS, Readings
 from dendrosearch.collection.snapshot import Snapshot
 from dendrosearch.data.documents import Document, Sources
 from dendrosearch.data.places import is_missing
 from dendrosearch.store.transaction import Transaction
 
+_NAMED = 20  # sources, as a sync reads them
 _WORD = re.compile(r"[^\W_]")
 
 
@@ -47,36 +57,47 @@ class Change:
 
     def __init__(self, snapshot: Snapshot, transaction: Transaction | None) -> None:
         self._snapshot, self._index, self._transaction = snapshot, snapshot.index, transaction
-        self._readings = Readings(snapshot.contents.readings)
+        self._readings = Readings(
+            snapshot.contents.readings, transaction.privacy if transaction else None
+        )
         self._differs: dict[str, bool] = {}  # for each id that was read, by its last record
         self._repeated: list[str] = []
         self._emptied: set[str] = set()  # the documents that had words and now have none
         self._alive: set[Origin] = set()  # the files that still give a document
         self._written: set[str] = set()
+        self._counted: dict[str, list[Document]] = {}  # all that were read, for the lowest ids
         self._has_moved = False  # a document is as it was, but now belongs to another reading
         self._segments: list[Held] = []
 
     def add(
-        self, sources: Sources, prefix: str | None, follow: bool, options: dict[str, Any]
+        self,
+        sources: Sources,
+        prefix: str | None,
+        follow: bool,
+        force: bool,
+        options: dict[str, Any],
     ) -> Changes:
-        name = f"input-{self._snapshot.manifest.generation + 1}"  # so that made-up ids are new ones
+        name = f"{RECORDS}-{self._snapshot.manifest.generation + 1}"  # so made-up ids are new
         if "vector_field" in options:
             raise InputError("The field of the vectors is chosen when a collection is built.")
         semantics = self._snapshot.contents.semantics
         options = options | (semantics.read_options if semantics else {})
         documents = self._readings.read(sources, options, name, prefix or "", follow)
-        self._take(self._apart_from_stored(documents) if prefix is None else documents, moves=True)
+        is_guarded = prefix is None and not force
+        self._take(self._apart_from_stored(documents) if is_guarded else documents, moves=True)
         if not self._differs:
             raise InputError("There are no documents in the sources, so nothing was changed.")
         report_repeated_ids(self._repeated, options.get("unique_ids", False))
         # A source that these replace or contain leaves behind its documents under their old ids.
         keys = [BY_HAND, *(reading.key for reading in self._readings.recorded)]
         left = self._not_read(~np.isin(self._index.readings, keys))
-        if len(left) > np.count_nonzero(self._index.catalog.ids.find(self._differs) < 0):
-            raise RefusedError(
-                "This would replace a recorded source but not give all its documents, so nothing "
-                "was changed; add the new files by name instead."
-            )
+        if not force:
+            if len(left) > np.count_nonzero(self._index.catalog.ids.find(self._differs) < 0):
+                finding = "This would replace a recorded source but not give all its documents"
+                raise refusal(finding, "add the new files by name, or ")
+            check_share(0, len(self._emptied), len(self._index))
+            if prefix != "":  # which asks to replace them
+                check_overwritten(self._overwritten(among_new=True))
         return self._finish(left)
 
     def remove(self, ids: Iterable[str]) -> Changes:
@@ -96,6 +117,8 @@ class Change:
         if (missing := readings.missing()) and not force:
             raise refusal(f"The source {missing[0]} is missing")
         readings.forget(is_missing)
+        for place in islice((place for own in readings.recorded for place in own.places), _NAMED):
+            log.info("Reading %s.", place)
         documents = (each for own in readings.recorded for each in self._again(own, skip_bad))
         self._take(self._apart_from_each_other(filter(self._is_followed, documents)), moves=False)
 
@@ -116,12 +139,20 @@ class Change:
 
     def _check_losses(self, gone: Array, max_lost: float) -> None:
         lost = np.append(gone, self._index.catalog.ids.find(self._emptied))
-        if len(lost) > max_lost * (total := np.count_nonzero(self._index.readings)):
-            what = "the text of " * bool(self._emptied)
-            raise refusal(
-                f"The sources no longer have {what}{len(lost):,} of their {total:,} documents"
-            )
+        check_share(
+            len(gone), len(self._emptied), int(np.count_nonzero(self._index.readings)), max_lost
+        )
         check_sources(self._readings.recorded, self._index.origins(lost), self._alive)
+        check_overwritten(self._overwritten(among_new=False))
+
+    def _overwritten(self, among_new: bool) -> Iterator[tuple[Document, Document]]:
+        """Each stored document with the last that has its id, and perhaps each of those in turn."""
+        index = self._index
+        for key, read in self._counted.items():
+            if key in index.numbers:
+                yield index.documents(index.find_documents([key]))[0], read[-1]
+            if among_new or key not in index.numbers:
+                yield from ((old, new) for old, new in pairwise(read) if old.source != new.source)
 
     def _is_followed(self, document: Document) -> bool:
         number = self._index.numbers.get(document.id)
@@ -183,8 +214,10 @@ class Change:
             key, number = document.id, index.numbers.get(document.id)
             if key in self._differs:
                 self._repeated.append(key)
+            if early_count(key):
+                self._counted[key] = [*self._counted.get(key, [])[-1:], document]
             self._differs[key] = number is None or not index.holds(number, document)
-            if number is None or _WORD.search(document.text) or not index.has_text(number):
+            if number is None or _WORD.search(document.text) or not index.has_text[number]:
                 self._emptied.discard(key)
                 self._alive.add((document.reading, document.source))
             else:
@@ -217,7 +250,7 @@ class Change:
             )
             mending = Mending(self._transaction, self._snapshot, changes.to_dict())
             contents = mending.write(contents, self._segments, gone)
-            self._transaction.publish(contents.to_json(), contents.files())
+            contents.publish(self._transaction)
         return changes
 
     def _report(self, differing: list[str], removed: Array) -> None:

@@ -1,6 +1,9 @@
 """What a collection's manifest says: its settings, and what each of its files is."""
 
-from dataclasses import asdict, dataclass, field
+import os
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from dendrosearch.base.arrays import Array
@@ -9,6 +12,7 @@ from dendrosearch.indexer.segment import Segment
 from dendrosearch.indexer.semantic.embeddings import Codes
 from dendrosearch.indexer.semantic.model import Semantics
 from dendrosearch.indexer.vectors import Weighting
+from dendrosearch.store.transaction import Transaction
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,7 @@ class Contents:
     neighborhoods: str | None = None
     trees: dict[str, TreeFile] = field(default_factory=dict)
     semantics: Semantics | None = None
+    home: str | None = None  # where the folder was when its sources were recorded
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
@@ -80,12 +85,33 @@ class Contents:
             "readings": [Reading(**reading) for reading in stored["readings"]],
             "segments": [SegmentFiles(**segment) for segment in stored["segments"]],
             "trees": {name: TreeFile(**tree) for name, tree in stored["trees"].items()},
-            "semantics": stored.get("semantics") and Semantics(**stored["semantics"]),
+            "semantics": stored.get("semantics") and Semantics.from_json(stored["semantics"]),
         }
         return cls(**stored | records)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
+
+    def publish(self, transaction: Transaction) -> None:
+        home = os.path.abspath(transaction.folder) if self.readings else None  # noqa: PTH100
+        transaction.publish(replace(self, home=home).to_json(), self.files(), self.whoosh_contents)
+
+    def moved_to(self, folder: Path) -> Self:
+        """If the folder was moved or copied along with a source, that source is now the copy."""
+        if self.home in (None, here := os.path.abspath(folder)):  # noqa: PTH100 (keeps links)
+            return self
+
+        def moved(place: str) -> str:
+            with suppress(ValueError, OSError):  # it is on another drive
+                beside = os.path.normpath(Path(here, os.path.relpath(place, self.home)))
+                return beside if Path(place).is_absolute() and Path(beside).exists() else place
+            return place
+
+        readings = [
+            replace(own, places={moved(place): name for place, name in own.places.items()})
+            for own in self.readings
+        ]
+        return replace(self, readings=readings)
 
     def files(self) -> list[str]:
         names = [self.catalog, self.whoosh_contents, *(tree.pack for tree in self.trees.values())]

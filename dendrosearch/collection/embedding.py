@@ -5,31 +5,44 @@ from dataclasses import replace
 import numpy as np
 
 from dendrosearch.base.arrays import Array, offsets_of
-from dendrosearch.base.blocks import Blocks, even_spans, spans_between
+from dendrosearch.base.blocks import Blocks, spans_between
 from dendrosearch.base.errors import InputError
 from dendrosearch.base.workers import distribute
 from dendrosearch.collection.contents import Held
+from dendrosearch.collection.known_vectors import KnownVectors, keys_of, note
+from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.semantic.embeddings import Codes
 from dendrosearch.indexer.semantic.model import Semantics
 from dendrosearch.store.packs import map_file, read_pack
-from dendrosearch.store.transaction import Transaction
+from dendrosearch.store.transaction import JOURNAL, Transaction
 
 _BATCH = 32  # documents, or about a second
 
 
 def embedded(
-    transaction: Transaction, semantics: Semantics | None, held: list[Held], dimensions: int = 0
+    transaction: Transaction,
+    semantics: Semantics | None,
+    held: list[Held],
+    dimensions: int = 0,
+    earlier: Index | None = None,
 ) -> list[Held]:
-    """New segments with their vectors, which must have as many `dimensions` as any older ones."""
+    """New segments with their vectors, which must have as many `dimensions` as any older ones.
+
+    A model embeds no text that it has embedded for the `earlier` index, or for a write that failed.
+    """
     if not (semantics and held):
         return held
     if not dimensions and semantics.model:
         dimensions = len(semantics.encoder().embed("any text"))
     dimensions = dimensions or len(semantics.vector(held[0].segment.document(0)))
-    segments = [each.segment for each in held]
+    segments, journal = [each.segment for each in held], transaction.folder / JOURNAL
+    keys = [keys_of(segment, semantics) for segment in segments]
+    known = KnownVectors(journal, dimensions, earlier)
+    rows = list(map(known.rows_of, keys))
 
-    def embed(batch: tuple[int, slice]) -> Codes:
-        documents = list(map(segments[batch[0]].document, np.r_[batch[1]].tolist()))
+    def embed(batch: tuple[int, Array]) -> Codes:
+        number, own = batch
+        documents = list(map(segments[number].document, own.tolist()))
         vectors = np.zeros((len(documents), dimensions), np.float32)
         for row, document in enumerate(documents):
             vector = semantics.vector(document)
@@ -39,15 +52,19 @@ def embedded(
                     f"and the collection's have {dimensions:,}."
                 )
             vectors[row, : len(vector)] = vector
-        return Codes.of(vectors)
+        note(journal, keys[number][own], codes := Codes.of(vectors))
+        return codes
 
     batches = [
-        (number, span)
-        for number, segment in enumerate(segments)
-        for span in even_spans(len(segment), -(-len(segment) // _BATCH))
+        (number, own)
+        for number, missing in enumerate(np.flatnonzero(each < 0) for each in rows)
+        for own in np.split(missing, range(_BATCH, len(missing), _BATCH))
+        if len(own)
     ]
-    codes = distribute(embed, batches, "Embedding documents")
-    return _with_codes(transaction, held, codes, np.arange(sum(map(len, segments))))
+    codes, places = distribute(embed, batches, "Embedding documents"), np.concatenate(rows)
+    first = sum(len(each.scales) for each in known.codes)
+    places[places < 0] = first + np.arange(np.count_nonzero(places < 0))
+    return _with_codes(transaction, held, known.codes + codes, places)
 
 
 def inherited(transaction: Transaction, old: list[Held], rewritten: list[Held]) -> list[Held]:

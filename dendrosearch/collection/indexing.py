@@ -1,9 +1,9 @@
 """Writing documents to a collection's folder: segments, their catalog and the Whoosh index."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import compress
-from pathlib import Path
 
 import numpy as np
 
@@ -11,19 +11,20 @@ from dendrosearch.base.errors import InputError, counted
 from dendrosearch.base.progress import Advance, log, stage
 from dendrosearch.base.threads import in_parallel
 from dendrosearch.base.workers import in_groups
-from dendrosearch.collection.contents import Held, SegmentFiles
+from dendrosearch.collection.contents import Contents, Held, SegmentFiles
 from dendrosearch.collection.embedding import inherited
+from dendrosearch.collection.snapshot import Snapshot
 from dendrosearch.data.documents import Document
 from dendrosearch.indexer.analyzer import Analyzer
 from dendrosearch.indexer.catalog import DELETED, make_catalog
 from dendrosearch.indexer.index import Index
+from dendrosearch.indexer.postings import Postings
 from dendrosearch.indexer.segment import SEGMENT_CHARACTERS, Segment, analyse, rough_size
 from dendrosearch.indexer.semantic.model import Semantics
 from dendrosearch.indexer.whoosh_index import writer as whoosh
 from dendrosearch.store.packs import map_file, read_pack
-from dendrosearch.store.transaction import WHOOSH, Transaction, unique_name
-
-MOST_DELETED = 0.3  # of a segment's rows, before it is written again without them
+from dendrosearch.store.published import faults
+from dendrosearch.store.transaction import WHOOSH, Transaction, draft_name, unique_name
 
 
 def write_segments(
@@ -41,16 +42,16 @@ def held_segments(transaction: Transaction, written: list[SegmentFiles]) -> list
 
 
 def compacted(transaction: Transaction, analyzer: Analyzer, held: list[Held]) -> list[Held]:
-    """Write anew the segments with many deletions, and the small ones at the end.
+    """Write anew the small segments at the end, and any with a deletion, whose text must go.
 
-    Each is at least twice the size of the next, so they are few, and each is seldom rewritten.
+    Each is at least twice the size of the next, so they are few, and additions seldom rewrite one.
     """
     held = [each for each in held if each.is_live.any()]
     first, size = len(held) - 1, held[-1].size
     while first > 0 and held[first - 1].size < min(2 * size, SEGMENT_CHARACTERS / 2 - size):
         first, size = first - 1, size + held[first - 1].size
     is_rewritten = [
-        each.is_live.mean() < 1 - MOST_DELETED or (first <= at and first < len(held) - 1)
+        not each.is_live.all() or (first <= at and first < len(held) - 1)
         for at, each in enumerate(held)
     ]
     if not any(is_rewritten):
@@ -79,7 +80,7 @@ def join_segments(
         return (
             index,
             catalog,
-            _write_whoosh_contents(transaction, index, [each.files for each in held]),
+            whoosh_contents(transaction, index, [each.files for each in held]),
         )
 
 
@@ -96,33 +97,45 @@ def write_segment(
     transaction: Transaction, analyzer: Analyzer, documents: list[Document]
 ) -> SegmentFiles:
     segment, postings = analyse(documents, analyzer)
-    name, ids, terms = unique_name(), segment.ids.encoded(), segment.lexicon.terms.encoded()
-    paths = whoosh.write_segment(transaction.folder / WHOOSH, name, ids, terms, postings)
-    lengths = {
-        field: int(field_postings.lengths.sum()) for field, field_postings in postings.items()
-    }
+    lengths = {field: int(own.lengths.sum()) for field, own in postings.items()}
     pack = transaction.add_pack("segment", segment)
-    files = SegmentFiles(pack, name, list(map(_whoosh_file, paths)), lengths)
+    files = SegmentFiles(pack, *_write_whoosh(transaction, segment, postings), lengths)
     transaction.sync([pack, *files.whoosh_files])
     return files
 
 
-def _write_whoosh_contents(
-    transaction: Transaction, index: Index, files: list[SegmentFiles]
-) -> str:
+def with_whoosh_restored(
+    transaction: Transaction, snapshot: Snapshot, is_thorough: bool
+) -> Contents:
+    """Write again any segment's Whoosh files that are lost or damaged. No search reads them."""
+    segments = list(snapshot.contents.segments)
+    names = [name for files in segments for name in files.whoosh_files]
+    bad = dict(faults(snapshot.folder, snapshot.manifest, names, is_thorough))
+    for at, (files, (segment, _, _)) in enumerate(zip(segments, snapshot.index.parts)):
+        if not bad.keys().isdisjoint(files.whoosh_files):
+            name, paths = _write_whoosh(transaction, segment, segment.field_postings())
+            segments[at] = replace(files, whoosh_name=name, whoosh_files=paths)
+    return replace(snapshot.contents, segments=segments)
+
+
+def whoosh_contents(transaction: Transaction, index: Index, files: list[SegmentFiles]) -> str:
+    """Draft Whoosh's table of contents, and give the name that `publish` will give it."""
     entries = []
     for file, part in zip(files, index.parts):
         deleted = np.flatnonzero(part.documents == DELETED).tolist()
         size = len(part.segment)
         entries.append(whoosh.SegmentEntry(file.whoosh_name, size, file.field_lengths, deleted))
-    folder = transaction.folder / WHOOSH
-    return _whoosh_file(
-        whoosh.write_contents(folder, transaction.generation, index.analyzer, entries)
-    )
+    name, content = whoosh.table_of_contents(transaction.generation, index.analyzer, entries)
+    (transaction.folder / WHOOSH / draft_name(name)).write_bytes(content)
+    return f"{WHOOSH}/{name}"
 
 
-def _whoosh_file(path: Path) -> str:
-    return f"{WHOOSH}/{path.name}"
+def _write_whoosh(
+    transaction: Transaction, segment: Segment, postings: dict[str, Postings]
+) -> tuple[str, list[str]]:
+    name, ids, terms = unique_name(), segment.ids.encoded(), segment.lexicon.terms.encoded()
+    paths = whoosh.write_segment(transaction.folder / WHOOSH, name, ids, terms, postings)
+    return name, [f"{WHOOSH}/{path.name}" for path in paths]
 
 
 def report_repeated_ids(replaced: list[str], is_error: bool) -> None:

@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dendrosearch.collection.presets import PRESETS
 from dendrosearch.collection.view import View
+from dendrosearch.store.transaction import local_folder
 
 if TYPE_CHECKING:
     from dendrosearch.eval.subject import Subject
@@ -36,7 +36,7 @@ class Measurable(View):
 
         preset = PRESETS[self._snapshot.contents.preset]
         chosen = GridOptions.of(**{"n_components": preset.n_components} | options)
-        return run_grid(self._subject([]), Path(folder).expanduser(), chosen, preset.tree)
+        return run_grid(self._subject([]), local_folder(folder), chosen, preset.tree)
 
     def compare_groupings(self, **options: Any) -> "Report":
         """Measure each way of grouping hits; `options` are those of `GroupingOptions`."""

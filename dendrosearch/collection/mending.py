@@ -11,7 +11,7 @@ from dendrosearch.base.progress import stage
 from dendrosearch.clustering.tree import flat_tops
 from dendrosearch.collection.contents import Contents, Held, TreeFile
 from dendrosearch.collection.embedding import embedded
-from dendrosearch.collection.indexing import compacted, join_segments
+from dendrosearch.collection.indexing import compacted, join_segments, with_whoosh_restored
 from dendrosearch.collection.snapshot import Snapshot
 from dendrosearch.indexer.catalog import DELETED
 from dendrosearch.retrieval.updating import Update
@@ -29,11 +29,13 @@ class Mending:
         index = self.before.index
         is_live = np.ones(len(index) + 1, np.bool_)
         is_live[gone] = is_live[DELETED] = False
+        restored = with_whoosh_restored(self.transaction, self.before, is_thorough=False)
         embeddings, semantics = index.embeddings, contents.semantics
-        old = zip_longest(contents.segments, index.parts, embeddings.codes if embeddings else ())
+        old = zip_longest(restored.segments, index.parts, embeddings.codes if embeddings else ())
         held = [Held(files, part.segment, is_live[part.documents], own) for files, part, own in old]
+        updated = index if self.counts["updated"] else None  # whose fields alone may have changed
         held += embedded(
-            self.transaction, semantics, new, embeddings.dimensions if embeddings else 0
+            self.transaction, semantics, new, embeddings.dimensions if embeddings else 0, updated
         )
         held = compacted(self.transaction, index.analyzer, held)
         after, catalog, table = join_segments(self.transaction, index.analyzer, semantics, held)

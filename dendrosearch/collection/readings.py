@@ -12,7 +12,9 @@ from dendrosearch.data.documents import Document, Sources
 from dendrosearch.data.places import is_missing, is_within, joined, named_places
 from dendrosearch.data.records import ReadOptions
 from dendrosearch.data.sources import SourceReader, with_prefix
+from dendrosearch.store.privacy import Privacy
 
+RECORDS = "input"  # the name of a build's records and standard input, and the start of an add's
 BY_HAND = 0  # in place of a key, for the documents that no source is followed for
 _COLUMNS = ("id_field", "title_field", "text_field")
 
@@ -24,7 +26,8 @@ def now() -> str:
 class Readings:
     """Of several that give one id, the latest wins."""
 
-    def __init__(self, recorded: Iterable[Reading] = ()) -> None:
+    def __init__(self, recorded: Iterable[Reading] = (), privacy: Privacy | None = None) -> None:
+        self.on_file = privacy.follow if privacy else None
         self.recorded = list(recorded)
         self.columns: dict[str, None] = {}
         self.skipped = 0
@@ -74,7 +77,7 @@ class Readings:
             yield reading if follow else replace(reading, key=BY_HAND)
 
     def again(self, reading: Reading, **options: Any) -> Iterator[Document]:
-        reader = SourceReader(ReadOptions.of(**reading.options | options))
+        reader = SourceReader(ReadOptions.of(**reading.options | options), self.on_file)
         return self.stamped(reader, reader.placed(reading.places), reading.key, reading.prefix)
 
     def forget(self, is_unwanted: Callable[..., bool]) -> None:

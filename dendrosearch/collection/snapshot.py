@@ -4,9 +4,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
-from dendrosearch.base.errors import CollectionError, InputError, check_choice
+from dendrosearch.base.errors import InputError, check_choice
 from dendrosearch.collection.contents import Contents
 from dendrosearch.data.text import read_list
 from dendrosearch.indexer.catalog import Catalog
@@ -20,23 +19,18 @@ from dendrosearch.retrieval.outline import Outline
 from dendrosearch.retrieval.ranking.neighborhoods import Neighborhoods
 from dendrosearch.retrieval.searcher import Searcher
 from dendrosearch.retrieval.stored_tree import StoredTree, TreeArrays
-from dendrosearch.store.manifest import MANIFEST, has_manifest, map_published, read_manifest
-from dendrosearch.store.packs import read_pack
-
-Record = TypeVar("Record")
+from dendrosearch.store.manifest import MANIFEST, PENDING, damaged
+from dendrosearch.store.published import Published
+from dendrosearch.store.transaction import WHOOSH
 
 DEFAULT_TREE = "default"
 STOP_LABELS = "stop-labels.txt"  # the user's own file, which no write touches
 
 
-def trees_in(folder: Path) -> set[str]:
-    return set(read_manifest(folder).contents.get("trees", ())) if has_manifest(folder) else set()
-
-
 def stamp_of(folder: Path) -> list[tuple[int, ...]]:
     """Differs after any publish, and after any edit of the stop labels."""
     stamp: list[tuple[int, ...]] = []
-    for name in (MANIFEST, STOP_LABELS):
+    for name in (MANIFEST, STOP_LABELS, *[PENDING, WHOOSH] * (folder / PENDING).exists()):
         with suppress(OSError):
             status = (folder / name).stat()
             stamp.append((status.st_ino, status.st_mtime_ns, status.st_size))
@@ -44,33 +38,55 @@ def stamp_of(folder: Path) -> list[tuple[int, ...]]:
 
 
 class Snapshot:
-    """Opening one reads little more than the manifest. Later writes to the folder do not show."""
+    """Opening one reads only the manifest, and its first use checks the packs.
+
+    Later writes to the folder do not show.
+    """
 
     def __init__(self, folder: Path, stop_labels: Iterable[str] = ()) -> None:
         self.folder, self.given_stop_labels = folder, list(stop_labels)
         self.stamp = stamp_of(folder)  # first, so that a change while opening is noticed later
-        self.manifest, self._maps = map_published(folder)
+        self._files = Published(folder)
+        self.manifest = self._files.manifest
         try:
-            self.contents = contents = Contents.from_json(self.manifest.contents)
+            self.contents = Contents.from_json(self.manifest.contents).moved_to(folder)
         except (KeyError, TypeError, AttributeError, InputError):
-            raise CollectionError(f"The manifest of {folder} is damaged.") from None
-        segments = [self._read(segment.pack, Segment) for segment in contents.segments]
-        codes = [self._read(own.embeddings, Codes) for own in contents.segments if own.embeddings]
-        catalog = self._read(contents.catalog, Catalog)
-        self.index = Index(contents.analyzer, segments, catalog, contents.semantics, codes)
-        self.trees = {
-            name: StoredTree(file.build, self._read(file.pack, TreeArrays))
-            for name, file in contents.trees.items()
+            raise damaged(folder / MANIFEST, "cannot be read") from None
+        self._stop_labels = (
+            read_list(folder / STOP_LABELS) if (folder / STOP_LABELS).exists() else []
+        )
+
+    @cached_property
+    def index(self) -> Index:
+        contents, read = self.contents, self._files.read
+        segments = [read(segment.pack, Segment) for segment in contents.segments]
+        codes = [read(own.embeddings, Codes) for own in contents.segments if own.embeddings]
+        catalog = read(contents.catalog, Catalog)
+        return Index(contents.analyzer, segments, catalog, contents.semantics, codes)
+
+    @cached_property
+    def trees(self) -> dict[str, StoredTree]:
+        return {
+            name: StoredTree(file.build, self._files.read(file.pack, TreeArrays))
+            for name, file in self.contents.trees.items()
         }
-        listed = read_list(folder / STOP_LABELS) if (folder / STOP_LABELS).exists() else []
-        self.labeller = Labeller(self.index, [*listed, *self.given_stop_labels])
-        self.outlines = {name: Outline(tree, self.labeller) for name, tree in self.trees.items()}
-        self.facets = Facets(self.index)
 
     @cached_property
     def neighborhoods(self) -> Neighborhoods | None:
         name = self.contents.neighborhoods
-        return self._read(name, Neighborhoods) if name else None
+        return self._files.read(name, Neighborhoods) if name else None
+
+    @cached_property
+    def labeller(self) -> Labeller:
+        return Labeller(self.index, [*self._stop_labels, *self.given_stop_labels])
+
+    @cached_property
+    def outlines(self) -> dict[str, Outline]:
+        return {name: Outline(tree, self.labeller) for name, tree in self.trees.items()}
+
+    @cached_property
+    def facets(self) -> Facets:
+        return Facets(self.index)
 
     def tree(self, name: str | None) -> StoredTree:
         return self.trees[self.tree_name(name)]
@@ -95,11 +111,3 @@ class Snapshot:
         has_tree = needs_tree or self.trees
         stored = self.trees[self.tree_name(tree, options.within)] if has_tree else None
         return Searcher(self.index, self.neighborhoods, stored, self.labeller, self.facets, options)
-
-    def _read(self, name: str, kind: type[Record]) -> Record:
-        try:
-            return read_pack(self._maps[name], kind)
-        except (KeyError, TypeError, ValueError):
-            raise CollectionError(
-                f"The collection is damaged: {self.folder / name} cannot be read."
-            ) from None

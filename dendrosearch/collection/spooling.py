@@ -15,7 +15,7 @@ from dendrosearch.base.progress import stage
 from dendrosearch.base.workers import current_workers, distribute, in_groups
 from dendrosearch.collection.contents import Held, Reading, SegmentFiles
 from dendrosearch.collection.indexing import held_segments, write_segment
-from dendrosearch.collection.readings import BY_HAND, Readings
+from dendrosearch.collection.readings import BY_HAND, RECORDS, Readings
 from dendrosearch.data.documents import Document, Sources
 from dendrosearch.data.places import is_missing, is_spark_frame, is_stream
 from dendrosearch.data.records import ReadOptions
@@ -51,7 +51,7 @@ def write_spooled(
         spools = spooler.frame(sources, SourceReader(ReadOptions.of(**options)))
     else:
         reader = SourceReader(ReadOptions.of(**options))
-        spools = spooler.write(readings.by_hand(reader, sources, "input"))
+        spools = spooler.write(readings.by_hand(reader, sources, RECORDS))
         for reading in readings.record(reader, options):
             spools += spooler.files(reading)
 
@@ -82,7 +82,8 @@ class _Spooler(NamedTuple):
         if any(map(is_stream, reading.places)):
             return self.write(self.readings.again(reading))
         options = ReadOptions.of(**reading.options)
-        reader, stamped = SourceReader(options), partial(self.readings.stamped, key=reading.key)
+        reader = SourceReader(options, self.readings.on_file)
+        stamped = partial(self.readings.stamped, key=reading.key)
 
         def read(found: list[Found]) -> tuple[list[Spool], SourceReader]:
             if unseen := next((each.place for each in found if is_missing(each.place)), None):
@@ -100,7 +101,7 @@ class _Spooler(NamedTuple):
     def frame(self, frame: Any, reader: SourceReader) -> list[Spool]:
         def read(number: int, rows: Iterator[dict[str, Any]]) -> tuple[list[Spool], SourceReader]:
             own = SourceReader(reader.options)
-            documents = own.unplaced(rows, f"input/{number}")
+            documents = own.unplaced(rows, f"{RECORDS}/{number}")
             return self.write(self.readings.stamped(own, documents, BY_HAND)), own
 
         executors = current_workers()

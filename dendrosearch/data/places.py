@@ -39,8 +39,13 @@ def named_places(paths: Iterable[Any]) -> Places:
     absolute = [_checked(path) for path in given if path not in datasets]
     is_folder = [path.is_dir() or format_suffix(path) in ARCHIVE_SUFFIXES for path in absolute]
     folders = [path if is_it else path.parent for path, is_it in zip(absolute, is_folder)]
-    root = os.path.commonpath(folders) if folders else ""
-    names = {str(path): "/".join(path.relative_to(root).parts) for path in absolute}
+    if len({path.drive for path in absolute}) > 1:  # which no folder holds
+        names = {
+            str(path): "/".join([path.drive.strip(":\\"), *path.parts[1:]]) for path in absolute
+        }
+    else:
+        root = os.path.commonpath(folders) if folders else ""
+        names = {str(path): "/".join(path.relative_to(root).parts) for path in absolute}
     return names | datasets
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, groupby
 from pathlib import Path
@@ -64,7 +64,9 @@ class Found(NamedTuple):
 class SourceReader:
     """Reads paths, an iterable of dicts or a DataFrame, and notes what it left out."""
 
-    def __init__(self, options: ReadOptions) -> None:
+    def __init__(self, options: ReadOptions, on_file: Callable[[str], None] | None = None) -> None:
+        """`on_file` is told of each file before it is read."""
+        self._on_file = on_file
         self.options, self._files = options, FileReader(options, self._on_bad)
         self._passed_over: list[str] = []
         self._finder = Finder(options.include, options.exclude, self._passed_over.append)
@@ -107,11 +109,14 @@ class SourceReader:
 
     def listed(self, places: Places) -> Iterator[Found]:
         for place, name in places.items():
-            if Path(place).is_dir() and not place.startswith(DATASET):
-                files = self._finder.in_folder(Path(place), name)
-                yield from (Found(path, own, False, File.size_at(path)) for path, own in files)
-            else:
-                yield Found(place, as_id(name), True, File.size_at(place))
+            is_folder = Path(place).is_dir() and not place.startswith(DATASET)
+            files = (
+                self._finder.in_folder(Path(place), name) if is_folder else [(place, as_id(name))]
+            )
+            for path, own in files:
+                if self._on_file:
+                    self._on_file(path)
+                yield Found(path, own, not is_folder, File.size_at(path))
 
     def read(self, found: Iterable[Found]) -> Iterator[Document]:
         """Once it has taken a while, other processes help with the small files."""

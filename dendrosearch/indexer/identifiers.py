@@ -29,7 +29,7 @@ def find_identifiers(
     spellings: Strings, form_terms: Array, form_counts: Array, analyzer: Analyzer
 ) -> Identifiers:
     """Split a segment's spellings where letters meet digits, and again where the case changes."""
-    at_digits, at_capitals = _borders(spellings.utf8)
+    at_digits, at_capitals = _borders(spellings)
     levels = [_split(spellings, at_digits), _split(spellings, at_digits | at_capitals)]
     distinct, numbers = numbered(concatenated([pieces for pieces, _ in levels]))
     forms = np.concatenate([forms for _, forms in levels])
@@ -70,15 +70,23 @@ def _table(parts: Strings, numbers: Array, wholes: Array, uses: Array) -> Identi
     return Identifiers(parts, Rows(offsets, pairs.astype(np.int32), totals))
 
 
-def _borders(utf8: Array) -> tuple[Array, Array]:
+def _borders(spellings: Strings) -> tuple[Array, Array]:
     """Masks of the bytes that start a part: in "utf|8", and in "get|User" or "HTTP|Server"."""
+    utf8, goes_on = spellings.utf8, np.ones(len(spellings.utf8) + 1, np.bool_)
+    goes_on[spellings.offsets] = False
+
+    def after(mask: Array) -> Array:
+        return np.where(goes_on[:-1], np.append(False, mask)[:-1], False)
+
+    def before(mask: Array) -> Array:
+        return np.where(goes_on[1:], np.append(mask, False)[1:], False)
+
     upper, lower, digit = ((utf8 >= ord(a)) & (utf8 <= ord(z)) for a, z in ("AZ", "az", "09"))
-    letter = upper | lower
-    at_digits = digit & np.roll(letter, 1) | letter & np.roll(digit, 1)
-    after_acronym = np.roll(upper, 1) & np.roll(upper, 2) & np.roll(lower, -1)
-    after_acronym &= (np.roll(utf8, -1) != ord("s")) | np.roll(lower, -2)  # "LLMs" is one word
-    upper |= (utf8 == 0xC3) & (np.roll(utf8, -1) < 0x9F)  # the first byte of À to Þ
-    return at_digits, upper & (np.roll(lower, 1) | after_acronym)
+    at_digits = digit & after(upper | lower) | (upper | lower) & after(digit)
+    is_word = lower & ((utf8 != ord("s")) | before(lower))  # "LLMs" is a plural
+    after_acronym = after(upper & after(upper)) & before(is_word)
+    upper |= (utf8 == 0xC3) & before(utf8 < 0x9F)  # the first byte of À to Þ
+    return at_digits, upper & (after(lower) | after_acronym)
 
 
 def _split(spellings: Strings, is_border: Array) -> tuple[Strings, Array]:

@@ -131,9 +131,12 @@ class Index:
         segment, row = self._segment_row(number)
         return segment.holds(row, document)
 
-    def has_text(self, number: int) -> bool:
-        segment, row = self._segment_row(number)
-        return bool(segment.token_offsets[2 * row + 1] < segment.token_offsets[2 * row + 2])
+    @cached_property
+    def has_text(self) -> Array:
+        """Whether each document has a word outside its title."""
+        sizes = [np.diff(part.segment.token_offsets)[1::2] for part in self.parts]
+        mask: Array = np.concatenate(sizes).take(self.catalog.document_rows) > 0
+        return mask
 
     def added(self, number: int) -> str:
         segment, row = self._segment_row(number)

@@ -63,6 +63,11 @@ class Segment:
     def as_terms(self) -> KeyedText:
         return KeyedText(self.tokens, self.token_offsets, self.lexicon.form_terms)
 
+    def field_postings(self) -> dict[str, Postings]:
+        """Those of the title and of the text, as `analyse` gave them."""
+        terms = self.lexicon.form_terms[self.tokens >> GAP_BITS]
+        return _by_field(terms, self.token_offsets, len(self.lexicon.terms))
+
     def title(self, row: int) -> str:
         return self.passages[2 * row]
 
@@ -132,12 +137,9 @@ def analyse(documents: list[Document], analyzer: Analyzer) -> tuple[Segment, dic
     words, forms, spellings = tokenize(passages, analyzer.edition)
     lexicon = make_lexicon(spellings, forms, analyzer)
     word_terms = lexicon.form_terms[forms]
-    title_starts, text_starts, ends = words.offsets[:-1:2], words.offsets[1::2], words.offsets[2::2]
-
-    def index(starts: Array, ends: Array) -> Postings:
-        return invert(word_terms, starts.copy(), ends.copy(), len(lexicon.terms))
-
-    whole, title = index(title_starts, ends), index(title_starts, text_starts)
+    by_field = _by_field(word_terms, words.offsets, len(lexicon.terms))
+    starts, ends = words.offsets[:-1:2].copy(), words.offsets[2::2].copy()
+    whole = invert(word_terms, starts, ends, len(lexicon.terms))
     segment = Segment(
         ids=Strings.of(ids),
         passages=passages,
@@ -152,11 +154,18 @@ def analyse(documents: list[Document], analyzer: Analyzer) -> tuple[Segment, dic
         milestones=words.starts[::MILE].copy(),
         lexicon=lexicon,
         counts=whole.counts,
-        title_counts=title.counts,
+        title_counts=by_field["title"].counts,
         lengths=whole.lengths,
         fingerprints=_fingerprints(forms, lexicon.form_hashes, words.offsets),
     )
-    return segment, {"title": title, "text": index(text_starts, ends)}
+    return segment, by_field
+
+
+def _by_field(terms: Array, offsets: Array, n_terms: int) -> dict[str, Postings]:
+    return {
+        name: invert(terms, offsets[at:-1:2].copy(), offsets[at + 1 :: 2].copy(), n_terms)
+        for at, name in enumerate(["title", "text"])
+    }
 
 
 @kernel

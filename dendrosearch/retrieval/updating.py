@@ -89,14 +89,34 @@ class Update:
 
 
 def _nearest_of(is_new: Array, index: Index, weighting: Weighting) -> Rows:
+    """Identical documents have the same neighbours, so only the first of them is compared."""
     new = np.flatnonzero(is_new)
     if len(new) == 0:
         return Rows(np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.float32))
+    keys = index.catalog.fingerprints[new]
+    if index.embeddings:
+        keys = keys ^ index.embeddings.marks()[new].view(np.uint32)
+    _, firsts, sets = np.unique(keys, return_index=True, return_inverse=True)
+    distinct = np.sort(firsts)
+    found = _nearest_to(new[distinct], index, weighting)
+    rows = np.searchsorted(distinct, firsts[sets])
+    counts = np.diff(found.offsets)[rows]
+    offsets = offsets_of(counts)
+    entries = np.arange(offsets[-1]) + (found.offsets[rows] - offsets[:-1]).repeat(counts)
+    # Where the first has a copy among its neighbours, that copy has the first.
+    others, originals = found.columns[entries], new[firsts[sets]].repeat(counts)
+    others = np.where(others == new.repeat(counts), originals, others).astype(np.int32)
+    return Rows(offsets, others, found.values[entries])
+
+
+def _nearest_to(new: Array, index: Index, weighting: Weighting) -> Rows:
     if index.embeddings:
         return _nearest_by_blend(
             new, document_blocks(index, weighting)[0], index.embeddings.blocks()
         )
     by_term = term_vectors(index, weighting)
+    is_new = np.zeros(len(index), np.bool_)
+    is_new[new] = True
     own = np.flatnonzero(is_new.take(by_term.columns))
     of_new = Rows(np.searchsorted(own, by_term.offsets), by_term.columns[own], by_term.values[own])
     search = partial(_nearest, by_term, transposed(of_new, len(index)))

@@ -1,18 +1,21 @@
 """The manifest: the one file that says which other files make up a collection."""
 
 import json
-import mmap
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from xxhash import xxh3_64_hexdigest
+
 from dendrosearch.base.errors import CollectionError
-from dendrosearch.store.packs import map_file
 
 MANIFEST = "manifest.json"
+PENDING = "manifest.pending"  # the next one, which takes effect once its `switch` is there
 PRODUCT = "dendrosearch"
 FORMAT = 2
+
+_OWN_PATH = re.compile(r"[a-z]+/\w[\w.-]*")
 
 
 @dataclass(frozen=True)
@@ -20,76 +23,73 @@ class Manifest:
     generation: int  # rises with every publish
     contents: dict[str, Any]  # the settings, and what each file is; opaque to the store
     files: dict[str, int]  # each file's size, by its path below the folder
+    checksums: dict[str, str] = field(default_factory=dict)  # of each file; format 1 has none
+    switch: str | None = None  # the file by which other programs see this state
+    withheld: int = 0  # the permissions that some source does not give to others
     format: int = FORMAT
 
     def to_json(self) -> str:
-        return json.dumps({"product": PRODUCT, **asdict(self)}, indent=1)
+        stored = json.loads(json.dumps({"product": PRODUCT, **asdict(self)}))
+        return json.dumps(stored | {"checksum": _checksum(stored)}, indent=1)
 
 
 def read_manifest(folder: Path) -> Manifest:
-    stored = _parse(folder)
+    name, stored = _latest(folder)
     if stored is None and not folder.exists():
         raise CollectionError(f"There is no collection at {folder}: the folder does not exist.")
     if stored is None and (folder / "arrays").is_dir():
-        raise CollectionError(
-            f"The collection is damaged: {folder / MANIFEST} is missing or cut short."
-        )
+        raise damaged(folder / MANIFEST, "is missing or cut short")
     if stored is None:
         raise CollectionError(f"{folder} is not a collection: it has no valid {MANIFEST}.")
-    if stored.get("format") not in range(1, FORMAT + 1):
+    path, number, checksum = folder / name, stored.get("format"), stored.pop("checksum", None)
+    if isinstance(number, int) and number > FORMAT:
         raise CollectionError(
-            f"{folder} is in format {stored.get('format')}, and this version of dendrosearch "
-            f"reads formats up to {FORMAT}; upgrade dendrosearch to open it."
+            f"{path} is in format {number}, and this version of dendrosearch reads formats up to "
+            f"{FORMAT}; upgrade dendrosearch to open it."
         )
     for key, kind in (("generation", int), ("contents", dict), ("files", dict)):
         if not isinstance(stored.get(key), kind):
-            raise CollectionError(f"{folder / MANIFEST} is damaged: it lacks {key!r}.")
-    if not all(re.fullmatch(r"[a-z]+/\w[\w.-]*", name) for name in stored["files"]):
-        raise CollectionError(
-            f"{folder / MANIFEST} is damaged: it names a file outside the folder."
-        )
-    return Manifest(stored["generation"], stored["contents"], stored["files"], stored["format"])
+            raise damaged(path, f"lacks {key!r}")
+    if not all(map(_OWN_PATH.fullmatch, stored["files"])):
+        raise damaged(path, "names a file outside the folder")
+    if (number != 1 or checksum) and checksum != _checksum(stored):
+        raise damaged(path)
+    return Manifest(**{key: stored[key] for key in Manifest.__dataclass_fields__ if key in stored})
 
 
 def has_manifest(folder: Path) -> bool:
-    return _parse(folder) is not None
+    return _latest(folder)[1] is not None
 
 
-def map_published(folder: Path) -> tuple[Manifest, dict[str, mmap.mmap]]:
-    """Check the manifest's files and map its packs: a snapshot that no writer can affect."""
-    manifest = read_manifest(folder)
-    while True:
-        try:
-            for name, size in manifest.files.items():
-                _check_size(folder / name, size)
-            packs = [name for name in manifest.files if name.endswith(".pack")]
-            return manifest, {name: map_file(folder / name) for name in packs}
-        except FileNotFoundError as error:
-            latest = read_manifest(folder)
-            if latest == manifest:
-                raise CollectionError(
-                    f"The collection is damaged: {error.filename} is missing."
-                ) from None
-            manifest = latest  # a writer published and cleaned up in between
-        except OSError as error:
-            raise CollectionError(
-                f"Cannot read {error.filename or folder}: {error.strerror}."
-            ) from error
+def is_pending(folder: Path) -> bool:
+    """Whether a writer's change took effect, and it stopped before its manifest had its name."""
+    return _latest(folder)[0] == PENDING
 
 
-def _check_size(path: Path, size: int) -> None:
-    if (found := path.stat().st_size) != size:
-        raise CollectionError(
-            f"The collection is damaged: {path} has {found:,} bytes and should have {size:,}."
-        )
+def damaged(path: Path | str, how: str = "does not match its checksum") -> CollectionError:
+    return CollectionError(f"The collection is damaged: {path} {how}.")
 
 
-def _parse(folder: Path) -> dict[str, Any] | None:
-    """The manifest as JSON, or None if it is missing or is some other program's."""
+def _checksum(stored: dict[str, Any]) -> str:
+    """Of the values, so that a tool may change the line ends."""
+    return xxh3_64_hexdigest(json.dumps(stored).encode())
+
+
+def _latest(folder: Path) -> tuple[str, dict[str, Any] | None]:
+    """Whoosh sees a change when one file appears, so that same moment makes it ours."""
+    pending = _parse(folder / PENDING)
+    switch = str(pending.get("switch")) if pending else ""
+    if _OWN_PATH.fullmatch(switch) and (folder / switch).exists():
+        return PENDING, pending
+    return MANIFEST, _parse(folder / MANIFEST)
+
+
+def _parse(path: Path) -> dict[str, Any] | None:
+    """None if the file is missing, or is some other program's."""
     try:
-        stored = json.loads((folder / MANIFEST).read_bytes())
+        stored = json.loads(path.read_bytes())
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError):
         return None
     except OSError as error:
-        raise CollectionError(f"Cannot read {folder!s:.200}: {error.strerror}.") from error
+        raise CollectionError(f"Cannot read {path.parent!s:.200}: {error.strerror}.") from error
     return stored if isinstance(stored, dict) and stored.get("product") == PRODUCT else None

@@ -3,6 +3,8 @@
 import os
 import re
 import secrets
+import stat
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -11,23 +13,43 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from dendrosearch.base.errors import BusyError, CollectionError
-from dendrosearch.store.manifest import MANIFEST, Manifest, has_manifest, read_manifest
+from dendrosearch.base.errors import BusyError, CollectionError, InputError
+from dendrosearch.base.workers import distribute
+from dendrosearch.store.manifest import (
+    MANIFEST,
+    PENDING,
+    Manifest,
+    has_manifest,
+    is_pending,
+    read_manifest,
+)
 from dendrosearch.store.packs import write_pack
+from dendrosearch.store.privacy import Privacy
+from dendrosearch.store.published import checksum_of
 
 LOCK = "dendrosearch.lock"
 ARRAYS, WHOOSH = "arrays", "whoosh"
-UNFINISHED = (
-    "unfinished"  # tells a first build that was killed from a collection that lost its manifest
-)
+UNFINISHED = "unfinished"  # tells a killed first build from a collection that lost its manifest
+JOURNAL = "embeddings.journal"  # work that a write which fails leaves for the next
+
+_NOTHING = Manifest(0, {}, {})
+_REPLACE_TRIES, _SECONDS_BETWEEN_TRIES = 100, 0.05
 
 # Cleaning deletes only what matches, so a file that a user puts in the folder is never lost.
 _OWN_FILE = re.compile(
     rf"""{ARRAYS}/[a-z]+-[0-9a-f]{{16}}\.(pack|json|tmp)
        | {WHOOSH}/MAIN_[0-9a-f]{{16}}\.[\w.]+
-       | {WHOOSH}/_MAIN_\d+\.toc[\d.]*""",
+       | {WHOOSH}/_MAIN_\d+\.toc(\.[\w.]+)?""",
     re.VERBOSE,
 )
+
+
+def local_folder(path: str | os.PathLike[str]) -> Path:
+    """An address would otherwise become a folder with a name such as "s3a:"."""
+    if re.match(r"[A-Za-z][\w+.-]+:/", os.fspath(path)):
+        address = re.sub(":/+", "://", os.fspath(path), count=1)
+        raise InputError(f"{address:.200} is an address, and only a local folder will do.")
+    return Path(path).expanduser()
 
 
 def unique_name() -> str:
@@ -39,7 +61,12 @@ class Transaction:
     """New files in a locked folder. Readers see none of them before `publish`."""
 
     folder: Path
-    generation: int
+    previous: Manifest
+    privacy: Privacy
+
+    @property
+    def generation(self) -> int:
+        return self.previous.generation + 1
 
     def add_pack(self, kind: str, record: object) -> str:
         """Write a record of arrays, and return its file's name for the manifest."""
@@ -60,13 +87,46 @@ class Transaction:
         for name in names:
             _sync(self.folder / name)
 
-    def publish(self, contents: dict[str, Any], files: list[str]) -> None:
-        sizes = {name: (self.folder / name).stat().st_size for name in files}
+    def publish(self, contents: dict[str, Any], files: list[str], switch: str) -> None:
+        """Make the change take effect, for our readers and for Whoosh's at the same moment.
+
+        `switch` is the one of the files that Whoosh looks for. If it is new, it was written under
+        its `draft_name`. A file that was there before keeps its checksum, so damage stays known.
+        """
+        folder, previous = self.folder, self.previous
+        is_switching = switch not in previous.files
+        paths = {name: name for name in files} | (
+            {switch: draft_name(switch)} if is_switching else {}
+        )
+        new = [name for name in files if name not in previous.files]
+        checksums = {name: previous.checksums.get(name, "") for name in files}
+        unknown = [
+            name for name in files if not checksums[name] and (folder / paths[name]).exists()
+        ]
+        checksums |= zip(
+            unknown, distribute(checksum_of, [folder / paths[name] for name in unknown])
+        )
+        sizes = {name: previous.files.get(name, 0) for name in files}
+        sizes |= {name: (folder / paths[name]).stat().st_size for name in new}
+        manifest = Manifest(
+            self.generation, contents, sizes, checksums, switch, self.privacy.withheld
+        )
         draft = f"{ARRAYS}/manifest-{unique_name()}.json"
-        (self.folder / draft).write_text(Manifest(self.generation, contents, sizes).to_json())
-        self.sync([*files, draft, ARRAYS, WHOOSH, "."])
-        (self.folder / draft).replace(self.folder / MANIFEST)
+        (folder / draft).write_text(manifest.to_json())
+        self.privacy.protect([*paths.values(), draft, ARRAYS, WHOOSH])
+        self.sync([*map(paths.__getitem__, new), draft, ARRAYS, WHOOSH, "."])
+        if is_switching:
+            _replace(folder / draft, folder / (draft := PENDING))
+            self.sync(["."])
+            _replace(folder / paths[switch], folder / switch)
+            self.sync([WHOOSH])
+        _replace(folder / draft, folder / MANIFEST)
         self.sync(["."])
+        (folder / JOURNAL).unlink(missing_ok=True)
+
+
+def draft_name(name: str) -> str:
+    return f"{name}.draft"
 
 
 @contextmanager
@@ -111,7 +171,9 @@ def _check_free(folder: Path, replace: bool) -> None:
             )
         return
     entries = {path.name for path in folder.iterdir()}
-    if entries and not (LOCK in entries and entries <= {LOCK, UNFINISHED, ARRAYS, WHOOSH}):
+    if entries and not (
+        LOCK in entries and entries <= {LOCK, UNFINISHED, JOURNAL, PENDING, ARRAYS, WHOOSH}
+    ):
         raise CollectionError(
             f"{folder} is not empty and is not a collection; choose a new or empty folder."
         )
@@ -125,33 +187,49 @@ def _check_free(folder: Path, replace: bool) -> None:
 @contextmanager
 def _locked(folder: Path) -> Iterator[Transaction]:
     with _named_errors(folder), FileLock(folder / LOCK, blocking=False):
-        generation = _clean(folder) + 1
+        previous, mode = _clean(folder), stat.S_IMODE(folder.stat().st_mode)
         try:
-            if generation == 1:
+            if previous is _NOTHING:
                 (folder / UNFINISHED).touch()
             for subfolder in (ARRAYS, WHOOSH):
                 (folder / subfolder).mkdir(exist_ok=True)
-            yield Transaction(folder, generation)
+            yield Transaction(folder, previous, Privacy(folder, previous.withheld))
         finally:
-            if _clean(folder) == 0:
+            latest = _clean(folder)
+            if latest.generation == previous.generation and not (folder / JOURNAL).exists():
                 with suppress(OSError):
-                    (folder / ARRAYS).rmdir()
-                    (folder / WHOOSH).rmdir()
-                    (folder / LOCK).unlink()
+                    folder.chmod(mode)  # no private text has stayed
+                    if latest is _NOTHING:
+                        (folder / ARRAYS).rmdir()
+                        (folder / WHOOSH).rmdir()
+                        (folder / LOCK).unlink()
 
 
-def _clean(folder: Path) -> int:
-    """Delete the files that the manifest does not list, and return its generation."""
-    manifest = read_manifest(folder) if has_manifest(folder) else Manifest(0, {}, {})
-    if manifest.generation == 0 and not (folder / UNFINISHED).exists():
-        return 0
+def _clean(folder: Path) -> Manifest:
+    """Finish or undo what a writer left, and delete the files that the manifest does not list."""
+    if is_pending(folder):
+        _replace(folder / PENDING, folder / MANIFEST)
+    (folder / PENDING).unlink(missing_ok=True)
+    manifest = read_manifest(folder) if has_manifest(folder) else _NOTHING
+    if manifest is _NOTHING and not (folder / UNFINISHED).exists():
+        return manifest
     for path in folder.glob("*/*"):
         name = path.relative_to(folder).as_posix()
         if _OWN_FILE.fullmatch(name) and name not in manifest.files:
             with suppress(PermissionError):  # Windows keeps a file that a reader has mapped
                 path.unlink()
     (folder / UNFINISHED).unlink(missing_ok=True)
-    return manifest.generation
+    return manifest
+
+
+def _replace(draft: Path, target: Path) -> None:
+    """Windows refuses for as long as a reader has the target open, which is a moment."""
+    for _ in range(_REPLACE_TRIES):
+        with suppress(PermissionError):
+            draft.replace(target)
+            return
+        time.sleep(_SECONDS_BETWEEN_TRIES)
+    draft.replace(target)
 
 
 @contextmanager

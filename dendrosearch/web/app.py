@@ -16,6 +16,7 @@ from dendrosearch.web.live import LiveCollection
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
 ANY_HOST = "*"
 MAX_URL_BYTES = 32_000
+WARMING_UP = "dendrosearch.warming_up"  # marks a request that must start no thread before a fork
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -43,6 +44,7 @@ def create_app(path: str | os.PathLike[str], hosts: Iterable[str] = LOOPBACK_HOS
     names = {name.lower().strip("[]") for name in ([hosts] if isinstance(hosts, str) else hosts)}
     app = Flask(__name__)
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
+    app.extensions["live"] = live
     app.json.sort_keys = False  # type: ignore[attr-defined]
 
     @app.before_request
@@ -51,6 +53,8 @@ def create_app(path: str | os.PathLike[str], hosts: Iterable[str] = LOOPBACK_HOS
             # Not the error page, which would show the collection's name.
             return _as_json(http.BadRequest("This server does not answer to that host name."))
         g.collection, g.info = live.current()
+        if not (g.info["has_model"] or WARMING_UP in request.environ):
+            live.fetch_model()
         if len(request.query_string) > MAX_URL_BYTES:
             raise http.RequestURITooLarge(f"An address can have at most {MAX_URL_BYTES:,} bytes.")
         return None

@@ -1,6 +1,7 @@
 """From a request's parameters to the collection's answer. Pages and the API share every one."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
@@ -11,6 +12,7 @@ from dendrosearch.collection import Collection
 from dendrosearch.retrieval.answers import Answer, Context, Level, Result
 
 MAX_HITS = 1000  # in one answer
+BY_WORDS = "The sentence model is not available, so this search went by words alone."
 MAX_REPEATS = 200  # of `relevant` or of `filter`
 
 
@@ -93,14 +95,21 @@ def options(known: dict[str, Callable[[str], Any]]) -> dict[str, Any]:
         chosen.pop("pagerank_weight", None)
     if chosen.get("k", 0) > MAX_HITS:
         raise InputError(f"k can be at most {MAX_HITS:,}.")
-    return chosen
+    return chosen | ({"ranker": "lexical"} if _lacks_model() else {})
+
+
+def _lacks_model() -> bool:
+    is_needed = text("q") and (text("ranker") or "default") in ("default", "semantic")
+    return bool(is_needed and not g.info["has_model"])
 
 
 def answer(**fixed: Any) -> Answer:
     chosen = options(SEARCHING) | fixed
     if like := text("like"):
         return collection().similar(like, **chosen)
-    return collection().search(text("q") or "", **chosen)
+    is_by_words = _lacks_model()  # before the search, during which the model may come
+    found = collection().search(text("q") or "", **chosen)
+    return replace(found, note=f"{BY_WORDS} {found.note or ''}".strip()) if is_by_words else found
 
 
 def results() -> Iterator[Result]:

@@ -3,6 +3,7 @@
 import errno
 import logging
 import socket
+import sys
 from collections.abc import Callable, Sequence
 from ipaddress import ip_address
 from pathlib import Path
@@ -13,10 +14,11 @@ from waitress import create_server
 
 from dendrosearch.base.errors import InputError
 from dendrosearch.base.progress import log
-from dendrosearch.web.app import ANY_HOST, LOOPBACK_HOSTS, MAX_URL_BYTES, create_app
-from dendrosearch.web.workers import fork_workers
+from dendrosearch.web.app import ANY_HOST, LOOPBACK_HOSTS, MAX_URL_BYTES, WARMING_UP, create_app
+from dendrosearch.web.workers import run_workers
 
 USUAL_HOST, USUAL_PORT = "127.0.0.1", 8000
+_MOST_CONNECTIONS, _IDLE_SECONDS = 4000, 30
 
 
 def serve_forever(
@@ -39,14 +41,37 @@ def serve_forever(
         _warm_up(app)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a busy moment is no warning
         announce(f"http://{f'[{address}]' if ':' in address else address}:{port}/")
-        fork_workers(workers)
         limits = {"max_request_header_size": 2 * MAX_URL_BYTES, "max_request_body_size": 1024}
-        create_server(app, sockets=[listener], **limits).run()
+        limits |= {"connection_limit": _room_for_connections(), "asyncore_use_poll": True}
+        limits |= {"channel_timeout": _IDLE_SECONDS, "cleanup_interval": _IDLE_SECONDS // 3}
+
+        def serve() -> None:
+            create_server(app, sockets=[listener], **limits).run()
+
+        run_workers(workers, serve, app.extensions["live"].current)
+
+
+def _room_for_connections() -> int:
+    """Browsers and proxies keep idle ones open, and each holds a file descriptor."""
+    if sys.platform == "win32":
+        return 500  # its select() takes no more
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = (
+        2 * _MOST_CONNECTIONS
+        if hard == resource.RLIM_INFINITY
+        else min(hard, 2 * _MOST_CONNECTIONS)
+    )
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+    return wanted // 2
 
 
 def _warm_up(app: Flask) -> None:
     """Load, or compile, the kernels now and not while the first visitor waits."""
     client = app.test_client()
+    client.environ_base[WARMING_UP] = "1"
     words = client.get("/api/suggest?q=s").get_json()["suggestions"][:1]
     for page in ("/", "/explore"):
         client.get(f"{page}?{urlencode({'q': ''.join(words)})}")

@@ -4,28 +4,58 @@ import os
 import signal
 import sys
 import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
 
+from dendrosearch.base.progress import log
 from dendrosearch.base.threads import thread_count
 
 MOST_BY_DEFAULT = 4
+_SECONDS_BETWEEN_ROUNDS = 0.5
 
 
-def fork_workers(count: int | None) -> None:
-    """Return in each of `count` processes, which share what was opened and loaded before.
+def run_workers(
+    count: int | None, serve: Callable[[], None], keep_up: Callable[[], object]
+) -> None:
+    """Have `count` processes `serve` until Ctrl-C, sharing what was opened and loaded before.
 
-    The copies end when the first does, however that ends: its death closes their pipe.
+    This one only replaces any that dies. It starts no thread that lasts, so it can fork safely, and
+    it must `keep_up` with the collection so as not to hold deleted files.
     """
-    if sys.platform != "linux":  # elsewhere forking is missing or unsafe
+    count = count or min(MOST_BY_DEFAULT, thread_count())
+    if count == 1 or sys.platform != "linux":  # elsewhere forking is missing or unsafe
+        serve()
         return
     lifeline, held = os.pipe()
-    for _ in range((count or min(MOST_BY_DEFAULT, thread_count())) - 1):
-        if os.fork() == 0:
-            os.close(held)
-            signal.signal(signal.SIGINT, signal.SIG_IGN)
-            threading.Thread(target=_exit_at_end_of, args=[lifeline], daemon=True).start()
-            return
+    workers: set[int] = set()
+    with suppress(KeyboardInterrupt):
+        while True:
+            while len(workers) < count:
+                workers.add(os.fork() or _work(serve, lifeline, held))
+            time.sleep(_SECONDS_BETWEEN_ROUNDS)
+            for worker in [each for each in workers if os.waitpid(each, os.WNOHANG)[0]]:
+                log.warning("A worker process ended; starting another.")
+                workers.remove(worker)
+            keep_up()
+    os.close(held)
 
 
-def _exit_at_end_of(pipe: int) -> None:
-    os.read(pipe, 1)
-    os._exit(0)
+def _work(serve: Callable[[], None], lifeline: int, held: int) -> int:
+    """It ends when the first process does, however that ends: its death closes their pipe."""
+    try:
+        os.close(held)
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        threading.Thread(target=_serve_and_exit, args=[serve], daemon=True).start()
+        os.read(lifeline, 1)
+    finally:
+        os._exit(0)
+
+
+def _serve_and_exit(serve: Callable[[], None]) -> None:
+    try:
+        serve()
+    except Exception:
+        log.exception("A worker process failed.")
+    finally:
+        os._exit(1)

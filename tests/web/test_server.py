@@ -1,9 +1,13 @@
 import os
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from urllib.error import HTTPError
+from urllib.parse import urlsplit
 from urllib.request import Request
 
+import psutil
 import pytest
 
 from benchmarks.serving import get, served
@@ -32,6 +36,31 @@ def test_no_worker_outlives_the_server(site_folder):
         for _ in range(100):
             time.sleep(0.05)
             get(address)
+
+
+def test_a_killed_worker_is_replaced(site_folder):
+    with served(site_folder, "--workers", 2) as address:
+        get(address)
+        [server] = [
+            each
+            for each in psutil.Process().children()
+            if "serve" in each.cmdline() and "2" in each.cmdline()
+        ]
+        for worker in (workers := server.children()):
+            worker.kill()
+        assert b"<mark>oven" in get(f"{address}?q=oven")
+        assert psutil.wait_procs(workers, 5)[1] == []
+
+
+def test_idle_connections_keep_nobody_out(site_folder):
+    with served(site_folder, "--workers", 1) as address, ExitStack() as idle:
+        for _ in range(300):
+            idle.enter_context(socket.create_connection(("127.0.0.1", urlsplit(address).port)))
+        with ThreadPoolExecutor(1) as client:
+            try:
+                assert client.submit(get, address).result(10)
+            finally:
+                idle.close()
 
 
 def test_sixteen_clients_get_what_one_gets_even_during_rebuilds(tmp_path):

@@ -1,15 +1,24 @@
 """PDF and Word files."""
 
+from threading import Lock
+
 from dendrosearch.base.progress import log
 from dendrosearch.data.files import File
 from dendrosearch.data.formats.extras import library, parsing
 from dendrosearch.data.formats.markup import Page
 from dendrosearch.data.text import whole_text
 
+_PDFIUM = Lock()  # it crashes if two threads call it, even for different files
+
 
 def read_pdf(file: File) -> Page:
     pdfium = library("pypdfium2", file.label)
-    with file.open_seekable() as stream, parsing("PDF file"), pdfium.PdfDocument(stream) as pdf:
+    with (
+        file.open_seekable() as stream,
+        parsing("PDF file"),
+        _PDFIUM,
+        pdfium.PdfDocument(stream) as pdf,  # closing it closes its pages
+    ):
         text = whole_text(page.get_textpage().get_text_bounded() + "\n\n" for page in pdf)
         about = pdf.get_metadata_dict()
     # PDFium puts one of these in place of a hyphen at the end of a line.

@@ -42,8 +42,9 @@ class Embeddings:
         return int(self.codes[0].numbers.shape[1])
 
     def info(self) -> dict[str, object]:
-        origin = {"model": self.semantics.model, "vector_field": self.semantics.vector_field}
-        return {**origin, "dimensions": self.dimensions}
+        own = self.semantics
+        origin = {"model": own.model, "vector_field": own.vector_field}
+        return {**origin, "dimensions": self.dimensions, "revision": own.revision}
 
     def cosines(self, vector: Array) -> Array:
         """Of a unit vector with each document's."""

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from threading import Lock
 from typing import Any, Self
 
 import numpy as np
@@ -13,12 +14,16 @@ from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import ModelError
 from dendrosearch.data.documents import Document
 from dendrosearch.data.vectors import vector_of
-from dendrosearch.indexer.semantic.encoder import Encoder, load_encoder
+from dendrosearch.indexer.semantic.encoder import Encoder, check_libraries
+from dendrosearch.indexer.semantic.hub import ModelFiles, Usage, find_model, usage_of
 
 USUAL_MODEL = "Xenova/all-MiniLM-L6-v2"
 MODEL_VARIABLE = "DENDROSEARCH_MODEL"  # names a copy of the recorded model that is elsewhere
 
 _PROBE, _PROBED = "Otters fish in cold rivers, and bread rises in a warm kitchen.", 48
+
+_encoders: dict[tuple[str, str | None, Usage], Encoder] = {}  # each is loaded once in a process
+_loading = Lock()
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,8 @@ class Semantics:
     model: str | None  # a name on Hugging Face, or a folder's absolute path
     vector_field: str | None
     probe: Sequence[float] = ()  # the start of one sentence's vector, by which the model is known
+    revision: str | None = None  # its commit on Hugging Face, whatever is there later
+    usage: Usage = field(default_factory=Usage)
 
     @classmethod
     def chosen(cls, semantic: bool, model: Any, vector_field: str | None) -> Self | None:
@@ -34,17 +41,29 @@ class Semantics:
             return cls(None, vector_field)
         if model is None and not semantic:
             return None
+        check_libraries()
         name = _located(USUAL_MODEL if model is None else os.fspath(model))
-        return cls(name, vector_field, _probe(load_encoder(name)))
+        files = find_model(name, None, may_download=True)
+        usage = usage_of(name, files)
+        return cls(name, vector_field, _probe(_load(name, files, usage)), files.revision, usage)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        records: dict[str, Any] = {"usage": Usage(**stored.get("usage", {}))}
+        return cls(**stored | records)
 
     @property
     def read_options(self) -> dict[str, Any]:
         return {"vector_field": self.vector_field, "needs_vectors": not self.model}
 
-    def encoder(self) -> Encoder:
+    def encoder(self, may_download: bool = True) -> Encoder:
         assert self.model
         name = _located(os.environ.get(MODEL_VARIABLE) or self.model)
-        encoder = load_encoder(name)
+        revision = self.revision if name == self.model else None
+        if not (encoder := _encoders.get((name, revision, self.usage))):
+            check_libraries()
+            encoder = _load(name, find_model(name, revision, may_download), self.usage)
+            _encoders[name, revision, self.usage] = encoder
         if not _is_same(encoder, tuple(self.probe)):
             raise ModelError(
                 f"{name} is not the model that this collection was built with; restore that, "
@@ -58,6 +77,19 @@ class Semantics:
             return vector_of(document)
         text = f"{document.title}\n{document.text}".strip()
         return self.encoder().embed(text) if text else np.empty(0, np.float32)
+
+
+def _load(name: str, files: ModelFiles, usage: Usage) -> Encoder:
+    with _loading:
+        if (key := (name, files.revision, usage)) not in _encoders:
+            try:
+                (encoder := Encoder(files, usage)).embed("a trial")
+            except Exception as error:  # neither library has one type for a file it cannot use
+                raise ModelError(
+                    f"{name} is not a usable sentence model: {error!s:.300}"
+                ) from error
+            _encoders[key] = encoder
+        return _encoders[key]
 
 
 def _located(model: str) -> str:

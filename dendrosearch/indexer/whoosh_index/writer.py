@@ -12,7 +12,7 @@ import numpy as np
 from whoosh import analysis, fields
 from whoosh.codec.whoosh3 import W3Codec, W3Segment
 from whoosh.columns import VarBytesColumn
-from whoosh.filedb.filestore import FileStorage
+from whoosh.filedb.filestore import RamStorage
 from whoosh.filedb.structfile import StructFile
 from whoosh.index import TOC
 from whoosh.support.charset import accent_map
@@ -90,10 +90,10 @@ def write_segment(
     return paths
 
 
-def write_contents(
-    folder: Path, generation: int, analyzer: Analyzer, entries: Iterable[SegmentEntry]
-) -> Path:
-    """Write one snapshot's table of contents. Unlike Whoosh's commit, this deletes nothing."""
+def table_of_contents(
+    generation: int, analyzer: Analyzer, entries: Iterable[SegmentEntry]
+) -> tuple[str, bytes]:
+    """The name and the bytes of the file that joins the segments. Whoosh reads the latest."""
     segments = []
     for entry in entries:
         segment = W3Segment(
@@ -101,9 +101,10 @@ def write_contents(
         )
         segment._fieldlengths = entry.field_lengths
         segments.append(segment)
-    contents = TOC(stock_schema(analyzer), segments, generation)
-    contents.write(FileStorage(str(folder)), INDEX_NAME)
-    return folder / str(TOC._filename(INDEX_NAME, generation))
+    storage = RamStorage()
+    TOC(stock_schema(analyzer), segments, generation).write(storage, INDEX_NAME)
+    [(name, content)] = storage.files.items()
+    return name, content
 
 
 def _id_postings(ids: list[bytes]) -> tuple[list[bytes], Postings]:

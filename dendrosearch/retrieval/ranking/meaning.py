@@ -47,7 +47,7 @@ def _own_vector(embeddings: Embeddings, query: Query) -> Array | None:
     if query.matches is not None or len(query.terms.sequence) == 0:
         return None
     try:
-        return embeddings.semantics.encoder().embed(query.text)
+        return embeddings.semantics.encoder().embed(query.text, is_query=True)
     except ModelError as error:
         raise ModelError(f"{error} To search without it, choose the lexical ranker.") from error
 

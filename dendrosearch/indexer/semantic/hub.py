@@ -1,0 +1,128 @@
+"""A sentence model's files, from a folder or from Hugging Face, and what they say of its use."""
+
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dendrosearch.base.errors import ModelError
+from dendrosearch.base.progress import log
+
+USUAL_TOKENS = 256  # small sentence models were trained on no more
+
+_TOKENIZER = "tokenizer.json"
+# The quantised one is a quarter of the size, much quicker, and all but the same.
+_NETWORKS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+_WEIGHTS = ("_data", ".data")  # what a large network's name has after it for its second file
+_SETTINGS = (
+    "sentence_bert_config.json", "1_Pooling/config.json", "config_sentence_transformers.json",
+    "tokenizer_config.json", "config.json",
+)  # fmt: skip
+_POOLINGS = {"cls_token": "cls", "max_tokens": "max", "lasttoken": "last"}
+
+
+@dataclass(frozen=True)
+class Usage:
+    """How a model wants its text. The defaults are how format 1 used every model."""
+
+    pooling: str = "mean"  # of the tokens' vectors; or "cls", "max" or "last"
+    most_tokens: int = USUAL_TOKENS
+    query_prefix: str = ""
+    document_prefix: str = ""
+
+
+class ModelFiles(NamedTuple):
+    folder: Path
+    network: Path
+    revision: str | None  # its commit on Hugging Face
+
+    @property
+    def tokenizer(self) -> Path:
+        return self.folder / _TOKENIZER
+
+
+def find_model(model: str, revision: str | None, may_download: bool) -> ModelFiles:
+    """By a folder's absolute path, or by a name. The hub is not asked if the cache has it."""
+    if Path(model).is_absolute():
+        if files := _in_folder(Path(model), None):
+            return files
+        raise ModelError(
+            f"There is no model in {model}; it needs {_TOKENIZER} and onnx/model.onnx."
+        )
+    if files := _cached(model, revision) or (
+        _downloaded(model, revision) if may_download else None
+    ):
+        return files
+    raise ModelError(
+        f"Cannot get {model!r:.100} as an ONNX model from Hugging Face; check the name and the "
+        "connection, or download it elsewhere and give its folder as --model."
+    )
+
+
+def usage_of(model: str, files: ModelFiles) -> Usage:
+    """From the files of Sentence Transformers where it has them, and else from its tokenizer's."""
+    sentence, pooling, library, tokenizer, network = (
+        _json(files.folder / name) for name in _SETTINGS
+    )
+    limits = [tokenizer.get("model_max_length"), network.get("max_position_embeddings")]
+    if not any(limits):
+        limits = [(_json(files.tokenizer).get("truncation") or {}).get("max_length")]
+    most = sentence.get("max_seq_length") or min([USUAL_TOKENS, *filter(None, limits)])
+    asked = [key.removeprefix("pooling_mode_") for key, is_on in pooling.items() if is_on is True]
+    prompts = library.get("prompts") or {}
+    if not any(prompts.values()) and re.search(r"(^|[/-])e5-(small|base|large)", model):
+        prompts = {"query": "query: ", "passage": "passage: "}  # only their cards say so
+    default = prompts.get(library.get("default_prompt_name"), "")
+    mode = str(pooling.get("pooling_mode", "")).replace("lasttoken", "last")
+    return Usage(
+        next((own for key, own in _POOLINGS.items() if key in asked or own == mode), "mean"),
+        int(most),
+        prompts.get("query") or default,
+        prompts.get("document") or prompts.get("passage") or default,
+    )
+
+
+def _in_folder(folder: Path, revision: str | None) -> ModelFiles | None:
+    network = next((folder / name for name in _NETWORKS if (folder / name).is_file()), None)
+    is_whole = network and (folder / _TOKENIZER).is_file()
+    return ModelFiles(folder, network, revision) if network and is_whole else None
+
+
+def _cached(model: str, revision: str | None) -> ModelFiles | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    with suppress(ValueError, OSError):  # it is no model's name
+        if isinstance(found := try_to_load_from_cache(model, _TOKENIZER, revision=revision), str):
+            return _in_folder(Path(found).parent, Path(found).parent.name)
+    return None
+
+
+def _downloaded(model: str, revision: str | None) -> ModelFiles | None:
+    """All from one commit. The network comes last, so a cache that has it has the rest."""
+    from huggingface_hub import hf_hub_download
+
+    with suppress(Exception):  # it passes on whatever its HTTP library raises
+        folder = Path(hf_hub_download(model, _TOKENIZER, revision=revision)).parent
+        log.warning("Downloading the model %s from Hugging Face.", model)
+
+        def fetch(name: str) -> bool:
+            with suppress(OSError):
+                return bool(hf_hub_download(model, name, revision=folder.name))
+            return False
+
+        for name in _SETTINGS:
+            fetch(name)
+        for name in _NETWORKS:
+            any(fetch(name + suffix) for suffix in _WEIGHTS)
+            if fetch(name):
+                return ModelFiles(folder, folder / name, folder.name)
+    return None
+
+
+def _json(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes())) if path.is_file() else {}
+    except (OSError, ValueError, TypeError) as error:
+        raise ModelError(f"Cannot read the model's {path}: {error}.") from None
