@@ -137,12 +137,28 @@ def test_exports_do_not_steer_a_terminal(cli, build):
         assert "\\x1b" in printed and not set(printed) & set("\x1b\x07\x9b")
 
 
-def test_a_ctrl_c_that_a_kernel_wraps_still_exits_with_130(cli, folder, monkeypatch):
-    def interrupted(*_, **__):
-        raise SystemError("returned a result with an exception set") from KeyboardInterrupt()
-
-    monkeypatch.setattr(Collection, "search", interrupted)
-    assert cli("search", folder, "oven").exit_code == 130
+def test_a_ctrl_c_inside_a_kernel_exits_with_130(folder):
+    """The signal is there as the kernel returns its arrays, and waits for Python code to run."""
+    program = """
+import os, signal, threading
+import numpy as np
+from dendrosearch import Collection, cli
+from dendrosearch.base.arrays import Rows, transposed
+signal.signal(signal.SIGINT, signal.default_int_handler)
+columns = np.random.default_rng(0).integers(0, 10**6, 10**7, np.int32)
+rows = Rows(np.array([0, len(columns)]), columns, np.ones(len(columns), np.float32))
+transposed(rows, 10**6)
+def search(*_, **__):
+    threading.Timer(0.02, os.kill, [os.getpid(), signal.SIGINT]).start()
+    while True:
+        transposed(rows, 10**6)
+Collection.search = search
+cli.main()
+"""
+    ended = subprocess.run(
+        [sys.executable, "-c", program, "search", folder, "x"], capture_output=True, timeout=90
+    )
+    assert (ended.returncode, ended.stderr.split()[-1:]) == (130, [b"Interrupted."])
 
 
 def test_on_windows_globs_reach_the_options(monkeypatch):

@@ -12,6 +12,7 @@ import click
 
 from dendrosearch import __version__
 from dendrosearch.base.errors import BusyError, CollectionError, DendrosearchError, RefusedError
+from dendrosearch.base.interrupts import careful_interrupts
 from dendrosearch.cli import build, cluster, evaluate, inspect, query, serve
 from dendrosearch.cli.terminal import printable, reporting
 
@@ -23,22 +24,14 @@ INTERRUPTED = 130
 class _Commands(click.Group):
     def invoke(self, context: click.Context) -> Any:
         try:
-            return super().invoke(context)
+            with careful_interrupts():
+                return super().invoke(context)
         except DendrosearchError as error:
             click.echo(f"Error: {printable(str(error))}", err=True)
             context.exit(next(code for kind, code in EXIT_CODES if isinstance(error, kind)))
-        except (KeyboardInterrupt, Exception) as error:
-            if not _is_interruption(error):
-                raise
+        except KeyboardInterrupt:
             click.echo("\nInterrupted.", err=True)
             context.exit(INTERRUPTED)
-
-
-def _is_interruption(error: BaseException | None) -> bool:
-    """A Ctrl-C that comes as a kernel returns is the cause of some other error."""
-    while error and not isinstance(error, KeyboardInterrupt):
-        error = error.__cause__ or error.__context__
-    return error is not None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -14,6 +14,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from dendrosearch.base.errors import BusyError, CollectionError, InputError
+from dendrosearch.base.interrupts import careful_interrupts
 from dendrosearch.base.workers import distribute
 from dendrosearch.store.manifest import (
     MANIFEST,
@@ -186,7 +187,7 @@ def _check_free(folder: Path, replace: bool) -> None:
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[Transaction]:
-    with _named_errors(folder), FileLock(folder / LOCK, blocking=False):
+    with careful_interrupts(), _named_errors(folder), FileLock(folder / LOCK, blocking=False):
         previous, mode = _clean(folder), stat.S_IMODE(folder.stat().st_mode)
         try:
             if previous is _NOTHING:
