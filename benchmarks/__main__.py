@@ -10,6 +10,7 @@ from benchmarks.datasets import DATA
 
 NAMES = (
     "features",
+    "reading",
     "indexing",
     "tree",
     "linkages",

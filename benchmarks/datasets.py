@@ -9,8 +9,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from dendrosearch.data.records import ReadOptions
-from dendrosearch.data.sources import SourceReader
+from dendrosearch.data.sources.reader import SourceReader
+from dendrosearch.data.sources.records import ReadOptions
 
 DATA = Path(os.environ.get("DENDROSEARCH_DATA", Path(__file__).parents[2] / "shared" / "data"))
 ARXIV = DATA / "arxiv-cs.jsonl.xz"

@@ -58,9 +58,10 @@ class Version:
         return seconds(lambda: self.command(*arguments), 1)
 
     @contextmanager
-    def searcher(self, folder: str):
+    def timer(self, script: str, *arguments: str):
+        """The script answers each line of JSON with the seconds that its work took."""
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        command = [sys.executable, "-c", _SEARCHER, folder]
+        command = [sys.executable, "-c", script, *arguments]
         with subprocess.Popen(command, **pipes, **self._options) as process:
 
             def timer(query: str) -> float:
@@ -116,7 +117,7 @@ def figures() -> Iterator[Figure]:
             )
         for each in both:
             each.command("index", datasets.ARXIV, "-o", "arxiv")
-        timers = [stack.enter_context(each.searcher("arxiv")) for each in both]
+        timers = [stack.enter_context(each.timer(_SEARCHER, "arxiv")) for each in both]
         for kind, queries in kinds_of_query(datasets.arxiv()).items():
             yield slowdown(f"a whole search's time, {kind}", timers, queries, 9, 1.1)
         for each in both:

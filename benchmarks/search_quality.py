@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks import datasets
 from benchmarks.measuring import Figure, built
 from benchmarks.peers import bm25s_ranker
-from dendrosearch.data.topics import read_topics
+from dendrosearch.data.testsets.topics import read_topics
 from dendrosearch.retrieval.options import STRATEGIES
 
 

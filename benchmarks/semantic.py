@@ -12,7 +12,7 @@ from benchmarks.peers import bm25s_ranker
 from benchmarks.search_speed import each
 from benchmarks.stages import index, staged
 from dendrosearch import Collection
-from dendrosearch.data.topics import read_topics
+from dendrosearch.data.testsets.topics import read_topics
 
 BLENDS = (0.3, 0.5, 0.7)  # the embeddings' share
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.cluster import hierarchy
 
 from dendrosearch import Collection, DendrosearchError
-from dendrosearch.data.topics import read_topics
+from dendrosearch.data.testsets.topics import read_topics
 from tests.corpus import COMMON, make_records
 
 

@@ -12,7 +12,7 @@ import pytest
 
 from dendrosearch import Collection
 from dendrosearch.cli import main
-from dendrosearch.data import places
+from dendrosearch.data.sources import paths
 from dendrosearch.retrieval import updating
 from tests.corpus import make_records
 from tests.data.test_sources import write
@@ -175,8 +175,8 @@ def test_on_windows_sources_may_be_on_two_drives(monkeypatch):
         def is_dir(self):
             return not self.suffix
 
-    monkeypatch.setattr(places, "_checked", OnWindows)
-    assert list(places.named_places([r"C:\notes", r"D:\a\b.txt"]).values()) == [
+    monkeypatch.setattr(paths, "_checked", OnWindows)
+    assert list(paths.named_places([r"C:\notes", r"D:\a\b.txt"]).values()) == [
         "C/notes",
         "D/a/b.txt",
     ]

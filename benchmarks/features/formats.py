@@ -44,7 +44,7 @@ def _write_excel(path, records):
 
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet()
-    for row in [COLUMNS, *([_printable(record[key]) for key in COLUMNS] for record in records)]:
+    for row in [COLUMNS, *([printable(record[key]) for key in COLUMNS] for record in records)]:
         sheet.append(row)
     book.save(path)
 
@@ -59,7 +59,7 @@ def _read_excel(path):
 def _write_parquet(path, records):
     from pyarrow import Table, parquet
 
-    clean = [record | {"text": _printable(record["text"])} for record in records]
+    clean = [record | {"text": printable(record["text"])} for record in records]
     parquet.write_table(Table.from_pylist(clean), path)
 
 
@@ -72,7 +72,7 @@ def _read_parquet(path):
 def _write_zip(path, records):
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for at, record in enumerate(records):
-            archive.writestr(f"{at}.txt", _printable(record["text"]))
+            archive.writestr(f"{at}.txt", printable(record["text"]))
 
 
 def _read_zip(path):
@@ -135,7 +135,7 @@ def _write_pdf(file, record):
     pdf = FPDF()
     pdf.add_page()
     pdf.set_font("helvetica")
-    pdf.multi_cell(0, 5, _printable(record["text"]))
+    pdf.multi_cell(0, 5, printable(record["text"]))
     pdf.output(file)
 
 
@@ -150,7 +150,7 @@ def _write_word(file, record):
     import docx
 
     document = docx.Document()
-    for paragraph in _printable(record["text"]).split("\n\n"):
+    for paragraph in printable(record["text"]).split("\n\n"):
         document.add_paragraph(paragraph)
     document.save(file)
 
@@ -162,10 +162,10 @@ def _read_word(file):
 
 
 def _filled(template, record, escape):
-    return template.format(**{key: escape(_printable(record[key])) for key in COLUMNS})
+    return template.format(**{key: escape(printable(record[key])) for key in COLUMNS})
 
 
-def _printable(text):
+def printable(text):
     return re.sub(r"[^\n -~]", " ", text).lstrip("=")
 
 

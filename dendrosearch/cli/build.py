@@ -30,7 +30,13 @@ _force = click.option("--force", is_flag=True, help="Go ahead even if documents 
 _reading = shared.together(
     click.option("--id-field", metavar="NAME", help="The column that holds the id."),
     click.option("--title-field", metavar="NAME", help="The column that holds the title."),
-    click.option("--text-field", metavar="NAME", help="The column that holds the text."),
+    click.option(
+        "--text-field", metavar="NAME", multiple=True, help="A column that holds the text."
+    ),
+    click.option("--separator", metavar="CHARACTER", help="Of a table's cells, such as ; or tab."),
+    click.option(
+        "--header/--no-header", default=None, help="Whether a table's first row names its columns."
+    ),
     click.option(
         "--format", metavar="NAME", help="Of the named files and of standard input, such as csv."
     ),

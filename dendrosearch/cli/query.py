@@ -98,8 +98,8 @@ def run(
     \b
     dendrosearch run med --topics MED.QRY > med.run
     """
-    from dendrosearch.data.runs import run_lines
-    from dendrosearch.data.topics import by_position, read_topics
+    from dendrosearch.data.testsets.runs import run_lines
+    from dendrosearch.data.testsets.topics import by_position, read_topics
 
     collection, queries = shared.open_collection(folder), read_topics(topics, topic_fields)
     if topic_numbers == "position":

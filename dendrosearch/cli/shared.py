@@ -97,7 +97,7 @@ def listed(flag: str, name: str, kind: type, help: str) -> Callable[[Any], Any]:
 def open_collection(folder: Path, stop_labels: Path | None = None) -> "Collection":
     start_numba()
     from dendrosearch import Collection
-    from dendrosearch.data.text import read_list
+    from dendrosearch.data.sources.text import read_list
 
     return Collection.open(folder, stop_labels=read_list(stop_labels) if stop_labels else ())
 

@@ -74,7 +74,7 @@ class Collection(Measurable):
         driver merges a graph of up to `driver_budget` megabytes itself.
         """
         from dendrosearch.collection.building import build
-        from dendrosearch.data.places import is_spark_frame
+        from dendrosearch.data.sources.paths import is_spark_frame
         from dendrosearch.distributed.session import on_spark
         from dendrosearch.store.transaction import creating
 

@@ -27,7 +27,7 @@ from dendrosearch.collection.mending import Mending
 from dendrosearch.collection.readings import BY_HAND, RECORDS, Readings
 from dendrosearch.collection.snapshot import Snapshot
 from dendrosearch.data.documents import Document, Sources
-from dendrosearch.data.places import is_missing
+from dendrosearch.data.sources.paths import is_missing
 from dendrosearch.store.transaction import Transaction
 
 _NAMED = 20  # sources, as a sync reads them
@@ -85,7 +85,7 @@ class Change:
         documents = self._readings.read(sources, options, name, prefix or "", follow)
         is_guarded = prefix is None and not force
         self._take(self._apart_from_stored(documents) if is_guarded else documents, moves=True)
-        if not self._differs:
+        if not self._differs and self._readings.has_read_files:
             raise InputError("There are no documents in the sources, so nothing was changed.")
         report_repeated_ids(self._repeated, options.get("unique_ids", False))
         # A source that these replace or contain leaves behind its documents under their old ids.

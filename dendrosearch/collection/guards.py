@@ -15,7 +15,7 @@ from dendrosearch.base.errors import RefusedError, counted
 from dendrosearch.collection.contents import Reading
 from dendrosearch.collection.readings import BY_HAND, RECORDS
 from dendrosearch.data.documents import Document
-from dendrosearch.data.places import is_within, joined
+from dendrosearch.data.sources.paths import is_within, joined
 from dendrosearch.indexer.catalog import DELETED
 from dendrosearch.indexer.index import Index
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from dendrosearch.collection.contents import Reading
-from dendrosearch.data.documents import Document, Sources
-from dendrosearch.data.places import is_missing, is_within, joined, named_places
-from dendrosearch.data.records import ReadOptions
-from dendrosearch.data.sources import SourceReader, with_prefix
+from dendrosearch.data.documents import Document, Sources, with_prefix
+from dendrosearch.data.sources.paths import is_missing, is_within, joined, named_places
+from dendrosearch.data.sources.reader import SourceReader
+from dendrosearch.data.sources.records import ReadOptions
 from dendrosearch.store.privacy import Privacy
 
 RECORDS = "input"  # the name of a build's records and standard input, and the start of an add's
@@ -30,7 +30,7 @@ class Readings:
         self.on_file = privacy.follow if privacy else None
         self.recorded = list(recorded)
         self.columns: dict[str, None] = {}
-        self.skipped = 0
+        self.skipped, self.has_read_files = 0, False
         self.unread: list[tuple[int, str]] = []  # the key and name of each file that failed
         self._now = now()
         self._new_key = max((each.key for each in self.recorded), default=BY_HAND) + 1
@@ -45,6 +45,7 @@ class Readings:
     ) -> Iterator[Document]:
         reader = SourceReader(self._with_inherited_columns(given))
         yield from self.by_hand(reader, sources, name, prefix)
+        self.has_read_files = bool(reader.paths)
         for reading in self.record(reader, given, prefix, follow):
             yield from self.again(reading)
 
@@ -106,7 +107,11 @@ class Readings:
             for known, name in reading.places.items():
                 if is_within(place, known):
                     own, earlier = asdict(ReadOptions.of(**given)), reading.options
-                    options = earlier | {key: value for key, value in own.items() if value}
+                    options = earlier | {
+                        key: value
+                        for key, value in own.items()
+                        if value or (key == "header" and value is False)
+                    }
                     options["exclude"] = list(dict.fromkeys(earlier["exclude"] + own["exclude"]))
                     # No include at all means every file, which another cannot add to.
                     options["include"] = earlier["include"] and list(
@@ -124,7 +129,7 @@ class Readings:
                 document = with_prefix(
                     f"{prefix}/", document._replace(source=joined(prefix, document.source))
                 )
-            yield Document(*document[:5], self._now, key, document.vector)
-        self.columns |= dict.fromkeys(reader.column_choices)
-        self.skipped += len(reader.skipped)
-        self.unread += [(key, joined(prefix, name)) for name in reader.unread]
+            yield Document(*document[:5], self._now, key, document.vector, document.outline)
+        self.columns |= reader.notes.column_choices
+        self.skipped += len(reader.notes.skipped)
+        self.unread += [(key, joined(prefix, name)) for name in reader.notes.unread]

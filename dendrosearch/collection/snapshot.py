@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dendrosearch.base.errors import InputError, check_choice
 from dendrosearch.collection.contents import Contents
-from dendrosearch.data.text import read_list
+from dendrosearch.data.sources.text import read_list
 from dendrosearch.indexer.catalog import Catalog
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.segment import Segment

@@ -17,9 +17,9 @@ from dendrosearch.collection.contents import Held, Reading, SegmentFiles
 from dendrosearch.collection.indexing import held_segments, write_segment
 from dendrosearch.collection.readings import BY_HAND, RECORDS, Readings
 from dendrosearch.data.documents import Document, Sources
-from dendrosearch.data.places import is_missing, is_spark_frame, is_stream
-from dendrosearch.data.records import ReadOptions
-from dendrosearch.data.sources import Found, SourceReader
+from dendrosearch.data.sources.paths import is_missing, is_spark_frame, is_stream
+from dendrosearch.data.sources.reader import Found, SourceReader
+from dendrosearch.data.sources.records import ReadOptions
 from dendrosearch.distributed.executors import Executors
 from dendrosearch.indexer.analyzer import Analyzer
 from dendrosearch.indexer.segment import SEGMENT_CHARACTERS, encode_fields, rough_size
@@ -34,9 +34,11 @@ class Spool(NamedTuple):
     size: int  # in characters
 
     def documents(self) -> Iterator[Document]:
-        for key, title, text, fields, vector, *origin in json.loads(self.path.read_bytes()):
+        for key, title, text, fields, vector, outline, *origin in json.loads(
+            self.path.read_bytes()
+        ):
             document = Document(key, title, text, json.loads(fields), *origin)
-            yield document._replace(vector=bytes.fromhex(vector))
+            yield document._replace(vector=bytes.fromhex(vector), outline=outline)
 
 
 def write_spooled(
@@ -74,7 +76,9 @@ class _Spooler(NamedTuple):
         spools = []
         for batch in in_groups(documents, rough_size, SPOOL_CHARACTERS):
             spools.append(Spool(self.transaction.scratch_path(), sum(map(rough_size, batch))))
-            rows = [(*d[:3], encode_fields(d.fields), d.vector.hex(), *d[4:7]) for d in batch]
+            rows = [
+                (*d[:3], encode_fields(d.fields), d.vector.hex(), d.outline, *d[4:7]) for d in batch
+            ]
             spools[-1].path.write_text(json.dumps(rows))
         return spools
 
@@ -113,6 +117,6 @@ class _Spooler(NamedTuple):
         self, reader: SourceReader, results: list[tuple[list[Spool], SourceReader]], key: int
     ) -> list[Spool]:
         for _, other in results:
-            reader.take_over(other)
+            reader.notes.take_over(other.notes)
         last = self.write(self.readings.stamped(reader, reader.finish(), key))
         return [spool for spools, _ in results for spool in spools] + last

@@ -11,9 +11,10 @@ import numpy as np
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import InputError
 from dendrosearch.data.documents import as_text
-from dendrosearch.data.files import File, format_suffix
-from dendrosearch.data.limits import BadRecord
-from dendrosearch.data.tables import DOCUMENT_NAMES, Layout, Table, is_path, loaded, read_table
+from dendrosearch.data.sources.files import File, format_suffix
+from dendrosearch.data.sources.limits import BadRecord
+from dendrosearch.data.sources.paths import is_path
+from dendrosearch.data.testsets.layouts import DOCUMENT_NAMES, Layout, Table, loaded, read_table
 
 _LINKAGE_COLUMNS = ("left", "right", "height", "size")
 

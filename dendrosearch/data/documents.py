@@ -4,12 +4,14 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from datetime import datetime
+from functools import lru_cache
 from numbers import Real
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 import numpy as np
 
-from dendrosearch.data.text import decode
+from dendrosearch.data.sources.text import decode
 
 PathLike = str | os.PathLike[str]
 Sources = PathLike | Iterable[PathLike] | Iterable[Mapping[str, Any]]
@@ -17,6 +19,7 @@ Sources = PathLike | Iterable[PathLike] | Iterable[Mapping[str, Any]]
 _MAX_DEPTH = 50  # of the lists and objects in a cell
 
 _LINK_NAMES = ("url", "link", "permalink", "href", "source", "abs", "doi")
+_DOI = re.compile(r"\b10\.\d{4,9}/\S+")
 _ADDRESS = re.compile(r"https?://[^\s\x00-\x1f\x7f]+", re.I)
 
 
@@ -29,6 +32,9 @@ class Document(NamedTuple):
     added: str = ""  # when its id was first added, in ISO form and UTC
     reading: int = 0  # which of the recorded readings of sources gave it; 0 for none
     vector: bytes = b""  # its own embedding, if it brought one
+    # JSON, if its format has them: where each of its "pages" or slides starts in the text, and its
+    # "headings", each as a start, a level and its words.
+    outline: str = ""
 
     @property
     def heading(self) -> str:
@@ -40,16 +46,30 @@ class Document(NamedTuple):
 
     @property
     def link(self) -> str | None:
-        """Where the document is on the web: a field that is an address, or else its id."""
+        """Where the document is on the web: its DOI, a field that is an address, or else its id."""
+        if doi := find_doi(self.fields.get("doi")):
+            return f"https://doi.org/{quote(doi, safe='/():;')}"
         addresses = {name: value for name, value in self.fields.items() if is_address(value)}
         if len(addresses) > 1 and (usual := find_column(addresses, _LINK_NAMES)):
             return str(addresses[usual])
         return next(iter(addresses.values()), self.id if is_address(self.id) else None)
 
 
+def with_prefix(prefix: str, document: Document) -> Document:
+    """Put something before its id, and before those that it links to."""
+    links = document.fields.get("links")
+    changed = {"links": [f"{prefix}{link}" for link in links]} if isinstance(links, list) else {}
+    return document._replace(id=prefix + document.id, fields=document.fields | changed)
+
+
 def is_address(value: object) -> bool:
     """Only http and https, because a link to anything else could run a script."""
     return isinstance(value, str) and _ADDRESS.fullmatch(value) is not None
+
+
+def find_doi(value: object) -> str | None:
+    found = _DOI.search(value) if isinstance(value, str) else None
+    return found[0].rstrip(".,;") if found else None
 
 
 def find_column(columns: Iterable[str], names: Iterable[str]) -> str | None:
@@ -91,5 +111,6 @@ def as_id(text: str) -> str:
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
+@lru_cache(10_000)
 def _plain(name: object) -> str:
     return "".join(filter(str.isalnum, str(name).casefold()))

@@ -9,7 +9,7 @@ import numpy as np
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import InputError
 from dendrosearch.data.documents import Document, find_column
-from dendrosearch.data.limits import BadRecord
+from dendrosearch.data.sources.limits import BadRecord
 
 MAX_DIMENSIONS = 8192
 

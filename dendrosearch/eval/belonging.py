@@ -7,7 +7,7 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import InputError
-from dendrosearch.data.tables import unpadded
+from dendrosearch.data.testsets.layouts import unpadded
 from dendrosearch.eval.subject import Subject
 
 ALMOST_NONE = 0.1  # a smaller share of matching ids means that two files do not belong together

@@ -15,7 +15,7 @@ from dendrosearch.base.errors import InputError, counted
 from dendrosearch.base.progress import stage
 from dendrosearch.clustering.partitioning import cohesion
 from dendrosearch.clustering.scorers import serial_blas
-from dendrosearch.data.topics import read_topics
+from dendrosearch.data.testsets.topics import read_topics
 from dendrosearch.eval.agreement import UNLABELLED, Labels, labels_in
 from dendrosearch.eval.belonging import Topic
 from dendrosearch.eval.bounds import BETAS, lowest_e

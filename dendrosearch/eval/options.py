@@ -14,8 +14,8 @@ from dendrosearch.base.errors import (
 )
 from dendrosearch.clustering.cuts import CUTS
 from dendrosearch.clustering.linkages import LINKAGES
-from dendrosearch.data.judgments import MAX_GRADE
-from dendrosearch.data.tables import is_path
+from dendrosearch.data.sources.paths import is_path
+from dendrosearch.data.testsets.judgments import MAX_GRADE
 from dendrosearch.retrieval.options import RANKERS
 
 

@@ -10,7 +10,7 @@ from ir_measures import AP, P, R, nDCG
 
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.selecting import best_first
-from dendrosearch.data.runs import Run
+from dendrosearch.data.testsets.runs import Run
 from dendrosearch.eval.belonging import Topic
 from dendrosearch.eval.subject import Subject
 from dendrosearch.retrieval.query.interpreting import Query

@@ -3,7 +3,7 @@
 from typing import Any
 
 from dendrosearch.base.errors import InputError, counted
-from dendrosearch.data.runs import Run, read_run
+from dendrosearch.data.testsets.runs import Run, read_run
 from dendrosearch.eval.belonging import ALMOST_NONE, Documents, Luck, foreign, some, unrelated
 from dendrosearch.eval.subject import Subject
 from dendrosearch.eval.testbed import Testbed

@@ -9,15 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from dendrosearch.base.errors import InputError, counted
-from dendrosearch.data.judgments import (
+from dendrosearch.data.testsets.judgments import (
     Judgments,
     grades_in,
     is_cleverdon_scale,
     read_judgments,
     reversed_scale,
 )
-from dendrosearch.data.tables import unpadded
-from dendrosearch.data.topics import by_position, read_topics
+from dendrosearch.data.testsets.layouts import unpadded
+from dendrosearch.data.testsets.topics import by_position, read_topics
 from dendrosearch.eval.belonging import (
     ALMOST_NONE,
     Documents,

@@ -86,7 +86,8 @@ def _borders(spellings: Strings) -> tuple[Array, Array]:
     is_word = lower & ((utf8 != ord("s")) | before(lower))  # "LLMs" is a plural
     after_acronym = after(upper & after(upper)) & before(is_word)
     upper |= (utf8 == 0xC3) & before(utf8 < 0x9F)  # the first byte of À to Þ
-    return at_digits, upper & (after(lower) | after_acronym)
+    soft_hyphens = (utf8 == 0xC2) & before(utf8 == 0xAD)  # where a line may have broken a compound
+    return at_digits | soft_hyphens, upper & (after(lower) | after_acronym)
 
 
 def _split(spellings: Strings, is_border: Array) -> tuple[Strings, Array]:

@@ -22,6 +22,7 @@ from dendrosearch.indexer.tokenizer import tokenize
 
 SEGMENT_CHARACTERS = 20_000_000  # bounds the memory that one thread needs to write a segment
 
+NO_STRINGS = Strings.of([])
 MILE = 64
 GAP_BITS = 3
 GAP_MASK = (1 << GAP_BITS) - 1
@@ -55,6 +56,7 @@ class Segment:
     title_counts: Rows  # the title's part of those
     lengths: Array  # the number of terms in each row
     fingerprints: Array  # equal for rows that have the same words
+    outlines: Strings = NO_STRINGS  # format 1 has none
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -75,7 +77,8 @@ class Segment:
         text, fields = self.passages[2 * row + 1], json.loads(self.fields[row])
         origin = self.sources[row], self.added[row], int(self.readings[row])
         vector = self.vectors.encoded_at(row)
-        return Document(self.ids[row], self.title(row), text, fields, *origin, vector)
+        outline = self.outlines[row] if len(self.outlines) else ""
+        return Document(self.ids[row], self.title(row), text, fields, *origin, vector, outline)
 
     def terms_in(self, passage: int) -> Array:
         tokens = self.tokens[self.token_offsets[passage] : self.token_offsets[passage + 1]]
@@ -87,7 +90,10 @@ class Segment:
         title, fields = self.title(row), self.fields[row]
         opening = "" if title else self.stretch(2 * row + 1, 0, MILE)[0].decode()
         return Document(
-            self.ids[row], title, opening, json.loads(fields) if "://" in fields else {}
+            self.ids[row],
+            title,
+            opening,
+            json.loads(fields) if "://" in fields or '"doi"' in fields else {},
         )
 
     def stretch(self, passage: int, start: int, stop: int) -> tuple[bytes, int]:
@@ -132,7 +138,7 @@ def _rough_size(value: object) -> int:
 
 def analyse(documents: list[Document], analyzer: Analyzer) -> tuple[Segment, dict[str, Postings]]:
     """Make a segment, and the postings of its title and text fields for Whoosh."""
-    ids, titles, texts, fields, sources, added, readings, vectors = zip(*documents)
+    ids, titles, texts, fields, sources, added, readings, vectors, outlines = zip(*documents)
     passages = Strings.of(map(_without_colours, chain.from_iterable(zip(titles, texts))))
     words, forms, spellings = tokenize(passages, analyzer.edition)
     lexicon = make_lexicon(spellings, forms, analyzer)
@@ -157,6 +163,7 @@ def analyse(documents: list[Document], analyzer: Analyzer) -> tuple[Segment, dic
         title_counts=by_field["title"].counts,
         lengths=whole.lengths,
         fingerprints=_fingerprints(forms, lexicon.form_hashes, words.offsets),
+        outlines=Strings.of(outlines),
     )
     return segment, by_field
 

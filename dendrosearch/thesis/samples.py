@@ -9,8 +9,8 @@ import numpy as np
 
 from dendrosearch.base.errors import InputError
 from dendrosearch.data.documents import Document
-from dendrosearch.data.records import ReadOptions
-from dendrosearch.data.sources import SourceReader
+from dendrosearch.data.sources.reader import SourceReader
+from dendrosearch.data.sources.records import ReadOptions
 from dendrosearch.thesis.shared import Files
 
 Corpus = dict[str, list[Document]]  # by class

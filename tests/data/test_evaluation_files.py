@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 from dendrosearch import DendrosearchError
 from dendrosearch.data.clusterings import read_clustering
-from dendrosearch.data.judgments import read_judgments
-from dendrosearch.data.runs import read_run, run_lines
-from dendrosearch.data.topics import read_topics
+from dendrosearch.data.testsets.judgments import read_judgments
+from dendrosearch.data.testsets.runs import read_run, run_lines
+from dendrosearch.data.testsets.topics import read_topics
 
 
 @pytest.mark.parametrize(

@@ -21,8 +21,8 @@ from hypothesis import strategies as st
 
 from dendrosearch import Collection, DendrosearchError
 from dendrosearch.cli import commands
-from dendrosearch.data import limits
 from dendrosearch.data.documents import Document
+from dendrosearch.data.sources import limits
 from tests.data.test_sources import read, write
 
 ROWS = [
@@ -131,7 +131,7 @@ def test_large_files_are_the_same_across_the_pieces_they_are_read_in(tmp_path, m
         ["big", "x" * 200_000],
     ]
     expected = [Document(key, "", text, {}) for key, text in rows[1:]]
-    for module in ("files", "text", "formats.json_records"):
+    for module in ("sources.files", "sources.text", "formats.json_records"):
         monkeypatch.setattr(f"dendrosearch.data.{module}.BUFFER_BYTES", 1000)
     assert read_file(tmp_path, "a.csv", as_csv(rows)) == expected
     records = [{"id": key, "text": text} for key, text in rows[1:]]
@@ -166,7 +166,8 @@ def test_a_table_without_a_header_loses_no_row(tmp_path):
         ("a.csv", 'id,text\n1,"open\n2,b\n', "line 2 does not end well"),
         ("a.json", '[{"text": "a"}] [', "more after the end"),
         ("a.xlsx", "text", "not a readable Excel"),
-        ("a.xls", "text", r"save it as \.xlsx"),
+        ("a.xls", "text", "not a readable Excel"),
+        ("a.doc", "text", r"save it as \.docx"),
         ("a.pdf", "%PDF-1.4 cut", "not a readable PDF"),
         ("a.zip", "text", "not a zip file"),
         ("a.trec", TREC[:-8], "cut short"),
@@ -178,12 +179,10 @@ def test_what_cannot_be_read_is_named(tmp_path, name, content, message):
     assert name in str(raised.value)
 
 
-def test_a_bad_row_or_byte_harms_no_other(tmp_path):
-    content = 'id,text\n1,café\n2,"Hi" he said\n'.encode() + "3,naïve".encode("windows-1252")
-    assert [d.text for d in read_file(tmp_path, "a.csv", content, skip_bad=True)] == [
-        "café",
-        "naïve",
-    ]
+def test_a_bad_row_harms_no_other(tmp_path):
+    content = 'id,text\n1,café\n2,"Hi" he said\n3,naïve'
+    documents = read_file(tmp_path, "a.csv", content, skip_bad=True)
+    assert [d.text for d in documents] == ["café", "naïve"]
 
 
 def test_a_cell_that_is_a_usual_name_is_no_header(tmp_path):
@@ -257,7 +256,9 @@ def test_pdf_and_word(tmp_path):
     ("module", "name"),
     [
         ("pypdfium2", "a.pdf"),
-        ("docx", "a.docx"),
+        ("python_calamine", "a.ods"),
+        ("striprtf.striprtf", "a.rtf"),
+        ("bibtexparser", "a.bib"),
         ("openpyxl", "a.xlsx"),
         ("pyarrow.parquet", "a.parquet"),
     ],

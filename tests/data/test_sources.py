@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from dendrosearch import DendrosearchError
 from dendrosearch.data.documents import Document
-from dendrosearch.data.records import ReadOptions
-from dendrosearch.data.sources import SourceReader
+from dendrosearch.data.sources.reader import SourceReader
+from dendrosearch.data.sources.records import ReadOptions
 
 LINES = '{"id": "a", "title": "Café", "text": "one", "year": 1}\n{"id": 2, "text": "two"}\n'
 DOCUMENTS = [Document("a", "Café", "one", {"year": 1}), Document("2", "", "two", {})]
@@ -262,8 +262,8 @@ def test_other_processes_read_a_folder_as_this_one_does(tmp_path, monkeypatch, c
     alone, notes = read(tmp_path, skip_bad=True), caplog.messages
     caplog.clear()
     monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", 2)
-    monkeypatch.setattr("dendrosearch.data.sources._SECONDS_ALONE", 0)
-    monkeypatch.setattr("dendrosearch.data.sources._BYTES_PER_SHARE", 10_000)
+    monkeypatch.setattr("dendrosearch.data.sources.reader._SECONDS_ALONE", 0)
+    monkeypatch.setattr("dendrosearch.data.sources.reader._BYTES_PER_SHARE", 10_000)
     monkeypatch.setattr("dendrosearch.data.formats.markup.read_html", None)  # not for this process
     assert read(tmp_path, skip_bad=True) == alone
     assert caplog.messages == notes

@@ -166,7 +166,7 @@ def test_a_pipe_is_read_by_the_driver(spark, build):
 
 
 def test_a_source_that_executors_lack_is_no_bad_record(spark, build, monkeypatch):
-    from dendrosearch.data.sources import Found, SourceReader
+    from dendrosearch.data.sources.reader import Found, SourceReader
 
     monkeypatch.setattr(SourceReader, "listed", lambda *_: [Found("/unshared.txt", "a", True)])
     with pytest.raises(SparkError, match=r"cannot see /unshared\.txt"):
@@ -219,7 +219,8 @@ def test_a_build_survives_the_loss_of_an_executor(spark, build):
         def advance(steps):
             if description == "Merging in rounds" and not killed:
                 own = psutil.Process(spark.sparkContext._gateway.proc.pid).children()
-                killed.append(next(p for p in own if "ExecutorBackend" in " ".join(p.cmdline())))
+                lines = {p: p.as_dict(["cmdline"], ad_value=[])["cmdline"] for p in own}
+                killed.append(next(p for p in own if "ExecutorBackend" in " ".join(lines[p])))
                 killed[0].kill()
 
         yield advance

@@ -10,8 +10,8 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist
 
 from dendrosearch.clustering.tree import flat_tree, tree_from_linkage
-from dendrosearch.data.judgments import read_judgments
-from dendrosearch.data.runs import read_run
+from dendrosearch.data.testsets.judgments import read_judgments
+from dendrosearch.data.testsets.runs import read_run
 from dendrosearch.eval import agreement
 from dendrosearch.eval.belonging import Topic
 from dendrosearch.eval.bounds import BETAS, best_cutoff, best_node

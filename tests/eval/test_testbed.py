@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from dendrosearch import DendrosearchError
-from dendrosearch.data.judgments import read_judgments
-from dendrosearch.data.topics import read_topics
+from dendrosearch.data.testsets.judgments import read_judgments
+from dendrosearch.data.testsets.topics import read_topics
 
 
 def systems(report):

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from dendrosearch.base.errors import InputError, extra_needed
-from dendrosearch.data.limits import BadRecord
+from dendrosearch.data.sources.limits import BadRecord
 
 
 def library(module: str, needed_for: str) -> Any:

@@ -7,10 +7,8 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import chain, count
 
-from dendrosearch.data.files import BUFFER_BYTES
-from dendrosearch.data.limits import MAX_DOCUMENT, BadRecord, check_size
-
-SUFFIXES = (".jsonl", ".ndjson", ".jsonlines", ".json")
+from dendrosearch.data.sources.files import BUFFER_BYTES
+from dendrosearch.data.sources.limits import MAX_DOCUMENT, BadRecord, check_size
 
 Record = tuple[str, int, object]  # "line" or the like, its number, and the value or a BadRecord
 

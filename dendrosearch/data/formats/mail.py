@@ -1,25 +1,36 @@
 """Mail and news messages, whose headers say who and when but not what."""
 
 import email
+import io
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from email.errors import MessageError
 from email.header import decode_header, make_header
 from email.message import Message
 from email.utils import parsedate_to_datetime
+from functools import partial
 from itertools import chain, islice
+from typing import Any
 
+from dendrosearch.base.errors import InputError
+from dendrosearch.base.progress import log
 from dendrosearch.data.documents import Document
 from dendrosearch.data.formats.extras import parsing
 from dendrosearch.data.formats.markup import read_html
-from dendrosearch.data.text import decode, split_before, whole_text
+from dendrosearch.data.formats.pages import folder_field
+from dendrosearch.data.sources.files import File
+from dendrosearch.data.sources.records import NoText
+from dendrosearch.data.sources.text import decode, split_before, whole
+
+Attachments = Callable[[str, bytes], str]  # from a file's name and bytes to its words
+Reader = Callable[[File], Iterator[Document]]
 
 _HEADER = r"[!-9;-~]+:.*\n(?:[ \t].*\n)*"
-_START = re.compile(rf"(?:From \S.*\n)?(?:{_HEADER})+(?:\n|\Z)")
-_MBOX_SEPARATOR = re.compile(r"^From \S+ .*\d\d:\d\d.*\n(?=[!-9;-~]+:|\Z)", re.MULTILINE)
-_MIME = re.compile(r"^content-(type: *(multipart|text/html)|transfer-encoding: *[bq])", re.I | re.M)
+_START = re.compile(rf"\s*(?:From \S.*\n)?(?:{_HEADER})+(?:\n|\Z)")
+# Python's mailbox needs a plain file, and also starts a message at a sentence such as "From here".
+_MBOX_SEPARATOR = re.compile(rb"From (?<![^\n]From )\S+ .*\d\d:\d\d.*\n(?=[!-9;-~]+:|\Z)")
+_BLANK_LINE = re.compile(rb"\r?\n\r?\n")
 
 
 def is_mail(text: str) -> bool:
@@ -28,45 +39,58 @@ def is_mail(text: str) -> bool:
     return "\nfrom:" in lines and "\nsubject:" in lines
 
 
-def mail_documents(name: str, chunks: Iterator[str]) -> Iterator[Document]:
+def mail_documents(file: File, chunks: Iterator[bytes], reader: Reader) -> Iterator[Document]:
     """A file's message, or each of an mbox file's. Headers other than the subject become fields."""
-    head = next(chunks, "")
+    read, folder = partial(_attached, file, reader), folder_field(file.name)
+    head = next(chunks, b"").removeprefix(b"\xef\xbb\xbf").lstrip()
     if not _MBOX_SEPARATOR.match(head):
-        yield _message(name, whole_text(chain([head], chunks)))
+        yield _message(file.name, whole(chain([head], chunks), b""), read, folder)
         return
     messages = islice(split_before(_MBOX_SEPARATOR, chain([head], chunks)), 1, None)
     for number, message in enumerate(messages, 1):
-        yield _message(f"{name}:{number}", message.partition("\n")[2])
+        yield _message(f"{file.name}:{number}", message.partition(b"\n")[2], read, folder)
 
 
-def _message(key: str, message: str) -> Document:
-    head, _, body = message.partition("\n\n")
-    if _MIME.search(head):
-        with parsing("mail message"):
-            body = _text_parts(email.message_from_string(message))
-    fields = {
-        name.lower(): _header(value) for name, value in email.message_from_string(head).items()
-    }
+def _message(key: str, content: bytes, read: Attachments, more: dict[str, str]) -> Document:
+    head, body, *_ = *_BLANK_LINE.split(content, 1), b""
+    with parsing("mail message"):
+        message = email.message_from_string(decode(head))
+        # Most messages are plain, and parsing a body line by line would be most of their cost.
+        encoding = message.get("content-transfer-encoding", "").strip().lower()
+        if message.get_content_type() == "text/plain" and encoding in ("", "7bit", "8bit"):
+            text = decode(body, message.get_content_charset())
+        else:
+            text = _words(email.message_from_bytes(content), read)
+    fields = {name.lower(): _header(value) for name, value in message.items()}
     with suppress(KeyError, ValueError, OverflowError):
         fields["date"] = parsedate_to_datetime(fields["date"]).isoformat()
-    return Document(key, fields.pop("subject", ""), body, fields)
+    return Document(key, fields.pop("subject", ""), text, fields | more)
 
 
-def _text_parts(message: Message) -> str:
-    """The plain text or, if it has none, the words of its HTML."""
-    texts = defaultdict(list)
-    for part in message.walk():
-        if (kind := part.get_content_type()) in ("text/plain", "text/html"):
-            # Decoding a part that has no transfer encoding would damage the text it already is.
-            is_encoded = part.get("content-transfer-encoding", "").lower()[:1] in ("b", "q")
-            content = part.get_payload(decode=True) if is_encoded else part.get_payload()
-            charset = part.get_content_charset()
-            texts[kind].append(
-                decode(content, charset) if isinstance(content, bytes) else str(content)
-            )
-        elif part is message and kind.startswith("multipart") and not part.is_multipart():
-            return str(part.get_payload())  # its boundary is missing
-    return "\n".join(texts["text/plain"] or (read_html(page).text for page in texts["text/html"]))
+def _words(part: Message, read: Attachments) -> str:
+    """Of all its parts and attachments in turn, but of alternatives only the first that has any."""
+    kind = part.get_content_type()
+    if part.is_multipart():
+        members: Any = part.get_payload()
+        texts = filter(str.strip, (_words(member, read) for member in members))
+        return "\n".join(islice(texts, 1 if kind == "multipart/alternative" else None))
+    content: Any = part.get_payload(decode=True) or b""
+    if kind in ("text/plain", "text/html") or kind.startswith("multipart"):  # with no boundary
+        text = decode(content, part.get_content_charset())
+        return read_html(text).text if kind == "text/html" else text
+    return read(_header(part.get_filename() or f"attachment.{part.get_content_subtype()}"), content)
+
+
+def _attached(message: File, reader: Reader, name: str, content: bytes) -> str:
+    """An attachment that cannot be read does not cost its message."""
+    file = File(name, f"{message.label}/{name}", partial(io.BytesIO, content), message.budget)
+    try:
+        pairs = ((each.title * (each.title not in each.text), each.text) for each in reader(file))
+        return "\n".join(filter(None, chain.from_iterable(pairs)))
+    except InputError as error:
+        if not isinstance(error, NoText):
+            log.warning("Passed over an attachment. %s", error)
+        return ""
 
 
 def _header(value: object) -> str:

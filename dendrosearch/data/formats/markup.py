@@ -5,9 +5,21 @@ import posixpath
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache
-from typing import Any, NamedTuple
+from functools import cache, lru_cache
+from threading import get_ident
+from typing import Any
 from urllib.parse import unquote, urlsplit
+
+from dendrosearch.data.formats.pages import Page
+from dendrosearch.data.sources.text import decode, whole
+
+# No file may make the parser read another, or swell by its own entities.
+SAFE_XML = {
+    "resolve_entities": False,
+    "no_network": True,
+    "remove_comments": True,
+    "remove_pis": True,
+}
 
 _UNSEEN = ("head", "script", "style", "noscript", "template", "svg", "nav", "button", "select")
 _LINES = ("br", "li", "tr", "dt", "dd", "div", "option")
@@ -21,7 +33,13 @@ _BREAKS = (
     | dict.fromkeys(_PARAGRAPHS, "\ue001")
 )
 
-_SURE_TAG = re.compile(r"</(p|div|a|li|td|h[1-6]|span|b|i|em|strong|body)>|<br ?/?>", re.I)
+_SURE_TAG = re.compile(
+    r"</(p|div|a|li|td|h[1-6]|span|b|i|em|strong|body)>|<br ?/?>|<a\s+href=", re.I
+)
+_ESCAPED_TAG = re.compile(
+    r"</?(?:p|div|a|li|ul|td|tr|h[1-6]|span|b|i|em|strong|br|img|font)(?:[\s/][^<>]*)?>", re.I
+)
+_CHARSET = re.compile(rb"""<(?:meta[^<>]*charset|\?xml[^<>]*encoding)\s*=\s*["']?([\w-]+)""", re.I)
 _ENTITY = re.compile(r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});")
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.{0,20000}?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _UNDERLINED = re.compile(
@@ -31,28 +49,44 @@ _CONTROL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _CONTROL_ENTITY = re.compile(r"&#0*[xX]?0*([0-8]|1?[bcefBCEF]|1\d);")
 
 
-class Page(NamedTuple):
-    title: str
-    text: str
-    fields: dict[str, Any]
-
-
 def without_markup(text: str) -> str:
     """A cell's words. Text that only mentions a tag is left as it is."""
     if "<" in text and _SURE_TAG.search(text):
         return read_html(text).text
-    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text
+    if "&" not in text:
+        return text
+    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    # A feed escapes its markup. Names in angle brackets, such as <ACM>, are words.
+    return _ESCAPED_TAG.sub(" ", text) if "<" in text and _SURE_TAG.search(text) else text
+
+
+def is_html(head: str) -> bool:
+    return bool(re.match(r"(?i)\s*(<\?xml[^>]*>\s*)?<(!doctype html|html)", head))
+
+
+def read_web_page(chunks: Iterable[bytes], name: str) -> Page:
+    return read_html(declared_text(whole(chunks, b"")), name)
+
+
+def declared_text(content: bytes) -> str:
+    """A web page's bytes as text. Browsers take Latin-1 to mean Windows' own, and so do we."""
+    found = _CHARSET.search(content, 0, 4096)
+    declared = found and found[1].decode().lower()
+    return decode(content, {"iso-8859-1": "cp1252", "utf-16": None}.get(declared or "", declared))
+
+
+def parse_xml(content: bytes) -> Any:
+    from lxml import etree
+
+    return etree.fromstring(content, etree.XMLParser(huge_tree=True, **SAFE_XML))
 
 
 def read_html(source: str, name: str = "") -> Page:
     """Its `links` are ids, if the file's own is `name`."""
     from lxml import etree
 
-    parser = etree.HTMLParser(
-        encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True
-    )
     source = _CONTROL_ENTITY.sub(" ", _CONTROL.sub(" ", source))
-    root: Any = etree.fromstring(source.encode(errors="replace") or b" ", parser)
+    root: Any = etree.fromstring(source.encode(errors="replace") or b" ", _html_parser(get_ident()))
     if root is None:
         return Page("", "", {})
     titles = (each for each in root.iter("title") if not list(each.iterancestors("svg")))
@@ -76,6 +110,14 @@ def read_html(source: str, name: str = "") -> Page:
     paragraphs = " ".join("".join(pieces).split()).split("\ue001")
     text = _joined("\n\n", (_joined("\n", each.split("\ue000")) for each in paragraphs))
     return Page(title, text, fields)
+
+
+@lru_cache(64)
+def _html_parser(thread: int) -> Any:
+    """One for each thread, since making one takes as long as parsing a short page."""
+    from lxml.etree import HTMLParser
+
+    return HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True)
 
 
 def _first_words(elements: Iterable[Any]) -> str:

@@ -1,51 +1,160 @@
-"""PDF and Word files."""
+"""Word, PowerPoint, OpenDocument, EPUB and RTF files.
 
-from threading import Lock
+All but RTF are zips of XML. Elements are matched by their local names, which strict OOXML shares.
+"""
 
-from dendrosearch.base.progress import log
-from dendrosearch.data.files import File
+import posixpath
+import re
+import zipfile
+from collections.abc import Callable, Iterator
+from typing import Any
+from urllib.parse import unquote
+
 from dendrosearch.data.formats.extras import library, parsing
-from dendrosearch.data.formats.markup import Page
-from dendrosearch.data.text import whole_text
+from dendrosearch.data.formats.markup import declared_text, parse_xml, read_html
+from dendrosearch.data.formats.pages import Page, Paragraph, laid_out
+from dendrosearch.data.sources.files import File
+from dendrosearch.data.sources.text import decode
 
-_PDFIUM = Lock()  # it crashes if two threads call it, even for different files
-
-
-def read_pdf(file: File) -> Page:
-    pdfium = library("pypdfium2", file.label)
-    with (
-        file.open_seekable() as stream,
-        parsing("PDF file"),
-        _PDFIUM,
-        pdfium.PdfDocument(stream) as pdf,  # closing it closes its pages
-    ):
-        text = whole_text(page.get_textpage().get_text_bounded() + "\n\n" for page in pdf)
-        about = pdf.get_metadata_dict()
-    # PDFium puts one of these in place of a hyphen at the end of a line.
-    text = text.replace("\r\n", "\n").replace("\x02", "").replace("\ufffe", "").strip()
-    if not text:
-        log.warning("%s has no text to search; it may be a scan.", file.label)
-    return _page(about["Title"], text, about["Author"])
+_WORD_EXTRAS = re.compile(
+    r"word/(footnotes|endnotes|comments|header|footer|diagrams/data|charts/chart)\d*\.xml"
+)
+_SLIDE_EXTRAS = re.compile(r"(notesSlide|diagrams/data|charts/chart)\d*\.xml")
+_SPACING = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-", "s": " ", "line-break": "\n"}
+# As HTML, one of these would never end.
+_EMPTY_ELEMENT = re.compile(r"<(title|script|style)\b[^<>]*/>")
+_OPENING_PARAGRAPHS, _LONGEST_TITLE = 5, 150
 
 
-def read_word(file: File) -> Page:
-    docx = library("docx", file.label)
-    with file.open_seekable() as stream, parsing("Word file"):
-        document = docx.Document(stream)
-        # Those in tables and text boxes too, of which Word keeps a second copy for old versions.
-        paragraphs = document.element.body.xpath(
-            ".//w:p[not(ancestor::*[local-name()='Fallback'])]"
+class _Package:
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self.archive, self.names = archive, archive.namelist()
+
+    def xml(self, name: str) -> Any:
+        """A part that is missing counts as empty."""
+        return parse_xml(self.archive.read(name) if name in self.names else b"<none/>")
+
+    def related(self, name: str) -> dict[str, str]:
+        """The parts that one refers to, by their ids."""
+        folder, own = posixpath.split(name)
+        links = self.xml(posixpath.join(folder, "_rels", f"{own}.rels"))
+        paths = {link.get("Id"): posixpath.join(folder, link.get("Target", "")) for link in links}
+        return {key: posixpath.normpath(path).lstrip("/") for key, path in paths.items()}
+
+    def about(self, name: str) -> tuple[str, str]:
+        """The title and the author, which all these formats keep in Dublin Core."""
+        root = self.xml(name)
+        return (root.findtext(".//{*}title") or "").strip(), root.findtext(".//{*}creator") or ""
+
+
+def _packaged(kind: str, read: Callable[[_Package], Page]) -> Callable[[File], Page]:
+    def reader(file: File) -> Page:
+        with file.open_seekable() as stream, parsing(kind):
+            return read(_Package(file.as_zip(stream)))
+
+    return reader
+
+
+def _word(package: _Package) -> Page:
+    levels = {}
+    for style in package.xml("word/styles.xml").iter("{*}style"):
+        # An id is in the author's language, but a name is not.
+        name = _value(style.find("{*}name"), "val").lower()
+        if heading := re.fullmatch(r"title|heading (\d)", name):
+            levels[_value(style, "styleId")] = int(heading[1] or 1)
+    main = next(name for name in package.names if re.fullmatch(r"word/document\d*\.xml", name))
+    paragraphs = [
+        Paragraph(text, levels.get(_value(p.find("{*}pPr/{*}pStyle"), "val"), 0))
+        for name in [main, *filter(_WORD_EXTRAS.fullmatch, package.names)]
+        for p, text in _ooxml_paragraphs(package.xml(name))
+    ]
+    return _titled(paragraphs, *package.about("docProps/core.xml"))
+
+
+def _slides(package: _Package) -> Page:
+    parts, paragraphs = package.related(deck := "ppt/presentation.xml"), []
+    for slide in package.xml(deck).iter("{*}sldId"):
+        name = parts[next(value for key, value in slide.items() if key.endswith("}id"))]
+        paragraphs.append(Paragraph("", starts_page=True))
+        for part in (name, *filter(_SLIDE_EXTRAS.search, package.related(name).values())):
+            for p, text in _ooxml_paragraphs(package.xml(part)):
+                role = _value(p.getparent().getparent().find("{*}nvSpPr/{*}nvPr/{*}ph"), "type")
+                if role != "sldNum":
+                    paragraphs.append(Paragraph(text, int(role in ("title", "ctrTitle"))))
+    return _titled(paragraphs, *package.about("docProps/core.xml"))
+
+
+def _ooxml_paragraphs(root: Any) -> Iterator[tuple[Any, str]]:
+    """Each paragraph's own text. One in a text box comes after the paragraph that holds the box."""
+    from lxml.etree import strip_elements
+
+    # These hold a second copy for old versions, text that has moved, and the positions of tabs.
+    strip_elements(root, "{*}Fallback", "{*}moveFrom", "{*}tabs", "{*}tabLst")
+    for p in reversed(paragraphs := list(root.iter("{*}p"))):
+        pieces = list(p.iter("{*}t", "{*}tab", "{*}br", "{*}cr", "{*}noBreakHyphen"))
+        p.text = "".join(_SPACING.get(own.tag.rpartition("}")[2], own.text or "") for own in pieces)
+        for piece in pieces:
+            piece.tag = "read"
+    return ((p, p.text) for p in paragraphs if p.text.strip())
+
+
+def _open_document(package: _Package) -> Page:
+    from lxml.etree import strip_elements
+
+    root, paragraphs = package.xml("content.xml"), []
+    strip_elements(root, "{*}tracked-changes", "{*}note-citation", with_tail=False)
+    for space in root.iter("{*}s", "{*}tab", "{*}line-break"):
+        space.text = _SPACING[space.tag.rpartition("}")[2]]
+    for element in reversed(list(root.iter("{*}p", "{*}h", "{*}page"))):  # a note before its holder
+        kind, text = element.tag.rpartition("}")[2], "".join(element.itertext())
+        is_title = (
+            _value(element, "style-name") == "Title"
+            or _value(element.getparent().getparent(), "class") == "title"
         )
-        lines = (
-            "".join(run.text for run in p.xpath("./w:r | ./*/w:r | ./*/*/w:r")) for p in paragraphs
-        )
-        text = whole_text(f"{line}\n\n" for line in lines if line)
-        headings = (
-            p.text for p in paragraphs[:5] if (p.style or "").startswith(("Title", "Heading"))
-        )
-        about = document.core_properties
-        return _page(next(headings, "") or about.title, text.strip(), about.author)
+        level = int(_value(element, "outline-level") or 1) if kind == "h" else int(is_title)
+        paragraphs.append(Paragraph(text * (kind != "page"), level, kind == "page"))
+        element.clear(keep_tail=True)
+    return _titled(paragraphs[::-1], *package.about("meta.xml"))
 
 
-def _page(title: str, text: str, author: str) -> Page:
-    return Page(title, text, {"author": author} if author else {})
+def _epub(package: _Package) -> Page:
+    name = package.xml("META-INF/container.xml").find(".//{*}rootfile").get("full-path")
+    book, folder, paragraphs = package.xml(name), posixpath.dirname(name), list[Paragraph]()
+    files = {item.get("id"): unquote(item.get("href")) for item in book.iter("{*}item")}
+    for entry in book.iter("{*}itemref"):
+        path = posixpath.normpath(posixpath.join(folder, files[entry.get("idref")]))
+        source = _EMPTY_ELEMENT.sub("", declared_text(package.archive.read(path)))
+        first, _, rest = read_html(source).text.partition("\n\n")
+        is_heading = re.search(r"<h\d", source) and len(first) < _LONGEST_TITLE
+        paragraphs += Paragraph(first, 1 if is_heading else 0), Paragraph(rest)
+    return laid_out(paragraphs, *package.about(name))
+
+
+def _rtf(file: File) -> Page:
+    striprtf = library("striprtf.striprtf", file.label)
+    with file.open() as stream, parsing("RTF file"):
+        text = striprtf.rtf_to_text(decode(stream.read()), errors="replace")
+    return _titled(list(map(Paragraph, text.split("\n"))), "", "")
+
+
+def _titled(paragraphs: list[Paragraph], title: str, author: str) -> Page:
+    """A heading at the top is surer than a title among the properties, which a template leaves."""
+    opening = [each for each in paragraphs[:50] if each.text.strip()][:_OPENING_PARAGRAPHS]
+    heading = next((each.text for each in opening if each.level), "")
+    line = next((each.text for each in opening[:1] if len(each.text) < _LONGEST_TITLE), "")
+    return laid_out(paragraphs, heading or title or line, author)
+
+
+def _value(element: Any, name: str) -> str:
+    """An attribute, in whichever namespace."""
+    attributes = () if element is None else element.items()
+    return next((value for key, value in attributes if key.rpartition("}")[2] == name), "")
+
+
+READERS = {
+    "word": _packaged("Word file", _word),
+    "slides": _packaged("PowerPoint file", _slides),
+    "opendocument": _packaged("OpenDocument file", _open_document),
+    "epub": _packaged("EPUB file", _epub),
+    "rtf": _rtf,
+}

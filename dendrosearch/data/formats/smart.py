@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from dendrosearch.data.documents import Document
+from dendrosearch.base.progress import log
+from dendrosearch.data.documents import Document, with_prefix
 
 _START = re.compile(r"\s*\.I[ \t]+\S+\s*\n[ \t]*\.[A-Z][ \t]*\n")
 _RECORD = re.compile(r"^[ \t]*\.I[ \t]+(\S+)[ \t]*$", re.MULTILINE)
@@ -40,6 +41,15 @@ def smart_documents(text: str) -> Iterator[Document]:
             ]
         # Judgments write as 1 what some collections write as 001.
         yield Document(str(int(number)) if number.isdecimal() else number, title, body, fields)
+
+
+def kept_apart(files: dict[str, list[Document]]) -> dict[str, list[Document]]:
+    """Each file counts from 1, so an id that two share does not mean the same document."""
+    ids = [{document.id for document in file} for file in files.values()]
+    if len(set().union(*ids)) == sum(map(len, ids)):
+        return files
+    log.info("The SMART files share record numbers, so each id starts with its file's name.")
+    return {name: [with_prefix(f"{name}:", each) for each in own] for name, own in files.items()}
 
 
 def with_citations(documents: list[Document]) -> list[Document]:

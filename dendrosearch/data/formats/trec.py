@@ -1,16 +1,16 @@
-"""TREC's SGML: documents between <DOC> and </DOC>, in tags that each source named its own way."""
+"""SGML of TREC and Reuters: documents between <DOC> and </DOC>, in tags of each source's own."""
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from dendrosearch.data.documents import Document
 from dendrosearch.data.formats.markup import read_html
-from dendrosearch.data.limits import BadRecord
-from dendrosearch.data.text import split_before
+from dendrosearch.data.sources.limits import BadRecord
+from dendrosearch.data.sources.text import split_before
 
-_START = re.compile(r"<DOC(?:\s[^<>]*)?>", re.I)
+_START = re.compile(r"<(?:DOC|REUTERS)(?:\s[^<>]*)?>", re.I)
 _FIRST = re.compile(rf"\s*(?:<[^<>]*>\s*){{0,5}}?{_START.pattern}", re.I)
 _OPENING = re.compile(r"<([A-Za-z][\w.-]*)(?:\s[^<>]*)?>")
 _TAG = re.compile(r"<[!/A-Za-z][^<>]*>")
@@ -25,24 +25,43 @@ def is_trec(head: str) -> bool:
     return _FIRST.match(head) is not None
 
 
-def trec_documents(chunks: Iterator[str]) -> Iterator[Document | BadRecord]:
+def trec_documents(
+    label: str, chunks: Iterator[str], on_bad: Callable[[str], None]
+) -> Iterator[Document]:
     pieces = split_before(_START, chunks)
     next(pieces)
     for number, piece in enumerate(pieces, 1):
         opening, _, body = piece.partition(">")
-        parts, bare = _parts(body)
-        attribute = re.search(r'\bid="([^"]+)"', opening)
-        if not (key := _words(parts.pop("docno", "")) or (attribute and attribute[1])):
-            yield BadRecord(f"document {number} has no <DOCNO>")
-        elif "</doc>" not in body[-1000:].lower():
-            yield BadRecord(f"the document {key} has no </DOC>, so the file seems to be cut short")
-        elif "dochdr" in parts:  # a web page
-            page = read_html(re.split("(?i)</DOCHDR>", body, maxsplit=1)[-1])
-            yield Document(
-                key, page.title, page.text, {"url": "".join(parts["dochdr"].split()[:1])}
-            )
-        else:
-            yield _document(key, parts, bare)
+        try:
+            yield (_story if opening.startswith("<REUTERS") else _doc)(number, opening, body)
+        except BadRecord as error:
+            on_bad(f"{label}: {error}")
+
+
+def _doc(number: int, opening: str, body: str) -> Document:
+    parts, bare = _parts(body)
+    attribute = re.search(r'\bid="([^"]+)"', opening)
+    if not (key := _words(parts.pop("docno", "")) or (attribute and attribute[1])):
+        raise BadRecord(f"document {number} has no <DOCNO>")
+    if "</doc>" not in body[-1000:].lower():
+        raise BadRecord(f"the document {key} has no </DOC>, so the file seems to be cut short")
+    if "dochdr" not in parts:
+        return _document(key, parts, bare)
+    page = read_html(re.split("(?i)</DOCHDR>", body, maxsplit=1)[-1])
+    return Document(key, page.title, page.text, {"url": "".join(parts["dochdr"].split()[:1])})
+
+
+def _story(number: int, opening: str, body: str) -> Document:
+    """One of Reuters-21578, whose <TEXT> has the title and the body, and whose lists have <D>s."""
+    attributes = {name.lower(): value for name, value in re.findall(r'(\w+)="([^"]*)"', opening)}
+    if not ("</REUTERS>" in body and "newid" in attributes):
+        raise BadRecord(f"story {number} has no NEWID, or is cut short")
+    parts, _ = _parts(body)
+    inner, bare = _parts(parts.pop("text", ""))
+    lists = {tag: re.findall("<D>(.*?)</D>", part) for tag, part in parts.items() if "<D>" in part}
+    fields = {"date": _words(parts.get("date", "")), "split": attributes.get("lewissplit"), **lists}
+    title = " ".join(_words(inner.get("title", "")).split())
+    return Document(attributes["newid"], title, _words(inner.get("body", bare)), fields)
 
 
 def _document(key: str, parts: dict[str, str], bare: str) -> Document:

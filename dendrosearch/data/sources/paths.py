@@ -2,19 +2,30 @@
 
 import os
 import posixpath
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from dendrosearch.base.errors import InputError
-from dendrosearch.data.files import format_suffix
-from dendrosearch.data.folders import ARCHIVE_SUFFIXES
-from dendrosearch.data.tables import frame_records, is_path
+from dendrosearch.data.sources.files import format_suffix
+from dendrosearch.data.sources.folders import ARCHIVE_SUFFIXES
 from dendrosearch.store.transaction import is_collection_folder
 
 STANDARD_INPUT, DATASET = "-", "irds:"
 
 Places = dict[str, str]  # each absolute path's name; an ir_datasets id counts as a path
+
+
+def is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def frame_records(frame: Any) -> Iterator[dict[str, Any]]:
+    """The rows of a pandas DataFrame, with None for its empty cells."""
+    if frame.index.name and frame.index.name not in frame.columns:
+        frame = frame.reset_index()
+    cells = frame.astype(object).where(frame.notna(), None)
+    return (dict(zip(cells.columns, row)) for row in cells.itertuples(index=False, name=None))
 
 
 def is_spark_frame(sources: object) -> bool:
@@ -28,7 +39,7 @@ def items_of(sources: Any) -> Iterable[object]:
     if is_spark_frame(sources):
         raise InputError("Only `build` reads a Spark DataFrame; pass its toPandas() here.")
     if not isinstance(sources, Iterable):
-        raise InputError("Sources must be paths, an iterable of dicts or a DataFrame.")
+        raise InputError(f"Expected a path, a DataFrame or records, not {sources!r:.40}.")
     return frame_records(sources) if hasattr(sources, "itertuples") else sources
 
 
@@ -40,13 +51,9 @@ def named_places(paths: Iterable[Any]) -> Places:
     is_folder = [path.is_dir() or format_suffix(path) in ARCHIVE_SUFFIXES for path in absolute]
     folders = [path if is_it else path.parent for path, is_it in zip(absolute, is_folder)]
     if len({path.drive for path in absolute}) > 1:  # which no folder holds
-        names = {
-            str(path): "/".join([path.drive.strip(":\\"), *path.parts[1:]]) for path in absolute
-        }
-    else:
-        root = os.path.commonpath(folders) if folders else ""
-        names = {str(path): "/".join(path.relative_to(root).parts) for path in absolute}
-    return names | datasets
+        return {str(p): "/".join([p.drive.strip(":\\"), *p.parts[1:]]) for p in absolute} | datasets
+    root = os.path.commonpath(folders) if folders else ""
+    return {str(path): "/".join(path.relative_to(root).parts) for path in absolute} | datasets
 
 
 def joined(*names: str) -> str:

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from dendrosearch.base.errors import InputError, check_choice
-from dendrosearch.data.files import format_suffix
-from dendrosearch.data.formats import json_records
 from dendrosearch.data.formats.smart import is_smart, smart_documents
-from dendrosearch.data.limits import BadRecord
-from dendrosearch.data.tables import TOPIC_NAMES, Layout, is_path, parse_table, read_table, unpadded
-from dendrosearch.data.text import read_text
+from dendrosearch.data.sources.files import format_suffix
+from dendrosearch.data.sources.limits import BadRecord
+from dendrosearch.data.sources.paths import is_path
+from dendrosearch.data.sources.records import BY_SUFFIX
+from dendrosearch.data.sources.text import read_text
+from dendrosearch.data.testsets.layouts import TOPIC_NAMES, Layout, read_table, unpadded
 
 # The tags that have held each part of a TREC topic over the years.
 TREC_FIELDS = {
@@ -66,7 +67,8 @@ def by_position(topics: Mapping[str, str]) -> dict[str, str]:
 
 
 def _read(source: Any, fields: Sequence[str]) -> Iterable[tuple[str, str]]:
-    is_text = is_path(source) and format_suffix(Path(source)) not in json_records.SUFFIXES
+    form = BY_SUFFIX.get(format_suffix(Path(source))) if is_path(source) else "json"
+    is_text = form not in ("json", "parquet", "excel")
     text = read_text(Path(source).expanduser()) if is_text else ""
     if text.lstrip().startswith("<") and _TREC_TOPIC.search(text):
         return _trec_topics(source, text, fields)
@@ -75,7 +77,7 @@ def _read(source: Any, fields: Sequence[str]) -> Iterable[tuple[str, str]]:
     if is_smart(text):
         records = (record for record in smart_documents(text) if record.title or record.text)
         return ((record.id, f"{record.title} {record.text}") for record in records)
-    table = parse_table(str(source), text, _LAYOUT) if is_text else read_table(source, _LAYOUT)
+    table = read_table(source, _LAYOUT, text)
     return zip(table.ids("id"), table.columns["query"])
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from dendrosearch.base.errors import InputError
-from dendrosearch.data.limits import BadRecord
-from dendrosearch.data.tables import (
+from dendrosearch.data.sources.limits import BadRecord
+from dendrosearch.data.testsets.layouts import (
     DOCUMENT_NAMES,
     TOPIC_NAMES,
     Layout,

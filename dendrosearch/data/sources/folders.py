@@ -13,11 +13,13 @@ from typing import Any
 
 from dendrosearch.base.errors import InputError
 from dendrosearch.data.documents import as_id
-from dendrosearch.data.files import File
+from dendrosearch.data.sources.files import File
 from dendrosearch.store.transaction import is_collection_folder
 
 ARCHIVE_SUFFIXES = (".zip", ".tar")
-_HIDDEN = (".", "__MACOSX", "~$")  # the last is the lock of an open Office file
+# "~$" starts the lock of an open Office file. Spark keeps its markers and drafts under the rest.
+_HIDDEN = (".", "__MACOSX", "~$", "_SUCCESS", "_temporary", "_metadata", "_common_metadata",
+           "_committed_", "_started_", "_spark_metadata", "_delta_log")  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -28,13 +30,13 @@ class Finder:
     exclude: Sequence[str]
     pass_over: Callable[[str], None]
 
-    def in_folder(self, root: Path, name: str) -> Iterator[tuple[str, str]]:
+    def in_folder(self, root: str, name: str) -> Iterator[tuple[str, str]]:
         """Every regular file and its name, in the order of their paths.
 
         Collections are passed over. So are links that lead out of `root`, which could publish a
         file that the user never meant to, and links to folders, which could loop.
         """
-        real_root, waiting = root.resolve(), _entries(str(root), "")
+        real_root, waiting = Path(root).resolve(), _entries(root, "")
         while waiting:
             entry, below = waiting.pop()
             path, is_folder = entry.path, entry.is_dir(follow_symlinks=False)
@@ -47,20 +49,21 @@ class Finder:
             elif entry.is_file(follow_symlinks=False) or (
                 os.path.isfile(path) and Path(path).resolve().is_relative_to(real_root)
             ):
-                yield path, as_id(posixpath.join(name, below))
+                yield path, posixpath.join(name, below)
             else:
                 self.pass_over(path)
 
-    def in_archive(self, archive: File, name: str) -> Iterator[File]:
+    def in_archive(self, archive: File) -> Iterator[File]:
         """Nothing is unpacked to the disk. Each file must be read before the next is asked for."""
         members = _zip_members if archive.suffix == ".zip" else _tar_members
         for path, opener in members(archive):
             parts = [part for part in path.split("/") if part not in ("", ".", "..")]
             below, label = "/".join(parts), f"{archive.label}/{path}"
-            if not self._is_wanted(name, below, False):
+            if not self._is_wanted(archive.name, below, False):
                 continue
             if opener and not any(part.startswith(_HIDDEN) for part in parts):
-                yield File(as_id(posixpath.join(name, below)), label, opener, archive.budget)
+                name = as_id(posixpath.join(archive.name, below))
+                yield File(name, label, opener, archive.budget)
             else:
                 self.pass_over(label)
 
@@ -76,9 +79,8 @@ class Finder:
             forms = [form for glob in plain for form in (glob, glob.replace("**/", ""))]
             return any(fnmatch(name.lower(), form) for name in names for form in forms)
 
-        return not matches(self.exclude) and (
-            is_folder or not self.include or matches(self.include)
-        )
+        is_included = is_folder or not self.include or matches(self.include)
+        return is_included and not matches(self.exclude)
 
 
 def _entries(folder: str, above: str) -> list[tuple[os.DirEntry[str], str]]:
@@ -98,7 +100,7 @@ def _zip_members(archive: File) -> Iterator[tuple[str, Any]]:
             raise zipfile.BadZipFile("it is encrypted, or packed in an unknown way") from None
 
     with archive.open_seekable() as stream:
-        zipped = zipfile.ZipFile(stream)
+        zipped = archive.as_zip(stream)
         for member in sorted(zipped.infolist(), key=lambda member: member.filename):
             if member.filename and not member.is_dir():
                 yield member.filename, partial(opened, zipped, member)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from dendrosearch.data.limits import BadRecord
-from dendrosearch.data.tables import (
+from dendrosearch.data.sources.limits import BadRecord
+from dendrosearch.data.testsets.layouts import (
     DOCUMENT_NAMES,
     TOPIC_NAMES,
     Layout,

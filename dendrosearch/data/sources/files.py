@@ -14,12 +14,12 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, Self
 
 from dendrosearch.base.errors import InputError
-from dendrosearch.data.limits import MAX_EXPANSION, Budget
+from dendrosearch.data.sources.limits import MAX_EXPANSION, Budget
 
 _OPENERS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open, ".tgz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open,
@@ -36,7 +36,7 @@ class Unreadable(InputError):
     """The system or a decompressor cannot give a file's bytes."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class File:
     name: str  # its path below the source, from which ids are made
     label: str  # its whole path, for messages
@@ -44,16 +44,16 @@ class File:
     budget: Budget
     can_reopen: bool = False
 
-    @classmethod
-    def at(cls, path: Path) -> Self:
-        return cls.of_size(str(path), cls.size_at(str(path)))
+    def __post_init__(self) -> None:
+        self.suffix = format_suffix(self.label)
 
     @classmethod
-    def of_size(cls, path: str, size: int, name: str = "") -> Self:
-        return cls(name, path, lambda: open(path, "rb"), Budget(path, size), size > 0)
+    def at(cls, path: str | Path, name: str = "", size: int | None = None) -> Self:
+        size = cls.size_at(path) if size is None else size
+        return cls(name, str(path), lambda: open(path, "rb"), Budget(str(path), size), size > 0)
 
     @staticmethod
-    def size_at(path: str) -> int:
+    def size_at(path: str | Path) -> int:
         """0 for a pipe, and for what opening will find fault with."""
         with suppress(OSError, ValueError):
             status = os.stat(path)
@@ -64,10 +64,6 @@ class File:
     def of_standard_input(cls, name: str) -> Self:
         return cls(name, "standard input", lambda: nullcontext(sys.stdin.buffer), Budget("", 0))
 
-    @cached_property
-    def suffix(self) -> str:
-        return format_suffix(self.label)
-
     @contextmanager
     def open(self) -> Iterator[io.BufferedReader]:
         """Decompress it if its name says so. Any failure to read names the file."""
@@ -77,16 +73,14 @@ class File:
                 self._check_expansion(opener)
             with self.raw() as raw:
                 if opener:
-                    yield io.BufferedReader(
-                        _Stream(opener(_Stream(raw)), self.budget), BUFFER_BYTES
-                    )
+                    expanded = _Stream(opener(_Stream(raw)), self.budget)
+                    yield io.BufferedReader(expanded, BUFFER_BYTES)
                 else:
                     yield raw if type(raw) is io.BufferedReader else io.BufferedReader(_Stream(raw))
         except _READ_ERRORS as error:
             cause = getattr(error, "strerror", None) or str(error)
-            raise Unreadable(
-                f"Cannot read {self.label}: {cause[:1].lower()}{cause[1:]}."
-            ) from error
+            cause = cause[:1].lower() + cause[1:]
+            raise Unreadable(f"Cannot read {self.label}: {cause}.") from error
 
     def _check_expansion(self, opener: Callable[..., Any]) -> None:
         """A file whose start expands too much is measured first, before any work is spent on it."""
@@ -100,13 +94,15 @@ class File:
 
     @contextmanager
     def open_seekable(self) -> Iterator[IO[bytes]]:
-        """For the formats that are read from their end. A zip file is checked before it expands."""
+        """For the formats that are read from their end."""
         with self.open() as stream:
-            whole = stream if stream.seekable() else io.BytesIO(stream.read())
-            if self.suffix in (".zip", ".docx", ".xlsx", ".xlsm") and zipfile.is_zipfile(whole):
-                self.budget.spend(sum(each.file_size for each in zipfile.ZipFile(whole).infolist()))
-            whole.seek(0)
-            yield whole
+            yield stream if stream.seekable() else io.BytesIO(stream.read())
+
+    def as_zip(self, stream: IO[bytes]) -> zipfile.ZipFile:
+        """It is measured before it expands."""
+        archive = zipfile.ZipFile(stream)
+        self.budget.spend(sum(member.file_size for member in archive.infolist()))
+        return archive
 
 
 class _Stream(io.RawIOBase):

@@ -1,0 +1,128 @@
+"""PDF files."""
+
+import ctypes
+import re
+import unicodedata
+from collections.abc import Iterator
+from itertools import accumulate, islice
+from threading import Lock
+from typing import Any
+
+from dendrosearch.base.progress import log
+from dendrosearch.data.formats.extras import library, parsing
+from dendrosearch.data.formats.pages import Page, with_outline
+from dendrosearch.data.sources.files import File
+from dendrosearch.data.sources.limits import check_size
+
+_PDFIUM = Lock()  # it crashes if two threads call it, even for different files
+
+# PDFium puts one of these in place of a hyphen at the end of a line.
+_BROKEN = re.compile("[\x02\ufffe](\\w*)")
+_ACCENTS = dict(zip("¨´`ˆ˜ˇ˘˚¸˝", "\u0308\u0301\u0300\u0302\u0303\u030c\u0306\u030a\u0327\u030b"))
+_ACCENT = re.compile(r"(?:[¨´ˆ˜ˇ˘˚¸˝]|`(?<=\w`))(?P<space> ?)(?P<letter>[^\W\d_]?)")
+_NO_TITLE = re.compile(
+    r"microsoft \w+ - .*|.*\.[a-z]{3,4}|untitled.*|powerpoint presentation|\W*", re.I
+)
+_TITLE_LINES, _LONGEST_TITLE = 12, 200
+
+
+def read_pdf(file: File) -> Page:
+    pdfium = library("pypdfium2", file.label)
+    with (
+        file.open_seekable() as stream,
+        parsing("PDF file"),
+        _PDFIUM,
+        pdfium.PdfDocument(stream) as pdf,  # closing it closes its pages
+    ):
+        title, author = map(pdf.get_metadata_value, ("Title", "Author"))
+        texts, size, title = [], 0, "" if _NO_TITLE.fullmatch(title.strip()) else title
+        has_form = pdf.get_formtype() == pdfium.raw.FORMTYPE_ACRO_FORM
+        if has_form:
+            pdf.init_forms()
+        for page in pdf:
+            characters = page.get_textpage()
+            texts.append(characters.get_text_bounded().replace("\r\n", "\n").strip())
+            if texts[-1] and not title and size == 0:
+                title = _largest_line(characters, pdfium.raw)
+            if has_form:
+                texts[-1] = "\n".join([texts[-1], *_filled_in(pdf, page, pdfium.raw)]).strip()
+            check_size(size := size + len(texts[-1]), "it")
+        marks = [(own.get_dest(), own.level + 1, own.get_title()) for own in pdf.get_toc()]
+        chapters = [(place.get_index(), *rest) for place, *rest in marks if place]
+    if not size:
+        log.warning("%s has no text to search; it may be a scan.", file.label)
+    title, *texts = _mended([title, *texts])
+    starts = list(accumulate((len(text) + 2 * bool(text) for text in texts[:-1]), initial=0))
+    headings = [
+        [starts[page] + max(0, texts[page].find(name)), level, name]
+        for page, level, name in chapters
+        if page is not None and page < len(texts)
+    ]
+    return with_outline("\n\n".join(filter(None, texts)), starts, headings, title, author)
+
+
+def _largest_line(characters: Any, raw: Any) -> str:
+    """Of the first lines, the first in the largest type, with any larger ones that carry it on."""
+    text = characters.get_text_range(0, min(2000, characters.count_chars()))
+    lines = list(islice(re.finditer(r"[^\W_][^\r\n]{2,}", text), _TITLE_LINES))
+    sizes = [round(_type_size(characters, line.start(), raw)) for line in lines]
+    if not sizes:
+        return ""
+    first = last = sizes.index(max(sizes))
+    while min(sizes) < sizes[first] and last + 1 < len(sizes) and sizes[last + 1] == sizes[first]:
+        last += 1
+    return " ".join(line[0] for line in lines[first : last + 1])[:_LONGEST_TITLE]
+
+
+def _type_size(characters: Any, at: int, raw: Any) -> float:
+    """Many programs set all type in one size, and scale it."""
+    matrix = raw.FS_MATRIX()
+    raw.FPDFText_GetMatrix(characters.raw, at, matrix)
+    return float(raw.FPDFText_GetFontSize(characters.raw, at) * abs(matrix.d))
+
+
+def _filled_in(pdf: Any, page: Any, raw: Any) -> Iterator[str]:
+    """The values of a form's fields, which are no part of a page's text."""
+    typed = raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX
+    for number in range(raw.FPDFPage_GetAnnotCount(page)):
+        field = raw.FPDFPage_GetAnnot(page, number)
+        if raw.FPDFAnnot_GetFormFieldType(pdf.formenv, field) in typed:
+            size = raw.FPDFAnnot_GetFormFieldValue(pdf.formenv, field, None, 0)
+            value = (ctypes.c_ushort * (size // 2))()
+            raw.FPDFAnnot_GetFormFieldValue(pdf.formenv, field, value, size)
+            yield bytes(value).decode("utf-16-le", "replace").rstrip("\0")
+        raw.FPDFPage_CloseAnnot(field)
+
+
+def _mended(texts: list[str]) -> list[str]:
+    """With accents on their letters, and words that a line's end broke as the rest writes them."""
+    texts = [text if text.isascii() and "`" not in text else _with_accents(text) for text in texts]
+    if not any("\x02" in text or "\ufffe" in text for text in texts):
+        return texts
+    words = set(re.findall(r"[\w\x02\ufffe]+", " ".join(texts).lower()))
+
+    def joined(broken: re.Match[str]) -> str:
+        start = re.split(r"\W", broken.string[max(0, broken.start() - 40) : broken.start()])[-1]
+        first, second = start.lower(), broken[1].lower()
+        if first + second in words:
+            return broken[1]
+        is_compound = not broken[1].islower() or (first in words and second in words)
+        # If in doubt, a soft hyphen: the index then knows both the word and its two parts.
+        return ("-" if is_compound else "\u00ad") + broken[1]
+
+    return [_BROKEN.sub(joined, text) for text in texts]
+
+
+def _with_accents(text: str) -> str:
+    """TeX sets an accent before its letter. If it fits none there, it is the last letter's."""
+
+    def placed(found: re.Match[str]) -> str:
+        mark, letter = _ACCENTS[found[0][0]], found["letter"].replace("ı", "i")
+        if letter and len(unicodedata.normalize("NFC", letter + mark)) == 1:
+            return letter + mark
+        before = found.string[max(0, found.start() - 1) : found.start()]
+        fits = before and len(unicodedata.normalize("NFC", before + mark)) == 1
+        return mark + found[0][1:] if fits else found[0]
+
+    mended, count = _ACCENT.subn(placed, text)
+    return unicodedata.normalize("NFC", mended) if count else text

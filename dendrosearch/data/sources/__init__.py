@@ -1,0 +1,1 @@
+"""From paths, records and DataFrames to one stream of documents."""
