@@ -4,6 +4,7 @@ import pytest
 
 from dendrosearch import Collection
 from dendrosearch.base.errors import RefusedError
+from dendrosearch.collection import clashes
 from tests.corpus import make_records
 from tests.data.test_sources import write
 from tests.test_store import files_in
@@ -34,7 +35,7 @@ def test_a_broken_export_does_not_replace_a_collection(cli, jsonl, tmp_path, nam
 
 
 def test_a_rebuild_may_change_ids_texts_and_a_few_documents(jsonl, tmp_path):
-    rewritten = [record | {"text": "new words"} for record in numbered(RECORDS)]
+    rewritten = [record | {"text": f"new words {record['id']}"} for record in numbered(RECORDS)]
     for at, records in enumerate([RECORDS, numbered(RECORDS), rewritten, rewritten[3:]]):
         built = Collection.build(jsonl(records, f"{at}.jsonl"), tmp_path / "c", replace=True)
     assert len(built) == 17
@@ -81,3 +82,67 @@ def test_add_still_updates(build, jsonl):
         collection.add(numbered(make_records(5, seed=1)))
     with pytest.raises(RefusedError, match="the text of"):
         collection.add([record | {"text": ""} for record in corrected], prefix="")
+
+
+def with_ids(records, form, first):
+    return [record | {"id": form.format(at)} for at, record in enumerate(records, first)]
+
+
+@pytest.mark.parametrize(
+    ("form", "first"), [("{}", 2), ("{}", 1001), ("2024-{:03}", 1), ("{}.0", 1), ("x{}y", 77)]
+)
+def test_ids_of_any_form_can_clash(build, jsonl, form, first):
+    a, b = with_ids(RECORDS[:10], form, first), with_ids(RECORDS[10:18], form, first)
+    collection = build(jsonl(a, "a.jsonl"))
+    for attempt in (collection.add, lambda path: build([path.with_name("a.jsonl"), path])):
+        with pytest.raises(RefusedError, match="--prefix"):
+            attempt(jsonl(b))
+
+
+def test_records_clash_only_if_they_count_their_rows(build):
+    for form in ("{}", "2024-{:03}"):
+        collection = build(with_ids(RECORDS[:10], form, 101))
+        with pytest.raises(RefusedError, match="--prefix"):
+            collection.add(with_ids(RECORDS[10:], form, 101))
+    for ids in ([f"doc-{at}" for at in range(10)], [at * at for at in range(10)]):
+        old, new = (
+            [record | {"id": key} for key, record in zip(ids, half)]
+            for half in (RECORDS[:10], RECORDS[10:])
+        )
+        assert build(old).add(new).updated == 10
+
+
+def test_one_row_clashes_only_if_its_id_starts_a_count(build, jsonl):
+    collection = build(jsonl(numbered(RECORDS[:10])))
+    with pytest.raises(RefusedError, match="--prefix"):
+        collection.add(jsonl(numbered(RECORDS[-1:]), "b.jsonl"))
+    assert collection.add(jsonl([RECORDS[-1] | {"id": 7}], "b.jsonl")).updated == 1
+
+
+def test_a_clash_is_found_without_its_first_id_and_from_a_sample(build, jsonl, monkeypatch):
+    records, compared, is_related = make_records(150), [], clashes._is_related
+    collection = build(jsonl(numbered(records[:300])), cluster=False)
+    collection.remove("1")
+    monkeypatch.setattr(
+        clashes, "_is_related", lambda *pair: compared.append(pair) or is_related(*pair)
+    )
+    with pytest.raises(RefusedError, match="--prefix"):
+        collection.add(jsonl(numbered(records[300:]), "b.jsonl"))
+    assert len(compared) <= clashes.SAMPLE
+
+
+def test_corrections_are_no_clash(build, jsonl):
+    short = [{"id": 21, "text": "Helo world"}, {"id": 22, "text": "Teh end"}]
+    collection = build(jsonl(old := numbered(RECORDS) + short))
+    typos = [short[0] | {"text": "Hello world"}, short[1] | {"text": "The end"}]
+    same_titles = [record | {"text": f"Written anew, {record['id']}."} for record in old[:8]]
+    assert collection.add(jsonl(typos, "typos.jsonl")).updated == 2
+    assert collection.add(jsonl(same_titles, "anew.jsonl")).updated == 8
+
+
+def test_a_renamed_export_may_rewrite_a_few_documents(build, jsonl, tmp_path):
+    (tmp_path / "s").mkdir()
+    collection = build((first := jsonl(numbered(RECORDS[:10]), "s/1.jsonl")).parent)
+    first.unlink()
+    jsonl(numbered(RECORDS[10:13] + RECORDS[3:10]), "s/2.jsonl")
+    assert collection.sync().updated == 3

@@ -8,9 +8,10 @@ from dendrosearch.base.errors import CollectionError, InputError
 from dendrosearch.base.progress import log
 from dendrosearch.base.workers import current_workers
 from dendrosearch.collection.changing import Changes
+from dendrosearch.collection.clashes import repeated
 from dendrosearch.collection.contents import Contents
 from dendrosearch.collection.embedding import embedded
-from dendrosearch.collection.guards import check_repeats, check_replacement
+from dendrosearch.collection.guards import check_overwritten, check_replacement
 from dendrosearch.collection.indexing import join_segments, report_repeated_ids, write_segments
 from dendrosearch.collection.presets import Preset
 from dendrosearch.collection.readings import RECORDS, Readings
@@ -53,9 +54,9 @@ def build(
     ]
     report_repeated_ids(replaced, options.get("unique_ids", False))
     if not force:
-        check_repeats(index)
+        check_overwritten(repeated(index), {})
         if old:
-            check_replacement(old.index, old.contents.readings, index, readings.recorded)
+            check_replacement(old.index, old.contents.readings, index, readings)
     _check_language(index)
     held = embedded(transaction, semantics, held, earlier=old.index if old else None)
     segments, codes = [each.segment for each in held], [each.codes for each in held if each.codes]

@@ -1,10 +1,9 @@
 """Adding, updating and removing documents, each time in one publish."""
 
-import re
-from collections import deque
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
-from itertools import islice, pairwise
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -12,26 +11,29 @@ import numpy as np
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import InputError, RefusedError, check_range, counted
 from dendrosearch.base.progress import log
+from dendrosearch.base.workers import in_groups
+from dendrosearch.collection.clashes import overwritten, repeated
 from dendrosearch.collection.contents import Held, Reading
 from dendrosearch.collection.guards import (
-    Origin,
     check_overwritten,
     check_share,
     check_sources,
-    early_count,
     holders_of,
     refusal,
 )
 from dendrosearch.collection.indexing import report_repeated_ids, write_segments
+from dendrosearch.collection.losses import Losses, find_losses
 from dendrosearch.collection.mending import Mending
-from dendrosearch.collection.readings import BY_HAND, RECORDS, Readings
+from dendrosearch.collection.readings import BY_HAND, RECORDS, Origin, Readings
 from dendrosearch.collection.snapshot import Snapshot
 from dendrosearch.data.documents import Document, Sources
 from dendrosearch.data.sources.paths import is_missing
+from dendrosearch.indexer.catalog import make_catalog
+from dendrosearch.indexer.index import Index
+from dendrosearch.indexer.segment import SEGMENT_CHARACTERS, Segment, analyse, rough_size
 from dendrosearch.store.transaction import Transaction
 
 _NAMED = 20  # sources, as a sync reads them
-_WORD = re.compile(r"[^\W_]")
 
 
 @dataclass(frozen=True)
@@ -62,12 +64,11 @@ class Change:
         )
         self._differs: dict[str, bool] = {}  # for each id that was read, by its last record
         self._repeated: list[str] = []
-        self._emptied: set[str] = set()  # the documents that had words and now have none
-        self._alive: set[Origin] = set()  # the files that still give a document
         self._written: set[str] = set()
-        self._counted: dict[str, list[Document]] = {}  # all that were read, for the lowest ids
+        self._unwritten: Counter[Origin] = Counter()  # each file's documents that are as stored
         self._has_moved = False  # a document is as it was, but now belongs to another reading
-        self._segments: list[Held] = []
+        self._held: list[Held] = []
+        self._segments: list[Segment] = []  # the same, which a dry run has only in memory
 
     def add(
         self,
@@ -91,18 +92,20 @@ class Change:
         # A source that these replace or contain leaves behind its documents under their old ids.
         keys = [BY_HAND, *(reading.key for reading in self._readings.recorded)]
         left = self._not_read(~np.isin(self._index.readings, keys))
+        losses, new = self._losses(left[:0])  # those are matched by their number, below
         if not force:
             if len(left) > np.count_nonzero(self._index.catalog.ids.find(self._differs) < 0):
                 finding = "This would replace a recorded source but not give all its documents"
                 raise refusal(finding, "add the new files by name, or ")
-            check_share(0, len(self._emptied), len(self._index))
-            if prefix != "":  # which asks to replace them
-                check_overwritten(self._overwritten(among_new=True))
-        return self._finish(left)
+            check_share(losses, len(self._index))
+            if new and prefix != "":  # which asks to replace them
+                pairs = chain(overwritten(self._index, new), repeated(new))
+                check_overwritten(pairs, self._unwritten)
+        return self._finish(left, losses.emptied)
 
     def remove(self, ids: Iterable[str]) -> Changes:
         documents = np.unique(self._index.find_documents(ids))
-        changes = self._finish(documents)
+        changes = self._finish(documents, documents[:0])
         if self._index.readings[documents].any():
             log.info("A sync will add again any of them that is still in its source.")
         return changes
@@ -123,36 +126,33 @@ class Change:
         self._take(self._apart_from_each_other(filter(self._is_followed, documents)), moves=False)
 
         gone = self._not_read(keys != BY_HAND)
+        gone = gone if force else self._without_unread(gone)
+        losses, new = self._losses(gone)
         if not force:
-            gone = self._without_unread(gone)
-            self._check_losses(gone, max_lost)
-        return self._finish(gone)
+            check_share(losses, int(np.count_nonzero(keys)), max_lost)
+            check_sources(self._index, losses, readings.recorded, readings)
+            if new:
+                pairs = chain(overwritten(self._index, new), repeated(new, settled=self._index))
+                check_overwritten(pairs, self._unwritten)
+        return self._finish(gone, losses.emptied)
 
     def _again(self, reading: Reading, skip_bad: bool) -> Iterator[Document]:
-        seen, repeated = set(), []
+        seen, twice = set(), []
         for document in self._readings.again(reading, **{"skip_bad": True} if skip_bad else {}):
             if document.id in seen:
-                repeated.append(document.id)
+                twice.append(document.id)
             seen.add(document.id)
             yield document
-        report_repeated_ids(repeated, reading.options["unique_ids"])
+        report_repeated_ids(twice, reading.options["unique_ids"])
 
-    def _check_losses(self, gone: Array, max_lost: float) -> None:
-        lost = np.append(gone, self._index.catalog.ids.find(self._emptied))
-        check_share(
-            len(gone), len(self._emptied), int(np.count_nonzero(self._index.readings)), max_lost
-        )
-        check_sources(self._readings.recorded, self._index.origins(lost), self._alive)
-        check_overwritten(self._overwritten(among_new=False))
-
-    def _overwritten(self, among_new: bool) -> Iterator[tuple[Document, Document]]:
-        """Each stored document with the last that has its id, and perhaps each of those in turn."""
-        index = self._index
-        for key, read in self._counted.items():
-            if key in index.numbers:
-                yield index.documents(index.find_documents([key]))[0], read[-1]
-            if among_new or key not in index.numbers:
-                yield from ((old, new) for old, new in pairwise(read) if old.source != new.source)
+    def _losses(self, removed: Array) -> tuple[Losses, Index | None]:
+        """With the documents that were written, unless they take the place of nothing."""
+        index, segments, new = self._index, self._segments, None
+        rows = sum(map(len, segments))
+        is_beside = rows == len(self._written) and index.numbers.keys().isdisjoint(self._written)
+        if rows and (len(removed) or not is_beside):
+            new = Index(index.analyzer, segments, make_catalog(segments, np.ones(rows, np.bool_)))
+        return find_losses(index, removed, new), new
 
     def _is_followed(self, document: Document) -> bool:
         number = self._index.numbers.get(document.id)
@@ -201,11 +201,13 @@ class Change:
             yield document
 
     def _take(self, documents: Iterable[Document], moves: bool) -> None:
-        changed = self._changed(documents, moves)
+        changed, analyzer = self._changed(documents, moves), self._index.analyzer
         if self._transaction:
-            self._segments = write_segments(self._transaction, self._index.analyzer, changed)
+            self._held = write_segments(self._transaction, analyzer, changed)
+            self._segments = [each.segment for each in self._held]
         else:
-            deque(changed, 0)
+            batches = in_groups(changed, rough_size, SEGMENT_CHARACTERS)
+            self._segments = [analyse(batch, analyzer)[0] for batch in batches]
 
     def _changed(self, documents: Iterable[Document], moves: bool) -> Iterator[Document]:
         """With `moves`, a document that is as it was still passes to the reading that gives it."""
@@ -214,21 +216,16 @@ class Change:
             key, number = document.id, index.numbers.get(document.id)
             if key in self._differs:
                 self._repeated.append(key)
-            if early_count(key):
-                self._counted[key] = [*self._counted.get(key, [])[-1:], document]
             self._differs[key] = number is None or not index.holds(number, document)
-            if number is None or _WORD.search(document.text) or not index.has_text[number]:
-                self._emptied.discard(key)
-                self._alive.add((document.reading, document.source))
-            else:
-                self._emptied.add(key)
             is_moved = moves and number is not None and index.readings[number] != document.reading
             self._has_moved |= bool(is_moved)
             if self._differs[key] or is_moved or key in self._written:  # the last record must win
                 self._written.add(key)
                 yield document if number is None else document._replace(added=index.added(number))
+            else:
+                self._unwritten[document.reading, document.source] += 1
 
-    def _finish(self, removed: Array) -> Changes:
+    def _finish(self, removed: Array, emptied: Array) -> Changes:
         differing = [key for key, differs in self._differs.items() if differs]
         added = int(np.count_nonzero(self._index.catalog.ids.find(differing) < 0))
         size = len(self._index) + added - len(removed)
@@ -238,7 +235,7 @@ class Change:
         )
         if size == 0:
             raise RefusedError("That would leave no document, so nothing was changed.")
-        self._report(differing, removed)
+        self._report(differing, removed, emptied)
         contents = replace(self._snapshot.contents, readings=self._readings.recorded)
         if self._transaction and (
             changes or contents != self._snapshot.contents or self._has_moved
@@ -249,14 +246,14 @@ class Change:
                 contents, columns=list(dict.fromkeys([*contents.columns, *self._readings.columns]))
             )
             mending = Mending(self._transaction, self._snapshot, changes.to_dict())
-            contents = mending.write(contents, self._segments, gone)
+            contents = mending.write(contents, self._held, gone)
             contents.publish(self._transaction)
         return changes
 
-    def _report(self, differing: list[str], removed: Array) -> None:
-        if self._emptied:
-            count = counted(len(self._emptied), "document")
-            log.warning("The text of %s is now empty, such as %r.", count, min(self._emptied))
+    def _report(self, differing: list[str], removed: Array, emptied: Array) -> None:
+        if len(emptied):
+            count, first = counted(len(emptied), "document"), self._index.catalog.ids[emptied[0]]
+            log.warning("The text of %s is now empty or a placeholder, such as %r.", count, first)
         for key in differing:
             log.debug("%s: %s", "Changed" if key in self._index.numbers else "New", key)
         for key in self._index.catalog.ids.take(removed):

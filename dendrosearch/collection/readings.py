@@ -18,6 +18,8 @@ RECORDS = "input"  # the name of a build's records and standard input, and the s
 BY_HAND = 0  # in place of a key, for the documents that no source is followed for
 _COLUMNS = ("id_field", "title_field", "text_field")
 
+Origin = tuple[int, str]  # a reading's key, and a path below its sources
+
 
 def now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
@@ -31,7 +33,7 @@ class Readings:
         self.recorded = list(recorded)
         self.columns: dict[str, None] = {}
         self.skipped, self.has_read_files = 0, False
-        self.unread: list[tuple[int, str]] = []  # the key and name of each file that failed
+        self.unread: list[Origin] = []  # each file that failed
         self._now = now()
         self._new_key = max((each.key for each in self.recorded), default=BY_HAND) + 1
 
@@ -80,6 +82,15 @@ class Readings:
     def again(self, reading: Reading, **options: Any) -> Iterator[Document]:
         reader = SourceReader(ReadOptions.of(**reading.options | options), self.on_file)
         return self.stamped(reader, reader.placed(reading.places), reading.key, reading.prefix)
+
+    def covers(self, path: str) -> bool:
+        return any(is_within(path, place) for reading in self.recorded for place in reading.places)
+
+    def files(self) -> Iterator[str]:
+        """The paths of those that are read. It walks the folders again."""
+        for reading in self.recorded:
+            reader = SourceReader(ReadOptions.of(**reading.options))
+            yield from (found.place for found in reader.listed(reading.places))
 
     def forget(self, is_unwanted: Callable[..., bool]) -> None:
         self.recorded = [

@@ -189,9 +189,7 @@ class Index:
         return [part.segment.document(row) for part, row in self.places(documents)]
 
     def origins(self, documents: Array) -> list[tuple[int, str]]:
-        """The reading and the file that gave each."""
-        places = self.places(documents)
-        return [(int(own.readings[row]), own.sources[row]) for (own, _, _), row in places]
+        return [part.segment.origin(row) for part, row in self.places(documents)]
 
     def briefs(self, documents: Array) -> list[Document]:
         return [part.segment.brief(row) for part, row in self.places(documents)]

@@ -73,6 +73,10 @@ class Segment:
     def title(self, row: int) -> str:
         return self.passages[2 * row]
 
+    def origin(self, row: int) -> tuple[int, str]:
+        """The reading and the file that gave it."""
+        return int(self.readings[row]), self.sources[row]
+
     def document(self, row: int) -> Document:
         text, fields = self.passages[2 * row + 1], json.loads(self.fields[row])
         origin = self.sources[row], self.added[row], int(self.readings[row])
