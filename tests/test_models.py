@@ -6,17 +6,24 @@ import shutil
 import subprocess
 import sys
 import time
-from threading import Event
+from functools import partial
+from hashlib import sha256
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Event, Thread
+from types import SimpleNamespace
 
 import numpy as np
 import onnx
 import pytest
+from huggingface_hub import hf_hub_download
+from huggingface_hub.errors import EntryNotFoundError
 from onnx import helper, numpy_helper
 
 from dendrosearch import Collection
+from dendrosearch.base.errors import ModelError
 from dendrosearch.indexer.semantic import model as models
 from dendrosearch.indexer.semantic.encoder import Encoder
-from dendrosearch.indexer.semantic.hub import Usage
+from dendrosearch.indexer.semantic.hub import Usage, find_model, usage_of
 from dendrosearch.web import create_app
 from tests.corpus import make_records
 
@@ -64,13 +71,15 @@ def hub(tmp_path, monkeypatch):
     """A stand-in for Hugging Face's downloads, which fills a cache as the real ones do."""
 
     class Hub:
-        main, is_up, asked = "a" * 40, True, []
+        main, asked = "a" * 40, []
 
     def download(name, file, revision=None):
         Hub.asked.append(file)
         commit, cache = revision or Hub.main, tmp_path / "cache" / "models--our--model"
-        if not (Hub.is_up and (source := tmp_path / commit / file).is_file()):
-            raise FileNotFoundError(file)
+        if not (source := tmp_path / commit / file).is_file():
+            error = EntryNotFoundError(file)
+            error.response = SimpleNamespace(status_code=404)
+            raise error
         blob, link = cache / "blobs" / f"{commit}{source.name}", cache / "snapshots" / commit / file
         for path in (blob, link, cache / "refs" / "main"):
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -120,6 +129,45 @@ def test_the_recorded_revision_is_fetched_once_whatever_the_hub_has_since(build,
     models._encoders.clear()
     hub.asked.clear()
     assert collection.rank("bread", 1, "semantic")[0][0] == "bread" and hub.asked == []
+
+
+@pytest.mark.parametrize("missing", [{"X-Error-Code": "EntryNotFound"}, {}], ids=["hub", "mirror"])
+@pytest.mark.parametrize("failing", ["1_Pooling/config.json", "onnx/model.onnx_data"])
+def test_a_passing_error_is_not_a_missing_file(tmp_path, monkeypatch, failing, missing):
+    settings = {"1_Pooling/config.json": {"pooling_mode_cls_token": True}}
+    folder, down = write_model(tmp_path / "m", settings, is_split=True), {failing}
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            path = folder / (name := self.path.split("/", 5)[-1])
+            content = path.read_bytes() if path.is_file() else b""
+            self.send_response(503 if name in down else 200 if content else 404)
+            headers = {"X-Repo-Commit": "a" * 40, "ETag": sha256(content).hexdigest()}
+            for header in (
+                (headers if content else missing) | {"Content-Length": len(content)}
+            ).items():
+                self.send_header(*header)
+            self.end_headers()
+            self.wfile.write(content * (self.command == "GET"))
+
+        def do_HEAD(self):
+            self.do_GET()
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        download = partial(hf_hub_download, endpoint=f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setattr(time, "sleep", lambda seconds: None)  # between its tries
+        try:
+            for may_download in (True, False):
+                with pytest.raises(ModelError, match="Cannot get"):
+                    find_model("our/model", None, may_download)
+            down.clear()
+            files = find_model("our/model", None, may_download=True)
+        finally:
+            server.shutdown()
+    assert usage_of("our/model", files).pooling == "cls" and (files.folder / failing).is_file()
 
 
 def test_a_server_without_its_model_answers_by_words_until_it_comes(build, hub, monkeypatch):

@@ -4,6 +4,8 @@ import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -106,12 +108,7 @@ def _downloaded(model: str, revision: str | None) -> ModelFiles | None:
     with suppress(Exception):  # it passes on whatever its HTTP library raises
         folder = Path(hf_hub_download(model, _TOKENIZER, revision=revision)).parent
         log.warning("Downloading the model %s from Hugging Face.", model)
-
-        def fetch(name: str) -> bool:
-            with suppress(OSError):
-                return bool(hf_hub_download(model, name, revision=folder.name))
-            return False
-
+        fetch = partial(_fetch, model, folder.name)
         for name in _SETTINGS:
             fetch(name)
         for name in _NETWORKS:
@@ -119,6 +116,21 @@ def _downloaded(model: str, revision: str | None) -> ModelFiles | None:
             if fetch(name):
                 return ModelFiles(folder, folder / name, folder.name)
     return None
+
+
+def _fetch(model: str, commit: str, name: str) -> bool:
+    """False only if the hub says that there is no such file. Any other failure is raised."""
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import EntryNotFoundError
+
+    try:
+        return bool(hf_hub_download(model, name, revision=commit))
+    except EntryNotFoundError as error:
+        # This is also its error for no answer. A mirror's plain 404 comes as the cause of one.
+        responses = (getattr(each, "response", None) for each in (error, error.__cause__))
+        if any(getattr(each, "status_code", 0) == HTTPStatus.NOT_FOUND for each in responses):
+            return False
+        raise
 
 
 def _json(path: Path) -> dict[str, Any]:
