@@ -8,7 +8,7 @@ from whoosh import index as whoosh
 
 from benchmarks import faults
 from dendrosearch import Collection
-from dendrosearch.base.errors import CollectionError
+from dendrosearch.base.errors import CollectionError, InputError, RefusedError
 from dendrosearch.web import create_app
 from tests.corpus import make_records
 from tests.test_safety import FIXTURE
@@ -69,7 +69,53 @@ def test_a_write_never_blesses_damage(copy):
     name = flip(copy, "arrays/segment-*")
     with pytest.raises(CollectionError, match=name):
         Collection.open(copy).remove("z")
-    assert len(Collection.build(make_records(2), copy, replace=True)) == 8
+    assert len(Collection.build(make_records(), copy, replace=True)) == 120
+
+
+@pytest.mark.parametrize("damage", [flip, lambda folder, name: next(folder.glob(name)).unlink()])
+@pytest.mark.parametrize("pack", ["tree", "neighborhoods", "embeddings", "segment", "catalog"])
+def test_damage_does_not_switch_off_the_guard(tmp_path, pack, damage):
+    records = [record | {"v": [1, at]} for at, record in enumerate(make_records(5))]
+    Collection.build(records, tmp_path, vector_field="v")
+    damage(tmp_path, f"arrays/{pack}-*")
+    finding = "damaged collection had" if pack in ("segment", "catalog") else "20 of their 20"
+    with pytest.raises(RefusedError, match=finding):
+        Collection.build([{"message": "Rate limit exceeded"}], tmp_path, replace=True)
+    Collection.build(records, tmp_path, replace=True)
+    assert Collection.verify(tmp_path).files
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda text: text.replace('"generation": 1', '"generation": 7'),
+        lambda text: text.replace('"dendrosearch"', '"dendrosearci"'),
+        lambda text: text[:200],
+        lambda text: "",
+    ],
+    ids=["value", "product", "cut", "empty"],
+)
+def test_force_rebuilds_over_a_damaged_manifest(cli, copy, jsonl, damage):
+    (copy / "manifest.json").write_text(damage((copy / "manifest.json").read_text()))
+    for name in (mine := {"notes.txt", "arrays/mine.pack"}):
+        (copy / name).write_text("mine")
+    before, index = files_in(copy), ("index", jsonl(make_records(2)), "-o", copy, "--replace")
+    refused = cli(*index)
+    assert refused.exit_code == 3 and "--replace --force" in refused.stderr
+    with pytest.raises(InputError, match="searchable"):  # after it has written a segment
+        Collection.build([{"text": "the"}], copy, replace=True, force=True)
+    assert files_in(copy) == before
+    assert cli(*index, "--force").exit_code == 0
+    assert Collection.verify(copy).files and strays_in(copy) == mine
+    assert len(in_whoosh(copy)[0]) == 8
+
+
+def test_force_does_not_overwrite_another_programs_manifest(copy):
+    (copy / "manifest.json").write_text('{"name": "my app"}')
+    before = files_in(copy)
+    with pytest.raises(CollectionError, match="is not a collection"):
+        Collection.build(make_records(2), copy, replace=True, force=True)
+    assert files_in(copy) == before
 
 
 def test_a_server_does_not_switch_to_a_damaged_snapshot(copy):
@@ -80,7 +126,7 @@ def test_a_server_does_not_switch_to_a_damaged_snapshot(copy):
         assert (
             client.get("/api/health").json.items() >= {"status": "stale", "documents": 120}.items()
         )
-    Collection.build(make_records(2), copy, replace=True)
+    Collection.build(make_records(2), copy, replace=True, force=True)
     assert client.get("/api/health").json.items() >= {"status": "ok", "documents": 8}.items()
 
 

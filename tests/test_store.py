@@ -116,6 +116,6 @@ def test_a_collection_that_lost_its_manifest_is_not_wiped(tmp_path):
     Collection.build(OLD, tmp_path)
     (tmp_path / "manifest.json").unlink()
     before = files_in(tmp_path)
-    with pytest.raises(DendrosearchError, match="lost its manifest"):
+    with pytest.raises(DendrosearchError, match="is missing or cut short"):
         Collection.build(NEW, tmp_path)
     assert files_in(tmp_path) == before

@@ -85,7 +85,7 @@ class Collection(Measurable):
         if is_spark_frame(sources) and spark is None:
             spark = sources.sparkSession  # type: ignore[union-attr]
         with (
-            creating(folder, replace=replace) as locked,
+            creating(folder, replace=replace, force=force) as locked,
             on_spark(locked, spark, driver_budget) as transaction,
         ):
             changes = build(transaction, sources, chosen, semantics, cluster, force, options)

@@ -1,5 +1,6 @@
 """Writing a collection from nothing."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,17 +12,18 @@ from dendrosearch.collection.changing import Changes
 from dendrosearch.collection.clashes import repeated
 from dendrosearch.collection.contents import Contents
 from dendrosearch.collection.embedding import embedded
-from dendrosearch.collection.guards import check_overwritten, check_replacement
+from dendrosearch.collection.guards import check_overwritten, check_replacement, check_size
 from dendrosearch.collection.indexing import join_segments, report_repeated_ids, write_segments
 from dendrosearch.collection.presets import Preset
 from dendrosearch.collection.readings import RECORDS, Readings
-from dendrosearch.collection.snapshot import DEFAULT_TREE, Snapshot
+from dendrosearch.collection.snapshot import DEFAULT_TREE, read_contents, read_index
 from dendrosearch.data.documents import Sources
 from dendrosearch.indexer.catalog import DELETED
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.languages import other_language
 from dendrosearch.indexer.semantic.model import Semantics
-from dendrosearch.store.transaction import Transaction
+from dendrosearch.store.published import Published
+from dendrosearch.store.transaction import Transaction, needs_force
 
 _TELLING_WORDS = 300
 
@@ -35,7 +37,8 @@ def build(
     force: bool,
     options: dict[str, Any],
 ) -> Changes:
-    old, readings = _replaced(transaction), Readings(privacy=transaction.privacy)
+    before, old = _replaced(transaction, force)
+    readings = Readings(privacy=transaction.privacy)
     options = options | (semantics.read_options if semantics else {})
     if current_workers().share_memory:
         documents = readings.read(sources, options, RECORDS)
@@ -55,10 +58,12 @@ def build(
     report_repeated_ids(replaced, options.get("unique_ids", False))
     if not force:
         check_overwritten(repeated(index), {})
-        if old:
-            check_replacement(old.index, old.contents.readings, index, readings)
+        if before and old:
+            check_replacement(old, before.readings, index, readings)
+        elif before:
+            check_size(before.segments, [each.files for each in held])
     _check_language(index)
-    held = embedded(transaction, semantics, held, earlier=old.index if old else None)
+    held = embedded(transaction, semantics, held, earlier=old)
     segments, codes = [each.segment for each in held], [each.codes for each in held if each.codes]
     index = Index(preset.analyzer, segments, index.catalog, semantics, codes)
     settings = (
@@ -82,22 +87,31 @@ def build(
             preset.method(exact=preset.tree.exact, has_embeddings=bool(semantics)),
         )
     contents.publish(transaction)
-    if dropped := old and old.contents.trees.keys() - {DEFAULT_TREE}:
+    if dropped := before and before.trees.keys() - {DEFAULT_TREE}:
         log.warning(
             "The replaced collection's other trees went with it: %s.", ", ".join(sorted(dropped))
         )
     return Changes(len(index), 0, 0, 0, readings.skipped, len(index))
 
 
-def _replaced(transaction: Transaction) -> Snapshot | None:
-    """The collection that is there. Building anew is the cure for one that is damaged."""
-    if not transaction.previous.generation:
-        return None
+def _replaced(transaction: Transaction, force: bool) -> tuple[Contents | None, Index | None]:
+    """As much as can be read of the collection that is there. Building anew cures any damage."""
+    if not transaction.previous.contents:
+        return None, None
     try:
-        return snapshot if len((snapshot := Snapshot(transaction.folder)).index) else None
+        contents = read_contents(transaction.folder, transaction.previous)
     except CollectionError as error:
-        log.warning("%s Replacing it.", error)
-        return None
+        if not force:
+            raise needs_force(error) from None
+        return None, None
+    for own in (contents, replace(contents, semantics=None)):  # embeddings only save work
+        packs = {own.catalog, *(segment.pack for segment in own.segments), *own.embeddings()}
+        try:
+            return contents, read_index(Published(transaction.folder, packs), own)
+        except CollectionError as error:
+            damage = error
+    log.warning("%s", damage)
+    return contents, None
 
 
 def _check_language(index: Index) -> None:

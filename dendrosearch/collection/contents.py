@@ -113,6 +113,9 @@ class Contents:
         ]
         return replace(self, readings=readings)
 
+    def embeddings(self) -> list[str]:
+        return [own.embeddings for own in self.segments if own.embeddings and self.semantics]
+
     def files(self) -> list[str]:
         names = [self.catalog, self.whoosh_contents, *(tree.pack for tree in self.trees.values())]
         for segment in self.segments:

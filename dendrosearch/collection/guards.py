@@ -13,7 +13,7 @@ import numpy as np
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import RefusedError, counted
 from dendrosearch.collection.clashes import Pair, find_clash
-from dendrosearch.collection.contents import Reading
+from dendrosearch.collection.contents import Reading, SegmentFiles
 from dendrosearch.collection.losses import FEW, Losses, find_losses
 from dendrosearch.collection.readings import BY_HAND, RECORDS, Origin, Readings
 from dendrosearch.data.sources.paths import joined
@@ -70,6 +70,16 @@ def check_replacement(old: Index, before: list[Reading], new: Index, after: Read
                 f"The sources lack {counted(len(ids), 'document')} that `add` brought, such as "
                 f"{', '.join(map(repr, ids[:3])):.200}"
             )
+
+
+def check_size(before: list[SegmentFiles], after: list[SegmentFiles]) -> None:
+    """For documents that cannot be read. The manifest still says how many words they had."""
+    old, new = (sum(sum(own.field_lengths.values()) for own in each) for each in (before, after))
+    if old - new > MOST_LOST * old:
+        raise refusal(
+            f"The sources have {counted(new, 'searchable word')}, and the damaged collection "
+            f"had {old:,}"
+        )
 
 
 def holders_of(origin: Origin) -> Iterator[Origin]:

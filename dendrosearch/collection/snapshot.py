@@ -19,7 +19,7 @@ from dendrosearch.retrieval.outline import Outline
 from dendrosearch.retrieval.ranking.neighborhoods import Neighborhoods
 from dendrosearch.retrieval.searcher import Searcher
 from dendrosearch.retrieval.stored_tree import StoredTree, TreeArrays
-from dendrosearch.store.manifest import MANIFEST, PENDING, damaged
+from dendrosearch.store.manifest import MANIFEST, PENDING, Manifest, damaged
 from dendrosearch.store.published import Published
 from dendrosearch.store.transaction import WHOOSH
 
@@ -37,6 +37,20 @@ def stamp_of(folder: Path) -> list[tuple[int, ...]]:
     return stamp
 
 
+def read_contents(folder: Path, manifest: Manifest) -> Contents:
+    try:
+        return Contents.from_json(manifest.contents).moved_to(folder)
+    except (KeyError, TypeError, AttributeError, InputError):
+        raise damaged(folder / MANIFEST, "cannot be read") from None
+
+
+def read_index(files: Published, contents: Contents) -> Index:
+    segments = [files.read(segment.pack, Segment) for segment in contents.segments]
+    codes = [files.read(name, Codes) for name in contents.embeddings()]
+    catalog = files.read(contents.catalog, Catalog)
+    return Index(contents.analyzer, segments, catalog, contents.semantics, codes)
+
+
 class Snapshot:
     """Opening one reads only the manifest, and its first use checks the packs.
 
@@ -48,21 +62,14 @@ class Snapshot:
         self.stamp = stamp_of(folder)  # first, so that a change while opening is noticed later
         self._files = Published(folder)
         self.manifest = self._files.manifest
-        try:
-            self.contents = Contents.from_json(self.manifest.contents).moved_to(folder)
-        except (KeyError, TypeError, AttributeError, InputError):
-            raise damaged(folder / MANIFEST, "cannot be read") from None
+        self.contents = read_contents(folder, self.manifest)
         self._stop_labels = (
             read_list(folder / STOP_LABELS) if (folder / STOP_LABELS).exists() else []
         )
 
     @cached_property
     def index(self) -> Index:
-        contents, read = self.contents, self._files.read
-        segments = [read(segment.pack, Segment) for segment in contents.segments]
-        codes = [read(own.embeddings, Codes) for own in contents.segments if own.embeddings]
-        catalog = read(contents.catalog, Catalog)
-        return Index(contents.analyzer, segments, catalog, contents.semantics, codes)
+        return read_index(self._files, self.contents)
 
     @cached_property
     def trees(self) -> dict[str, StoredTree]:

@@ -18,6 +18,10 @@ FORMAT = 2
 _OWN_PATH = re.compile(r"[a-z]+/\w[\w.-]*")
 
 
+class DamagedError(CollectionError):
+    """A file is not as it was written."""
+
+
 @dataclass(frozen=True)
 class Manifest:
     generation: int  # rises with every publish
@@ -61,13 +65,22 @@ def has_manifest(folder: Path) -> bool:
     return _latest(folder)[1] is not None
 
 
+def has_foreign_manifest(folder: Path) -> bool:
+    """Whether another program's file has the name. No damage makes ours into other valid JSON."""
+    try:
+        stored = json.loads((folder / MANIFEST).read_bytes())
+    except (OSError, ValueError):
+        return False
+    return not (isinstance(stored, dict) and {"generation", "contents", "files"} <= stored.keys())
+
+
 def is_pending(folder: Path) -> bool:
     """Whether a writer's change took effect, and it stopped before its manifest had its name."""
     return _latest(folder)[0] == PENDING
 
 
-def damaged(path: Path | str, how: str = "does not match its checksum") -> CollectionError:
-    return CollectionError(f"The collection is damaged: {path} {how}.")
+def damaged(path: Path | str, how: str = "does not match its checksum") -> DamagedError:
+    return DamagedError(f"The collection is damaged: {path} {how}.")
 
 
 def _checksum(stored: dict[str, Any]) -> str:

@@ -1,7 +1,7 @@
 """One published state of a folder, with its packs mapped, and the checks of its files."""
 
 import mmap
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,9 +18,10 @@ Record = TypeVar("Record")
 class Published:
     """No writer can affect it. It reads only the manifest until its first `read` checks all."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, only: Container[str] | None = None) -> None:
+        """With `only` some of the packs, damage to the others does not matter."""
         self.folder, self._is_checked = folder, False
-        self.manifest, self._maps = _map_packs(folder)
+        self.manifest, self._maps = _map_packs(folder, only)
 
     def read(self, name: str, kind: type[Record]) -> Record:
         self.check()
@@ -72,10 +73,11 @@ def _checksum(mapped: mmap.mmap) -> str:
     return checksum
 
 
-def _map_packs(folder: Path) -> tuple[Manifest, dict[str, mmap.mmap]]:
+def _map_packs(folder: Path, only: Container[str] | None) -> tuple[Manifest, dict[str, mmap.mmap]]:
     manifest = read_manifest(folder)
     while True:
         packs = [name for name in manifest.files if name.endswith(".pack")]
+        packs = [name for name in packs if only is None or name in only]
         try:
             for name in packs:
                 if wrong := _wrong_size(folder / name, manifest.files[name]):

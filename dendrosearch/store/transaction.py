@@ -19,7 +19,9 @@ from dendrosearch.base.workers import distribute
 from dendrosearch.store.manifest import (
     MANIFEST,
     PENDING,
+    DamagedError,
     Manifest,
+    has_foreign_manifest,
     has_manifest,
     is_pending,
     read_manifest,
@@ -131,15 +133,18 @@ def draft_name(name: str) -> str:
 
 
 @contextmanager
-def creating(folder: Path, *, replace: bool) -> Iterator[Transaction]:
-    """Write a collection from scratch. If that fails, the folder is as it was before."""
+def creating(folder: Path, *, replace: bool, force: bool = False) -> Iterator[Transaction]:
+    """Write a collection from scratch. If that fails, the folder is as it was before.
+
+    Only with `force` does it replace one whose manifest is damaged, as nothing says what is lost.
+    """
     with _named_errors(folder):
-        _check_free(folder, replace)
+        _check_free(folder, replace, force)
         new_folders = [path for path in (folder, *folder.parents) if not path.exists()]
         folder.mkdir(parents=True, exist_ok=True)
     try:
         with _locked(folder) as transaction:
-            _check_free(folder, replace)  # another writer may have finished in between
+            _check_free(folder, replace, force)  # another writer may have finished in between
             yield transaction
     finally:
         for path in new_folders:
@@ -160,11 +165,21 @@ def is_collection_folder(folder: Path) -> bool:
     return os.path.lexists(folder / LOCK) or has_manifest(folder)
 
 
-def _check_free(folder: Path, replace: bool) -> None:
+def needs_force(damage: CollectionError) -> CollectionError:
+    return CollectionError(
+        f"{damage} Restore it from a copy, or build it anew with `index --replace --force`."
+    )
+
+
+def _check_free(folder: Path, replace: bool, force: bool) -> None:
     if not folder.exists():
         return
     if not folder.is_dir():
         raise CollectionError(f"{folder} is a file; a collection needs a folder.")
+    if damage := _manifest_damage(folder):
+        if not (replace and force):
+            raise needs_force(damage)
+        return
     if has_manifest(folder):
         if not replace:
             raise CollectionError(
@@ -172,17 +187,35 @@ def _check_free(folder: Path, replace: bool) -> None:
             )
         return
     entries = {path.name for path in folder.iterdir()}
-    if entries and not (
-        LOCK in entries and entries <= {LOCK, UNFINISHED, JOURNAL, PENDING, ARRAYS, WHOOSH}
-    ):
+    is_ours = LOCK in entries and entries <= {LOCK, UNFINISHED, JOURNAL, PENDING, ARRAYS, WHOOSH}
+    if entries and not (is_ours and (UNFINISHED in entries or not any(folder.glob("*/*")))):
         raise CollectionError(
             f"{folder} is not empty and is not a collection; choose a new or empty folder."
         )
-    if UNFINISHED not in entries and any(folder.glob("*/*")):
-        raise CollectionError(
-            f"{folder} holds a collection that has lost its {MANIFEST}; "
-            "restore that, or delete the folder."
-        )
+
+
+def _manifest_damage(folder: Path) -> DamagedError | None:
+    """What is wrong with the manifest, if the folder did hold a whole collection."""
+    try:
+        read_manifest(folder)
+    except DamagedError as error:
+        is_other = (folder / UNFINISHED).exists() or has_foreign_manifest(folder)
+        return error if has_manifest(folder) or (_own_files(folder) and not is_other) else None
+    except CollectionError:  # there is none, or it is in a newer format
+        pass
+    return None
+
+
+def _own_files(folder: Path) -> list[str]:
+    names = (path.relative_to(folder).as_posix() for path in folder.glob("*/*"))
+    return list(filter(_OWN_FILE.fullmatch, names))
+
+
+def _stand_in(folder: Path) -> Manifest:
+    """For a damaged manifest: it keeps all our files, and Whoosh's next generation is a new one."""
+    names = _own_files(folder)
+    tables = filter(None, (re.search(r"_MAIN_(\d+)\.toc$", name) for name in names))
+    return Manifest(max((int(each[1]) for each in tables), default=0), {}, dict.fromkeys(names, 0))
 
 
 @contextmanager
@@ -196,7 +229,7 @@ def _locked(folder: Path) -> Iterator[Transaction]:
                 (folder / subfolder).mkdir(exist_ok=True)
             yield Transaction(folder, previous, Privacy(folder, previous.withheld))
         finally:
-            latest = _clean(folder)
+            latest = _clean(folder, previous)
             if latest.generation == previous.generation and not (folder / JOURNAL).exists():
                 with suppress(OSError):
                     folder.chmod(mode)  # no private text has stayed
@@ -206,19 +239,24 @@ def _locked(folder: Path) -> Iterator[Transaction]:
                         (folder / LOCK).unlink()
 
 
-def _clean(folder: Path) -> Manifest:
-    """Finish or undo what a writer left, and delete the files that the manifest does not list."""
+def _clean(folder: Path, previous: Manifest | None = None) -> Manifest:
+    """Finish or undo what a writer left, and delete the files that the manifest does not list.
+
+    If that is damaged, the files to keep are those of the `previous` state, or else all.
+    """
     if is_pending(folder):
         _replace(folder / PENDING, folder / MANIFEST)
     (folder / PENDING).unlink(missing_ok=True)
-    manifest = read_manifest(folder) if has_manifest(folder) else _NOTHING
+    if _manifest_damage(folder):
+        manifest = previous or _stand_in(folder)
+    else:
+        manifest = read_manifest(folder) if has_manifest(folder) else _NOTHING
     if manifest is _NOTHING and not (folder / UNFINISHED).exists():
         return manifest
-    for path in folder.glob("*/*"):
-        name = path.relative_to(folder).as_posix()
-        if _OWN_FILE.fullmatch(name) and name not in manifest.files:
+    for name in _own_files(folder):
+        if name not in manifest.files:
             with suppress(PermissionError):  # Windows keeps a file that a reader has mapped
-                path.unlink()
+                (folder / name).unlink()
     (folder / UNFINISHED).unlink(missing_ok=True)
     return manifest
 
