@@ -71,6 +71,53 @@ def test_a_private_addition_closes_a_collection_until_its_owner_opens_it(notes):
     assert collection.sync().added == 1 and modes(folder) == {0o044}
 
 
+def test_a_link_is_as_private_as_the_way_to_its_file(notes):
+    (notes / "sub").chmod(0o700)
+    (link := notes.with_name("link.txt")).symlink_to(notes / "sub/b.txt")
+    Collection.build(link, folder := notes.with_name("c"))
+    assert modes(folder) == {0}
+
+
+@pytest.mark.parametrize(("mode", "readers"), [(0o644, 0o044), (0o600, 0)])
+def test_standard_input_is_as_private_as_its_file(notes, jsonl, mode, readers):
+    (source := jsonl(make_records(1))).chmod(mode)
+    program = "import dendrosearch; dendrosearch.Collection.build(['-'], 'c', cluster=False)"
+    with source.open() as file:
+        subprocess.run([sys.executable, "-c", program], stdin=file, cwd=notes.parent, check=True)
+    assert modes(notes.with_name("c")) == {readers}
+
+
+def test_a_sync_without_changes_follows_a_source_that_became_private(notes):
+    collection = Collection.build(notes, folder := notes.with_name("c"))
+    (notes / "a.txt").chmod(0o600)
+    assert not collection.sync() and modes(folder) == {0}
+    before = files_in(folder)
+    assert not collection.sync() and files_in(folder) == before
+
+
+def test_only_another_private_source_closes_what_its_owner_opened(notes):
+    notes.chmod(0o700)
+    Collection.build(notes, folder := notes.with_name("c"))
+    subprocess.run(["chmod", "-R", "go+rX", folder], check=True)
+    collection = Collection.build(write(notes, {"c.txt": "later"}), folder, replace=True)
+    collection.add(write(notes, {"d.txt": "later still"}) / "d.txt")
+    assert modes(folder) == {0o044}
+    (other := write(notes.parent, {"other.txt": "private"}) / "other.txt").chmod(0o600)
+    collection.add(other)
+    assert modes(folder) == {0}
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give files away")
+def test_what_root_writes_belongs_to_the_folders_owner(notes):
+    (folder := notes.with_name("c")).mkdir(0o700)
+    os.chown(folder, 65534, 65533)
+    collection = Collection.build(notes, folder)
+    write(notes, {"c.txt": "later"})
+    assert collection.sync().added == 1
+    owners = {(path.stat().st_uid, path.stat().st_gid) for path in folder.rglob("*")}
+    assert owners == {(65534, 65533)}
+
+
 def test_a_copied_project_follows_its_own_sources(cli, notes, tmp_path):
     Collection.build(notes, notes.with_name("c"))
     copy = shutil.copytree(notes.parent, tmp_path / "copy")

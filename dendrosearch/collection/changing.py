@@ -248,6 +248,8 @@ class Change:
             mending = Mending(self._transaction, self._snapshot, changes.to_dict())
             contents = mending.write(contents, self._held, gone)
             contents.publish(self._transaction)
+        elif self._transaction and self._transaction.has_new_privacy:
+            contents.publish(self._transaction)
         return changes
 
     def _report(self, differing: list[str], removed: Array, emptied: Array) -> None:

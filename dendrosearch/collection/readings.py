@@ -3,13 +3,21 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from dendrosearch.collection.contents import Reading
 from dendrosearch.data.documents import Document, Sources, with_prefix
-from dendrosearch.data.sources.paths import is_missing, is_within, joined, named_places
+from dendrosearch.data.sources.paths import (
+    STANDARD_INPUT,
+    is_missing,
+    is_path,
+    is_within,
+    joined,
+    named_places,
+)
 from dendrosearch.data.sources.reader import SourceReader
 from dendrosearch.data.sources.records import ReadOptions
 from dendrosearch.store.privacy import Privacy
@@ -29,7 +37,7 @@ class Readings:
     """Of several that give one id, the latest wins."""
 
     def __init__(self, recorded: Iterable[Reading] = (), privacy: Privacy | None = None) -> None:
-        self.on_file = privacy.follow if privacy else None
+        self._privacy = privacy
         self.recorded = list(recorded)
         self.columns: dict[str, None] = {}
         self.skipped, self.has_read_files = 0, False
@@ -55,6 +63,9 @@ class Readings:
         self, reader: SourceReader, sources: Sources, name: str, prefix: str = ""
     ) -> Iterator[Document]:
         """The records, which are called `name`, and standard input. `reader` notes the paths."""
+        given = sources if isinstance(sources, list | tuple) else [sources]
+        if self._privacy and STANDARD_INPUT in map(str, filter(is_path, given)):
+            self._privacy.follow("/dev/stdin")  # a file, if the shell redirected one
         documents = chain(reader.unplaced(sources, name), reader.finish())
         return self.stamped(reader, documents, BY_HAND, prefix)
 
@@ -80,8 +91,14 @@ class Readings:
             yield reading if follow else replace(reading, key=BY_HAND)
 
     def again(self, reading: Reading, **options: Any) -> Iterator[Document]:
-        reader = SourceReader(ReadOptions.of(**reading.options | options), self.on_file)
+        reader = SourceReader(ReadOptions.of(**reading.options | options), self.on_file(reading))
         return self.stamped(reader, reader.placed(reading.places), reading.key, reading.prefix)
+
+    def on_file(self, reading: Reading) -> Callable[[str], None] | None:
+        """What to tell of each file. One that is added below a recorded folder is part of that."""
+        same = [own for own in self.recorded if own.key == reading.key]
+        sources = {place for own in (reading, *same) for place in own.places}
+        return partial(self._privacy.follow, sources=sources) if self._privacy else None
 
     def covers(self, path: str) -> bool:
         return any(is_within(path, place) for reading in self.recorded for place in reading.places)

@@ -86,7 +86,7 @@ class _Spooler(NamedTuple):
         if any(map(is_stream, reading.places)):
             return self.write(self.readings.again(reading))
         options = ReadOptions.of(**reading.options)
-        reader = SourceReader(options, self.readings.on_file)
+        reader = SourceReader(options, self.readings.on_file(reading))
         stamped = partial(self.readings.stamped, key=reading.key)
 
         def read(found: list[Found]) -> tuple[list[Spool], SourceReader]:

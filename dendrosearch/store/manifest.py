@@ -30,6 +30,7 @@ class Manifest:
     checksums: dict[str, str] = field(default_factory=dict)  # of each file; format 1 has none
     switch: str | None = None  # the file by which other programs see this state
     withheld: int = 0  # the permissions that some source does not give to others
+    closed_by: list[str] = field(default_factory=list)  # a digest of each such source
     format: int = FORMAT
 
     def to_json(self) -> str:

@@ -2,10 +2,15 @@
 
 import os
 import stat
+from collections.abc import Container, Iterable
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 
+from xxhash import xxh3_64_hexdigest
+
 from dendrosearch.base.progress import log
+from dendrosearch.store.manifest import Manifest
 
 GROUP, OTHERS = stat.S_IRWXG, stat.S_IRWXO
 
@@ -13,32 +18,45 @@ GROUP, OTHERS = stat.S_IRWXG, stat.S_IRWXO
 class Privacy:
     """Closes a folder as soon as a private source is met, before any of its text is written.
 
-    Each permission is taken away only once, so an owner who gives it back is not overruled.
+    Each source takes a permission away only once, so an owner who gives it back is not overruled.
     """
 
-    def __init__(self, folder: Path, withheld: int) -> None:
-        self.folder, self.withheld = folder, withheld
+    def __init__(self, folder: Path, previous: Manifest) -> None:
+        self.folder, self.withheld = folder, previous.withheld
+        self.closed_by = set(previous.closed_by)
         self._seen: dict[str, int] = {}  # what each folder above a source withholds
         self._around = set(map(str, folder.resolve().parents))  # these guard the collection too
         self._group = folder.stat().st_gid
 
-    def follow(self, source: str) -> None:
+    def follow(self, file: str, sources: Container[str] = ()) -> None:
+        """The file counts as part of the outermost of the `sources` that holds it."""
         with suppress(OSError):  # reading it will find the fault
-            status = os.stat(source)  # noqa: PTH116 (for each of a folder's files)
+            status, paths = os.lstat(file), [file]
+            if stat.S_ISLNK(status.st_mode):
+                status, paths = Path(file).stat(), [file, os.path.realpath(file)]
             if not stat.S_ISREG(status.st_mode):
                 return
-            above = self._of_folder(source.rpartition(os.sep)[0])
-            if new := (self._denied(status, stat.S_IROTH) | above) & ~self.withheld:
-                self.withheld |= new
-                if self.folder.stat().st_mode & new:
-                    self._close(self.folder, new)
-                    log.info("Others cannot read %s, so they cannot read the collection.", source)
+            bits = self._denied(status, stat.S_IROTH)
+            for path in paths:
+                bits |= self._of_folder(path.rpartition(os.sep)[0])
+            if bits:
+                # Strings, since a path for each of a folder's files would slow a sync.
+                holders = accumulate(file.split(os.sep), f"{{}}{os.sep}{{}}".format)  # noqa: PTH206
+                self._withhold(bits, next(filter(sources.__contains__, holders), paths[-1]), file)
 
     def protect(self, names: list[str]) -> None:
         """Files keep their privacy even if they are copied out of the folder."""
         for name in names if (bits := self.withheld & ~self.folder.stat().st_mode) else ():
             with suppress(PermissionError, FileNotFoundError):  # it is another user's, or lost
                 self._close(self.folder / name, bits)
+
+    def _withhold(self, bits: int, source: str, file: str) -> None:
+        if (digest := xxh3_64_hexdigest(os.fsencode(source), bits)) not in self.closed_by:
+            self.closed_by.add(digest)
+            self.withheld |= bits
+            if self.folder.stat().st_mode & bits:
+                self._close(self.folder, bits)
+                log.info("Others cannot read %s, so they cannot read the collection.", file)
 
     def _of_folder(self, path: str) -> int:
         if path not in self._seen:
@@ -57,3 +75,14 @@ class Privacy:
     @staticmethod
     def _close(path: Path, bits: int) -> None:
         path.chmod(stat.S_IMODE(path.stat().st_mode) & ~bits)
+
+
+def hand_over(folder: Path, names: Iterable[str]) -> None:
+    """Give what root has made to the folder's owner, who could not otherwise read or change it."""
+    if os.name == "posix" and os.geteuid() == 0:
+        owner = folder.stat()
+        for name in names:
+            with suppress(OSError):  # it was not made, or this file system has no owners
+                # The owner may have put a link here, to a file that must not become theirs.
+                if (path := folder / name).lstat().st_nlink == 1 or path.is_dir():
+                    os.lchown(path, owner.st_uid, owner.st_gid)

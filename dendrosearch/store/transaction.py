@@ -27,7 +27,7 @@ from dendrosearch.store.manifest import (
     read_manifest,
 )
 from dendrosearch.store.packs import write_pack
-from dendrosearch.store.privacy import Privacy
+from dendrosearch.store.privacy import Privacy, hand_over
 from dendrosearch.store.published import checksum_of
 
 LOCK = "dendrosearch.lock"
@@ -71,6 +71,11 @@ class Transaction:
     def generation(self) -> int:
         return self.previous.generation + 1
 
+    @property
+    def has_new_privacy(self) -> bool:
+        """Whether a source has closed the folder. That is undone unless something is published."""
+        return len(self.privacy.closed_by) > len(self.previous.closed_by)
+
     def add_pack(self, kind: str, record: object) -> str:
         """Write a record of arrays, and return its file's name for the manifest."""
         name = f"{ARRAYS}/{kind}-{unique_name()}.pack"
@@ -111,13 +116,13 @@ class Transaction:
         )
         sizes = {name: previous.files.get(name, 0) for name in files}
         sizes |= {name: (folder / paths[name]).stat().st_size for name in new}
-        manifest = Manifest(
-            self.generation, contents, sizes, checksums, switch, self.privacy.withheld
-        )
+        privacy = self.privacy.withheld, sorted(self.privacy.closed_by)
+        manifest = Manifest(self.generation, contents, sizes, checksums, switch, *privacy)
         draft = f"{ARRAYS}/manifest-{unique_name()}.json"
         (folder / draft).write_text(manifest.to_json())
         self.privacy.protect([*paths.values(), draft, ARRAYS, WHOOSH])
-        self.sync([*map(paths.__getitem__, new), draft, ARRAYS, WHOOSH, "."])
+        hand_over(folder, written := [*map(paths.__getitem__, new), draft])
+        self.sync([*written, ARRAYS, WHOOSH, "."])
         if is_switching:
             _replace(folder / draft, folder / (draft := PENDING))
             self.sync(["."])
@@ -227,8 +232,10 @@ def _locked(folder: Path) -> Iterator[Transaction]:
                 (folder / UNFINISHED).touch()
             for subfolder in (ARRAYS, WHOOSH):
                 (folder / subfolder).mkdir(exist_ok=True)
-            yield Transaction(folder, previous, Privacy(folder, previous.withheld))
+            hand_over(folder, [LOCK, UNFINISHED, ARRAYS, WHOOSH])
+            yield Transaction(folder, previous, Privacy(folder, previous))
         finally:
+            hand_over(folder, [JOURNAL])
             latest = _clean(folder, previous)
             if latest.generation == previous.generation and not (folder / JOURNAL).exists():
                 with suppress(OSError):
