@@ -10,8 +10,8 @@ from scipy.cluster.hierarchy import fcluster
 
 from benchmarks import datasets
 from benchmarks.measuring import Figure, built, process_seconds, seconds, speedup
-from dendrosearch.eval.bounds import best_node
-from dendrosearch.retrieval.strategies import e_measure
+from dendrosearch.eval.measures.e_measure import best_node
+from dendrosearch.retrieval.cluster_search import e_measure
 
 
 def cut_at_every_height(linkage, relevant):

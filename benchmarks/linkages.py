@@ -10,8 +10,8 @@ from benchmarks import datasets
 from benchmarks.measuring import Figure, cost_of, seconds, speedup, tfidf
 from benchmarks.tree import fastcluster_tree, our_tree
 from dendrosearch.clustering import SHCoClust
-from dendrosearch.clustering.coclustering import USUAL_COMPONENTS
-from dendrosearch.clustering.linkages import LINKAGES
+from dendrosearch.clustering.ahc.linkages import LINKAGES
+from dendrosearch.clustering.cocluster.coclustering import USUAL_COMPONENTS
 
 
 def co_cluster(X):

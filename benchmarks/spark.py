@@ -13,8 +13,8 @@ from benchmarks import datasets
 from benchmarks.measuring import Figure, seconds, speedup, tfidf
 from benchmarks.stages import index, staged
 from dendrosearch import Collection
-from dendrosearch.clustering.bipartite import bipartite, connected_parts
-from dendrosearch.clustering.spectral import embed, spectrum
+from dendrosearch.clustering.cocluster.bipartite import bipartite, connected_parts
+from dendrosearch.clustering.cocluster.spectral import embed, spectrum
 from dendrosearch.distributed.session import on_spark
 from dendrosearch.store.transaction import creating
 

@@ -28,7 +28,7 @@ def fastcluster_tree(X, linkage="average"):
 def figures() -> Iterator[Figure]:
     from sparse_dot_topn import sp_matmul_topn
 
-    from dendrosearch.base.threads import thread_count
+    from dendrosearch.base.parallel.threads import thread_count
     from dendrosearch.clustering import neighbor_graph
 
     X = tfidf(datasets.newsgroups())

@@ -11,7 +11,7 @@ from dendrosearch import Collection
 from dendrosearch.cli import commands
 from dendrosearch.web.api import description
 from tests.corpus import make_records
-from tests.data.test_sources import write
+from tests.data.sources.test_sources import write
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 from benchmarks.features.formats import FORMATS
-from dendrosearch.clustering.linkages import LINKAGES
+from dendrosearch.clustering.ahc.linkages import LINKAGES
 from dendrosearch.retrieval.options import EMBEDDING_RANKERS, GROUPINGS, RANKERS, STRATEGIES
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array, Rows, offsets_of
 from dendrosearch.base.kernels import kernel
-from dendrosearch.base.workers import distribute
+from dendrosearch.base.parallel.workers import distribute
 
 Matrix = Any  # a NumPy array or a SciPy CSR matrix
 Result = TypeVar("Result")

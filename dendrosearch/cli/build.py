@@ -13,7 +13,7 @@ from dendrosearch.cli import shared
 from dendrosearch.cli.terminal import print_json
 
 if TYPE_CHECKING:
-    from dendrosearch.collection.changing import Changes
+    from dendrosearch.collection.write.change import Changes
 
 
 def _expanded(context: click.Context, argument: click.Parameter, paths: list[str]) -> list[str]:

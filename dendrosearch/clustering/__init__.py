@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from dendrosearch.clustering.estimators import DhillonCoClust, SHCoClust, SimAHC
     from dendrosearch.clustering.fuzzy.estimators import FTSim, FuzzyCMeans
-    from dendrosearch.clustering.neighbors.search import neighbor_graph
+    from dendrosearch.clustering.graph.neighbors.search import neighbor_graph
 
 __all__ = ["DhillonCoClust", "FTSim", "FuzzyCMeans", "SHCoClust", "SimAHC", "neighbor_graph"]
 _HOMES = {
     "FTSim": "fuzzy.estimators",
     "FuzzyCMeans": "fuzzy.estimators",
-    "neighbor_graph": "neighbors.search",
+    "neighbor_graph": "graph.neighbors.search",
 }
 
 

@@ -11,12 +11,12 @@ from sklearn.utils.validation import validate_data
 
 from dendrosearch.base.arrays import Array, Rows
 from dendrosearch.base.errors import check_choice
-from dendrosearch.clustering.coclustering import dhillon, shcoclust
-from dendrosearch.clustering.cuts import check_cut, cut_tree
-from dendrosearch.clustering.neighbors.search import neighbor_graph
+from dendrosearch.clustering.ahc.sim_ahc import sim_ahc
+from dendrosearch.clustering.cocluster.coclustering import dhillon, shcoclust
+from dendrosearch.clustering.graph.neighbors.search import neighbor_graph
 from dendrosearch.clustering.options import DEFAULT_NEIGHBORS, KERNELS, TreeOptions
-from dendrosearch.clustering.sim_ahc import sim_ahc
-from dendrosearch.clustering.tree import prune
+from dendrosearch.clustering.tree.cuts import check_cut, cut_tree
+from dendrosearch.clustering.tree.tree import prune
 
 
 class SimAHC(ClusterMixin, BaseEstimator):  # type: ignore[misc]

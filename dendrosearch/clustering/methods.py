@@ -6,16 +6,17 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.blocks import Blocks
-from dendrosearch.clustering import coclustering, sim_ahc
-from dendrosearch.clustering.blending import Blend, compare_blend
-from dendrosearch.clustering.coclustering import Parts
+from dendrosearch.clustering.ahc import sim_ahc
+from dendrosearch.clustering.cocluster import coclustering
+from dendrosearch.clustering.cocluster.coclustering import Parts
 from dendrosearch.clustering.fuzzy.triadic import compare_triadic
-from dendrosearch.clustering.neighbors.search import Accuracy
+from dendrosearch.clustering.graph.blending import Blend, compare_blend
+from dendrosearch.clustering.graph.neighbors.search import Accuracy
 from dendrosearch.clustering.options import Method
-from dendrosearch.clustering.tree import Tree, flat_tree, prune
+from dendrosearch.clustering.tree.tree import Tree, flat_tree, prune
 
 
-class Result(NamedTuple):
+class BuiltTree(NamedTuple):
     tree: Tree  # over the rows
     graph: Blocks | None = None  # the similarities that Sim_AHC kept between rows
     columns: Array = np.empty(0, np.int32)  # the columns that are leaves too, in tree order
@@ -23,7 +24,7 @@ class Result(NamedTuple):
     accuracy: Accuracy | None = None  # of the neighbours, if they were approximate
 
 
-def build_tree(vectors: Any, method: Method) -> Result:
+def build_tree(vectors: Any, method: Method) -> BuiltTree:
     """Three steps, so that trees which differ only in a later one can share the earlier.
 
     For FT-Sim the vectors are `Sentences`, and for the semantic similarity a `Blend`.
@@ -49,10 +50,10 @@ def compare(embedded: Any, method: Method) -> Any:
     return embedded if method.name == "dhillon" else sim_ahc.compare(embedded, method.options)
 
 
-def merge(compared: Any, method: Method) -> Result:
+def merge(compared: Any, method: Method) -> BuiltTree:
     """If every pair was kept, this uses up `compared`."""
     if method.name == "sim-ahc":
-        return Result(*sim_ahc.merge(compared, method.options.linkage))
+        return BuiltTree(*sim_ahc.merge(compared, method.options.linkage))
     if method.name == "shcoclust":
         whole = coclustering.merge_parts(compared, method.options.linkage)
     else:
@@ -65,7 +66,7 @@ def merge(compared: Any, method: Method) -> Result:
     places = np.flatnonzero(whole.order >= n_rows)
     starts = whole.starts[origins]
     spans = np.searchsorted(places, np.column_stack([starts, starts + whole.sizes[origins]]))
-    return Result(tree, None, whole.order[places] - n_rows, spans.astype(np.int32))
+    return BuiltTree(tree, None, whole.order[places] - n_rows, spans.astype(np.int32))
 
 
 def kept_pairs(compared: Any) -> int:

@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any, Self
 
 from dendrosearch.base.errors import InputError, check_choice, check_count, check_range
-from dendrosearch.clustering.linkages import LINKAGES
+from dendrosearch.clustering.ahc.linkages import LINKAGES
 
 METHODS = ("sim-ahc", "shcoclust", "dhillon")
 KERNELS = ("linear", "gaussian", "precomputed")  # of a matrix

@@ -1,5 +1,1 @@
-"""Collection, the one object that every front door uses."""
-
-from dendrosearch.collection.api import Collection
-
-__all__ = ["Collection"]
+"""A collection: its files on disk, and `Collection`, the one object that every front door uses."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.indexer.analyzer import Analyzer
+from dendrosearch.indexer.analysis.analyzer import Analyzer
 from dendrosearch.indexer.segment import Segment
 from dendrosearch.indexer.semantic.embeddings import Codes
 from dendrosearch.indexer.semantic.model import Semantics
@@ -34,7 +34,7 @@ class SegmentFiles:
     embeddings: str | None = None
 
 
-class Held(NamedTuple):
+class WorkingSegment(NamedTuple):
     """A segment that a change is working on."""
 
     files: SegmentFiles

@@ -9,7 +9,7 @@ from dendrosearch.collection.view import View
 from dendrosearch.store.transaction import local_folder
 
 if TYPE_CHECKING:
-    from dendrosearch.eval.subject import Subject
+    from dendrosearch.eval.testbed.collection import EvaluatedCollection
     from dendrosearch.export.report import Report
 
 
@@ -20,7 +20,7 @@ class Measurable(View):
         Topics, judgments and `runs` are files, PyTerrier's DataFrames, records or dicts. `options`
         are those of `EvalOptions`. The report is also a sequence of per-topic rows.
         """
-        from dendrosearch.eval.evaluating import evaluate
+        from dendrosearch.eval.evaluate import evaluate
         from dendrosearch.eval.options import EvalOptions
 
         chosen = EvalOptions.of(topics=topics, qrels=qrels, **options)
@@ -31,7 +31,7 @@ class Measurable(View):
 
         Each tree is kept in `folder`, not in the collection, and is never built twice.
         """
-        from dendrosearch.eval.grid import run_grid
+        from dendrosearch.eval.grid.experiment import run_grid
         from dendrosearch.eval.options import GridOptions
 
         preset = PRESETS[self._snapshot.contents.preset]
@@ -45,10 +45,10 @@ class Measurable(View):
 
         return compare_groupings(self._subject([None]), GroupingOptions.of(**options))
 
-    def _subject(self, tree_names: Iterable[str | None]) -> "Subject":
-        from dendrosearch.eval.subject import Subject
+    def _subject(self, tree_names: Iterable[str | None]) -> "EvaluatedCollection":
+        from dendrosearch.eval.testbed.collection import EvaluatedCollection
 
         snapshot = self._snapshot
         trees = {snapshot.tree_name(name): snapshot.tree(name) for name in tree_names}
         parts = snapshot.contents.weighting, snapshot.neighborhoods, snapshot.labeller
-        return Subject(snapshot.folder.name, snapshot.index, *parts, trees, self.info())
+        return EvaluatedCollection(snapshot.folder.name, snapshot.index, *parts, trees, self.info())

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dendrosearch.base.errors import InputError
-from dendrosearch.clustering.cuts import Cut
-from dendrosearch.clustering.tree import above
+from dendrosearch.clustering.tree.cuts import Cut
+from dendrosearch.clustering.tree.tree import above
 from dendrosearch.export.formats import as_csv, as_newick
 from dendrosearch.export.pages import render
 from dendrosearch.indexer.index import Index
-from dendrosearch.retrieval.answers import Topic, as_json
+from dendrosearch.retrieval.answers import as_json
 from dendrosearch.retrieval.hits import mentions
-from dendrosearch.retrieval.labelling.labels import Labeller
-from dendrosearch.retrieval.stored_tree import StoredTree
-from dendrosearch.retrieval.topics import describe_topics
+from dendrosearch.topics.cut import Topic, describe_topics
+from dendrosearch.topics.naming.labels import Labeller
+from dendrosearch.trees.stored import StoredTree
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

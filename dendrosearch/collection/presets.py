@@ -5,8 +5,8 @@ from typing import Any, NamedTuple, Self
 
 from dendrosearch.base.errors import InputError, check_options
 from dendrosearch.clustering.options import Method, TreeOptions, TriadicOptions
-from dendrosearch.indexer.analyzer import Analyzer
-from dendrosearch.indexer.languages import analyzer_for
+from dendrosearch.indexer.analysis.analyzer import Analyzer
+from dendrosearch.indexer.analysis.languages import analyzer_for
 from dendrosearch.indexer.vectors import Weighting
 
 

@@ -13,15 +13,15 @@ from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.segment import Segment
 from dendrosearch.indexer.semantic.embeddings import Codes
 from dendrosearch.retrieval.facets import Facets
-from dendrosearch.retrieval.labelling.labels import Labeller
 from dendrosearch.retrieval.options import SearchOptions
-from dendrosearch.retrieval.outline import Outline
-from dendrosearch.retrieval.ranking.neighborhoods import Neighborhoods
 from dendrosearch.retrieval.searcher import Searcher
-from dendrosearch.retrieval.stored_tree import StoredTree, TreeArrays
 from dendrosearch.store.manifest import MANIFEST, PENDING, Manifest, damaged
 from dendrosearch.store.published import Published
 from dendrosearch.store.transaction import WHOOSH
+from dendrosearch.topics.naming.labels import Labeller
+from dendrosearch.topics.outline import Outline
+from dendrosearch.trees.graph import Neighborhoods
+from dendrosearch.trees.stored import StoredTree, TreeArrays
 
 DEFAULT_TREE = "default"
 STOP_LABELS = "stop-labels.txt"  # the user's own file, which no write touches

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dendrosearch.base.errors import InputError, check_count
-from dendrosearch.clustering.cuts import check_cut, cut_tree
 from dendrosearch.clustering.options import TriadicOptions
+from dendrosearch.clustering.tree.cuts import check_cut, cut_tree
 from dendrosearch.collection.overview import Overview
 from dendrosearch.collection.snapshot import Snapshot
 from dendrosearch.data.documents import Document
@@ -16,11 +16,11 @@ from dendrosearch.retrieval.answers import Answer, Context, Level, Member, Neigh
 from dendrosearch.retrieval.explorer import Explorer
 from dendrosearch.retrieval.hits import mentions
 from dendrosearch.retrieval.options import EXPLORING, RANKING, SearchOptions
+from dendrosearch.retrieval.query.completion import completions
 from dendrosearch.retrieval.query.interpreting import interpret
-from dendrosearch.retrieval.query.suggesting import completions
 from dendrosearch.retrieval.ranking.rankers import usable_rankers
 from dendrosearch.retrieval.snippets import Marks, mark_document
-from dendrosearch.retrieval.topics import usual_count
+from dendrosearch.topics.cut import usual_count
 
 
 class TermMatrix(NamedTuple):
@@ -189,7 +189,7 @@ class View:
 
     def phrase_matrices(self, lengths: Sequence[int] = TriadicOptions().phrases) -> PhraseMatrices:
         """The counts that FT-Sim compares, for the phrases of some lengths that documents share."""
-        from dendrosearch.indexer.phrases import phrases_of
+        from dendrosearch.trees.shared_phrases import phrases_of
 
         index, weighting = self._snapshot.index, self._snapshot.contents.weighting
         counts, terms = phrases_of(index, weighting, TriadicOptions(phrases=lengths).phrases)

@@ -19,13 +19,13 @@ from dendrosearch.data.testsets.layouts import DOCUMENT_NAMES, Layout, Table, lo
 _LINKAGE_COLUMNS = ("left", "right", "height", "size")
 
 
-class Given(NamedTuple):
+class ImportedClustering(NamedTuple):
     ids: list[str] | None  # of the items, if they are given
     linkage: Array | None = None
     clusters: list[str] | None = None  # of each item
 
 
-def read_clustering(source: Any) -> Given:
+def read_clustering(source: Any) -> ImportedClustering:
     is_npy = is_path(source) and format_suffix(Path(source)) == ".npy"
     source = _load_array(Path(source).expanduser()) if is_npy else loaded(source)
     if hasattr(source, "to_dict") and np.ndim(source) == 1:  # a pandas Series, indexed by id
@@ -35,12 +35,12 @@ def read_clustering(source: Any) -> Given:
     if isinstance(source, np.ndarray):
         source = source.tolist()
     if isinstance(source, Mapping) and "linkage" in source and "leaves" in source:
-        return Given(_texts(source["leaves"]), _matrix(source["linkage"]))
+        return ImportedClustering(_texts(source["leaves"]), _matrix(source["linkage"]))
     if isinstance(source, list | tuple) and source and not isinstance(source[0], Mapping):
         if not isinstance(source[0], list | tuple | np.ndarray):
-            return Given(None, clusters=_texts(source))
+            return ImportedClustering(None, clusters=_texts(source))
         if len(source[0]) != 2:
-            return Given(None, _matrix(source))
+            return ImportedClustering(None, _matrix(source))
     return _from_table(read_table(source, _LAYOUT))
 
 
@@ -53,15 +53,15 @@ def _load_array(path: Path) -> Any:
         raise InputError(f"{path} is not a NumPy array of numbers or text: {error}") from None
 
 
-def _from_table(table: Table) -> Given:
+def _from_table(table: Table) -> ImportedClustering:
     if "height" not in table.columns:
         ids = table.ids("document") if "document" in table.columns else None
-        return Given(ids, clusters=table.columns["cluster"])
+        return ImportedClustering(ids, clusters=table.columns["cluster"])
     first = [column[0] for column in table.columns.values()]
     has_header = first == list("0123") or not re.match(r"[\d.]", first[0])
     columns = {role: cells[has_header:] for role, cells in table.columns.items()}
     rows = Table(table.source, table.unit, table.places[has_header:], columns)
-    return Given(None, np.column_stack(list(map(rows.numbers, _LINKAGE_COLUMNS))))
+    return ImportedClustering(None, np.column_stack(list(map(rows.numbers, _LINKAGE_COLUMNS))))
 
 
 def _texts(values: Any) -> list[str]:

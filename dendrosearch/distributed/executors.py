@@ -12,11 +12,11 @@ from pyspark import TaskContext
 from pyspark.errors import PySparkException
 
 from dendrosearch.base.errors import SparkError
+from dendrosearch.base.parallel.workers import Item, Result, Workers
 from dendrosearch.base.progress import Advance, log
 from dendrosearch.base.version import VERSION
-from dendrosearch.base.workers import Item, Result, Workers
-from dendrosearch.distributed.sharing import Outbox, received
-from dendrosearch.distributed.tasks import Job, Report
+from dendrosearch.distributed.shared_arrays import Outbox, received
+from dendrosearch.distributed.tasks import Job, TaskOutcome
 from dendrosearch.store.transaction import Transaction
 
 _TASKS_PER_CORE = 4  # of a long job; in a short one, starting them would be most of the time
@@ -39,7 +39,7 @@ class Executors(Workers):
             messages = list(map(outbox.dumps, items))
         finished = self._context.accumulator(0)
 
-        def run(own: Iterator[bytes]) -> list[Report]:
+        def run(own: Iterator[bytes]) -> list[TaskOutcome]:
             report = job.run(map(pickle.loads, own))
             finished.add(len(report.results))
             return [report]
@@ -70,7 +70,7 @@ class Executors(Workers):
             rows = frame.mapInArrow(run, "report binary").collect()
         return self._results([pickle.loads(row.report) for row in rows])
 
-    def _results(self, reports: list[Report]) -> list[Any]:
+    def _results(self, reports: list[TaskOutcome]) -> list[Any]:
         for report in reports:
             for level, note in report.notes:
                 if note not in self._noted:

@@ -14,8 +14,8 @@ from importlib.util import find_spec
 from typing import Any
 
 from dendrosearch.base.errors import InputError, SparkError, check_range, extra_needed
+from dendrosearch.base.parallel.workers import distribute, working_with
 from dendrosearch.base.progress import stage
-from dendrosearch.base.workers import distribute, working_with
 from dendrosearch.store.transaction import Transaction
 
 DRIVER_BUDGET = 2000  # megabytes

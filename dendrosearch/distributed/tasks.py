@@ -11,15 +11,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dendrosearch.base.errors import DendrosearchError, SparkError
+from dendrosearch.base.parallel.threads import on_one_thread
 from dendrosearch.base.progress import log
-from dendrosearch.base.threads import on_one_thread
 from dendrosearch.base.version import VERSION
-from dendrosearch.clustering.scorers import serial_blas
-from dendrosearch.distributed.sharing import Outbox
+from dendrosearch.clustering.graph.scorers import serial_blas
+from dendrosearch.distributed.shared_arrays import Outbox
 from dendrosearch.store.transaction import Transaction
 
 
-class Report(NamedTuple):
+class TaskOutcome(NamedTuple):
     """What a task sends to the driver."""
 
     path: Path  # of the results' arrays
@@ -33,7 +33,7 @@ class Job(NamedTuple):
     work: bytes
     version: str
 
-    def run(self, items: Iterable[Any]) -> Report:
+    def run(self, items: Iterable[Any]) -> TaskOutcome:
         outbox, results, error = Outbox(self.transaction.scratch_path(), refers=False), [], None
         with _noting() as notes, outbox, on_one_thread(), serial_blas():
             try:
@@ -42,7 +42,7 @@ class Job(NamedTuple):
                 results = [outbox.dumps(work(item)) for item in items]
             except DendrosearchError as failure:
                 error = failure
-        return Report(outbox.path, results, notes, error)
+        return TaskOutcome(outbox.path, results, notes, error)
 
     def _check(self) -> None:
         executor = f"The executor on {socket.gethostname()}"

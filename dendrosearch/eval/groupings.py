@@ -13,22 +13,22 @@ from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import InputError, counted
 from dendrosearch.base.progress import stage
-from dendrosearch.clustering.partitioning import cohesion
-from dendrosearch.clustering.scorers import serial_blas
+from dendrosearch.clustering.flat import cohesion
+from dendrosearch.clustering.graph.scorers import serial_blas
 from dendrosearch.data.testsets.topics import read_topics
-from dendrosearch.eval.agreement import UNLABELLED, Labels, labels_in
-from dendrosearch.eval.belonging import Topic
-from dendrosearch.eval.bounds import BETAS, lowest_e
-from dendrosearch.eval.grid_report import panels
+from dendrosearch.eval.measures.class_agreement import UNLABELLED, Labels, labels_in
+from dendrosearch.eval.measures.e_measure import BETAS, lowest_e
 from dendrosearch.eval.options import GroupingOptions
-from dendrosearch.eval.sections import chart, figure
-from dendrosearch.eval.subject import Subject
-from dendrosearch.eval.testbed import load_testbed
+from dendrosearch.eval.report.evaluation import chart, figure
+from dendrosearch.eval.report.experiment import panels
+from dendrosearch.eval.testbed.collection import EvaluatedCollection
+from dendrosearch.eval.testbed.consistency import JudgedTopic
+from dendrosearch.eval.testbed.testbed import load_testbed
 from dendrosearch.export.report import Report, Section
-from dendrosearch.retrieval.groups import Grouper
+from dendrosearch.retrieval.groups.grouper import Grouper
+from dendrosearch.retrieval.groups.hit_tree import hit_similarities
 from dendrosearch.retrieval.options import GROUPINGS, SearchOptions
 from dendrosearch.retrieval.query.interpreting import plain_query
-from dendrosearch.retrieval.regrouping import hit_similarities
 
 KEPT_HITS = 0.9  # of the hits, when stability is measured without the last of them
 
@@ -38,7 +38,7 @@ _HEADERS = {
 }  # fmt: skip
 
 
-def compare_groupings(subject: Subject, options: GroupingOptions) -> Report:
+def compare_groupings(subject: EvaluatedCollection, options: GroupingOptions) -> Report:
     labels = labels_in(subject.index, options.labels) if options.labels else None
     topics, notes = _topics(subject, options)
     measured: dict[tuple[str, int, int], list[dict[str, float]]] = defaultdict(list)
@@ -73,7 +73,9 @@ def compare_groupings(subject: Subject, options: GroupingOptions) -> Report:
     return Report(title, settings, {}, rows, list(_sections(rows)), notes=notes)
 
 
-def _topics(subject: Subject, options: GroupingOptions) -> tuple[list[Topic], list[str]]:
+def _topics(
+    subject: EvaluatedCollection, options: GroupingOptions
+) -> tuple[list[JudgedTopic], list[str]]:
     count, rng = options.n_queries, np.random.default_rng(0)
     if options.qrels is not None:
         testbed = load_testbed(subject, options)
@@ -85,14 +87,18 @@ def _topics(subject: Subject, options: GroupingOptions) -> tuple[list[Topic], li
     else:
         sample = subject.index.documents(rng.permutation(len(subject.index))[:count])
         queries = [document.heading for document in sample]
-    unjudged = Topic("", "", {}, frozenset(), np.empty(0, np.int32))
+    unjudged = JudgedTopic("", "", {}, frozenset(), np.empty(0, np.int32))
     return [
         unjudged._replace(words=queries[at]) for at in rng.permutation(len(queries))[:count]
     ], []
 
 
 def _measure(
-    subject: Subject, topic: Topic, hits: Array, labels: Labels | None, options: GroupingOptions
+    subject: EvaluatedCollection,
+    topic: JudgedTopic,
+    hits: Array,
+    labels: Labels | None,
+    options: GroupingOptions,
 ) -> Iterator[tuple[tuple[str, int, int], dict[str, float]]]:
     stored, fewer = subject.searcher().stored, hits[: int(KEPT_HITS * len(hits))]
     whole, part = (

@@ -12,15 +12,15 @@ from dendrosearch.base.errors import (
     check_options,
     check_range,
 )
-from dendrosearch.clustering.cuts import CUTS
-from dendrosearch.clustering.linkages import LINKAGES
+from dendrosearch.clustering.ahc.linkages import LINKAGES
+from dendrosearch.clustering.tree.cuts import CUTS
 from dendrosearch.data.sources.paths import is_path
 from dendrosearch.data.testsets.judgments import MAX_GRADE
 from dendrosearch.retrieval.options import RANKERS
 
 
 @dataclass(frozen=True)
-class Truth:
+class TestbedOptions:
     """What results are held against, and how its files are to be read."""
 
     topics: Any = None
@@ -54,7 +54,7 @@ class Truth:
 
 
 @dataclass(frozen=True)
-class EvalOptions(Truth):
+class EvalOptions(TestbedOptions):
     trees: Sequence[str] = ()
     rankers: Sequence[str] = ("default",)  # behind the strategies, as each run is
     runs: Mapping[str, Any] = field(default_factory=dict)
@@ -108,7 +108,7 @@ def _recorded(value: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class GridOptions(Truth):
+class GridOptions(TestbedOptions):
     """Without a choice of similarities to keep, the collection's preset makes it."""
 
     methods: Sequence[str] = ("sim-ahc",)
@@ -133,7 +133,7 @@ class GridOptions(Truth):
 
 
 @dataclass(frozen=True)
-class GroupingOptions(Truth):
+class GroupingOptions(TestbedOptions):
     n_groups: Sequence[int] = (3, 5, 10, 20)
     n_hits: Sequence[int] = (50, 100, 200)
     n_queries: int = 30

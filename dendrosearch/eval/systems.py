@@ -16,27 +16,27 @@ from numpy.random import Generator
 from scipy.spatial.distance import squareform
 
 from dendrosearch.base.arrays import Array
+from dendrosearch.base.parallel.threads import in_parallel
 from dendrosearch.base.progress import stage
-from dendrosearch.base.threads import in_parallel
-from dendrosearch.clustering.tree import tree_from_linkage
-from dendrosearch.eval.belonging import Topic
-from dendrosearch.eval.bounds import (
+from dendrosearch.clustering.tree.tree import tree_from_linkage
+from dendrosearch.eval.measures.e_measure import (
     BETAS,
-    Result,
+    EScores,
     best_cutoff,
     best_node,
     best_random_node,
     lowest_e,
 )
+from dendrosearch.eval.measures.rankings import Hits, OwnRanking, RunRanking, ranking_measures
 from dendrosearch.eval.options import EvalOptions
-from dendrosearch.eval.rankings import GivenRanking, Hits, OwnRanking, ranking_measures
-from dendrosearch.eval.subject import Subject
+from dendrosearch.eval.testbed.collection import EvaluatedCollection
+from dendrosearch.eval.testbed.consistency import JudgedTopic
+from dendrosearch.retrieval.cluster_search import choose, e_measure
 from dendrosearch.retrieval.options import CLUSTER_RANKERS, STRATEGIES, SearchOptions
 from dendrosearch.retrieval.query.interpreting import Query, plain_query
 from dendrosearch.retrieval.ranking.rankers import Ranking
 from dendrosearch.retrieval.ranking.scoring import cosine
 from dendrosearch.retrieval.searcher import Searcher
-from dendrosearch.retrieval.strategies import choose, e_measure
 
 Scores = dict[str, dict[str, Array]]  # each system's value of each measure for each topic
 
@@ -48,9 +48,9 @@ SIZE_MEASURES = tuple(f"size{beta}" for beta in BETAS)
 
 @dataclass(frozen=True)
 class Systems:
-    subject: Subject
+    subject: EvaluatedCollection
     options: EvalOptions
-    rankings: Mapping[str, OwnRanking | GivenRanking]
+    rankings: Mapping[str, OwnRanking | RunRanking]
     leading: list[str]  # the rankings behind the strategies
 
     @property
@@ -65,9 +65,9 @@ class Systems:
     def strategy_name(self, strategy: str, ranking: str, tree: str) -> str:
         return f"{strategy}:{ranking}" + (f":{tree}" if len(self.subject.trees) > 1 else "")
 
-    def score(self, topics: list[Topic]) -> tuple[Scores, dict[str, int]]:
+    def score(self, topics: list[JudgedTopic]) -> tuple[Scores, dict[str, int]]:
         """The scores, and for each ranking the number of topics for which it has no hit."""
-        results: dict[str, list[Result]] = defaultdict(list)
+        results: dict[str, list[EScores]] = defaultdict(list)
         retrieved: dict[str, dict[str, list[str]]] = defaultdict(dict)
         with stage("Evaluating", len(topics)) as advance:
             for topic, (own, ids) in zip(topics, in_parallel(self._on_topic, topics)):
@@ -80,15 +80,15 @@ class Systems:
         scores |= {name: ranking_measures(topics, ids) for name, ids in retrieved.items()}
         return scores, {name: list(ids.values()).count([]) for name, ids in retrieved.items()}
 
-    def _on_topic(self, topic: Topic) -> tuple[dict[str, Result], dict[str, list[str]]]:
+    def _on_topic(self, topic: JudgedTopic) -> tuple[dict[str, EScores], dict[str, list[str]]]:
         query = plain_query(self.subject.index, topic.words)
         hits = {name: ranking.hits(topic, query) for name, ranking in self.rankings.items()}
         retrieved = {name: own.ids for name, own in hits.items()}
         return dict(self._results(topic, query, hits)), retrieved
 
     def _results(
-        self, topic: Topic, query: Query, hits: Mapping[str, Hits]
-    ) -> Iterator[tuple[str, Result]]:
+        self, topic: JudgedTopic, query: Query, hits: Mapping[str, Hits]
+    ) -> Iterator[tuple[str, EScores]]:
         total, min_size, cutoff = len(topic.relevant), self.options.min_size, self.options.cutoff
         # Each use gets a new generator, so that no figure depends on what else is evaluated.
         rng = partial(np.random.default_rng, list(topic.id.encode(errors="replace")))
@@ -114,7 +114,9 @@ class Systems:
             found, sizes = np.full(len(BETAS), top.sum()), np.full(len(BETAS), len(top))
             yield self.flat_name(name), _result(found, sizes, total)
 
-    def _reclustered(self, topic: Topic, hits: Hits, rng: Generator) -> tuple[Result, Result]:
+    def _reclustered(
+        self, topic: JudgedTopic, hits: Hits, rng: Generator
+    ) -> tuple[EScores, EScores]:
         """The best node of an average-linkage tree of the top hits (Tombros 2002), and chance."""
         top, total = hits.documents[: self.options.depth], len(topic.relevant)
         relevant, min_size = np.flatnonzero(np.isin(top, topic.held)), self.options.min_size
@@ -127,13 +129,13 @@ class Systems:
         return best_node(tree, relevant, total, min_size), chance
 
 
-def ranking_name(subject: Subject, ranker: str, tree: str) -> str:
+def ranking_name(subject: EvaluatedCollection, ranker: str, tree: str) -> str:
     return f"{ranker}:{tree}" if ranker in CLUSTER_RANKERS and len(subject.trees) > 1 else ranker
 
 
 def searched(
-    searcher: Searcher, topic: Topic, query: Query, ranking: Ranking, min_size: int = 2
-) -> Iterator[tuple[str, Result]]:
+    searcher: Searcher, topic: JudgedTopic, query: Query, ranking: Ranking, min_size: int = 2
+) -> Iterator[tuple[str, EScores]]:
     """What each strategy returns without the judgments, asked for each beta in turn."""
     stored, evidence = searcher.stored, searcher.evidence(searcher.listing(ranking))
     assert stored
@@ -151,10 +153,10 @@ def searched(
         yield strategy, _result(found, sizes, len(topic.relevant))
 
 
-def by_measure(results: list[Result]) -> dict[str, Array]:
+def by_measure(results: list[EScores]) -> dict[str, Array]:
     """Turn a result for each topic into the topics' values of each measure."""
     return dict(zip(E_MEASURES + SIZE_MEASURES, np.reshape(results, (len(results), -1)).T))
 
 
-def _result(found: Array, sizes: Array, total: int) -> Result:
-    return Result(e_measure(found, sizes, total, np.array(BETAS)), sizes)
+def _result(found: Array, sizes: Array, total: int) -> EScores:
+    return EScores(e_measure(found, sizes, total, np.array(BETAS)), sizes)

@@ -12,8 +12,8 @@ from matplotlib.patches import Rectangle
 from scipy import sparse
 
 from dendrosearch.base.arrays import Array, offsets_of
-from dendrosearch.clustering.cuts import Cut
-from dendrosearch.clustering.tree import Tree, above
+from dendrosearch.clustering.tree.cuts import Cut
+from dendrosearch.clustering.tree.tree import Tree, above
 
 _INK, _FAINT = "#1d2523", "#8a9793"
 _PIXELS = 500  # along each side of the matrix, at most

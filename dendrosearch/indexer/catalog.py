@@ -12,9 +12,9 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array, Rows, Strings, offsets_of
 from dendrosearch.base.kernels import kernel
+from dendrosearch.base.parallel.workers import distribute
 from dendrosearch.base.sorting import concatenated, numbered
-from dendrosearch.base.workers import distribute
-from dendrosearch.indexer.identifiers import NO_IDENTIFIERS, Identifiers, merge_identifiers
+from dendrosearch.indexer.analysis.identifiers import NO_IDENTIFIERS, Identifiers, merge_identifiers
 from dendrosearch.indexer.links import Links, resolve_links
 from dendrosearch.indexer.segment import Segment
 

@@ -66,7 +66,7 @@ class Convention(NamedTuple):
         return both[self.is_continental] or both[not self.is_continental]
 
 
-class Holders(NamedTuple):
+class ValuePostings(NamedTuple):
     values: list[str]  # distinct, in lower case and sorted
     offsets: Array  # of each value's documents
     documents: Array
@@ -96,7 +96,7 @@ class Field:
         return 0 < len(values) <= min(MOST_CATEGORIES, len(documents) / FEWEST_HOLDERS)
 
     @cached_property
-    def holders(self) -> Holders:
+    def holders(self) -> ValuePostings:
         """Of the documents that are not deleted."""
         lists, counts, rows = [], [], []
         for (segment, documents, _), keys in zip(self._parts, self._keys):
@@ -108,7 +108,7 @@ class Field:
         sizes, documents = np.concatenate(counts), np.concatenate(rows)
         distinct, numbers = numbered(concatenated(lists), sizes > 0)
         owners, skipped = numbers.repeat(sizes), len(self.name) + 1
-        return Holders(
+        return ValuePostings(
             [key[skipped:] for key in distinct.tolist()],
             offsets_of(np.bincount(owners, minlength=len(distinct))),
             documents[documents != DELETED][np.argsort(owners, kind="stable")],
@@ -191,9 +191,9 @@ class _Ids(Field):
         self._ids = ids
 
     @cached_property
-    def holders(self) -> Holders:
+    def holders(self) -> ValuePostings:
         values, owners = numbered(Strings.of(map(str.casefold, self._ids.tolist())))
-        return Holders(values.tolist(), offsets_of(np.bincount(owners)), np.argsort(owners))
+        return ValuePostings(values.tolist(), offsets_of(np.bincount(owners)), np.argsort(owners))
 
     @cached_property
     def _sample(self) -> list[str]:

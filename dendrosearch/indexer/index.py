@@ -14,7 +14,7 @@ from dendrosearch.base.errors import InputError, NotFoundError
 from dendrosearch.base.kernels import kernel
 from dendrosearch.base.sorting import concatenated, numbered
 from dendrosearch.data.documents import Document
-from dendrosearch.indexer.analyzer import Analyzer
+from dendrosearch.indexer.analysis.analyzer import Analyzer
 from dendrosearch.indexer.catalog import DELETED, Catalog, Part, inverse_frequencies, split_parts
 from dendrosearch.indexer.field_types import Fields
 from dendrosearch.indexer.segment import Segment

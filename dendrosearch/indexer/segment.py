@@ -14,11 +14,11 @@ from dendrosearch.base.errors import InputError
 from dendrosearch.base.hashing import mix
 from dendrosearch.base.kernels import kernel
 from dendrosearch.data.documents import Document, as_text
-from dendrosearch.indexer.analyzer import Analyzer
+from dendrosearch.indexer.analysis.analyzer import Analyzer
+from dendrosearch.indexer.analysis.lexicon import STOP_WORD, Lexicon, make_lexicon
+from dendrosearch.indexer.analysis.tokenizer import tokenize
 from dendrosearch.indexer.fields import ADDED, SOURCE, FieldIndex, index_fields, path_words
-from dendrosearch.indexer.lexicon import STOP_WORD, Lexicon, make_lexicon
 from dendrosearch.indexer.postings import Postings, invert
-from dendrosearch.indexer.tokenizer import tokenize
 
 SEGMENT_CHARACTERS = 20_000_000  # bounds the memory that one thread needs to write a segment
 

@@ -9,7 +9,7 @@ from dendrosearch.base.arrays import Array, Rows, Strings, normalize, offsets_of
 from dendrosearch.base.blocks import Blocks, Matrix, block_count
 from dendrosearch.base.errors import InputError, check_range
 from dendrosearch.base.kernels import kernel
-from dendrosearch.base.workers import delegate, distribute
+from dendrosearch.base.parallel.workers import delegate, distribute
 from dendrosearch.indexer.index import Index
 
 # A cut-off never drops a term for being in this few documents, or a tiny collection keeps none.

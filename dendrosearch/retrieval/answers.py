@@ -53,17 +53,6 @@ class Cluster:
 
 
 @dataclass(frozen=True)
-class Topic:
-    """A cluster of a cut."""
-
-    label: str
-    terms: list[str]
-    size: int
-    doc_ids: list[str]  # all of them, the most typical first
-    branch: str  # the id of the tree's node from which it grew
-
-
-@dataclass(frozen=True)
 class Group:
     id: str  # a digest of its hits, so that it never means other ones
     label: str

@@ -7,14 +7,14 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.selecting import best_first
-from dendrosearch.clustering.tree import above, prefix_sums
+from dendrosearch.clustering.tree.tree import above, prefix_sums
 from dendrosearch.retrieval.answers import Branch, Hit, Level
 from dendrosearch.retrieval.hits import make_hits
-from dendrosearch.retrieval.outline import Entry, Outline, Place
 from dendrosearch.retrieval.query.interpreting import Query
 from dendrosearch.retrieval.query.vocabulary import usual_words
 from dendrosearch.retrieval.ranking.rankers import Ranking
 from dendrosearch.retrieval.searcher import GROUPED_HITS, Searcher
+from dendrosearch.topics.outline import Entry, Outline, Subtree
 
 LISTED_TERMS = 40
 
@@ -27,7 +27,7 @@ class Explorer:
     searcher: Searcher
     text: str = ""
 
-    def level(self, place: Place) -> Level:
+    def level(self, place: Subtree) -> Level:
         outline, stored = self.outline, self.outline.stored
         path = outline.path(place)
         levels = [outline.children(path[: depth + 1]) for depth in range(len(path))]
@@ -38,9 +38,9 @@ class Explorer:
 
     def trail(self, document: int) -> list[Branch]:
         """The topics that hold a document, from the root down."""
-        return [self._branch(entry, []) for entry in self.outline.path(Place(document))[:-1]]
+        return [self._branch(entry, []) for entry in self.outline.path(Subtree(document))[:-1]]
 
-    def ordered(self, place: Place) -> Array:
+    def ordered(self, place: Subtree) -> Array:
         """A place's documents, the most typical first."""
         members = self.outline.members(place)
         ordered: Array = members[np.argsort(-self._typicality[members], kind="stable")]
@@ -66,7 +66,7 @@ class Explorer:
             linkage=above(tree, whole).linkage_matrix().tolist() if len(whole) > 1 else [],
         )
 
-    def _documents(self, place: Place) -> tuple[list[Hit], bool]:
+    def _documents(self, place: Subtree) -> tuple[list[Hit], bool]:
         """A page of the hits or, if it has none, of all; and whether there is another."""
         options, members = self.searcher.options, self.outline.members(place)
         ranking = self._ranking if self._ranking and self._is_hit[members].any() else None

@@ -12,9 +12,9 @@ from dendrosearch.base.errors import check_choice
 from dendrosearch.indexer.fields import ADDED, ID, field_name, field_value
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.options import SearchOptions
-from dendrosearch.retrieval.query.filters import Passing, having, passing
+from dendrosearch.retrieval.query.filters import FilterResult, having, passing
 from dendrosearch.retrieval.query.syntax import Between
-from dendrosearch.retrieval.stored_tree import StoredTree
+from dendrosearch.trees.stored import StoredTree
 
 
 def filter_tag(field: str, values: Iterable[object]) -> str:
@@ -63,7 +63,7 @@ class Scope:
         return self._since.mask if self._since else None
 
     @cached_property
-    def _since(self) -> Passing | None:
+    def _since(self) -> FilterResult | None:
         since, dates = self.options.since, self.index.fields.dates
         if since is None:
             return None
@@ -80,7 +80,7 @@ class Scope:
         return notes
 
     @cached_property
-    def _filters(self) -> dict[str, Passing]:
+    def _filters(self) -> dict[str, FilterResult]:
         filters = {}
         for field, values in self.options.filters:
             check_choice("field", name := field_name(field), [ID, *self.index.fields])

@@ -9,25 +9,25 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.selecting import best_first
-from dendrosearch.clustering.tree import Tree
+from dendrosearch.clustering.tree.tree import Tree
 from dendrosearch.indexer.index import Index
-from dendrosearch.retrieval import strategies
+from dendrosearch.retrieval import cluster_search
 from dendrosearch.retrieval.answers import Answer, Cluster, Group, Result
 from dendrosearch.retrieval.facets import Facets
-from dendrosearch.retrieval.groups import Shown, find_group, group_hits
+from dendrosearch.retrieval.groups.grouper import GroupedHits, find_group, group_hits
 from dendrosearch.retrieval.hits import make_hits, mentions
-from dendrosearch.retrieval.labelling.labels import Labeller
 from dendrosearch.retrieval.listing import Listing
 from dendrosearch.retrieval.options import CLUSTER_RANKERS, SearchOptions
-from dendrosearch.retrieval.query.advice import advise
 from dendrosearch.retrieval.query.interpreting import Query, interpret, like, plain_query
+from dendrosearch.retrieval.query.notes import advise
 from dendrosearch.retrieval.query.vocabulary import did_you_mean, may_be_misspelt
-from dendrosearch.retrieval.ranking.meaning import MEANING
-from dendrosearch.retrieval.ranking.neighborhoods import Neighborhoods
 from dendrosearch.retrieval.ranking.rankers import Ranker, Ranking
 from dendrosearch.retrieval.ranking.scoring import cosine
+from dendrosearch.retrieval.ranking.semantic import MEANING
 from dendrosearch.retrieval.scope import Scope
-from dendrosearch.retrieval.stored_tree import StoredTree
+from dendrosearch.topics.naming.labels import Labeller
+from dendrosearch.trees.graph import Neighborhoods
+from dendrosearch.trees.stored import StoredTree
 
 GROUPED_HITS = 200
 WEAKEST_RELATED = 0.7  # of the top score; below it, a hit with none of the words is only noise
@@ -119,11 +119,11 @@ class Searcher:
             scores = scores * (is_match | (scores >= WEAKEST_RELATED * attainable))
         return Listing(self.index, scores, is_match)
 
-    def evidence(self, listing: Listing) -> strategies.Evidence | None:
+    def evidence(self, listing: Listing) -> cluster_search.Evidence | None:
         """What a listing suggests of which documents are relevant, if it has any hits."""
         top = listing.top(GROUPED_HITS)
         return (
-            strategies.from_scores(listing.scores, top, listing.copies_of(top))
+            cluster_search.from_scores(listing.scores, top, listing.copies_of(top))
             if len(top)
             else None
         )
@@ -170,7 +170,7 @@ class Searcher:
         if scope.after_grouping is not None:
             listing = listing.within(scope.after_grouping)
             listed = listing.stand_ins(hits)
-        shown = Shown(listed, listing.is_match, scope.is_new, scope.tags)
+        shown = GroupedHits(listed, listing.is_match, scope.is_new, scope.tags)
         groups = group_hits(self.labeller, hits, self._tree, query.terms, self.options, shown)
         if self.options.group is None:
             return _Grouped(groups, listing, listing, bool(is_sample))
@@ -221,11 +221,13 @@ class Searcher:
             query.wholes.words or query.spelt or query.phrases
         )
         known = marked if len(marked) or not is_filter else np.flatnonzero(listing.is_match)
-        evidence = strategies.from_marks(known) if len(known) else self.evidence(listing)
+        evidence = cluster_search.from_marks(known) if len(known) else self.evidence(listing)
         if not (stored and evidence):
             return None
         cosines = partial(cosine, self.index, query.terms)
-        node, can_widen = strategies.choose(stored, cosines, evidence, options, self.scope.top_node)
+        node, can_widen = cluster_search.choose(
+            stored, cosines, evidence, options, self.scope.top_node
+        )
 
         members = np.sort(stored.tree.leaves(node))
         listed = members[np.argsort(-scores[members], kind="stable")]

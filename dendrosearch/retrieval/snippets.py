@@ -9,11 +9,11 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array, Strings
 from dendrosearch.base.kernels import kernel
+from dendrosearch.indexer.analysis.lexicon import STOP_WORD
+from dendrosearch.indexer.analysis.tokenizer import Gap, Words, find_words
 from dendrosearch.indexer.catalog import Part
 from dendrosearch.indexer.index import Index
-from dendrosearch.indexer.lexicon import STOP_WORD
 from dendrosearch.indexer.segment import GAP_BITS, GAP_MASK
-from dendrosearch.indexer.tokenizer import Gap, Words, find_words
 from dendrosearch.retrieval.query.interpreting import Query
 
 WINDOW = 32  # words

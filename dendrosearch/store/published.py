@@ -8,7 +8,7 @@ from typing import TypeVar
 from xxhash import xxh3_64_hexdigest
 
 from dendrosearch.base.errors import CollectionError
-from dendrosearch.base.threads import in_parallel
+from dendrosearch.base.parallel.threads import in_parallel
 from dendrosearch.store.manifest import Manifest, damaged, read_manifest
 from dendrosearch.store.packs import map_file, read_pack
 

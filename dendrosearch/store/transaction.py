@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 
 from dendrosearch.base.errors import BusyError, CollectionError, InputError
 from dendrosearch.base.interrupts import careful_interrupts
-from dendrosearch.base.workers import distribute
+from dendrosearch.base.parallel.workers import distribute
 from dendrosearch.store.manifest import (
     MANIFEST,
     PENDING,

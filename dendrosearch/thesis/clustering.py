@@ -4,9 +4,9 @@ import os
 from typing import Any
 
 from dendrosearch.base.errors import InputError, counted
-from dendrosearch.eval.grid import DENSE
-from dendrosearch.eval.grid_report import panels
-from dendrosearch.eval.sections import chart, figure
+from dendrosearch.eval.grid.experiment import DENSE
+from dendrosearch.eval.report.evaluation import chart, figure
+from dendrosearch.eval.report.experiment import panels
 from dendrosearch.export.report import Report, Section
 from dendrosearch.thesis.samples import SAMPLES, WANTED, draw, read_corpora
 from dendrosearch.thesis.shared import (

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from dendrosearch.base.errors import InputError
-from dendrosearch.eval.bounds import BETAS
-from dendrosearch.eval.grid import DENSE
-from dendrosearch.eval.grid_report import panels
-from dendrosearch.eval.sections import chart, figure
-from dendrosearch.eval.significance import LEVEL, paired_tests
+from dendrosearch.eval.grid.experiment import DENSE
+from dendrosearch.eval.measures.e_measure import BETAS
+from dendrosearch.eval.measures.significance import LEVEL, paired_tests
+from dendrosearch.eval.report.evaluation import chart, figure
+from dendrosearch.eval.report.experiment import panels
 from dendrosearch.eval.systems import E_MEASURES
 from dendrosearch.export.report import Report, Section
 from dendrosearch.thesis.shared import (

@@ -11,8 +11,8 @@ from typing import Any
 
 from dendrosearch.base.errors import InputError
 from dendrosearch.base.progress import reporting_to
-from dendrosearch.collection import Collection
-from dendrosearch.eval.grid import DENSE
+from dendrosearch.collection.collection import Collection
+from dendrosearch.eval.grid.experiment import DENSE
 
 KERNELS = ("linear", "gaussian")
 PERCENTILES = (10, 25, 50, 75, 90)

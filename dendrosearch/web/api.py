@@ -14,7 +14,7 @@ from dendrosearch.base.errors import InputError, check_choice
 from dendrosearch.base.version import VERSION
 from dendrosearch.data.documents import as_text
 from dendrosearch.export.formats import csv_lines
-from dendrosearch.web import asking
+from dendrosearch.web import params
 
 blueprint = Blueprint("api", __name__, url_prefix="/api")
 
@@ -33,42 +33,42 @@ _ROWS_PER_CHUNK = 500
 
 @blueprint.before_request
 def refuse_unused_parameters() -> None:
-    if (known := asking.API_PARAMETERS.get(request.path)) and (
-        why := next(asking.unused(known), "")
+    if (known := params.API_PARAMETERS.get(request.path)) and (
+        why := next(params.unused(known), "")
     ):
         raise InputError(why)
 
 
 @blueprint.get("/search")
 def search() -> dict[str, Any]:
-    return asking.answer().to_dict()
+    return params.answer().to_dict()
 
 
 @blueprint.get("/explore")
 def explore() -> dict[str, Any]:
-    return asking.level().to_dict()
+    return params.level().to_dict()
 
 
 @blueprint.get("/document")
 def document() -> dict[str, Any]:
-    return asking.context().to_dict()
+    return params.context().to_dict()
 
 
 @blueprint.get("/suggest")
 def suggest() -> dict[str, Any]:
-    return {"suggestions": asking.collection().suggest(asking.text("q") or "")}
+    return {"suggestions": params.collection().suggest(params.text("q") or "")}
 
 
 @blueprint.get("/download/results")
 def download_results() -> Response:
     header = ["rank", "id", "title", "score", "group", "snippet", "link", "related"]
-    rows = (vars(result) | {"rank": rank} for rank, result in enumerate(asking.results(), 1))
+    rows = (vars(result) | {"rank": rank} for rank, result in enumerate(params.results(), 1))
     return _download("results", header, rows)
 
 
 @blueprint.get("/download/cluster")
 def download_cluster() -> Response:
-    members = asking.collection().members(asking.text("cluster"), tree=asking.text("tree"))
+    members = params.collection().members(params.text("cluster"), tree=params.text("tree"))
     return _download("cluster", ["id", "title", "link"], map(vars, members))
 
 
@@ -99,10 +99,10 @@ def description() -> dict[str, Any]:
 
 def _download(name: str, header: list[str], rows: Iterable[dict[str, Any]]) -> Response:
     """The `header`'s keys of each row, and its document's fields. It is streamed, for its size."""
-    form = asking.text("format") or "json"
+    form = params.text("format") or "json"
     check_choice("format", form, ("csv", "json"))
     if form == "csv":
-        columns = asking.collection().columns()
+        columns = params.collection().columns()
         names = [*header, *(f"fields.{own}" if own in header else own for own in columns)]
         cells = (
             [*map(row.get, header), *(_cell(row["fields"].get(own)) for own in columns)]

@@ -11,7 +11,7 @@ from werkzeug import exceptions as http
 
 from dendrosearch.base.errors import InputError, NotFoundError, OutdatedError
 from dendrosearch.web import api, pages
-from dendrosearch.web.live import LiveCollection
+from dendrosearch.web.reloading import LiveCollection
 
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
 ANY_HOST = "*"

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dendrosearch.clustering.tree import tree_from_linkage
+from dendrosearch.clustering.tree.tree import tree_from_linkage
 from dendrosearch.retrieval.answers import Branch
 
 

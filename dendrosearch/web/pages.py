@@ -12,40 +12,40 @@ from dendrosearch.base.errors import counted
 from dendrosearch.data.documents import as_text, is_address
 from dendrosearch.indexer.fields import field_name
 from dendrosearch.retrieval.answers import Answer
-from dendrosearch.retrieval.groups import find_group
+from dendrosearch.retrieval.groups.grouper import find_group
 from dendrosearch.retrieval.options import GROUPINGS, STRATEGIES
 from dendrosearch.retrieval.scope import filter_tag
-from dendrosearch.web import asking
+from dendrosearch.web import params
 from dendrosearch.web.dendrogram import dendrogram
-from dendrosearch.web.links import Links
+from dendrosearch.web.urls import Urls
 
 blueprint = Blueprint("pages", __name__)
 
 PAGE_SIZE = 10
 
 # The settings follow a reader from page to page, so each page takes them all.
-_PARAMETERS = ["q", "like", "id", "cluster", "view", "named", *asking.SEARCHING]
+_PARAMETERS = ["q", "like", "id", "cluster", "view", "named", *params.SEARCHING]
 
 
 @blueprint.get("/")
 def search() -> ResponseReturnValue:
-    if not any((asking.text(name) or "").strip() for name in ("q", "like", "relevant", "filter")):
-        if within := asking.text("within"):
-            return redirect(Links(request).to("/explore", cluster=within))
-        return _page("home.html", level=asking.level(k=1, offset=0) if g.info["trees"] else None)
-    marked = asking.options(asking.SEARCHING).get("relevant", [])
-    marks = [key for key in marked if key in asking.collection()]  # others have since been removed
-    group, like, within = map(asking.text, ("group", "like", "within"))
-    answer = asking.answer(facets=True, relevant=marks)
+    if not any((params.text(name) or "").strip() for name in ("q", "like", "relevant", "filter")):
+        if within := params.text("within"):
+            return redirect(Urls(request).to("/explore", cluster=within))
+        return _page("home.html", level=params.level(k=1, offset=0) if g.info["trees"] else None)
+    marked = params.options(params.SEARCHING).get("relevant", [])
+    marks = [key for key in marked if key in params.collection()]  # others have since been removed
+    group, like, within = map(params.text, ("group", "like", "within"))
+    answer = params.answer(facets=True, relevant=marks)
     return _page(
         "search.html",
         answer=answer,
         chosen=find_group(answer.groups, group) if group else None,
-        like=asking.collection().document(like) if like else None,
-        within=asking.collection().explore(within, k=1).path[-1] if within else None,
+        like=params.collection().document(like) if like else None,
+        within=params.collection().explore(within, k=1).path[-1] if within else None,
         narrowing=[
             f"{field}:{value}"
-            for field, value in asking.options(asking.LISTING).get("filters", [])
+            for field, value in params.options(params.LISTING).get("filters", [])
             if group and filter_tag(field, [value]) not in group.split(".")
         ],
         marks=marks,
@@ -55,14 +55,14 @@ def search() -> ResponseReturnValue:
 
 @blueprint.get("/explore")
 def explore() -> str:
-    level = asking.level()
-    tree = dendrogram(level.path) if asking.text("view") == "tree" else None
+    level = params.level()
+    tree = dendrogram(level.path) if params.text("view") == "tree" else None
     return _page("explore.html", level=level, here=level.path[-1], tree=tree)
 
 
 @blueprint.get("/document")
 def document() -> str:
-    context = asking.context()
+    context = params.context()
     return _page("document.html", document=context, fields=list(_fields(context.fields)))
 
 
@@ -79,8 +79,8 @@ def _page(template: str, **values: Any) -> str:
     }
     offset = request.args.get("offset", 0, int)
     paging = {"offset": offset, "page_size": request.args.get("k", PAGE_SIZE, int)}
-    values["unused"] = list(asking.unused(_PARAMETERS))
-    shared = {"info": g.info, "args": request.args, "links": Links(request), "choices": choices}
+    values["unused"] = list(params.unused(_PARAMETERS))
+    shared = {"info": g.info, "args": request.args, "links": Urls(request), "choices": choices}
     return render_template(template, **shared, **paging, **values)
 
 

@@ -8,8 +8,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from dendrosearch.base.parallel.threads import thread_count
 from dendrosearch.base.progress import log
-from dendrosearch.base.threads import thread_count
 
 MOST_BY_DEFAULT = 4
 _SECONDS_BETWEEN_ROUNDS = 0.5

@@ -16,21 +16,21 @@ from whoosh import index as whoosh_index
 
 from dendrosearch.base.errors import InputError, SparkError
 from dendrosearch.base.hashing import mix
+from dendrosearch.base.parallel.workers import Workers, distribute, working_with
 from dendrosearch.base.progress import reporting_to
-from dendrosearch.base.workers import Workers, distribute, working_with
-from dendrosearch.clustering.bipartite import bipartite, connected_parts
-from dendrosearch.clustering.spectral import spectrum
+from dendrosearch.clustering.cocluster.bipartite import bipartite, connected_parts
+from dendrosearch.clustering.cocluster.spectral import spectrum
 from dendrosearch.distributed.session import on_spark
 from dendrosearch.store.transaction import creating
 from tests.clustering.helpers import assert_same_tree
 from tests.corpus import make_records
-from tests.test_semantic import with_vectors
+from tests.indexer.semantic.test_embeddings import with_vectors
 
 
 @pytest.fixture
 def small_pieces(monkeypatch):
-    monkeypatch.setattr("dendrosearch.collection.spooling.BYTES_PER_READER", 1)
-    monkeypatch.setattr("dendrosearch.collection.spooling.SEGMENT_CHARACTERS", 30_000)
+    monkeypatch.setattr("dendrosearch.collection.write.spark.BYTES_PER_READER", 1)
+    monkeypatch.setattr("dendrosearch.collection.write.spark.SEGMENT_CHARACTERS", 30_000)
 
 
 @pytest.fixture
@@ -166,9 +166,11 @@ def test_a_pipe_is_read_by_the_driver(spark, build):
 
 
 def test_a_source_that_executors_lack_is_no_bad_record(spark, build, monkeypatch):
-    from dendrosearch.data.sources.reader import Found, SourceReader
+    from dendrosearch.data.sources.reader import FoundSource, SourceReader
 
-    monkeypatch.setattr(SourceReader, "listed", lambda *_: [Found("/unshared.txt", "a", True)])
+    monkeypatch.setattr(
+        SourceReader, "listed", lambda *_: [FoundSource("/unshared.txt", "a", True)]
+    )
     with pytest.raises(SparkError, match=r"cannot see /unshared\.txt"):
         build(__file__, spark=spark, skip_bad=True)
 

@@ -1,7 +1,7 @@
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from dendrosearch.indexer.analyzer import Analyzer
+from dendrosearch.indexer.analysis.analyzer import Analyzer
 from dendrosearch.indexer.vectors import Weighting, document_vectors
 from tests.corpus import make_records
 

@@ -11,7 +11,7 @@ from whoosh import analysis, fields, index, query
 from whoosh.filedb.filestore import RamStorage
 
 from dendrosearch import Collection
-from dendrosearch.indexer.analyzer import Analyzer
+from dendrosearch.indexer.analysis.analyzer import Analyzer
 
 WORDS = ["heat", "flows", "of", "Zebra", "é", "ω", "检", "𐐀", "c++", "42"]
 TEXTS = st.lists(st.sampled_from(WORDS), max_size=12).map(" ".join)
@@ -71,7 +71,7 @@ def test_same_postings_as_the_ordinary_writer(tmp_path_factory, pairs, segment_s
         {"id": f"é{i}", "title": title, "text": text} for i, (title, text) in enumerate(pairs)
     ]
     folder = tmp_path_factory.mktemp("whoosh")
-    with patch("dendrosearch.collection.indexing.SEGMENT_CHARACTERS", segment_size):
+    with patch("dendrosearch.collection.write.segments.SEGMENT_CHARACTERS", segment_size):
         Collection.build(records, folder, cluster=False)
     assert everything_in(index.open_dir(folder / "whoosh")) == everything_in(
         ordinary_index(records)

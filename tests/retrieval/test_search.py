@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.corpus import COMMON, TOPICS, make_records, topic_of
-from tests.data.test_sources import write
+from tests.data.sources.test_sources import write
 
 
 def test_the_best_cluster_is_on_the_querys_topic(collection):

@@ -15,10 +15,10 @@ from openapi_spec_validator import validate
 from dendrosearch import Collection
 from dendrosearch.retrieval import answers
 from dendrosearch.retrieval.options import GROUPINGS, RANKERS, STRATEGIES
-from dendrosearch.web import asking, create_app
+from dendrosearch.web import create_app, params
 from dendrosearch.web.api import description
 from tests.corpus import COMMON
-from tests.data.test_sources import write
+from tests.data.sources.test_sources import write
 from tests.web.conftest import MARKUP, site_records
 
 SPEC = description()
@@ -44,7 +44,7 @@ def test_the_description_is_valid_and_complete(client):
     routes = {rule.rule for rule in client.application.url_map.iter_rules()}
     assert {route for route in routes if route.startswith("/api/")} == set(SPEC["paths"])
     searching = PARAMETERS["/api/search"]
-    for path, names in asking.API_PARAMETERS.items():
+    for path, names in params.API_PARAMETERS.items():
         assert {"format", *PARAMETERS[path]} == {"format", *names}
     choices = [tuple(searching[name]["enum"]) for name in ("ranker", "strategy", "grouping")]
     assert choices == [RANKERS, STRATEGIES, GROUPINGS]

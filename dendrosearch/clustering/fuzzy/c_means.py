@@ -7,8 +7,8 @@ import numpy as np
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.blocks import Matrix
 from dendrosearch.base.errors import InputError, check_count, counted
-from dendrosearch.clustering.points import squared_norms
-from dendrosearch.clustering.scorers import serial_blas
+from dendrosearch.clustering.graph.points import squared_norms
+from dendrosearch.clustering.graph.scorers import serial_blas
 
 MOST_ROUNDS, TOLERANCE = 300, 1e-4  # of any one membership's change
 USUAL_FUZZINESS = 2.0

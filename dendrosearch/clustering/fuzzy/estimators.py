@@ -10,8 +10,8 @@ from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import check_count
 from dendrosearch.clustering.fuzzy.c_means import c_means, memberships_in
 from dendrosearch.clustering.fuzzy.triadic import Sentences, ft_sim
+from dendrosearch.clustering.graph.points import squared_norms
 from dendrosearch.clustering.options import DEFAULT_NEIGHBORS, TriadicOptions
-from dendrosearch.clustering.points import squared_norms
 
 _USUAL = TriadicOptions()
 

@@ -12,8 +12,8 @@ import numpy as np
 from dendrosearch.base.arrays import Array, Rows
 from dendrosearch.base.blocks import Matrix, even_spans, stacked
 from dendrosearch.base.kernels import kernel
-from dendrosearch.base.threads import in_parallel
-from dendrosearch.clustering.neighbors.heaps import Heaps, offer
+from dendrosearch.base.parallel.threads import in_parallel
+from dendrosearch.clustering.graph.neighbors.heaps import Heaps, offer
 
 
 class Sets(NamedTuple):

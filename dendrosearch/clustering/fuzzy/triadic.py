@@ -13,17 +13,22 @@ from scipy import sparse
 from dendrosearch.base.arrays import Array, Rows
 from dendrosearch.base.blocks import Blocks, Matrix, single_precision, with_values
 from dendrosearch.base.errors import InputError
+from dendrosearch.base.parallel.threads import in_parallel
+from dendrosearch.base.parallel.workers import delegate
 from dendrosearch.base.progress import stage
-from dendrosearch.base.threads import in_parallel
-from dendrosearch.base.workers import delegate
+from dendrosearch.clustering.ahc.sim_ahc import Similarities, compare
 from dendrosearch.clustering.fuzzy.c_means import c_means
 from dendrosearch.clustering.fuzzy.overlaps import Sets, similarities
+from dendrosearch.clustering.graph.neighbors.heaps import Heaps, offer_rows
+from dendrosearch.clustering.graph.points import (
+    as_matrix,
+    checked_copy,
+    find_points,
+    scale_to_unit_rows,
+)
+from dendrosearch.clustering.graph.sparsify import sparsify_given
 from dendrosearch.clustering.memory import require_memory
-from dendrosearch.clustering.neighbors.heaps import Heaps, offer_rows
 from dendrosearch.clustering.options import TreeOptions, TriadicOptions
-from dendrosearch.clustering.points import as_matrix, checked_copy, find_points, scale_to_unit_rows
-from dendrosearch.clustering.sim_ahc import Similarities, compare
-from dendrosearch.clustering.sparsify import sparsify_given
 
 
 class Sentences(NamedTuple):

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from dendrosearch.base.errors import InputError
-from dendrosearch.data.formats.extras import library, parsing
 from dendrosearch.data.formats.json_records import Record
+from dendrosearch.data.formats.libraries import library, parsing
 from dendrosearch.data.sources.limits import BadRecord
 from dendrosearch.data.sources.paths import DATASET
 

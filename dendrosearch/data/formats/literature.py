@@ -10,8 +10,8 @@ from functools import cache
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from dendrosearch.data.formats.extras import library, parsing
 from dendrosearch.data.formats.json_records import Record
+from dendrosearch.data.formats.libraries import library, parsing
 from dendrosearch.data.sources.files import File
 from dendrosearch.data.sources.limits import BadRecord
 from dendrosearch.data.sources.records import NoText

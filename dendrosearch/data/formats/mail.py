@@ -16,9 +16,9 @@ from typing import Any
 from dendrosearch.base.errors import InputError
 from dendrosearch.base.progress import log
 from dendrosearch.data.documents import Document
-from dendrosearch.data.formats.extras import parsing
+from dendrosearch.data.formats.libraries import parsing
 from dendrosearch.data.formats.markup import read_html
-from dendrosearch.data.formats.pages import folder_field
+from dendrosearch.data.formats.whole_file import folder_field
 from dendrosearch.data.sources.files import File
 from dendrosearch.data.sources.records import NoText
 from dendrosearch.data.sources.text import decode, split_before, whole

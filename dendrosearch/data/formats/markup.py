@@ -10,7 +10,7 @@ from threading import get_ident
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from dendrosearch.data.formats.pages import Page
+from dendrosearch.data.formats.whole_file import WholeFile
 from dendrosearch.data.sources.text import decode, whole
 
 # No file may make the parser read another, or swell by its own entities.
@@ -64,7 +64,7 @@ def is_html(head: str) -> bool:
     return bool(re.match(r"(?i)\s*(<\?xml[^>]*>\s*)?<(!doctype html|html)", head))
 
 
-def read_web_page(chunks: Iterable[bytes], name: str) -> Page:
+def read_web_page(chunks: Iterable[bytes], name: str) -> WholeFile:
     return read_html(declared_text(whole(chunks, b"")), name)
 
 
@@ -81,14 +81,14 @@ def parse_xml(content: bytes) -> Any:
     return etree.fromstring(content, etree.XMLParser(huge_tree=True, **SAFE_XML))
 
 
-def read_html(source: str, name: str = "") -> Page:
+def read_html(source: str, name: str = "") -> WholeFile:
     """Its `links` are ids, if the file's own is `name`."""
     from lxml import etree
 
     source = _CONTROL_ENTITY.sub(" ", _CONTROL.sub(" ", source))
     root: Any = etree.fromstring(source.encode(errors="replace") or b" ", _html_parser(get_ident()))
     if root is None:
-        return Page("", "", {})
+        return WholeFile("", "", {})
     titles = (each for each in root.iter("title") if not list(each.iterancestors("svg")))
     title = _first_words(titles) or _first_words(root.iter("h1"))
     addresses = filter(None, (anchor.get("href") for anchor in root.iter("a")))
@@ -109,7 +109,7 @@ def read_html(source: str, name: str = "") -> Page:
         ]
     paragraphs = " ".join("".join(pieces).split()).split("\ue001")
     text = _joined("\n\n", (_joined("\n", each.split("\ue000")) for each in paragraphs))
-    return Page(title, text, fields)
+    return WholeFile(title, text, fields)
 
 
 @lru_cache(64)
@@ -128,13 +128,13 @@ def _joined(joint: str, pieces: Iterable[str]) -> str:
     return joint.join(filter(None, map(str.strip, pieces)))
 
 
-def read_plain(text: str) -> Page:
+def read_plain(text: str) -> WholeFile:
     """A heading that is underlined, as in reStructuredText, is the title."""
     heading = _UNDERLINED.match(text)
-    return Page(heading["title"] if heading else "", text, {})
+    return WholeFile(heading["title"] if heading else "", text, {})
 
 
-def read_markdown(source: str, name: str) -> Page:
+def read_markdown(source: str, name: str) -> WholeFile:
     """YAML front matter becomes fields."""
     import yaml
 
@@ -148,7 +148,7 @@ def read_markdown(source: str, name: str) -> Page:
     body = source[front.end() :] if front and has_fields else source
     page = read_html(_markdown().render(body), name)
     own = {str(key): value for key, value in fields.items()} if has_fields else {}
-    return Page(str(own.pop("title", "") or page.title), page.text, own | page.fields)
+    return WholeFile(str(own.pop("title", "") or page.title), page.text, own | page.fields)
 
 
 @cache

@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 from urllib.parse import unquote
 
-from dendrosearch.data.formats.extras import library, parsing
+from dendrosearch.data.formats.libraries import library, parsing
 from dendrosearch.data.formats.markup import declared_text, parse_xml, read_html
-from dendrosearch.data.formats.pages import Page, Paragraph, laid_out
+from dendrosearch.data.formats.whole_file import Paragraph, WholeFile, laid_out
 from dendrosearch.data.sources.files import File
 from dendrosearch.data.sources.text import decode
 
@@ -47,15 +47,15 @@ class _Package:
         return (root.findtext(".//{*}title") or "").strip(), root.findtext(".//{*}creator") or ""
 
 
-def _packaged(kind: str, read: Callable[[_Package], Page]) -> Callable[[File], Page]:
-    def reader(file: File) -> Page:
+def _packaged(kind: str, read: Callable[[_Package], WholeFile]) -> Callable[[File], WholeFile]:
+    def reader(file: File) -> WholeFile:
         with file.open_seekable() as stream, parsing(kind):
             return read(_Package(file.as_zip(stream)))
 
     return reader
 
 
-def _word(package: _Package) -> Page:
+def _word(package: _Package) -> WholeFile:
     levels = {}
     for style in package.xml("word/styles.xml").iter("{*}style"):
         # An id is in the author's language, but a name is not.
@@ -71,7 +71,7 @@ def _word(package: _Package) -> Page:
     return _titled(paragraphs, *package.about("docProps/core.xml"))
 
 
-def _slides(package: _Package) -> Page:
+def _slides(package: _Package) -> WholeFile:
     parts, paragraphs = package.related(deck := "ppt/presentation.xml"), []
     for slide in package.xml(deck).iter("{*}sldId"):
         name = parts[next(value for key, value in slide.items() if key.endswith("}id"))]
@@ -98,7 +98,7 @@ def _ooxml_paragraphs(root: Any) -> Iterator[tuple[Any, str]]:
     return ((p, p.text) for p in paragraphs if p.text.strip())
 
 
-def _open_document(package: _Package) -> Page:
+def _open_document(package: _Package) -> WholeFile:
     from lxml.etree import strip_elements
 
     root, paragraphs = package.xml("content.xml"), []
@@ -117,7 +117,7 @@ def _open_document(package: _Package) -> Page:
     return _titled(paragraphs[::-1], *package.about("meta.xml"))
 
 
-def _epub(package: _Package) -> Page:
+def _epub(package: _Package) -> WholeFile:
     name = package.xml("META-INF/container.xml").find(".//{*}rootfile").get("full-path")
     book, folder, paragraphs = package.xml(name), posixpath.dirname(name), list[Paragraph]()
     files = {item.get("id"): unquote(item.get("href")) for item in book.iter("{*}item")}
@@ -130,14 +130,14 @@ def _epub(package: _Package) -> Page:
     return laid_out(paragraphs, *package.about(name))
 
 
-def _rtf(file: File) -> Page:
+def _rtf(file: File) -> WholeFile:
     striprtf = library("striprtf.striprtf", file.label)
     with file.open() as stream, parsing("RTF file"):
         text = striprtf.rtf_to_text(decode(stream.read()), errors="replace")
     return _titled(list(map(Paragraph, text.split("\n"))), "", "")
 
 
-def _titled(paragraphs: list[Paragraph], title: str, author: str) -> Page:
+def _titled(paragraphs: list[Paragraph], title: str, author: str) -> WholeFile:
     """A heading at the top is surer than a title among the properties, which a template leaves."""
     opening = [each for each in paragraphs[:50] if each.text.strip()][:_OPENING_PARAGRAPHS]
     heading = next((each.text for each in opening if each.level), "")

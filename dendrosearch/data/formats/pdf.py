@@ -9,8 +9,8 @@ from threading import Lock
 from typing import Any
 
 from dendrosearch.base.progress import log
-from dendrosearch.data.formats.extras import library, parsing
-from dendrosearch.data.formats.pages import Page, with_outline
+from dendrosearch.data.formats.libraries import library, parsing
+from dendrosearch.data.formats.whole_file import WholeFile, with_outline
 from dendrosearch.data.sources.files import File
 from dendrosearch.data.sources.limits import check_size
 
@@ -26,7 +26,7 @@ _NO_TITLE = re.compile(
 _TITLE_LINES, _LONGEST_TITLE = 12, 200
 
 
-def read_pdf(file: File) -> Page:
+def read_pdf(file: File) -> WholeFile:
     pdfium = library("pypdfium2", file.label)
     with (
         file.open_seekable() as stream,

@@ -10,10 +10,10 @@ from typing import IO, Any
 
 from dendrosearch.base.progress import log
 from dendrosearch.data.documents import Document, as_text
-from dendrosearch.data.formats.extras import library, parsing
 from dendrosearch.data.formats.headers import TITLE_ROWS, NoWords, headed_records, known_header
 from dendrosearch.data.formats.json_records import Record
-from dendrosearch.data.formats.pages import Paragraph, laid_out
+from dendrosearch.data.formats.libraries import library, parsing
+from dendrosearch.data.formats.whole_file import Paragraph, laid_out
 from dendrosearch.data.sources.files import BUFFER_BYTES, File
 from dendrosearch.data.sources.records import ReadOptions
 

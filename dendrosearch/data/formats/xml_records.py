@@ -6,8 +6,8 @@ from html.entities import html5
 from itertools import chain
 from typing import Any
 
-from dendrosearch.data.formats.extras import parsing
 from dendrosearch.data.formats.json_records import Record
+from dendrosearch.data.formats.libraries import parsing
 from dendrosearch.data.formats.markup import SAFE_XML
 from dendrosearch.data.sources.records import NoText
 

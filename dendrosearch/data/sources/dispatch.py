@@ -15,8 +15,8 @@ from dendrosearch.data.formats.spreadsheets import parquet_records, read_workboo
 from dendrosearch.data.formats.xml_records import xml_records
 from dendrosearch.data.sources.files import File, Unreadable
 from dendrosearch.data.sources.limits import BadRecord
-from dendrosearch.data.sources.notes import Notes
 from dendrosearch.data.sources.records import BY_SUFFIX, NoText, ReadOptions, RecordReader
+from dendrosearch.data.sources.skipped import Notes
 from dendrosearch.data.sources.text import Text, is_binary
 
 _WHOLE_FILES = {"pdf": pdf.read_pdf, **office.READERS}

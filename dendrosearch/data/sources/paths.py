@@ -13,7 +13,7 @@ from dendrosearch.store.transaction import is_collection_folder
 
 STANDARD_INPUT, DATASET = "-", "irds:"
 
-Places = dict[str, str]  # each absolute path's name; an ir_datasets id counts as a path
+NamedPaths = dict[str, str]  # each absolute path's name; an ir_datasets id counts as a path
 
 
 def is_path(source: object) -> bool:
@@ -43,7 +43,7 @@ def items_of(sources: Any) -> Iterable[object]:
     return frame_records(sources) if hasattr(sources, "itertuples") else sources
 
 
-def named_places(paths: Iterable[Any]) -> Places:
+def named_paths(paths: Iterable[Any]) -> NamedPaths:
     """Each name is the path below the folder that holds them all. An archive is such a folder."""
     given = list(map(os.fspath, paths))
     datasets = {path: path for path in given if path.startswith(DATASET)}

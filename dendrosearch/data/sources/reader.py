@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dendrosearch.base.errors import InputError
-from dendrosearch.base.processes import Processes
+from dendrosearch.base.parallel.processes import Processes
+from dendrosearch.base.parallel.workers import in_groups
 from dendrosearch.base.progress import log
-from dendrosearch.base.workers import in_groups
 from dendrosearch.data.documents import Document, Sources, as_id
 from dendrosearch.data.formats.datasets import dataset_records
 from dendrosearch.data.formats.json_records import Record
@@ -22,15 +22,15 @@ from dendrosearch.data.sources.dispatch import FileReader, NotDocuments
 from dendrosearch.data.sources.files import COMPRESSED_SUFFIXES, File, Unreadable
 from dendrosearch.data.sources.folders import ARCHIVE_SUFFIXES, Finder
 from dendrosearch.data.sources.limits import BadRecord
-from dendrosearch.data.sources.notes import Notes
 from dendrosearch.data.sources.records import BY_SUFFIX, NoColumn, NoText, ReadOptions
+from dendrosearch.data.sources.skipped import Notes
 from dendrosearch.data.vectors import with_vector
 
 _SECONDS_ALONE = 0.7  # about what other processes take to start
 _BYTES_PER_SHARE, _LARGEST_SHARED = 1_000_000, 20_000_000
 
 
-class Found(NamedTuple):
+class FoundSource(NamedTuple):
     """A file, an archive or a data set that is still to be read."""
 
     place: str
@@ -64,7 +64,7 @@ class SourceReader:
     def documents(self, sources: Sources) -> Iterator[Document]:
         yield from self.unplaced(sources)
         yield from self._held_back()
-        yield from self.placed(paths.named_places(self.paths))
+        yield from self.placed(paths.named_paths(self.paths))
 
     def unplaced(self, sources: Sources, name: str = "input") -> Iterator[Document]:
         """The documents that cannot be read a second time: records, and standard input."""
@@ -86,19 +86,19 @@ class SourceReader:
         if len(self.paths) < len(given):
             yield from self._file(File.of_standard_input(name), is_named=True)
 
-    def placed(self, places: paths.Places) -> Iterator[Document]:
+    def placed(self, places: paths.NamedPaths) -> Iterator[Document]:
         yield from self.read(self.listed(places))
         yield from self.finish()
 
-    def listed(self, places: paths.Places) -> Iterator[Found]:
+    def listed(self, places: paths.NamedPaths) -> Iterator[FoundSource]:
         for place, name in places.items():
             is_folder = Path(place).is_dir() and not place.startswith(paths.DATASET)
             for path, own in self._finder.in_folder(place, name) if is_folder else [(place, name)]:
                 if self._on_file:
                     self._on_file(path)
-                yield Found(path, as_id(own), not is_folder, File.size_at(path))
+                yield FoundSource(path, as_id(own), not is_folder, File.size_at(path))
 
-    def read(self, found: Iterable[Found]) -> Iterator[Document]:
+    def read(self, found: Iterable[FoundSource]) -> Iterator[Document]:
         """Once it has taken a while, other processes help with the small files."""
         alone_until = time.monotonic() + _SECONDS_ALONE
         with Processes() as helpers:
@@ -118,7 +118,7 @@ class SourceReader:
         yield from self._held_back()
         self.notes.report()
 
-    def _read_alone(self, found: Iterable[Found]) -> Iterator[Document]:
+    def _read_alone(self, found: Iterable[FoundSource]) -> Iterator[Document]:
         for place, name, is_named, size in found:
             file = File.at(place, name, size)
             if place.startswith(paths.DATASET):
@@ -179,6 +179,6 @@ class SourceReader:
             yield from self._from(name, documents)
 
 
-def _read_share(options: ReadOptions, found: list[Found]) -> tuple[list[Document], Notes]:
+def _read_share(options: ReadOptions, found: list[FoundSource]) -> tuple[list[Document], Notes]:
     reader = SourceReader(options)
     return list(reader._read_alone(found)), reader.notes

@@ -12,7 +12,7 @@ from dendrosearch.data.citations import citation_reader
 from dendrosearch.data.documents import Document, as_id, as_text, find_column
 from dendrosearch.data.formats.markup import without_markup
 from dendrosearch.data.sources.limits import BadRecord, check_size
-from dendrosearch.data.sources.notes import Notes
+from dendrosearch.data.sources.skipped import Notes
 
 # With their suffixes. The others, and any file with an unknown suffix, are known by how they start.
 FORMATS = {

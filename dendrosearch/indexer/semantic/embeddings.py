@@ -10,7 +10,7 @@ from dendrosearch.base.arrays import Array
 from dendrosearch.base.blocks import Blocks, even_spans
 from dendrosearch.base.errors import InputError
 from dendrosearch.base.kernels import kernel
-from dendrosearch.base.workers import distribute
+from dendrosearch.base.parallel.workers import distribute
 from dendrosearch.indexer.catalog import Catalog
 from dendrosearch.indexer.semantic.model import Semantics
 

@@ -20,7 +20,7 @@ from whoosh.util.numeric import byte_to_length
 
 from dendrosearch.base.arrays import Array, Strings
 from dendrosearch.base.sorting import numbered
-from dendrosearch.indexer.analyzer import Analyzer
+from dendrosearch.indexer.analysis.analyzer import Analyzer
 from dendrosearch.indexer.fields import TEXT_FIELDS
 from dendrosearch.indexer.postings import Postings, invert
 from dendrosearch.indexer.whoosh_index.blocks import encode_postings

@@ -18,19 +18,21 @@ from dendrosearch.retrieval.query.syntax import Between, Filter
 _EXAMPLES = {FieldType.NUMBER: "12.5", FieldType.DATE: "2024, 2024-05 or 2024-05-17"}
 
 
-class Passing(NamedTuple):
+class FilterResult(NamedTuple):
     mask: Array  # of the documents; one with a list passes if any of its members does
     note: str | None = None  # what the asker may not expect of it
 
 
-def passing(index: Index, clause: Filter | Between) -> Passing:
+def passing(index: Index, clause: Filter | Between) -> FilterResult:
     field = index.fields[clause.field]
     if isinstance(clause, Between):
         return _between(field, clause)
     if "*" not in clause.pattern:
         return having(index, clause.field, [clause.pattern])
     matches = wildcards(field_value(clause.pattern)).match
-    return Passing(field.mask(np.fromiter(map(bool, map(matches, field.holders.values)), bool)))
+    return FilterResult(
+        field.mask(np.fromiter(map(bool, map(matches, field.holders.values)), bool))
+    )
 
 
 def wildcards(pattern: str) -> re.Pattern[str]:
@@ -38,20 +40,22 @@ def wildcards(pattern: str) -> re.Pattern[str]:
     return re.compile(fnmatch.translate(re.sub(r"[\[?]", r"[\g<0>]", pattern)))
 
 
-def having(index: Index, name: str, values: Iterable[object]) -> Passing:
+def having(index: Index, name: str, values: Iterable[object]) -> FilterResult:
     """The documents with any of these values, in which no sign means anything.
 
     A number is equal however it is spelt, and a date to any that it overlaps.
     """
     if name == ID:
-        return Passing(np.isin(np.arange(len(index)), index.catalog.ids.find(map(str, values))))
+        return FilterResult(
+            np.isin(np.arange(len(index)), index.catalog.ids.find(map(str, values)))
+        )
     field, texts = index.fields[name], list(map(field_value, values))
     mask, note = _with_text(index, name, texts), None
     for text in texts if field.type in _EXAMPLES else ():
         if any(spans_of(field.type, text)):
             equal, note = _between(field, Between(name, text, text))
             mask |= equal
-    return Passing(mask, note)
+    return FilterResult(mask, note)
 
 
 def in_path(index: Index, text: str) -> Array | None:
@@ -70,7 +74,7 @@ def _with_text(index: Index, name: str, texts: list[str]) -> Array:
     return index.mask(own.rows_of(at for at in own.keys.find(keys) if at >= 0) for own in held)
 
 
-def _between(field: Field, clause: Between) -> Passing:
+def _between(field: Field, clause: Between) -> FilterResult:
     low, high = (bound and field_value(bound) for bound in (clause.low, clause.high))
     bounds = [bound for bound in (low, high) if bound]
     for scale in field.scales:
@@ -78,9 +82,9 @@ def _between(field: Field, clause: Between) -> Passing:
             ways = field.conventions(scale)
             passes = [_within(way, low, high, clause) for way in ways]
             if np.array_equal(passes[0], passes[-1]):
-                return Passing(field.mask(passes[0]), _unread(field, ways[0]))
+                return FilterResult(field.mask(passes[0]), _unread(field, ways[0]))
             unclear = field.holders.values[int(np.argmax(passes[0] != passes[-1]))]
-            return Passing(field.mask(passes[0]), _doubt(field, ways, [unclear, *bounds]))
+            return FilterResult(field.mask(passes[0]), _doubt(field, ways, [unclear, *bounds]))
     if field.type in _EXAMPLES:
         raise InputError(
             f"The field {field.name!r} holds {field.type}s, and {' to '.join(bounds)!r:.60} is not "
@@ -119,7 +123,7 @@ def _doubt(field: Field, ways: list[Convention], texts: list[str]) -> str:
     return f"In {field.name}, {text} is ambiguous: it was read as {used}, but could be {other}."
 
 
-def _in_alphabet(field: Field, low: str | None, high: str | None, clause: Between) -> Passing:
+def _in_alphabet(field: Field, low: str | None, high: str | None, clause: Between) -> FilterResult:
     """Values are compared as far as a bound goes, so "smith" is within [a TO s]."""
     values = field.holders.values
 
@@ -131,7 +135,7 @@ def _in_alphabet(field: Field, low: str | None, high: str | None, clause: Betwee
     end = place(high, not clause.excludes_high) if high else len(values)
     passes[place(low, clause.excludes_low) if low else 0 : end] = True
     if not (low or high or "")[:1].isdigit():
-        return Passing(field.mask(passes))
+        return FilterResult(field.mask(passes))
     passes &= np.array([value[0].isdigit() for value in values], np.bool_)  # "unknown" is no year
     note = f"The field {field.name} holds text, so it was compared letter by letter."
-    return Passing(field.mask(passes), note)
+    return FilterResult(field.mask(passes), note)

@@ -7,16 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from dendrosearch.base.arrays import Array
+from dendrosearch.indexer.analysis.word_roles import Role, roles_of
 from dendrosearch.indexer.fields import ID
 from dendrosearch.indexer.index import Index
-from dendrosearch.indexer.word_roles import Role, roles_of
+from dendrosearch.retrieval.query.compounds import Compounds
 from dendrosearch.retrieval.query.filters import in_path
 from dendrosearch.retrieval.query.matching import Matcher, stop_phrases, without_pairs
 from dendrosearch.retrieval.query.phrases import Phrase
-from dendrosearch.retrieval.query.syntax import Combination, Loose, NotSyntax, parse
+from dendrosearch.retrieval.query.syntax import Combination, NotSyntax, PlainWord, parse
 from dendrosearch.retrieval.query.terms import Terms, check_query, terms_of
 from dendrosearch.retrieval.query.titles import titled, with_title
-from dendrosearch.retrieval.query.wholes import Wholes
 from dendrosearch.retrieval.query.words import Word, compounds, read_words
 
 TERMS_OF_A_DOCUMENT = 30
@@ -32,7 +32,7 @@ AS_WORDS = "The operators of the query do not fit together, so it was searched a
 AS_PHRASE = "These words are all very common, so they were searched as a phrase."
 
 
-class Wanted(NamedTuple):
+class WeightedPhrase(NamedTuple):
     """A phrase that speaks for a document."""
 
     phrase: Phrase
@@ -43,8 +43,8 @@ class Wanted(NamedTuple):
 class Query(NamedTuple):
     text: str
     terms: Terms  # what the hits are ranked by
-    wholes: Wholes  # of its loose words
-    phrases: Sequence[Wanted] = ()
+    wholes: Compounds  # of its loose words
+    phrases: Sequence[WeightedPhrase] = ()
     marked: Terms | None = None  # if other terms are to be highlighted only as phrases or as spelt
     spelt: Sequence[list[Array]] = ()  # each wildcard's or fuzzy word's words, in each part
     matches: Array | None = None  # if it has operators, a mask of the only possible hits
@@ -72,7 +72,7 @@ def interpret(index: Index, text: str) -> Query:
     if is_title:
         clause, notes = None, [AS_TITLE] * bool(clause)
     if is_unspaced := clause is None and not is_title and bool(without_pairs(words)[1]):
-        clause = Combination("", (Loose(text),))
+        clause = Combination("", (PlainWord(text),))
     if clause is None:
         plain = _plain(index, text, words)
         notes += plain.notes
@@ -83,8 +83,8 @@ def interpret(index: Index, text: str) -> Query:
     quoted = [word for phrase in matcher.phrases for word in phrase.words]
     spread = [word for phrase in matcher.phrases if phrase.slop > 1 for word in phrase.words]
     is_all = len(matcher.phrases) == 1 and not (matcher.words or matcher.expanded or spread)
-    phrases = [Wanted(phrase, float(is_all)) for phrase in matcher.phrases]
-    phrases += [Wanted(phrase, 1) for phrase in matcher.joined]
+    phrases = [WeightedPhrase(phrase, float(is_all)) for phrase in matcher.phrases]
+    phrases += [WeightedPhrase(phrase, 1) for phrase in matcher.joined]
     if is_unspaced and not is_all:  # the runs of ideographs are its compounds
         phrases += _compounds(index, words, [])
     elif not is_all:
@@ -92,7 +92,7 @@ def interpret(index: Index, text: str) -> Query:
     return Query(
         text,
         terms_of(index, words if is_unspaced else quoted + matcher.words, matcher.expanded),
-        Wholes(index, matcher.words),
+        Compounds(index, matcher.words),
         phrases,
         terms_of(index, spread + matcher.words),
         matcher.spelt,
@@ -111,19 +111,19 @@ def like(index: Index, document: int) -> Query:
     best = np.argsort(-worth, kind="stable")[:TERMS_OF_A_DOCUMENT]
     terms = terms_of(index, [], extra=[(numbers[best], weights[best])])
     vector = index.embeddings.vectors(np.array([document]))[0] if index.embeddings else None
-    return Query("", terms, Wholes(index, []), vector=vector)
+    return Query("", terms, Compounds(index, []), vector=vector)
 
 
 def _plain(index: Index, text: str, words: list[Word]) -> Query:
-    terms, wholes = terms_of(index, words), Wholes(index, words)
+    terms, wholes = terms_of(index, words), Compounds(index, words)
     if stops := stop_phrases(index, words):
         is_phrase = len(compounds(stops[0].words)) > 1
-        wanted = [Wanted(phrase, float(len(stops) == 1)) for phrase in stops]
+        wanted = [WeightedPhrase(phrase, float(len(stops) == 1)) for phrase in stops]
         return Query(text, terms, wholes, wanted, notes=[AS_PHRASE] * is_phrase)
     return Query(text, terms, wholes, _compounds(index, words, []) or _if_short(index, text, words))
 
 
-def _if_short(index: Index, text: str, words: list[Word]) -> list[Wanted]:
+def _if_short(index: Index, text: str, words: list[Word]) -> list[WeightedPhrase]:
     """A short query as a phrase, if it may mean a stop word: vitamin A, not working."""
     stops = [word for word in words if not word.stem]
     if not stops or len(words) > FEW_WORDS:
@@ -132,10 +132,10 @@ def _if_short(index: Index, text: str, words: list[Word]) -> list[Wanted]:
     is_name = any(utf8[word.start : word.end].isupper() for word in stops)
     if not is_name and all(role in _GLUE for role in roles_of([word.text for word in stops])):
         return []
-    return [Wanted(Phrase(index, words), 1 if len(words) == 2 else 0.5, is_name)]
+    return [WeightedPhrase(Phrase(index, words), 1 if len(words) == 2 else 0.5, is_name)]
 
 
-def _compounds(index: Index, words: list[Word], others: list[Word]) -> list[Wanted]:
+def _compounds(index: Index, words: list[Word], others: list[Word]) -> list[WeightedPhrase]:
     """Those of the words' compounds that the terms alone would rank badly."""
 
     def weight(run: list[Word]) -> float:
@@ -153,7 +153,7 @@ def _compounds(index: Index, words: list[Word], others: list[Word]) -> list[Want
         is_main = share >= MAIN_SHARE or (len(runs) <= FEW_WORDS and not any(stems))
         if is_main or not all(stems):
             is_everywhere = is_main and (len(runs) == 1 or not all(stems))
-            wanted.append(Wanted(Phrase(index, run), share, is_everywhere))
+            wanted.append(WeightedPhrase(Phrase(index, run), share, is_everywhere))
     return sorted(wanted, key=lambda each: -each.share)[:MOST_COMPOUNDS]
 
 

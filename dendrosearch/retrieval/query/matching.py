@@ -8,14 +8,14 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import InputError
+from dendrosearch.indexer.analysis.tokenizer import Gap
 from dendrosearch.indexer.index import Index, localise
-from dendrosearch.indexer.tokenizer import Gap
 from dendrosearch.retrieval.query import syntax
+from dendrosearch.retrieval.query.compounds import Compounds
 from dendrosearch.retrieval.query.filters import passing
 from dendrosearch.retrieval.query.phrases import Phrase, holders, rows_with_any
 from dendrosearch.retrieval.query.terms import Weighted, as_variants, terms_of
 from dendrosearch.retrieval.query.vocabulary import expand
-from dendrosearch.retrieval.query.wholes import Wholes
 from dendrosearch.retrieval.query.words import Word, compounds, read_words
 
 MAX_EXPANSIONS = 20  # wildcards and fuzzy words in one query
@@ -40,12 +40,12 @@ class Matcher:
     def matches(self, clause: syntax.Clause, is_wanted: bool = True) -> Array | None:
         """A mask of the documents, or None for a clause that asks nothing, as a dash does."""
         match clause:
-            case syntax.Loose(text):
+            case syntax.PlainWord(text):
                 words = read_words(self._index, text)
                 if is_wanted and len(words) == 1:
                     return self._any_of(words, is_wanted)
                 return self._in_a_row(Phrase(self._index, words), is_wanted)
-            case syntax.Words(text, field, slop):
+            case syntax.Proximity(text, field, slop):
                 words = read_words(self._index, text)
                 return self._in_a_row(Phrase(self._index, words, field, slop), is_wanted)
             case syntax.Expansion():
@@ -79,7 +79,7 @@ class Matcher:
         if not is_wanted:  # to exclude few-shot is not to exclude every shot
             phrases += [Phrase(index, run) for run in compounds(alone) if len(run) > 1]
             alone = [run[0] for run in compounds(alone) if len(run) == 1]
-        wholes = Wholes(index, alone * is_wanted).terms.numbers
+        wholes = Compounds(index, alone * is_wanted).terms.numbers
         terms = np.append(terms_of(index, alone).numbers, wholes)
         rows = (
             holders(part.segment.counts, localise(part.terms, terms).tolist())
@@ -169,10 +169,10 @@ def _asks_for_words(clause: syntax.Clause) -> bool:
             _asks_for_words(inner) or bool(clause.operator and syntax.is_loose(inner))
             for inner in clause.clauses
         )
-    return isinstance(clause, syntax.Words | syntax.Expansion)
+    return isinstance(clause, syntax.Proximity | syntax.Expansion)
 
 
 def _words_of(clause: syntax.Clause) -> str:
     if isinstance(clause, syntax.Combination):
         return " ".join(map(_words_of, clause.clauses))
-    return clause.text if isinstance(clause, syntax.Loose) else ""
+    return clause.text if isinstance(clause, syntax.PlainWord) else ""

@@ -11,11 +11,11 @@ import numpy as np
 from dendrosearch.base.arrays import Array, Rows, Strings
 from dendrosearch.base.kernels import kernel
 from dendrosearch.base.prefetching import prefetch
+from dendrosearch.indexer.analysis.lexicon import STOP_WORD, stop_key
+from dendrosearch.indexer.analysis.tokenizer import Gap
 from dendrosearch.indexer.catalog import DELETED, Part
 from dendrosearch.indexer.index import Index, localise
-from dendrosearch.indexer.lexicon import STOP_WORD, stop_key
 from dendrosearch.indexer.segment import GAP_BITS, GAP_MASK, Segment
-from dendrosearch.indexer.tokenizer import Gap
 from dendrosearch.retrieval.query.terms import UNKNOWN
 from dendrosearch.retrieval.query.words import Word
 
@@ -32,7 +32,7 @@ class Fit(IntEnum):
     AS_TITLE = 3  # as written, and the whole of the title
 
 
-class Found(NamedTuple):
+class PhraseMatches(NamedTuple):
     documents: Array
     counts: Array
     fits: Array  # the closest in each
@@ -58,10 +58,10 @@ class Phrase:
     _patterns: dict[int, _Pattern] = field(default_factory=dict)
 
     @cached_property
-    def everywhere(self) -> Found:
+    def everywhere(self) -> PhraseMatches:
         return self._found([(part, self._candidates(part)) for part in self.index.parts])
 
-    def among(self, documents: Array) -> Found:
+    def among(self, documents: Array) -> PhraseMatches:
         return self._found([(part, rows) for part, _, rows in self.index.by_part(documents)])
 
     @property
@@ -75,7 +75,7 @@ class Phrase:
         ends = self._scan(part, np.array([row]))[0]
         return (ends[:, None] - np.arange(len(self.words))).ravel() if len(ends) else ends
 
-    def _found(self, candidates: list[tuple[Part, Array]]) -> Found:
+    def _found(self, candidates: list[tuple[Part, Array]]) -> PhraseMatches:
         found = [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.uint8))]
         found += [
             (part.documents[rows], *self._scan(part, rows)[1:])
@@ -84,7 +84,7 @@ class Phrase:
         ]
         documents, counts, fits = map(np.concatenate, zip(*found))
         is_held = (counts > 0) & (documents != DELETED)
-        return Found(documents[is_held], counts[is_held], fits[is_held])
+        return PhraseMatches(documents[is_held], counts[is_held], fits[is_held])
 
     def _candidates(self, part: Part) -> Array:
         """The rows that have each of the words. Stop words have no postings, so any row may."""

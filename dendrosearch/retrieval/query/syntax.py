@@ -24,8 +24,8 @@ _QUOTES = str.maketrans("“”„«»", '"""""')  # as phones and word processo
 
 
 @dataclass(frozen=True)
-class Words:
-    """Words in a row, each at most `slop` words after the one before."""
+class Proximity:
+    """Proximity in a row, each at most `slop` words after the one before."""
 
     text: str
     field: str | None = None
@@ -33,7 +33,7 @@ class Words:
 
 
 @dataclass(frozen=True)
-class Loose:
+class PlainWord:
     """A word with no operator on it."""
 
     text: str
@@ -76,7 +76,7 @@ class Combination:
     clauses: tuple["Clause", ...]
 
 
-Clause = Words | Loose | Expansion | Filter | Between | Not | Combination
+Clause = Proximity | PlainWord | Expansion | Filter | Between | Not | Combination
 
 
 class NotSyntax(Exception):
@@ -169,13 +169,13 @@ def _convert(node: Any) -> Clause:
     if field and is_stored:
         return Filter(field, node.text) if is_quoted else _comparison_or_filter(field, node.text)
     if is_quoted:
-        return Words(node.text, field, node.slop)
+        return Proximity(node.text, field, node.slop)
     last = node.text[max(0, node.text.rfind("*")) :]
     if _WILDCARD.match(last) and node.text.strip("*") and not _STARRED_NAME.fullmatch(node.text):
         return Expansion(node.text, field, None)
     if fuzzy := _FUZZY.fullmatch(node.text):
         return Expansion(fuzzy[1], field, int(fuzzy[2] or 1))
-    return Words(node.text, field) if field else Loose(node.text)
+    return Proximity(node.text, field) if field else PlainWord(node.text)
 
 
 def _comparison_or_filter(field: str, text: str) -> Clause:
@@ -189,4 +189,4 @@ def _comparison_or_filter(field: str, text: str) -> Clause:
 def is_loose(clause: Clause) -> bool:
     if isinstance(clause, Combination):
         return not clause.operator and all(map(is_loose, clause.clauses))
-    return isinstance(clause, Loose)
+    return isinstance(clause, PlainWord)

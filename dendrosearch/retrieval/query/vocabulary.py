@@ -6,11 +6,11 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array, Strings
 from dendrosearch.base.kernels import kernel
+from dendrosearch.indexer.analysis.lexicon import STOP_WORD, Lexicon
 from dendrosearch.indexer.index import RARE, Index
-from dendrosearch.indexer.lexicon import STOP_WORD, Lexicon
+from dendrosearch.retrieval.query.compounds import Compounds
 from dendrosearch.retrieval.query.filters import wildcards
 from dendrosearch.retrieval.query.terms import UNKNOWN, Terms
-from dendrosearch.retrieval.query.wholes import Wholes
 from dendrosearch.retrieval.query.words import Word, read_words
 
 MAX_CORRECTED_WORDS = 8
@@ -130,7 +130,7 @@ def _far_commoner(index: Index, word: str) -> str | None:
 
 def _nearest(index: Index, word: Word) -> str | None:
     """The commonest of the nearest words. Looking two edits away takes five times as long."""
-    if len(Wholes(index, [word]).terms.numbers):
+    if len(Compounds(index, [word]).terms.numbers):
         return None
     counts: Counter[str] = Counter()
     for edits in (1, 2) if len(word.text) > 5 else (1,):

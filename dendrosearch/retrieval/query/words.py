@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from dendrosearch.base.arrays import Strings
+from dendrosearch.indexer.analysis.lexicon import STOP_WORD
+from dendrosearch.indexer.analysis.tokenizer import Gap, tokenize
 from dendrosearch.indexer.index import Index
-from dendrosearch.indexer.lexicon import STOP_WORD
-from dendrosearch.indexer.tokenizer import Gap, tokenize
 
 
 class Word(NamedTuple):

@@ -10,7 +10,7 @@ from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import InputError
 from dendrosearch.base.kernels import kernel
 from dendrosearch.base.selecting import best_first
-from dendrosearch.clustering.tree import Tree
+from dendrosearch.clustering.tree.tree import Tree
 from dendrosearch.data.vectors import as_vector
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.options import (
@@ -23,20 +23,17 @@ from dendrosearch.retrieval.options import (
 from dendrosearch.retrieval.query.interpreting import Query
 from dendrosearch.retrieval.query.terms import UNKNOWN, Terms
 from dendrosearch.retrieval.query.titles import titled, with_title
-from dendrosearch.retrieval.ranking.as_written import (
-    Holders,
+from dendrosearch.retrieval.ranking.exact_phrases import (
+    PhraseHits,
     add_stop_words,
     find_phrases,
     put_first,
 )
 from dendrosearch.retrieval.ranking.links import hubs_and_authorities, with_pagerank
-from dendrosearch.retrieval.ranking.meaning import ONE_USE, by_meaning, with_meaning
-from dendrosearch.retrieval.ranking.neighborhoods import (
-    Neighborhoods,
-    lift_clusters,
-    lift_neighbors,
-)
+from dendrosearch.retrieval.ranking.neighbor_boost import lift_clusters, lift_neighbors
 from dendrosearch.retrieval.ranking.scoring import BM25, adjacent_pairs, bm25, cosine
+from dendrosearch.retrieval.ranking.semantic import ONE_USE, by_meaning, with_meaning
+from dendrosearch.trees.graph import Neighborhoods
 
 # The default ranker. Its depths are fixed, so the top ten do not depend on how many are asked for.
 OWN_WORDS = BM25(k1=1.2, b=0.6, title_weight=2)
@@ -109,7 +106,7 @@ class Ranker:
         self,
         own: Array,
         query: Query,
-        phrases: list[Holders],
+        phrases: list[PhraseHits],
         allowed: Array | None,
         may_use_meaning: bool,
     ) -> Array:

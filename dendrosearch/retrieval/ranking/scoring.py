@@ -6,8 +6,8 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array, Rows
 from dendrosearch.base.kernels import kernel
+from dendrosearch.indexer.analysis.lexicon import STOP_WORD
 from dendrosearch.indexer.index import Index, local_term, weighted_postings
-from dendrosearch.indexer.lexicon import STOP_WORD
 from dendrosearch.indexer.segment import GAP_BITS, KeyedText
 from dendrosearch.retrieval.query.terms import Terms
 

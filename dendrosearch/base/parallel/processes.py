@@ -1,0 +1,79 @@
+"""Parallel work that holds the GIL, as parsers do: other processes of this machine."""
+
+import logging
+import multiprocessing
+import os
+import signal
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from logging.handlers import BufferingHandler
+from threading import Thread
+from typing import Any, Self, TypeVar
+
+from dendrosearch.base.errors import DendrosearchError
+from dendrosearch.base.parallel.threads import in_order, thread_count
+from dendrosearch.base.progress import log
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MOST_PROCESSES = 8  # each takes about 100 MB
+
+
+class Processes:
+    """They start on first use. Unlike the standard library's, loky's never run `__main__` again."""
+
+    def __init__(self) -> None:
+        is_barred = multiprocessing.current_process().daemon  # from having children
+        self.count = 1 if is_barred else min(thread_count(), _MOST_PROCESSES)
+        self._pool: Any = None
+        self._told: set[tuple[int, str]] = set()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._pool:
+            self._pool.shutdown(kill_workers=True)
+
+    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """What the work logs is logged here, each note once."""
+        from loky import BrokenProcessPool, ProcessPoolExecutor
+
+        self._pool = self._pool or ProcessPoolExecutor(
+            self.count, initializer=_follow, initargs=[os.getpid()]
+        )
+        try:
+            for result, notes in in_order(self._pool, self.count, partial(_noting, work), items):
+                for note in notes:
+                    if note not in self._told:
+                        self._told.add(note)
+                        log.log(*note)
+                yield result
+        except BrokenProcessPool:
+            raise DendrosearchError(
+                "A helper process crashed or ran out of memory; NUMBA_NUM_THREADS=1 starts none."
+            ) from None
+
+
+def _follow(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and end when it does, however that ends."""
+    import psutil
+
+    def watch() -> None:
+        with suppress(psutil.Error):
+            process = psutil.Process(parent)
+            while process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
+        os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=watch, daemon=True).start()
+
+
+def _noting(work: Callable[[Item], Result], item: Item) -> tuple[Result, list[tuple[int, str]]]:
+    log.handlers = [held := BufferingHandler(10**9)]
+    log.setLevel(logging.DEBUG)
+    return work(item), [(note.levelno, note.getMessage()) for note in held.buffer]

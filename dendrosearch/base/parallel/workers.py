@@ -1,0 +1,73 @@
+"""Who does a build's work, block by block: this machine's threads, or a cluster's executors.
+
+Algorithms call `distribute`, and do not know which. So work must be a pure function that can be
+pickled, and nobody may change its results in place.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from contextvars import ContextVar
+from typing import TypeVar
+
+from dendrosearch.base.parallel.threads import in_parallel
+from dendrosearch.base.progress import Advance, set_to, stage
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Workers:
+    """This machine's threads. A cluster overrides everything here."""
+
+    share_memory = True
+    driver_budget = math.inf  # the bytes of graph that may be merged in the calling process
+
+    def map(
+        self, work: Callable[[Item], Result], items: list[Item], advance: Advance | None
+    ) -> list[Result]:
+        results = []
+        for result in in_parallel(work, items) if len(items) > 1 else map(work, items):
+            results.append(result)
+            if advance:
+                advance(1)
+        return results
+
+
+_THREADS = Workers()
+_workers: ContextVar[Workers] = ContextVar("workers", default=_THREADS)
+current_workers = _workers.get
+
+
+def working_with(workers: Workers) -> AbstractContextManager[None]:
+    return set_to(_workers, workers)
+
+
+def distribute(
+    work: Callable[[Item], Result], items: Iterable[Item], description: str = ""
+) -> list[Result]:
+    """Like `map`. With a description, it is a stage whose progress is shown."""
+    listed = list(items)
+    shown = stage(description, len(listed)) if description else nullcontext()
+    with shown as advance:
+        return current_workers().map(work, listed, advance)
+
+
+def delegate(work: Callable[[], Result]) -> Result:
+    """One piece of work that cannot be split, and that a cluster's driver should be spared."""
+    return distribute(lambda _: work(), [None])[0]
+
+
+def in_groups(
+    items: Iterable[Item], size_of: Callable[[Item], int], size: int
+) -> Iterator[list[Item]]:
+    """Split a stream into runs that just reach a size, and what is left."""
+    group, held = [], 0
+    for item in items:
+        group.append(item)
+        held += size_of(item)
+        if held >= size:
+            yield group
+            group, held = [], 0
+    if group:
+        yield group

@@ -1,0 +1,1 @@
+"""Agglomerative clustering, which merges a similarity graph into a tree."""

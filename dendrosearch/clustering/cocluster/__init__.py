@@ -1,0 +1,1 @@
+"""Co-clustering, which clusters documents and terms together."""

@@ -1,0 +1,1 @@
+"""The similarity graph: which pairs of points are alike, and how much."""

@@ -1,0 +1,56 @@
+"""Checking all of a collection's files, and writing its Whoosh index again."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from dendrosearch.base.errors import CollectionError, counted
+from dendrosearch.collection.snapshot import Snapshot
+from dendrosearch.collection.write.segments import whoosh_contents, with_whoosh_restored
+from dendrosearch.store.manifest import Manifest, read_manifest
+from dendrosearch.store.published import faults
+from dendrosearch.store.transaction import WHOOSH, updating
+
+_NAMED_FAULTS = 10
+
+
+@dataclass(frozen=True)
+class Verified:
+    files: int
+    bytes: int
+    has_checksums: bool  # format 1 has none, so only the sizes were checked
+    rewritten: int  # files of the Whoosh index
+
+
+def verify(folder: Path, repair: bool) -> Verified:
+    manifest, found = _faults(folder)
+    is_mendable = all(name.startswith(f"{WHOOSH}/") for name in found)
+    if found and not (repair and is_mendable):
+        named = "; ".join(
+            f"{folder / name} {how}" for name, how in list(found.items())[:_NAMED_FAULTS]
+        )
+        others = len(found) - _NAMED_FAULTS
+        remedy = (
+            "No search needs those files, and `dendrosearch verify --repair` writes them again."
+            if is_mendable
+            else "Restore it from a copy, or build it anew with `index --replace`."
+        )
+        more = f"; and so on for {counted(others, 'more file')}" * (others > 0)
+        raise CollectionError(f"The collection is damaged: {named}{more}. {remedy}")
+    if found:
+        with updating(folder) as transaction:
+            snapshot = Snapshot(folder)
+            contents = with_whoosh_restored(transaction, snapshot, is_thorough=True)
+            table = whoosh_contents(transaction, snapshot.index, contents.segments)
+            replace(contents, whoosh_contents=table).publish(transaction)
+        manifest = read_manifest(folder)
+    return Verified(
+        len(manifest.files), sum(manifest.files.values()), bool(manifest.checksums), len(found)
+    )
+
+
+def _faults(folder: Path) -> tuple[Manifest, dict[str, str]]:
+    while True:
+        manifest = read_manifest(folder)
+        found = dict(faults(folder, manifest, list(manifest.files), is_thorough=True))
+        if not found or read_manifest(folder) == manifest:  # or else a writer came in between
+            return manifest, found

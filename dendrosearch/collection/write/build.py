@@ -1,0 +1,131 @@
+"""Writing a collection from nothing."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from dendrosearch.base.errors import CollectionError, InputError
+from dendrosearch.base.parallel.workers import current_workers
+from dendrosearch.base.progress import log
+from dendrosearch.collection.contents import Contents
+from dendrosearch.collection.presets import Preset
+from dendrosearch.collection.snapshot import DEFAULT_TREE, read_contents, read_index
+from dendrosearch.collection.write.change import Changes
+from dendrosearch.collection.write.embeddings import embedded
+from dendrosearch.collection.write.guards.checks import (
+    check_overwritten,
+    check_replacement,
+    check_size,
+)
+from dendrosearch.collection.write.guards.id_clashes import repeated
+from dendrosearch.collection.write.recorded_sources import RECORDS, RecordedSources
+from dendrosearch.collection.write.segments import (
+    join_segments,
+    report_repeated_ids,
+    write_segments,
+)
+from dendrosearch.data.documents import Sources
+from dendrosearch.indexer.analysis.languages import other_language
+from dendrosearch.indexer.catalog import DELETED
+from dendrosearch.indexer.index import Index
+from dendrosearch.indexer.semantic.model import Semantics
+from dendrosearch.store.published import Published
+from dendrosearch.store.transaction import Transaction, needs_force
+
+_TELLING_WORDS = 300
+
+
+def build(
+    transaction: Transaction,
+    sources: Sources,
+    preset: Preset,
+    semantics: Semantics | None,
+    cluster: bool,
+    force: bool,
+    options: dict[str, Any],
+) -> Changes:
+    before, old = _replaced(transaction, force)
+    readings = RecordedSources(privacy=transaction.privacy)
+    options = options | (semantics.read_options if semantics else {})
+    if current_workers().share_memory:
+        documents = readings.read(sources, options, RECORDS)
+        held = write_segments(transaction, preset.analyzer, documents)
+    else:
+        from dendrosearch.collection.write.spark import write_spooled
+
+        held = write_spooled(transaction, preset.analyzer, readings, sources, options)
+    if not held:
+        raise InputError("There are no documents in the sources, so nothing was written.")
+    index, catalog, table = join_segments(transaction, preset.analyzer, None, held)
+    replaced = [
+        key
+        for part in index.parts
+        for key in part.segment.ids.take(np.flatnonzero(part.documents == DELETED))
+    ]
+    report_repeated_ids(replaced, options.get("unique_ids", False))
+    if not force:
+        check_overwritten(repeated(index), {})
+        if before and old:
+            check_replacement(old, before.readings, index, readings)
+        elif before:
+            check_size(before.segments, [each.files for each in held])
+    _check_language(index)
+    held = embedded(transaction, semantics, held, earlier=old)
+    segments, codes = [each.segment for each in held], [each.codes for each in held if each.codes]
+    index = Index(preset.analyzer, segments, index.catalog, semantics, codes)
+    settings = (
+        preset.name,
+        preset.analyzer,
+        preset.weighting,
+        list(readings.columns),
+        readings.recorded,
+    )
+    contents = Contents(
+        *settings, [each.files for each in held], catalog, table, semantics=semantics
+    )
+    if cluster:
+        from dendrosearch.collection.write.trees import write_tree
+
+        contents = write_tree(
+            transaction,
+            contents,
+            index,
+            DEFAULT_TREE,
+            preset.method(exact=preset.tree.exact, has_embeddings=bool(semantics)),
+        )
+    contents.publish(transaction)
+    if dropped := before and before.trees.keys() - {DEFAULT_TREE}:
+        log.warning(
+            "The replaced collection's other trees went with it: %s.", ", ".join(sorted(dropped))
+        )
+    return Changes(len(index), 0, 0, 0, readings.skipped, len(index))
+
+
+def _replaced(transaction: Transaction, force: bool) -> tuple[Contents | None, Index | None]:
+    """As much as can be read of the collection that is there. Building anew cures any damage."""
+    if not transaction.previous.contents:
+        return None, None
+    try:
+        contents = read_contents(transaction.folder, transaction.previous)
+    except CollectionError as error:
+        if not force:
+            raise needs_force(error) from None
+        return None, None
+    for own in (contents, replace(contents, semantics=None)):  # embeddings only save work
+        packs = {own.catalog, *(segment.pack for segment in own.segments), *own.embeddings()}
+        try:
+            return contents, read_index(Published(transaction.folder, packs), own)
+        except CollectionError as error:
+            damage = error
+    log.warning("%s", damage)
+    return contents, None
+
+
+def _check_language(index: Index) -> None:
+    if language := other_language(index.analyzer, index.word_shares(_TELLING_WORDS)):
+        log.warning(
+            "The text looks %s, so its stems and labels will be poor; index it with --language %s.",
+            language.title(),
+            language,
+        )

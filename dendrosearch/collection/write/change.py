@@ -1,0 +1,266 @@
+"""Adding, updating and removing documents, each time in one publish."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, replace
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array
+from dendrosearch.base.errors import InputError, RefusedError, check_range, counted
+from dendrosearch.base.parallel.workers import in_groups
+from dendrosearch.base.progress import log
+from dendrosearch.collection.contents import Reading, WorkingSegment
+from dendrosearch.collection.snapshot import Snapshot
+from dendrosearch.collection.write.apply_change import ChangeWriter
+from dendrosearch.collection.write.guards.checks import (
+    check_overwritten,
+    check_share,
+    check_sources,
+    holders_of,
+    refusal,
+)
+from dendrosearch.collection.write.guards.id_clashes import overwritten, repeated
+from dendrosearch.collection.write.guards.lost_documents import Losses, find_losses
+from dendrosearch.collection.write.recorded_sources import BY_HAND, RECORDS, Origin, RecordedSources
+from dendrosearch.collection.write.segments import report_repeated_ids, write_segments
+from dendrosearch.data.documents import Document, Sources
+from dendrosearch.data.sources.paths import is_missing
+from dendrosearch.indexer.catalog import make_catalog
+from dendrosearch.indexer.index import Index
+from dendrosearch.indexer.segment import SEGMENT_CHARACTERS, Segment, analyse, rough_size
+from dendrosearch.store.transaction import Transaction
+
+_NAMED = 20  # sources, as a sync reads them
+
+
+@dataclass(frozen=True)
+class Changes:
+    """How many documents a command added, updated and so on, and how many there then are."""
+
+    added: int
+    updated: int
+    removed: int
+    unchanged: int
+    skipped: int  # bad records
+    documents: int
+
+    def __bool__(self) -> bool:
+        return bool(self.added or self.updated or self.removed)
+
+    def to_dict(self) -> dict[str, int]:
+        return asdict(self)
+
+
+class Change:
+    """One change to a snapshot. Without a transaction it is only counted."""
+
+    def __init__(self, snapshot: Snapshot, transaction: Transaction | None) -> None:
+        self._snapshot, self._index, self._transaction = snapshot, snapshot.index, transaction
+        self._readings = RecordedSources(
+            snapshot.contents.readings, transaction.privacy if transaction else None
+        )
+        self._differs: dict[str, bool] = {}  # for each id that was read, by its last record
+        self._repeated: list[str] = []
+        self._written: set[str] = set()
+        self._unwritten: Counter[Origin] = Counter()  # each file's documents that are as stored
+        self._has_moved = False  # a document is as it was, but now belongs to another reading
+        self._held: list[WorkingSegment] = []
+        self._segments: list[Segment] = []  # the same, which a dry run has only in memory
+
+    def add(
+        self,
+        sources: Sources,
+        prefix: str | None,
+        follow: bool,
+        force: bool,
+        options: dict[str, Any],
+    ) -> Changes:
+        name = f"{RECORDS}-{self._snapshot.manifest.generation + 1}"  # so made-up ids are new
+        if "vector_field" in options:
+            raise InputError("The field of the vectors is chosen when a collection is built.")
+        semantics = self._snapshot.contents.semantics
+        options = options | (semantics.read_options if semantics else {})
+        documents = self._readings.read(sources, options, name, prefix or "", follow)
+        is_guarded = prefix is None and not force
+        self._take(self._apart_from_stored(documents) if is_guarded else documents, moves=True)
+        if not self._differs and self._readings.has_read_files:
+            raise InputError("There are no documents in the sources, so nothing was changed.")
+        report_repeated_ids(self._repeated, options.get("unique_ids", False))
+        # A source that these replace or contain leaves behind its documents under their old ids.
+        keys = [BY_HAND, *(reading.key for reading in self._readings.recorded)]
+        left = self._not_read(~np.isin(self._index.readings, keys))
+        losses, new = self._losses(left[:0])  # those are matched by their number, below
+        if not force:
+            if len(left) > np.count_nonzero(self._index.catalog.ids.find(self._differs) < 0):
+                finding = "This would replace a recorded source but not give all its documents"
+                raise refusal(finding, "add the new files by name, or ")
+            check_share(losses, len(self._index))
+            if new and prefix != "":  # which asks to replace them
+                pairs = chain(overwritten(self._index, new), repeated(new))
+                check_overwritten(pairs, self._unwritten)
+        return self._finish(left, losses.emptied)
+
+    def remove(self, ids: Iterable[str]) -> Changes:
+        documents = np.unique(self._index.find_documents(ids))
+        changes = self._finish(documents, documents[:0])
+        if self._index.readings[documents].any():
+            log.info("A sync will add again any of them that is still in its source.")
+        return changes
+
+    def sync(self, force: bool, skip_bad: bool, max_lost: float) -> Changes:
+        check_range("share of documents that may be lost", max_lost, 0, 1)
+        readings, keys = self._readings, self._index.readings
+        if not readings.recorded:
+            raise InputError(
+                "The collection has no recorded sources; it came from records or a pipe."
+            )
+        if (missing := readings.missing()) and not force:
+            raise refusal(f"The source {missing[0]} is missing")
+        readings.forget(is_missing)
+        for place in islice((place for own in readings.recorded for place in own.places), _NAMED):
+            log.info("Reading %s.", place)
+        documents = (each for own in readings.recorded for each in self._again(own, skip_bad))
+        self._take(self._apart_from_each_other(filter(self._is_followed, documents)), moves=False)
+
+        gone = self._not_read(keys != BY_HAND)
+        gone = gone if force else self._without_unread(gone)
+        losses, new = self._losses(gone)
+        if not force:
+            check_share(losses, int(np.count_nonzero(keys)), max_lost)
+            check_sources(self._index, losses, readings.recorded, readings)
+            if new:
+                pairs = chain(overwritten(self._index, new), repeated(new, settled=self._index))
+                check_overwritten(pairs, self._unwritten)
+        return self._finish(gone, losses.emptied)
+
+    def _again(self, reading: Reading, skip_bad: bool) -> Iterator[Document]:
+        seen, twice = set(), []
+        for document in self._readings.again(reading, **{"skip_bad": True} if skip_bad else {}):
+            if document.id in seen:
+                twice.append(document.id)
+            seen.add(document.id)
+            yield document
+        report_repeated_ids(twice, reading.options["unique_ids"])
+
+    def _losses(self, removed: Array) -> tuple[Losses, Index | None]:
+        """With the documents that were written, unless they take the place of nothing."""
+        index, segments, new = self._index, self._segments, None
+        rows = sum(map(len, segments))
+        is_beside = rows == len(self._written) and index.numbers.keys().isdisjoint(self._written)
+        if rows and (len(removed) or not is_beside):
+            new = Index(index.analyzer, segments, make_catalog(segments, np.ones(rows, np.bool_)))
+        return find_losses(index, removed, new), new
+
+    def _is_followed(self, document: Document) -> bool:
+        number = self._index.numbers.get(document.id)
+        return number is None or bool(self._index.readings[number] != BY_HAND)
+
+    def _not_read(self, is_candidate: Array) -> Array:
+        return np.setdiff1d(
+            np.flatnonzero(is_candidate), self._index.catalog.ids.find(self._differs)
+        )
+
+    def _without_unread(self, documents: Array) -> Array:
+        """A file that cannot be read today has not lost its documents."""
+        unread, origins = set(self._readings.unread), self._index.origins(documents)
+        is_kept = np.array([not unread.isdisjoint(holders_of(each)) for each in origins], np.bool_)
+        if is_kept.any():
+            count = counted(is_kept.sum(), "document")
+            log.warning("Kept %s of files that could not be read whole; --force does not.", count)
+        return documents.compress(~is_kept)
+
+    def _apart_from_stored(self, documents: Iterable[Document]) -> Iterator[Document]:
+        """An id that was made from a file's name can be that of another file, from elsewhere."""
+        for document in documents:
+            number = self._index.numbers.get(document.id) if _has_made_id(document) else None
+            if number is not None and not self._index.holds(number, document):
+                key = self._index.readings[number]
+                is_replaced = key not in [BY_HAND, *(own.key for own in self._readings.recorded)]
+                if not is_replaced and (key != document.reading or key == BY_HAND):
+                    raise InputError(
+                        f"{document.id!r} is already the id of a document from another source; "
+                        "pass --prefix NAME to keep both, or --prefix '' to replace it."
+                    )
+            yield document
+
+    def _apart_from_each_other(self, documents: Iterable[Document]) -> Iterator[Document]:
+        keys: dict[str, int] = {}
+        for document in documents:
+            if (
+                _has_made_id(document)
+                and keys.setdefault(document.id, document.reading) != document.reading
+            ):
+                number = self._index.numbers.get(document.id)
+                if number is None or self._index.readings[number] != document.reading:
+                    raise InputError(
+                        f"Two sources now have {document.id!r}; add one again with --prefix."
+                    )
+            yield document
+
+    def _take(self, documents: Iterable[Document], moves: bool) -> None:
+        changed, analyzer = self._changed(documents, moves), self._index.analyzer
+        if self._transaction:
+            self._held = write_segments(self._transaction, analyzer, changed)
+            self._segments = [each.segment for each in self._held]
+        else:
+            batches = in_groups(changed, rough_size, SEGMENT_CHARACTERS)
+            self._segments = [analyse(batch, analyzer)[0] for batch in batches]
+
+    def _changed(self, documents: Iterable[Document], moves: bool) -> Iterator[Document]:
+        """With `moves`, a document that is as it was still passes to the reading that gives it."""
+        index = self._index
+        for document in documents:
+            key, number = document.id, index.numbers.get(document.id)
+            if key in self._differs:
+                self._repeated.append(key)
+            self._differs[key] = number is None or not index.holds(number, document)
+            is_moved = moves and number is not None and index.readings[number] != document.reading
+            self._has_moved |= bool(is_moved)
+            if self._differs[key] or is_moved or key in self._written:  # the last record must win
+                self._written.add(key)
+                yield document if number is None else document._replace(added=index.added(number))
+            else:
+                self._unwritten[document.reading, document.source] += 1
+
+    def _finish(self, removed: Array, emptied: Array) -> Changes:
+        differing = [key for key, differs in self._differs.items() if differs]
+        added = int(np.count_nonzero(self._index.catalog.ids.find(differing) < 0))
+        size = len(self._index) + added - len(removed)
+        unchanged = len(self._differs) - len(differing)
+        changes = Changes(
+            added, len(differing) - added, len(removed), unchanged, self._readings.skipped, size
+        )
+        if size == 0:
+            raise RefusedError("That would leave no document, so nothing was changed.")
+        self._report(differing, removed, emptied)
+        contents = replace(self._snapshot.contents, readings=self._readings.recorded)
+        if self._transaction and (
+            changes or contents != self._snapshot.contents or self._has_moved
+        ):
+            replaced = self._index.catalog.ids.find(self._written)
+            gone = np.append(removed, replaced)
+            contents = replace(
+                contents, columns=list(dict.fromkeys([*contents.columns, *self._readings.columns]))
+            )
+            mending = ChangeWriter(self._transaction, self._snapshot, changes.to_dict())
+            contents = mending.write(contents, self._held, gone)
+            contents.publish(self._transaction)
+        elif self._transaction and self._transaction.has_new_privacy:
+            contents.publish(self._transaction)
+        return changes
+
+    def _report(self, differing: list[str], removed: Array, emptied: Array) -> None:
+        if len(emptied):
+            count, first = counted(len(emptied), "document"), self._index.catalog.ids[emptied[0]]
+            log.warning("The text of %s is now empty or a placeholder, such as %r.", count, first)
+        for key in differing:
+            log.debug("%s: %s", "Changed" if key in self._index.numbers else "New", key)
+        for key in self._index.catalog.ids.take(removed):
+            log.debug("Gone: %s", key)
+
+
+def _has_made_id(document: Document) -> bool:
+    return document.id == document.source or document.id.startswith(f"{document.source}:")

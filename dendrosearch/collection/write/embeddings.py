@@ -1,0 +1,88 @@
+"""Giving a collection's segments their embeddings."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array, offsets_of
+from dendrosearch.base.blocks import Blocks, spans_between
+from dendrosearch.base.errors import InputError
+from dendrosearch.base.parallel.workers import distribute
+from dendrosearch.collection.contents import WorkingSegment
+from dendrosearch.collection.write.embedding_cache import KnownVectors, keys_of, note
+from dendrosearch.indexer.index import Index
+from dendrosearch.indexer.semantic.embeddings import Codes
+from dendrosearch.indexer.semantic.model import Semantics
+from dendrosearch.store.packs import map_file, read_pack
+from dendrosearch.store.transaction import JOURNAL, Transaction
+
+_BATCH = 32  # documents, or about a second
+
+
+def embedded(
+    transaction: Transaction,
+    semantics: Semantics | None,
+    held: list[WorkingSegment],
+    dimensions: int = 0,
+    earlier: Index | None = None,
+) -> list[WorkingSegment]:
+    """New segments with their vectors, which must have as many `dimensions` as any older ones.
+
+    A model embeds no text that it has embedded for the `earlier` index, or for a write that failed.
+    """
+    if not (semantics and held):
+        return held
+    if not dimensions and semantics.model:
+        dimensions = len(semantics.encoder().embed("any text"))
+    dimensions = dimensions or len(semantics.vector(held[0].segment.document(0)))
+    segments, journal = [each.segment for each in held], transaction.folder / JOURNAL
+    keys = [keys_of(segment, semantics) for segment in segments]
+    known = KnownVectors(journal, dimensions, earlier)
+    rows = list(map(known.rows_of, keys))
+
+    def embed(batch: tuple[int, Array]) -> Codes:
+        number, own = batch
+        documents = list(map(segments[number].document, own.tolist()))
+        vectors = np.zeros((len(documents), dimensions), np.float32)
+        for row, document in enumerate(documents):
+            vector = semantics.vector(document)
+            if len(vector) not in (0, dimensions):
+                raise InputError(
+                    f"The vector of the document {document.id!r} has {len(vector):,} numbers, "
+                    f"and the collection's have {dimensions:,}."
+                )
+            vectors[row, : len(vector)] = vector
+        note(journal, keys[number][own], codes := Codes.of(vectors))
+        return codes
+
+    batches = [
+        (number, own)
+        for number, missing in enumerate(np.flatnonzero(each < 0) for each in rows)
+        for own in np.split(missing, range(_BATCH, len(missing), _BATCH))
+        if len(own)
+    ]
+    codes, places = distribute(embed, batches, "Embedding documents"), np.concatenate(rows)
+    first = sum(len(each.scales) for each in known.codes)
+    places[places < 0] = first + np.arange(np.count_nonzero(places < 0))
+    return _with_codes(transaction, held, known.codes + codes, places)
+
+
+def inherited(
+    transaction: Transaction, old: list[WorkingSegment], rewritten: list[WorkingSegment]
+) -> list[WorkingSegment]:
+    """Segments that hold the live rows of `old` ones in turn, with the vectors that those had."""
+    if not (codes := [each.codes for each in old if each.codes]):
+        return rewritten
+    rows = np.flatnonzero(np.concatenate([each.is_live for each in old]))
+    return _with_codes(transaction, rewritten, codes, rows)
+
+
+def _with_codes(
+    transaction: Transaction, held: list[WorkingSegment], codes: list[Codes], rows: Array
+) -> list[WorkingSegment]:
+    fields, done = [Blocks(list(each)) for each in zip(*codes)], []
+    for each, span in zip(held, spans_between(offsets_of([len(own.segment) for own in held]))):
+        pack = transaction.add_pack("embeddings", Codes(*(own.take(rows[span]) for own in fields)))
+        stored = read_pack(map_file(transaction.folder / pack), Codes)
+        done.append(each._replace(files=replace(each.files, embeddings=pack), codes=stored))
+    return done

@@ -1,0 +1,1 @@
+"""The guard against loss, which refuses a change that is more likely a mistake."""

@@ -1,0 +1,163 @@
+"""Reading a collection's sources, and recording which they were, for `sync` to follow."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from dendrosearch.collection.contents import Reading
+from dendrosearch.data.documents import Document, Sources, with_prefix
+from dendrosearch.data.sources.paths import (
+    STANDARD_INPUT,
+    is_missing,
+    is_path,
+    is_within,
+    joined,
+    named_paths,
+)
+from dendrosearch.data.sources.reader import SourceReader
+from dendrosearch.data.sources.records import ReadOptions
+from dendrosearch.store.privacy import Privacy
+
+RECORDS = "input"  # the name of a build's records and standard input, and the start of an add's
+BY_HAND = 0  # in place of a key, for the documents that no source is followed for
+_COLUMNS = ("id_field", "title_field", "text_field")
+
+Origin = tuple[int, str]  # a reading's key, and a path below its sources
+
+
+def now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+class RecordedSources:
+    """Of several that give one id, the latest wins."""
+
+    def __init__(self, recorded: Iterable[Reading] = (), privacy: Privacy | None = None) -> None:
+        self._privacy = privacy
+        self.recorded = list(recorded)
+        self.columns: dict[str, None] = {}
+        self.skipped, self.has_read_files = 0, False
+        self.unread: list[Origin] = []  # each file that failed
+        self._now = now()
+        self._new_key = max((each.key for each in self.recorded), default=BY_HAND) + 1
+
+    def read(
+        self,
+        sources: Sources,
+        given: dict[str, Any],
+        name: str,
+        prefix: str = "",
+        follow: bool = True,
+    ) -> Iterator[Document]:
+        reader = SourceReader(self._with_inherited_columns(given))
+        yield from self.by_hand(reader, sources, name, prefix)
+        self.has_read_files = bool(reader.paths)
+        for reading in self.record(reader, given, prefix, follow):
+            yield from self.again(reading)
+
+    def by_hand(
+        self, reader: SourceReader, sources: Sources, name: str, prefix: str = ""
+    ) -> Iterator[Document]:
+        """The records, which are called `name`, and standard input. `reader` notes the paths."""
+        given = sources if isinstance(sources, list | tuple) else [sources]
+        if self._privacy and STANDARD_INPUT in map(str, filter(is_path, given)):
+            self._privacy.follow("/dev/stdin")  # a file, if the shell redirected one
+        documents = chain(reader.unplaced(sources, name), reader.finish())
+        return self.stamped(reader, documents, BY_HAND, prefix)
+
+    def record(
+        self, reader: SourceReader, given: dict[str, Any], prefix: str = "", follow: bool = True
+    ) -> Iterator[Reading]:
+        """How to read the paths. One that a recorded reading covers is read its way."""
+        readings, fresh = [], []
+        for path in reader.paths:
+            [place] = named_paths([path])
+            if covering := None if prefix else self._covering(place, given):
+                readings.append(covering)
+            else:
+                fresh.append(path)
+        if fresh:
+            readings.append(
+                Reading(self._new_key, named_paths(fresh), asdict(reader.options), prefix)
+            )
+        for reading in readings:
+            if follow:
+                self.forget(lambda place, own=reading: any(is_within(place, p) for p in own.places))
+                self.recorded.append(reading)
+            yield reading if follow else replace(reading, key=BY_HAND)
+
+    def again(self, reading: Reading, **options: Any) -> Iterator[Document]:
+        reader = SourceReader(ReadOptions.of(**reading.options | options), self.on_file(reading))
+        return self.stamped(reader, reader.placed(reading.places), reading.key, reading.prefix)
+
+    def on_file(self, reading: Reading) -> Callable[[str], None] | None:
+        """What to tell of each file. One that is added below a recorded folder is part of that."""
+        same = [own for own in self.recorded if own.key == reading.key]
+        sources = {place for own in (reading, *same) for place in own.places}
+        return partial(self._privacy.follow, sources=sources) if self._privacy else None
+
+    def covers(self, path: str) -> bool:
+        return any(is_within(path, place) for reading in self.recorded for place in reading.places)
+
+    def files(self) -> Iterator[str]:
+        """The paths of those that are read. It walks the folders again."""
+        for reading in self.recorded:
+            reader = SourceReader(ReadOptions.of(**reading.options))
+            yield from (found.place for found in reader.listed(reading.places))
+
+    def forget(self, is_unwanted: Callable[..., bool]) -> None:
+        self.recorded = [
+            replace(reading, places=places)
+            for reading in self.recorded
+            if (places := {k: name for k, name in reading.places.items() if not is_unwanted(k)})
+        ]
+
+    def missing(self) -> list[str]:
+        """The sources that have gone, but for files in a folder that is still followed."""
+        places = [place for reading in self.recorded for place in reading.places]
+        gone = list(filter(is_missing, places))
+        return [
+            place for place in gone if not any(is_within(place, p) for p in places if p not in gone)
+        ]
+
+    def _with_inherited_columns(self, given: dict[str, Any]) -> ReadOptions:
+        earlier = {key: self.recorded[0].options[key] for key in _COLUMNS} if self.recorded else {}
+        if any(earlier.values()) and not any(map(given.get, _COLUMNS)):
+            return ReadOptions.of(**given | earlier | {"has_inherited_fields": True})
+        return ReadOptions.of(**given)
+
+    def _covering(self, place: str, given: dict[str, Any]) -> Reading | None:
+        for reading in reversed(self.recorded):
+            for known, name in reading.places.items():
+                if is_within(place, known):
+                    own, earlier = asdict(ReadOptions.of(**given)), reading.options
+                    options = earlier | {
+                        key: value
+                        for key, value in own.items()
+                        if value or (key == "header" and value is False)
+                    }
+                    options["exclude"] = list(dict.fromkeys(earlier["exclude"] + own["exclude"]))
+                    # No include at all means every file, which another cannot add to.
+                    options["include"] = earlier["include"] and list(
+                        dict.fromkeys(earlier["include"] + own["include"])
+                    )
+                    places = {place: joined(name, *Path(place).relative_to(known).parts)}
+                    return replace(reading, places=places, options=options)
+        return None
+
+    def stamped(
+        self, reader: SourceReader, documents: Iterable[Document], key: int, prefix: str = ""
+    ) -> Iterator[Document]:
+        for document in documents:
+            if prefix:
+                document = with_prefix(
+                    f"{prefix}/", document._replace(source=joined(prefix, document.source))
+                )
+            yield Document(*document[:5], self._now, key, document.vector, document.outline)
+        self.columns |= reader.notes.column_choices
+        self.skipped += len(reader.notes.skipped)
+        self.unread += [(key, joined(prefix, name)) for name in reader.notes.unread]

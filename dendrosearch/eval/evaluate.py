@@ -1,0 +1,165 @@
+"""One evaluation: measuring what was asked for, and putting the report together."""
+
+from collections.abc import Iterator
+from itertools import combinations, product
+from typing import Any
+
+import numpy as np
+
+from dendrosearch.base.errors import InputError, counted
+from dendrosearch.clustering.tree.cuts import CUTS, cut_tree, flat_clusters
+from dendrosearch.eval.measures.class_agreement import Labels, cophenetic_correlation, labels_in
+from dendrosearch.eval.measures.cluster_hypothesis import run_tests
+from dendrosearch.eval.measures.comparisons import compare_systems
+from dendrosearch.eval.measures.e_measure import BETAS
+from dendrosearch.eval.measures.rankings import OwnRanking, RunRanking
+from dendrosearch.eval.options import EvalOptions
+from dendrosearch.eval.report import evaluation
+from dendrosearch.eval.systems import BASELINE, E_MEASURES, Scores, Systems, ranking_name
+from dendrosearch.eval.testbed.collection import EvaluatedCollection
+from dendrosearch.eval.testbed.consistency import JudgedTopic
+from dendrosearch.eval.testbed.runs import load_run
+from dendrosearch.eval.testbed.testbed import Testbed, load_testbed
+from dendrosearch.export.report import Report
+from dendrosearch.retrieval.options import RANKERS
+from dendrosearch.retrieval.ranking.rankers import usable_rankers
+
+SIMILARITY = "similarity"  # the system that the tests of the hypothesis measure
+
+
+def evaluate(subject: EvaluatedCollection, options: EvalOptions) -> Report:
+    if options.qrels is None and not options.labels and len(subject.trees) < 2:
+        raise InputError("Give --topics and --qrels, or --labels, or two trees to compare.")
+    if options.min_size > max(2, len(subject.index)):
+        raise InputError(f"No cluster can have {options.min_size:,} documents (see --min-size).")
+    labels = labels_in(subject.index, options.labels) if options.labels else None
+    report = Report(
+        f"Evaluation of {subject.name}", subject.settings(options.settings()), {}, [], []
+    )
+    if options.qrels is not None:
+        _add_judged(report, subject, options)
+    if labels:
+        _add_agreement(
+            report, subject, labels, labels.n_classes if options.k is None else options.k
+        )
+    if len(subject.trees) > 1:
+        _add_cophenetic(report, subject)
+    _add_duplicates(report, subject)
+    return report
+
+
+def _add_judged(report: Report, subject: EvaluatedCollection, options: EvalOptions) -> None:
+    testbed = load_testbed(subject, options)
+    topics, systems = testbed.topics, _systems(subject, options, testbed, report.notes)
+    scores, misses = systems.score(topics)
+    comparisons = compare_systems(systems, scores) if len(topics) > 1 else []
+    tested = run_tests(subject, topics)
+    scores[SIMILARITY] = tested.values
+
+    best = scores[f"best-node:{next(iter(subject.trees))}"]
+    duplicated = sum(int(subject.is_duplicated[topic.held].sum()) for topic in topics)
+    report.summary.update(
+        optimal_e={str(beta): float(best[e].mean()) for beta, e in zip(BETAS, E_MEASURES)},
+        counts=testbed.counts | {"relevant_duplicated": duplicated, "topics_without_hits": misses},
+        systems={name: {m: _spread(v) for m, v in own.items()} for name, own in scores.items()},
+        density=tested.density,
+        tests=[comparison.to_dict() for comparison in comparisons],
+    )
+    report.rows.extend(score_rows(scores, topics))
+    report.findings.extend(each.finding for each in comparisons if each.question.text)
+    counts = counted(len(topics), "topic"), counted(testbed.counts["relevant"], "relevant document")
+    report.notes[:0] = ["Measured on {} with {}.".format(*counts), *testbed.notes]
+    report.notes.extend(
+        f"Scored as misses: {counted(count, 'topic')} for which {name} has no hits."
+        for name, count in misses.items()
+        if count and name in [*systems.leading_names, BASELINE]
+    )
+    if tested.skipped:
+        skipped = counted(tested.skipped, "topic")
+        report.notes.append(f"The tests of the hypothesis leave out {skipped}, for speed.")
+    report.sections.extend(evaluation.judged(systems, scores, comparisons, tested, topics))
+
+
+def _systems(
+    subject: EvaluatedCollection, options: EvalOptions, testbed: Testbed, notes: list[str]
+) -> Systems:
+    usable = usable_rankers(subject.index)
+    rankings: dict[str, OwnRanking | RunRanking] = {
+        ranking_name(subject, ranker, tree): OwnRanking(subject, ranker, tree)
+        for ranker, tree in product([*usable, *options.rankers], subject.trees)
+    }
+    runs = []
+    for given_name, source in options.runs.items():
+        name = f"{given_name}.run" if given_name in (*RANKERS, SIMILARITY) else given_name
+        hits, own_notes = load_run(subject, testbed, name, source)
+        rankings[name] = run = RunRanking(subject, hits, options.by_ranks)
+        notes += own_notes
+        runs.append(name)
+        if not (run.uses_scores or options.by_ranks):
+            notes.append(
+                f"The scores of {name} are negative or level, so the strategies use its ranks; "
+                "--by-ranks treats every run so."
+            )
+    return Systems(subject, options, rankings, [*dict.fromkeys(options.rankers), *runs])
+
+
+def _add_agreement(report: Report, subject: EvaluatedCollection, labels: Labels, k: int) -> None:
+    cuts = report.summary["agreement"] = []
+    for tree, cut, count, clusters in _cuts(subject, k):
+        figures = labels.agreement(clusters)
+        cuts.append({"tree": tree, "cut": cut, "clusters": count, **figures})
+        report.rows.extend(_row(f"{cut}:{tree}", None, *figure) for figure in figures.items())
+    report.sections.append(evaluation.agreement(cuts, labels))
+    report.notes.extend(labels.notes)
+
+
+def _add_cophenetic(report: Report, subject: EvaluatedCollection) -> None:
+    pairs = report.summary["cophenetic"] = []
+    for first, second in combinations(subject.trees, 2):
+        correlation = cophenetic_correlation(subject.trees[first].tree, subject.trees[second].tree)
+        pairs.append({"first": first, "second": second, "correlation": correlation})
+        report.rows.append(_row(f"{first}:{second}", None, "cophenetic", correlation))
+    report.sections.append(evaluation.cophenetic(pairs))
+
+
+def _cuts(subject: EvaluatedCollection, k: int) -> Iterator[tuple[str, str, int, Any]]:
+    for name, stored in subject.trees.items():
+        if flat_count := subject.info["trees"][name].get("n_clusters"):
+            yield name, "flat", flat_count, flat_clusters(stored.tree)
+            continue
+        for cut in CUTS:
+            yield (
+                name,
+                cut,
+                k,
+                cut_tree(stored.tree, k, cut, subject.graph, subject.vectors).clusters,
+            )
+
+
+def _add_duplicates(report: Report, subject: EvaluatedCollection) -> None:
+    fingerprints = subject.index.catalog.fingerprints[subject.is_duplicated]
+    copies = len(fingerprints) - len(np.unique(fingerprints))
+    counts = report.summary.setdefault("counts", {})
+    counts.update(documents=len(subject.index), duplicates=copies)
+    note = f"Documents with exactly another's words: {copies:,} of {len(subject.index):,}."
+    if copies and "relevant_duplicated" in counts:
+        note += f" Relevant documents that have a duplicate: {counts['relevant_duplicated']:,}."
+    report.notes.append(note)
+
+
+def score_rows(scores: Scores, topics: list[JudgedTopic]) -> Iterator[dict[str, Any]]:
+    """As PyTerrier's experiments give them for each query."""
+    for name, measures in scores.items():
+        for measure, values in measures.items():
+            for topic, value in zip(topics, values.tolist()):
+                if value == value:
+                    yield _row(name, topic.id, measure, value)
+
+
+def _row(name: str, topic: str | None, measure: str, value: Any) -> dict[str, Any]:
+    return {"name": name, "qid": topic, "measure": measure, "value": value}
+
+
+def _spread(values: Any) -> dict[str, float | None]:
+    mean, deviation = evaluation.mean_and_deviation(values)
+    return {"mean": mean, "sd": deviation}

@@ -1,0 +1,1 @@
+"""Experiments, which build and measure a tree for each combination of settings."""

@@ -1,0 +1,138 @@
+"""Building a grid's trees: each step once for all that share it, and each tree once for good."""
+
+import hashlib
+import json
+import time
+import tracemalloc
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from dendrosearch.base.arrays import Array
+from dendrosearch.base.blocks import Blocks
+from dendrosearch.base.errors import InputError
+from dendrosearch.base.progress import reporting_to
+from dendrosearch.base.version import VERSION
+from dendrosearch.clustering import methods
+from dendrosearch.clustering.fuzzy.triadic import Sentences
+from dendrosearch.clustering.graph.blending import Blend
+from dendrosearch.clustering.options import KERNELS, Method
+from dendrosearch.clustering.tree.tree import Tree
+from dendrosearch.eval.testbed.collection import EvaluatedCollection
+from dendrosearch.store.packs import map_file, read_pack, write_pack
+from dendrosearch.store.transaction import unique_name
+from dendrosearch.trees.inputs import features_of
+
+COSTS = ("embedding_seconds", "similarity_seconds", "merging_seconds", "peak_bytes", "kept_pairs")
+
+
+class TimedTree(NamedTuple):
+    tree: Tree
+    costs: Array  # in the order of COSTS
+
+
+class Step(NamedTuple):
+    result: Any
+    seconds: float
+    held_bytes: int
+    peak_bytes: int
+
+
+@dataclass
+class TreeCache:
+    """Ask for cells that share steps one after another: only the latest of each step is kept."""
+
+    subject: EvaluatedCollection
+    folder: Path
+    reused: int = 0
+    _latest: dict[str, tuple[object, Step]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        vectors, index = self.subject.vectors, self.subject.index
+        self._digest = hashlib.blake2b(repr((VERSION, vectors.shape)).encode(), digest_size=10)
+        for array in (vectors.indptr, vectors.indices, vectors.data, index.catalog.fingerprints):
+            self._digest.update(array.tobytes())
+        if index.embeddings:
+            self._digest.update(index.embeddings.marks().tobytes())
+
+    def cell(self, method: Method) -> TimedTree:
+        """The file's name is a digest of all that the tree depends on, so none is ever stale."""
+        digest = self._digest.copy()
+        digest.update(json.dumps(method.settings(), default=float).encode())
+        path = self.folder / f"{digest.hexdigest()}.pack"
+        try:
+            cell = deepcopy(read_pack(map_file(path), TimedTree))
+            self.reused += 1
+        except (OSError, ValueError, KeyError):  # not there yet, or cut short by a crash
+            with reporting_to(None):
+                cell = self._build(method)
+            self._save(cell, path)
+        return cell
+
+    def _build(self, method: Method) -> TimedTree:
+        _warm_up(method)
+        unlinked = replace(method.options, linkage="average")
+        kernel = unlinked.kernel if unlinked.kernel not in KERNELS else None
+        embedding = self._shared("embed", (method.name, kernel), lambda: self._embed(method))
+        compared = self._shared(
+            "compare", (method.name, unlinked), lambda: methods.compare(embedding.result, method)
+        )
+        similarities = deepcopy(compared.result) if unlinked.keeps_every_pair else compared.result
+        merged = _measured(lambda: methods.merge(similarities, method))
+        steps = [embedding, compared, merged]
+        held = np.cumsum([0, embedding.held_bytes, compared.held_bytes])
+        peak = max(held + [step.peak_bytes for step in steps])
+        costs = [*(step.seconds for step in steps), peak, methods.kept_pairs(compared.result)]
+        return TimedTree(merged.result.tree, np.array(costs))
+
+    def _embed(self, method: Method) -> Any:
+        subject, vectors = self.subject, Blocks.of(self.subject.vectors)
+        return methods.embed(features_of(subject.index, subject.weighting, vectors, method), method)
+
+    def _shared(self, step: str, key: object, work: Callable[[], Any]) -> Step:
+        if self._latest.get(step, (None,))[0] != key:
+            self._latest.pop(step, None)  # free its memory first
+            self._latest[step] = key, _measured(work)
+        return self._latest[step][1]
+
+    def _save(self, cell: TimedTree, path: Path) -> None:
+        draft = path.with_suffix(f".{unique_name()}")
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            write_pack(draft, cell)
+            draft.replace(path)
+        except OSError as error:
+            raise InputError(f"Cannot write to {self.folder}: {error.strerror}.") from error
+
+
+def _measured(work: Callable[[], Any]) -> Step:
+    """Memory is what NumPy and the kernels allocate, which no earlier cell's leftovers can hide."""
+    tracemalloc.start()
+    try:
+        started = time.perf_counter()
+        result = work()
+        return Step(result, time.perf_counter() - started, *tracemalloc.get_traced_memory())
+    finally:
+        tracemalloc.stop()
+
+
+_warm: set[object] = set()
+
+
+def _warm_up(method: Method) -> None:
+    """Run the same code on a toy, so that no cell's time includes loading or compiling it."""
+    options = method.options
+    path = method.name, options.kernel, options.keeps_every_pair, options.n_neighbors is None
+    if path not in _warm:
+        _warm.add(path)
+        toy = sparse.random(40, 20, 0.5, "csr", np.float32, 0)
+        if options.kernel == "semantic":
+            toy = Blend.of(Blocks([toy]), Blocks([toy.toarray()]))
+        elif method.triadic:
+            toy = Sentences(toy, toy[:20])
+        methods.build_tree(toy, replace(method, n_clusters=method.n_clusters and 2))

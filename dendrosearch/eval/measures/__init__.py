@@ -1,0 +1,1 @@
+"""The measures of rankings and clusters, and the tests of their significance."""

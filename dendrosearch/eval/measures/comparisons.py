@@ -1,0 +1,128 @@
+"""Which systems are tested against each other, and what the outcome says."""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import Any, NamedTuple
+
+from dendrosearch.base.errors import InputError, check_choice
+from dendrosearch.eval.measures.rankings import RANKING_MEASURES
+from dendrosearch.eval.measures.significance import PairedTest, paired_tests
+from dendrosearch.eval.systems import BASELINE, E_MEASURES, Scores, Systems, ranking_name
+from dendrosearch.retrieval.options import STRATEGIES
+
+
+class Question(NamedTuple):
+    text: str = ""
+    evidence: str = ""  # with a place for each of the two means
+
+
+class PlannedTest(NamedTuple):
+    first: str
+    second: str
+    measure: str
+    question: Question = Question()  # that this test answers, if it is one of the main ones
+
+
+class Comparison(NamedTuple):
+    first: str
+    second: str
+    measure: str
+    question: Question
+    means: tuple[float, float]
+    test: PairedTest
+
+    @property
+    def verdict(self) -> str:
+        """On the first system."""
+        if not self.test.is_significant:
+            return "not significant"
+        return "better" if self._is_ahead else "worse"
+
+    @property
+    def _is_ahead(self) -> bool:
+        return (-1 if self.measure in E_MEASURES else 1) * self.test.difference > 0
+
+    @property
+    def finding(self) -> str:
+        if self.test.is_significant:
+            answer = "Yes" if self._is_ahead else "No, it is significantly worse"
+        else:
+            answer = "Not significantly" if self._is_ahead else "No"
+        evidence = self.question.evidence.format(*(f"{mean:.3f}" for mean in self.means))
+        p = p_text(self.test.corrected_p, "= ")
+        return f"{self.question.text} {answer}: {evidence} (corrected p {p})."
+
+    def to_dict(self) -> dict[str, Any]:
+        names = {"first": self.first, "second": self.second, "measure": self.measure}
+        return names | self.test._asdict() | {"verdict": self.verdict}
+
+
+def p_text(p: float, equals: str = "") -> str:
+    return "< 0.001" if p < 0.001 else f"{equals}{p:.3f}"
+
+
+def compare_systems(systems: Systems, scores: Scores) -> list[Comparison]:
+    asked = systems.options.compare
+    distinct: dict[tuple[str, str, str], PlannedTest] = {}
+    for planned in _asked(systems, scores) if asked else _usual(systems):
+        distinct.setdefault(planned[:3], planned)
+    plan = list(distinct.values())
+    samples = [
+        (scores[first][measure], scores[second][measure]) for first, second, measure, _ in plan
+    ]
+    return [
+        Comparison(*planned, (float(first.mean()), float(second.mean())), test)
+        for planned, (first, second), test in zip(plan, samples, paired_tests(samples))
+    ]
+
+
+def _asked(systems: Systems, scores: Scores) -> Iterator[PlannedTest]:
+    for first, second in systems.options.compare:
+        for name in (first, second):
+            check_choice("system", name, scores)
+        shared = scores[first].keys() & scores[second].keys()
+        if not shared:
+            raise InputError(f"{first} and {second} have no measure in common.")
+        for measure in (*E_MEASURES, *RANKING_MEASURES):
+            if measure in shared:
+                question = Question(f"Does {first} beat {second}?", measure + " is {} against {}")
+                yield PlannedTest(
+                    first, second, measure, question if measure in ("E1", "AP") else Question()
+                )
+
+
+def _usual(systems: Systems) -> Iterator[PlannedTest]:
+    first, *others = trees = list(systems.subject.trees)
+    for tree in trees:
+        # Each tree has the same tests, so their order changes no verdict; only the first is told.
+        for planned in _of_tree(systems, tree, f" and the tree {tree!r}" if others else ""):
+            yield planned if tree == first else planned._replace(question=Question())
+    for other in others:
+        yield PlannedTest(f"best-node:{other}", f"best-node:{first}", "E1")
+
+
+def _of_tree(systems: Systems, tree: str, where: str) -> Iterator[PlannedTest]:
+    best, top = f"best-node:{tree}", f"top {systems.options.cutoff}"
+    names = {ranker: ranking_name(systems.subject, ranker, tree) for ranker in systems.leading}
+    yield PlannedTest(best, f"random-tree:{tree}", "E1", Question(
+        f"Does the tree{f' {tree!r}' if where else ''} hold relevant documents together?",
+        "its best node has an E of {}, where lower is better, and a random tree's has {}",
+    ))  # fmt: skip
+    for ranking in names.values():
+        yield PlannedTest(best, f"best-cutoff:{ranking}", "E1")
+        yield PlannedTest(f"reclustered:{ranking}", f"best-cutoff:{ranking}", "E1")
+    for (ranker, ranking), strategy in product(names.items(), STRATEGIES):
+        # The default ranker draws on the clusters too, so its top is not a search without them.
+        for rival in [BASELINE, ranking] if ranker == "default" else [ranking]:
+            question = Question(
+                f"Does cluster search on the {ranker} ranking{where} beat the {top} of "
+                + ("that ranking?" if rival == ranking else "plain BM25?"),
+                "E, where lower is better, is {} against {}",
+            )
+            pair = systems.strategy_name(strategy, ranker, tree), systems.flat_name(rival)
+            yield PlannedTest(*pair, "E1", question if strategy == "optimal" else Question())
+    for ranking in names.values():
+        question = Question(f"Does the {ranking} ranking beat plain BM25?", "MAP is {} against {}")
+        if ranking != BASELINE:
+            yield PlannedTest(ranking, BASELINE, "AP", question)
+            yield PlannedTest(ranking, BASELINE, "nDCG@10")

@@ -1,0 +1,1 @@
+"""The tables and plots that make up a report."""

@@ -1,0 +1,206 @@
+"""The tables and plots of an evaluation's report."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array
+from dendrosearch.eval.measures.class_agreement import Labels
+from dendrosearch.eval.measures.cluster_hypothesis import COSINE_EDGES, HypothesisScores
+from dendrosearch.eval.measures.comparisons import Comparison, p_text
+from dendrosearch.eval.measures.e_measure import BETAS
+from dendrosearch.eval.measures.rankings import RANKING_MEASURES
+from dendrosearch.eval.systems import BASELINE, BOUNDS, E_MEASURES, SIZE_MEASURES, Scores, Systems
+from dendrosearch.eval.testbed.consistency import JudgedTopic
+from dendrosearch.export.report import Section
+
+BETA_HEADERS = [f"E, β = {beta}" for beta in BETAS]
+MOST_PAIRS = 21  # of trees, in a table that is always shown
+_MEANINGS = {
+    "overlap": "of relevant and other pairs' cosines; 0 is best",
+    "NN@5": "share of the five nearest that are relevant",
+    "NN@5-distinct": "the same without a document's exact duplicates",
+    "nMRD": "nearness along paths of neighbours; 1 is best",
+}
+
+
+def mean_and_deviation(values: Array) -> tuple[float | None, float | None]:
+    """Of the topics that have a value. The deviation is a sample's."""
+    known = values[~np.isnan(values)]
+    return (
+        float(known.mean()) if len(known) else None,
+        float(known.std(ddof=1)) if len(known) > 1 else None,
+    )
+
+
+def spread(values: Array) -> str:
+    mean, deviation = mean_and_deviation(values)
+    return figure(mean) + ("" if deviation is None else f" ± {deviation:.3f}")
+
+
+def figure(value: float | None, digits: int = 3) -> str:
+    return "–" if value is None or value != value else f"{value:z,.{digits}f}"
+
+
+def chart(kind: str, *arguments: Any) -> Callable[[], Any]:
+    """A plot that is drawn, and Matplotlib imported, only if a page shows it."""
+
+    def draw() -> Any:
+        from dendrosearch.export import charts
+
+        return getattr(charts, kind)(*arguments)
+
+    return draw
+
+
+def judged(
+    systems: Systems,
+    scores: Scores,
+    comparisons: list[Comparison],
+    tested: HypothesisScores,
+    topics: list[JudgedTopic],
+) -> Iterator[Section]:
+    with_e = [name for name, own in scores.items() if "E1" in own]
+    bounds = [name for name in with_e if name.partition(":")[0] in BOUNDS]
+    searches = [name for name in with_e if name not in bounds]
+    yield _e_table(
+        "Upper bounds, chosen with the judgments",
+        "The lowest E that each system holds; no search can know which set that is. best-node is "
+        "a stored tree's, and random-tree that of the same tree with its leaves shuffled. "
+        f"reclustered is a new tree of the top {systems.options.depth} hits. best-cutoff is the "
+        "top of a ranking. Lower is better; each cell is a mean ± standard deviation over topics.",
+        scores,
+        bounds,
+    )
+    yield _e_table(
+        "Search results, without the judgments",
+        "The E of the cluster that each strategy really returns, beside the top of a flat ranking.",
+        scores,
+        searches,
+    )
+    shown = systems.leading_names[0]
+    rival = BASELINE if shown != BASELINE else next(iter(systems.rankings))
+    yield Section(
+        "Rankings",
+        "As trec_eval measures them; higher is better. The default ranker draws on the clusters.",
+        ["Ranking", "MAP", *RANKING_MEASURES[1:]],
+        [[name, *map(spread, scores[name].values())] for name in systems.rankings],
+        plot=chart(
+            "gains",
+            scores[shown]["AP"] - scores[rival]["AP"],
+            f"Average precision of {shown} less that of {rival}",
+        ),
+    )
+    if comparisons:
+        yield _significance(comparisons)
+    yield _hypothesis(tested)
+    yield _each_topic(systems, scores, topics)
+
+
+def _each_topic(systems: Systems, scores: Scores, topics: list[JudgedTopic]) -> Section:
+    tree, ranking = next(iter(systems.subject.trees)), systems.leading[0]
+    columns = {
+        "Best node's E": scores[f"best-node:{tree}"]["E1"],
+        "Random tree's": scores[f"random-tree:{tree}"]["E1"],
+        "Cluster search's": scores[systems.strategy_name("optimal", ranking, tree)]["E1"],
+        "Flat BM25's": scores[systems.flat_name(BASELINE)]["E1"],
+        "AP": scores[systems.leading_names[0]]["AP"],
+    }
+    rows = [
+        [
+            topic.id,
+            topic.words if len(topic.words) <= 30 else f"{topic.words[:29]}…",
+            f"{len(topic.relevant):,}",
+            figure(scores[f"best-node:{tree}"]["size1"][at], 0),
+            *(figure(values[at]) for values in columns.values()),
+        ]
+        for at, topic in enumerate(topics)
+    ]
+    return Section(
+        "Each topic",
+        f"At β = 1, for the tree {tree!r} and the ranking {ranking!r}. JSON and CSV have the rest.",
+        ["JudgedTopic", "Words", "Relevant", "Node's size", *columns],
+        rows,
+        names=2,
+        is_detail=True,
+    )
+
+
+def agreement(cuts: Sequence[dict[str, Any]], labels: Labels) -> Section:
+    return Section(
+        "Agreement with the labels",
+        f"Of each cut with the {labels.n_classes:,} known classes. 1 is the best, and "
+        "the ARI of chance is 0.",
+        ["Tree", "Cut", "Clusters", "ARI", "NMI"],
+        [
+            [c["tree"], c["cut"], f"{c['clusters']:,}", figure(c["ARI"]), figure(c["NMI"])]
+            for c in cuts
+        ],
+        names=2,
+    )
+
+
+def cophenetic(pairs: Sequence[dict[str, Any]]) -> Section:
+    return Section(
+        "Agreement between trees",
+        "The correlation of the heights at which two trees join each pair of documents.",
+        ["Tree", "With", "Cophenetic correlation"],
+        [[pair["first"], pair["second"], figure(pair["correlation"])] for pair in pairs],
+        names=2,
+        is_detail=len(pairs) > MOST_PAIRS,
+    )
+
+
+def _e_table(title: str, explanation: str, scores: Scores, names: list[str]) -> Section:
+    rows = [
+        [
+            name,
+            *(spread(scores[name][measure]) for measure in E_MEASURES),
+            " / ".join(figure(scores[name][size].mean(), 1) for size in SIZE_MEASURES),
+        ]
+        for name in names
+    ]
+    plot = chart(
+        "spreads",
+        {name: scores[name]["E1"] for name in names},
+        "E at β = 1 of each topic, and the mean",
+    )
+    return Section(title, explanation, ["System", *BETA_HEADERS, "Mean sizes"], rows, plot=plot)
+
+
+def _significance(comparisons: list[Comparison]) -> Section:
+    return Section(
+        "Significance",
+        "Paired two-tailed t-tests, with each difference's own 95% interval. Verdicts follow "
+        f"Holm's correction of p for all {len(comparisons)} tests. E1 is E at β = 1.",
+        ["System", "Against", "Measure", "Difference", "t", "p", "Holm's p", "Verdict"],
+        [
+            [
+                *each[:3],
+                f"{each.test.difference:+z.3f} ± {each.test.margin:.3f}",
+                figure(each.test.t, 2),
+                p_text(each.test.p),
+                p_text(each.test.corrected_p),
+                each.verdict,
+            ]
+            for each in comparisons
+        ],
+        names=3,
+    )
+
+
+def _hypothesis(tested: HypothesisScores) -> Section:
+    rows = [[name, _MEANINGS[name], spread(values)] for name, values in tested.values.items()]
+    rows.append(["density", "share of the term matrix that is filled", figure(tested.density, 4)])
+    shares = tested.histograms / np.maximum(tested.histograms.sum(axis=1, keepdims=True), 1)
+    named = dict(zip(["two relevant documents", "a relevant one and another"], shares))
+    return Section(
+        "Tests of the cluster hypothesis",
+        "Whether relevant documents resemble each other, whatever the tree. They apply to topics "
+        "with two or more relevant documents.",
+        ["Test", "Meaning", "Value"],
+        rows,
+        names=2,
+        plot=chart("distributions", named, COSINE_EDGES, "cosine") if shares.any() else None,
+    )

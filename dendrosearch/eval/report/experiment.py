@@ -1,0 +1,76 @@
+"""The table and the curves of an experiment's trees."""
+
+from itertools import product
+from typing import Any
+
+from dendrosearch.eval.report.evaluation import BETA_HEADERS, chart, figure
+from dendrosearch.eval.systems import E_MEASURES
+from dendrosearch.export.report import Section
+from dendrosearch.retrieval.options import STRATEGIES
+
+AXES = ("method", "similarity", "kept", "linkage")
+_QUALITIES = {
+    **dict(zip(E_MEASURES, BETA_HEADERS)),
+    **{strategy: strategy.capitalize() for strategy in STRATEGIES},
+    "AP": "MAP",
+    "ARI": "ARI",
+    "NMI": "NMI",
+    "cophenetic": "CC",
+}
+_MEANINGS = {
+    "E1": "E is that of each topic's best node, which takes the judgments to find. ",
+    "AP": "Each strategy's E is at β = 1, of what it returns without them; MAP is that of the "
+    "default ranker on the tree. ",
+    "cophenetic": "CC is the cophenetic correlation with the dense tree. ",
+}
+
+
+def trees_section(cells: list[dict[str, Any]]) -> Section:
+    shown = [measure for measure in _QUALITIES if any(measure in cell for cell in cells)]
+    rows = [
+        [
+            *(cell[axis] for axis in AXES),
+            *(figure(cell.get(measure)) for measure in shown),
+            figure(cell["seconds"]),
+            figure(cell["peak_bytes"] / 1e6, 1),
+        ]
+        for cell in cells
+    ]
+    plotted: dict[str, str] = {_QUALITIES[key]: key for key in ("E1", "ARI") if key in shown}
+    plotted |= {"seconds": "seconds", "peak MB": "peak_mb"}
+    trees = [cell | {"peak_mb": cell["peak_bytes"] / 1e6} for cell in cells if cell["linkage"]]
+    return Section(
+        "Trees",
+        "Kept is every pair (dense), the k nearest, or the similarities from a percentile (p) or "
+        "threshold (t) up. "
+        + "".join(_MEANINGS.get(measure, "") for measure in shown)
+        + "Time and memory include the steps that cells share.",
+        [*map(str.title, AXES), *map(_QUALITIES.__getitem__, shown), "Seconds", "Peak MB"],
+        rows,
+        names=len(AXES),
+        plot=chart(
+            "curves",
+            panels(trees, plotted, "{method}, {similarity}"),
+            "kept",
+            ["seconds", "peak MB"],
+        )
+        if trees
+        else None,
+    )
+
+
+def panels(
+    cells: list[dict[str, Any]],
+    measures: dict[str, str],
+    column: str,
+    x: str = "kept",
+    line: str = "linkage",
+) -> dict[tuple[str, str], dict[str, tuple[list[Any], list[float]]]]:
+    """Curves for a row of plots for each measure, and a column for each way to fill in `column`."""
+    curves: dict[tuple[str, str], dict[str, tuple[list[Any], list[float]]]] = {}
+    for (label, measure), cell in product(measures.items(), cells):
+        panel = curves.setdefault((label, column.format_map(cell)), {})
+        xs, ys = panel.setdefault(cell[line], ([], []))
+        xs.append(str(cell[x]))
+        ys.append(cell[measure])
+    return curves

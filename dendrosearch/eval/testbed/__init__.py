@@ -1,0 +1,1 @@
+"""What an evaluation runs on: a collection, with its topics, judgments and runs."""

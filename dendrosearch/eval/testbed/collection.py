@@ -1,0 +1,61 @@
+"""What an evaluation sees of a collection."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array, Rows
+from dendrosearch.indexer.index import Index
+from dendrosearch.indexer.vectors import Weighting, document_vectors
+from dendrosearch.retrieval.facets import Facets
+from dendrosearch.retrieval.options import SearchOptions
+from dendrosearch.retrieval.searcher import Searcher
+from dendrosearch.topics.naming.labels import Labeller
+from dendrosearch.trees.graph import Neighborhoods
+from dendrosearch.trees.stored import StoredTree
+
+
+@dataclass(frozen=True)
+class EvaluatedCollection:
+    name: str
+    index: Index
+    weighting: Weighting
+    neighborhoods: Neighborhoods | None
+    labeller: Labeller
+    trees: dict[str, StoredTree]  # those under test
+    info: dict[str, Any]
+
+    @cached_property
+    def vectors(self) -> Any:
+        return document_vectors(self.index, self.weighting)[0]
+
+    @cached_property
+    def ids(self) -> Array:
+        return np.array(self.index.catalog.ids.tolist(), object)
+
+    @cached_property
+    def is_duplicated(self) -> Array:
+        """For each document that has text, whether another has exactly its words."""
+        catalog = self.index.catalog
+        _, sets, sizes = np.unique(catalog.fingerprints, return_inverse=True, return_counts=True)
+        is_duplicated: Array = (sizes[sets] > 1) & (catalog.lengths > 0)
+        return is_duplicated
+
+    @property
+    def graph(self) -> Rows | None:
+        return self.neighborhoods.chosen if self.neighborhoods else None
+
+    def searcher(self, tree: str | None = None, ranker: str = "default") -> Searcher:
+        """By default, on the first tree."""
+        stored = self.trees[tree] if tree else next(iter(self.trees.values()), None)
+        options = SearchOptions(ranker=ranker)
+        return Searcher(
+            self.index, self.neighborhoods, stored, self.labeller, Facets(self.index), options
+        )
+
+    def settings(self, options: dict[str, Any]) -> dict[str, Any]:
+        kept = {key: self.info[key] for key in ("documents", "preset", "analyzer", "weighting")}
+        trees = {name: self.info["trees"][name] for name in self.trees}
+        return {"collection": self.name, **kept, **options, "trees": trees}

@@ -1,0 +1,1 @@
+"""Text analysis, which turns text into words and words into terms."""

@@ -1,0 +1,164 @@
+"""Finding the words in text, and what separates each from the one before."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array, Strings
+from dendrosearch.base.hashing import mix, new_numbering, number_of, with_room
+from dendrosearch.base.kernels import kernel
+from dendrosearch.indexer.analysis.characters import Kind, kinds_of
+
+MAX_WORD_BYTES = 120  # a longer word is known by its start
+_LONGEST_BYLINE = 160  # a short line with an address or a header's name is no prose
+_USUAL_FORMS = 1 << 16
+
+
+class Gap(IntEnum):
+    """What lies before a word. Phrases run across the gaps below BREAK."""
+
+    SPACE = 0
+    HYPHEN = 1
+    NOTHING = 2  # between ideographs
+    BREAK = 3  # punctuation, a blank line or the start of the text
+    SYMBOL = 4  # \emph, &amp, user@host: code or markup, which is searchable but is not prose
+
+
+class Words(NamedTuple):
+    """The words of several texts. Those of text i are `offsets[i]` up to `offsets[i + 1]`."""
+
+    starts: Array  # in bytes, with the texts end to end
+    ends: Array
+    gaps: Array
+    offsets: Array
+
+
+class Tokens(NamedTuple):
+    words: Words
+    forms: Array  # each word's place in `spellings`
+    spellings: list[str]  # the distinct words, exactly as written
+
+
+def tokenize(texts: Strings, edition: int) -> Tokens:
+    words = find_words(texts, edition)
+    forms, lines = _intern(texts.utf8, words.starts, words.ends)
+    # A word that was cut short may end within a character.
+    return Tokens(words, forms, lines.tobytes().decode(errors="ignore").split("\n")[:-1])
+
+
+def find_words(texts: Strings, edition: int) -> Words:
+    return Words(*_scan(kinds_of(texts.utf8, edition), texts.offsets))
+
+
+@kernel
+def _scan(kinds: Array, bounds: Array) -> tuple[Array, Array, Array, Array]:
+    starts, ends = np.empty(len(kinds), np.uint32), np.empty(len(kinds), np.uint32)
+    gaps, offsets = np.empty(len(kinds), np.uint8), np.zeros(len(bounds), np.int64)
+    count = 0
+    for text in range(len(bounds) - 1):
+        at, limit = bounds[text], bounds[text + 1]
+        gap, newlines = Gap.BREAK, 0
+        line_start, line_words, is_byline = at, count, False
+        while at < limit:
+            kind = kinds[np.uint64(at)]
+            if kind in (Kind.LETTER, Kind.DIGIT, Kind.IDEOGRAPH, Kind.OPENER):
+                end = _word_end(kinds, at, limit)
+                starts[count], ends[count], gaps[count] = at, end, gap
+                count += 1
+                at, gap, newlines = end, Gap.NOTHING, 0
+            else:
+                if kind >= Kind.AT and gap == Gap.NOTHING and at - line_start <= _LONGEST_BYLINE:
+                    is_byline |= kind == Kind.AT or _is_header_name(gaps[line_words:count])
+                if kind == Kind.NEWLINE:
+                    if is_byline and at - line_start <= _LONGEST_BYLINE:
+                        gaps[line_words:count] = Gap.SYMBOL.value
+                    line_start, line_words, is_byline = at, count, False
+                    newlines += 1
+                gap = gap if kind == Kind.TAIL else _widen(gap, kind, newlines)
+                at += 1
+        offsets[text + 1] = count
+    return starts[:count], ends[:count], gaps[:count], offsets
+
+
+@kernel
+def _is_header_name(gaps: Array) -> bool:
+    """Whether the words so far on a line are one compound, such as "Reply-To"."""
+    for gap in gaps[1:]:
+        if gap != Gap.HYPHEN:
+            return False
+    return len(gaps) > 1
+
+
+@kernel
+def _widen(gap: Gap, kind: int, newlines: int) -> Gap:
+    """The gap after one more character that is not part of a word."""
+    if kind in (Kind.SPACE, Kind.NEWLINE) and newlines < 2 and gap in (Gap.NOTHING, Gap.SPACE):
+        return Gap.SPACE
+    if kind == Kind.HYPHEN and gap == Gap.NOTHING:
+        return Gap.HYPHEN
+    return Gap.SYMBOL if kind >= Kind.SYMBOL else Gap.BREAK
+
+
+@kernel
+def _word_end(kinds: Array, start: int, limit: int) -> int:
+    """Where the word at `start` ends. "don't", "U.S.", "C++" and "C#" are each one word."""
+
+    def kind(at: int) -> int:
+        return int(kinds[np.uint64(at)]) if at < limit else Kind.SPACE.value
+
+    end = start + 1
+    if kind(start) == Kind.OPENER:
+        while kind(end) == Kind.TAIL:
+            end += 1
+        end += kind(end) == Kind.IDEOGRAPH
+    if kind(start) in (Kind.IDEOGRAPH.value, Kind.OPENER.value):
+        while kind(end) in (Kind.TAIL, Kind.MARK):
+            end += 1
+        return end
+    if kind(end) > Kind.TAIL and kind(start) == Kind.LETTER:
+        if kind(end) == Kind.PLUS and kind(end + 1) == Kind.PLUS:
+            return end + 2
+        if kind(end) == Kind.HASH and kind(end + 1) > Kind.TAIL:
+            return end + 1
+        while kind(end) == Kind.DOT and kind(end + 1) == Kind.LETTER and kind(end + 2) > Kind.TAIL:
+            end += 2
+        if end > start + 1 and kind(end) == Kind.DOT:
+            return end + 1
+    while True:
+        while kind(end) <= Kind.TAIL:
+            end += 1
+        after = end + 1
+        while kind(end) == Kind.APOSTROPHE and kind(after) == Kind.TAIL:
+            after += 1
+        if kind(end) != Kind.APOSTROPHE or kind(after) != Kind.LETTER:
+            return end
+        end = after
+
+
+@kernel
+def _intern(utf8: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
+    """Number the distinct words. Returns each word's number, and the distinct ones as lines.
+
+    Words are told apart by a 64-bit digest, which is the word itself for up to eight bytes.
+    """
+    forms, lines = np.empty(len(starts), np.uint32), np.empty(len(utf8) + len(starts), np.uint8)
+    table = new_numbering(min(len(starts), _USUAL_FORMS))
+    count = written = 0
+    for word in range(len(starts)):
+        start, end = starts[word], min(ends[word], np.uint32(starts[word] + MAX_WORD_BYTES))
+        digest = np.uint64(0)
+        for at in range(start, end):
+            if at > start and (at - start) % 8 == 0:
+                digest = mix(digest, at - start)
+            digest = (digest << np.uint64(8) | digest >> np.uint64(56)) ^ np.uint64(utf8[at])
+        forms[word] = number_of(table, digest, count)
+        if forms[word] == count:
+            count += 1
+            table = with_room(table, count)
+            for at in range(start, end):
+                lines[written] = utf8[at]
+                written += 1
+            lines[written] = ord("\n")
+            written += 1
+    return forms, lines[:written]

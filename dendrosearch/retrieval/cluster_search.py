@@ -1,0 +1,154 @@
+"""Cluster search: choosing one node of a tree as the answer to a query (Wang 2017, 2.4.2.2)."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array
+from dendrosearch.base.kernels import kernel
+from dendrosearch.clustering.tree.tree import NO_NODE, Tree, node_sum, prefix_sums
+from dendrosearch.retrieval.options import SearchOptions
+from dendrosearch.retrieval.ranking.rankers import SHARPNESS
+from dendrosearch.trees.stored import StoredTree
+
+LIKELY_DEPTH, LIKELY_CHANCE = 30, 0.2  # the top hits count, and any later ones that are this likely
+UNSEEN = 2  # the likely documents are taken to be half of the relevant ones
+LEAST_PRECISION = 0.05
+OUTLYING = 0.25  # a child with less than this share of its parent is no real choice
+
+
+class Evidence(NamedTuple):
+    """What is known or guessed of which documents are relevant."""
+
+    documents: Array  # the likeliest first
+    chances: Array
+    total: float  # the expected number of relevant documents
+
+
+def from_marks(documents: Array) -> Evidence:
+    return Evidence(documents.astype(np.int32), np.ones(len(documents)), float(len(documents)))
+
+
+def from_scores(scores: Array, documents: Array, copies: Array) -> Evidence:
+    """Guess from the top hits, each of which also stands for its identical `copies`."""
+    chances = (scores[documents] / scores[documents[0]]).astype(np.float64) ** SHARPNESS
+    depth = max(LIKELY_DEPTH, int(np.count_nonzero(chances >= LIKELY_CHANCE)))
+    documents, chances = documents[:depth], (chances * (1 + copies))[:depth]
+    return Evidence(documents.astype(np.int32), chances, UNSEEN * float(chances.sum()))
+
+
+def e_measure(found: Array, size: Array, relevant: float, beta: Array | float) -> Array:
+    """Van Rijsbergen's E of `size` documents that hold `found` of the `relevant` ones."""
+    return 1 - (1 + beta**2) * found / (beta**2 * relevant + size)
+
+
+class Choice(NamedTuple):
+    node: int
+    can_widen: bool  # a higher `min_size` would give a larger one
+
+
+def choose(
+    stored: StoredTree,
+    cosines: Callable[[], Array],
+    evidence: Evidence,
+    options: SearchOptions,
+    top: int,
+) -> Choice:
+    """The node that `options.strategy` picks. Only top-down needs the documents' `cosines`."""
+    tree = stored.tree
+    if options.strategy == "top-down":
+        choice = top_down(tree, stored.arrays.norms, cosines(), evidence, options, top)
+    else:
+        strategy = optimal if options.strategy == "optimal" else bottom_up
+        choice = strategy(tree, evidence, options, top)
+    # Around a hit that is like no other document, the least cluster is most of the collection.
+    hopeless = max(tree.n_leaves / 2, evidence.total / LEAST_PRECISION, 10 * options.min_size)
+    is_free = not options.relevant and options.min_size <= SearchOptions.min_size
+    is_alone = is_free and tree.sizes[choice.node] > hopeless
+    return Choice(int(evidence.documents[0]), can_widen=True) if is_alone else choice
+
+
+def optimal(tree: Tree, evidence: Evidence, options: SearchOptions, top: int) -> Choice:
+    """The node of lowest expected E at or below `top`. With marked documents, E is exact."""
+    return _lowest_e(tree, ancestors(tree, evidence.documents, top), evidence, options)
+
+
+def bottom_up(tree: Tree, evidence: Evidence, options: SearchOptions, top: int) -> Choice:
+    """Climb from the likeliest document, to the node on the way that has the lowest expected E."""
+    return _lowest_e(tree, ancestors(tree, evidence.documents[:1], top), evidence, options)
+
+
+def top_down(
+    tree: Tree, norms: Array, cosines: Array, evidence: Evidence, options: SearchOptions, start: int
+) -> Choice:
+    """Follow the child whose centroid is nearer to the query, and stop where it is nearest.
+
+    Similarity dips and recovers on the way down, so the walk looks ahead to a leaf. Centroids
+    cannot judge between a few outliers and all the rest; there the evidence decides, as it does
+    wherever one child has most of it.
+    """
+    chances = np.zeros(tree.n_leaves, np.float32)
+    chances[evidence.documents] = evidence.chances
+    path, closeness = _walk_down(tree, norms, cosines, chances, start)
+    return _least(tree, path, -closeness / (closeness.max() or 1), options)
+
+
+@kernel
+def _walk_down(
+    tree: Tree, norms: Array, cosines: Array, chances: Array, start: int
+) -> tuple[Array, Array]:
+    """The nodes on the way, and the cosine of the query with each one's centroid."""
+    cosine_sums, chance_sums = prefix_sums(tree, cosines), prefix_sums(tree, chances)
+
+    def closeness(node: int) -> float:
+        return node_sum(tree, cosine_sums, node) / max(float(norms[node]), 1e-9)
+
+    path = [start]
+    while path[-1] >= len(tree.order):
+        node = path[-1]
+        larger, smaller = int(tree.children[node, 0]), int(tree.children[node, 1])
+        found = node_sum(tree, chance_sums, larger), node_sum(tree, chance_sums, smaller)
+        is_peel = tree.sizes[smaller] < OUTLYING * tree.sizes[node] or tree.is_join[node]
+        is_clear = min(found) <= OUTLYING * sum(found)
+        merits = found if is_peel or is_clear else (closeness(larger), closeness(smaller))
+        path.append(larger if merits[0] >= merits[1] else smaller)
+    return np.array(path), np.array([closeness(node) for node in path])
+
+
+def _lowest_e(tree: Tree, nodes: Array, evidence: Evidence, options: SearchOptions) -> Choice:
+    sizes = tree.sizes[nodes]
+    found = np.minimum(found_in(tree, nodes, evidence), sizes)
+    return _least(tree, nodes, e_measure(found, sizes, evidence.total, options.beta), options)
+
+
+def _least(tree: Tree, nodes: Array, costs: Array, options: SearchOptions) -> Choice:
+    """A node that breaks a rule wins only if all do. If all are too small, the largest wins."""
+    sizes = tree.sizes[nodes]
+    faults = tree.is_join[nodes] + 2 * (sizes > (options.max_size or tree.n_leaves))
+    is_fit = faults == faults.min()
+    largest = int(sizes[is_fit].max())
+    best = np.argmin(np.where(is_fit & (sizes >= min(options.min_size, largest)), costs, np.inf))
+    return Choice(int(nodes[best]), bool(sizes[best] < largest))
+
+
+def found_in(tree: Tree, nodes: Array, evidence: Evidence) -> Array:
+    """The sum of the chances in each node."""
+    places = tree.starts[evidence.documents]
+    order = np.argsort(places)
+    sums, starts = np.append(0, np.cumsum(evidence.chances[order])), tree.starts[nodes]
+    first, last = np.searchsorted(places[order], [starts, starts + tree.sizes[nodes]])
+    found: Array = sums[last] - sums[first]
+    return found
+
+
+@kernel
+def ancestors(tree: Tree, leaves: Array, top: int) -> Array:
+    """The leaves and every node above one of them up to `top`, each once."""
+    is_met, nodes = np.zeros(len(tree.sizes), np.bool_), np.empty(len(tree.sizes), np.int32)
+    count = 0
+    for node in leaves:
+        while NO_NODE < node <= top and not is_met[node]:
+            is_met[node], nodes[count] = True, node
+            node, count = tree.parents[node], count + 1
+    return nodes[:count]

@@ -1,0 +1,1 @@
+"""Sorting a search's top hits into labelled groups."""

@@ -1,0 +1,135 @@
+"""The top hits in labelled groups."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import blake2b
+from typing import NamedTuple
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array
+from dendrosearch.base.errors import OutdatedError
+from dendrosearch.base.kernels import kernel
+from dendrosearch.base.selecting import highest
+from dendrosearch.clustering.flat import PARTITIONERS
+from dendrosearch.clustering.tree.refining import OUTLIER
+from dendrosearch.clustering.tree.tree import Tree
+from dendrosearch.retrieval.answers import Group
+from dendrosearch.retrieval.groups.hit_tree import HitTree, add_kinship, hit_similarities
+from dendrosearch.retrieval.options import SearchOptions
+from dendrosearch.retrieval.query.terms import Terms
+from dendrosearch.topics.naming.labels import OTHERS, UNNAMED, Label, Labeller
+
+GROUPS_PER_ROOT, CHILDREN_PER_ROOT = 0.7, 1.7  # of the number of hits: 200 give 10 and 24
+FEWEST_GROUPS = 5  # if there are hits enough
+LABELLED_HITS = 30
+SMALLEST_PARENT, SMALLEST_CHILD = 12, 3
+
+
+@dataclass(frozen=True)
+class Grouper:
+    cosines: Array  # of the hits' excerpts
+    hits: Array
+    tree: Tree | None
+
+    @cached_property
+    def hit_tree(self) -> HitTree:
+        cosines = self.cosines
+        return HitTree.of(add_kinship(cosines, self.hits, self.tree) if self.tree else cosines)
+
+    def groups(self, options: SearchOptions) -> Array:
+        """Each hit's group, numbered from the largest, or OUTLIER."""
+        n = len(self.hits)
+        usual = max(round(GROUPS_PER_ROOT * n**0.5), min(FEWEST_GROUPS, n // SMALLEST_CHILD))
+        k = min(options.n_groups or usual, n)
+        if options.grouping == "default":
+            return _by_size(self.hit_tree.cut(k), 1 if options.n_groups or k == 1 else 2)
+        partition, rng = PARTITIONERS[options.grouping], np.random.default_rng(int(options.seed))
+        return _by_size(partition(self.cosines + np.eye(n), k, rng), 1)
+
+
+class GroupedHits(NamedTuple):
+    """How grouped hits appear in an answer."""
+
+    documents: Array  # that stand for them; -1 for one that a later filter has taken out
+    is_match: Array  # of every document
+    is_new: Array | None
+    tags: list[str]  # of the filters that they were grouped under
+
+
+def group_hits(
+    labeller: Labeller,
+    hits: Array,
+    tree: Tree | None,
+    query: Terms,
+    options: SearchOptions,
+    shown: GroupedHits,
+) -> list[Group]:
+    """Every hit is in exactly one group. A larger group has children, which divide it in turn."""
+    if len(hits) == 0:
+        return []
+    excerpts, is_shown = labeller.read(hits), shown.documents >= 0
+    ids = np.array(
+        labeller.index.catalog.ids.take(np.where(is_shown, shown.documents, hits)), object
+    )
+    fingerprints = labeller.index.catalog.fingerprints[hits]
+    is_related = ~shown.is_match[shown.documents]
+    grouper, n = Grouper(hit_similarities(excerpts), hits, tree), len(hits)
+    groups, hit_tree = grouper.groups(options), grouper.hit_tree
+    children = hit_tree.cut_within(
+        groups, min(round(CHILDREN_PER_ROOT * n**0.5), n), SMALLEST_CHILD
+    )
+
+    def group(label: Label, holds: Array, inside: list[Group]) -> Group:
+        digest = blake2b(label.text.encode() + fingerprints[holds].tobytes(), digest_size=4)
+        key, holds = ".".join([digest.hexdigest(), *shown.tags]), holds & is_shown
+        new = None if shown.is_new is None else int(shown.is_new[shown.documents[holds]].sum())
+        related = int(np.count_nonzero(is_related[holds]))
+        return Group(key, label.text, label.terms, ids[holds].tolist(), inside, new, related)
+
+    def labelled(sets: Array, is_held: Array, known: list[int], is_top: bool) -> list[Group]:
+        found, others = [], is_held & (sets == OUTLIER)
+        for number, label in enumerate(labeller.siblings(excerpts, _leaders(sets), known)):
+            holds, inside = sets == number, []
+            if label.text == UNNAMED:
+                others |= holds
+                continue
+            if is_top and np.count_nonzero(holds) >= SMALLEST_PARENT:
+                parts = _by_size(np.where(holds, children, OUTLIER), SMALLEST_CHILD)
+                if parts.max() > 0:
+                    inside = labelled(parts, holds, known + label.term_numbers, False)
+            found.append(group(label, holds, inside))
+        found += [group(OTHERS, others, [])] if others.any() else []
+        return [each for each in found if each.doc_ids or each.children or each.id == options.group]
+
+    return labelled(groups, np.ones(n, np.bool_), query.numbers.tolist(), True)
+
+
+def find_group(groups: list[Group], group_id: str) -> Group:
+    for group in (each for parent in groups for each in (parent, *parent.children)):
+        if group.id == group_id:
+            return group
+    raise OutdatedError("The results have changed, and this group is no longer one of theirs.")
+
+
+@kernel
+def _by_size(clusters: Array, smallest: int) -> Array:
+    """Number the clusters from the largest, and make outliers of those that are too small."""
+    sizes = np.zeros(clusters.max() + 2)  # the extra place is OUTLIER's
+    for cluster in clusters:
+        sizes[cluster] += cluster != OUTLIER
+    ranks = np.full(len(sizes), OUTLIER)
+    for rank, cluster in enumerate(highest(sizes, len(sizes))):
+        ranks[cluster] = rank if sizes[cluster] >= smallest else OUTLIER
+    numbered: Array = ranks[clusters]
+    return numbered
+
+
+@kernel
+def _leaders(sets: Array) -> Array:
+    """Each set's best hits, which are enough to name it, with the rest as outliers."""
+    leaders, counts = sets.copy(), np.zeros(sets.max() + 2, np.int64)
+    for hit, own in enumerate(sets):
+        counts[own] += 1
+        leaders[hit] = own if counts[own] <= LABELLED_HITS else OUTLIER
+    return leaders

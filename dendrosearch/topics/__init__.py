@@ -1,0 +1,1 @@
+"""A collection's topics, and their names."""

@@ -1,0 +1,48 @@
+"""The stored neighbour graph, which lists the nearest documents of each document."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array, Rows, normalize, transposed
+from dendrosearch.base.blocks import Blocks, single_precision
+
+
+@dataclass(frozen=True)
+class Neighborhoods:
+    chosen: Rows  # row d: the cosine similarity of d to each of its nearest documents
+    choosers: Rows  # row d: the documents that chose d, and d's share of their attention
+
+    @cached_property
+    def popularity(self) -> Array:
+        """How much attention each document gets, which is most in the thick of a topic."""
+        offsets, _, shares = self.choosers
+        sums = np.add.reduceat(np.append(shares, np.float32(0)), offsets[:-1])
+        popularity: Array = np.where(np.diff(offsets) > 0, sums, 0) + np.float32(1e-3)
+        return popularity
+
+    def nearest(self, document: int, count: int) -> tuple[Array, Array]:
+        """A document's nearest others and their cosines, the nearest first."""
+        offsets, others, cosines = self.chosen
+        own = np.arange(offsets[document], offsets[document + 1])
+        own = own[np.argsort(-cosines[own], kind="stable")][:count]
+        return others[own], cosines[own]
+
+
+def neighborhoods_of(graph: Rows) -> Neighborhoods:
+    return Neighborhoods(graph, transposed(_shares(graph), len(graph.offsets) - 1))
+
+
+def neighborhoods_in_pieces(graph: Blocks) -> Neighborhoods:
+    """The same for a graph in blocks. They can only be written to a pack."""
+    chosen = graph.map(single_precision)
+    shares = chosen.map(lambda part: _shares(Rows.of(part)).to_scipy(graph.shape[1]))
+    return Neighborhoods(chosen.in_pieces(), shares.transposed().in_pieces())
+
+
+def _shares(chosen: Rows) -> Rows:
+    shares = chosen._replace(values=chosen.values.copy())
+    normalize(shares)
+    np.square(shares.values, out=shares.values)
+    return shares

@@ -1,0 +1,110 @@
+"""Turning another program's clustering into a tree over a collection's documents."""
+
+import re
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array, Strings
+from dendrosearch.base.blocks import Blocks
+from dendrosearch.base.errors import InputError, counted
+from dendrosearch.base.progress import log
+from dendrosearch.base.sorting import numbered
+from dendrosearch.clustering.tree.tree import Tree, flat_tree, tree_from_linkage
+from dendrosearch.data.clusterings import ImportedClustering
+from dendrosearch.indexer.index import Index
+from dendrosearch.trees.stored import sum_norms
+
+NO_CLUSTER = ("", "-1", "-1.0", "NA", "nan", "NaN")  # as HDBSCAN, BERTopic and R mark outliers
+
+
+def imported_tree(
+    index: Index, vectors: Any, given: ImportedClustering
+) -> tuple[Tree, dict[str, Any]]:
+    """The tree and its settings. Documents that the clustering leaves out are in no cluster."""
+    settings: dict[str, Any] = {"method": "imported"}
+    if given.linkage is not None:
+        _check_linkage(given.linkage)
+        count = len(given.linkage) + 1
+    else:
+        numbers = _cluster_numbers(given.clusters or [])
+        count, settings["n_clusters"] = len(numbers), int(numbers.max()) + 1
+
+    def tree_over(documents: Array) -> Tree:
+        if given.linkage is not None:
+            return tree_from_linkage(given.linkage, documents.astype(np.int64), len(index))
+        clusters = np.full(len(index), -1)
+        clusters[documents] = numbers
+        return flat_tree(clusters)
+
+    expected = len(index) if given.ids is None else len(given.ids)
+    if count != expected:
+        holder = "the collection has" if given.ids is None else "it lists"
+        raise InputError(
+            f"The clustering is of {counted(count, 'item')}, but {holder} {expected:,}."
+        )
+    if given.ids is not None:
+        return tree_over(_documents(index, given.ids)), settings
+    orders = {
+        "of their ids": np.arange(count),
+        "of the sources": np.argsort(index.catalog.document_rows),
+    }
+    return _likelier({name: tree_over(own) for name, own in orders.items()}, vectors), settings
+
+
+def _cluster_numbers(names: list[str]) -> Array:
+    if fraction := next(
+        (name for name in names if re.fullmatch(r"-?\d*\.\d{4,}", name) and float(name) % 1), None
+    ):
+        raise InputError(f"{fraction} looks like a measurement, not the name of a cluster.")
+    is_placed = np.array([name not in NO_CLUSTER for name in names])
+    if not is_placed.any():
+        raise InputError("The clustering puts no document in any cluster.")
+    numbers = np.full(len(names), -1)
+    numbers[is_placed] = numbered(Strings.of(name for name in names if name not in NO_CLUSTER))[1]
+    return numbers
+
+
+def _documents(index: Index, ids: list[str]) -> Array:
+    if len(set(ids)) < len(ids):
+        raise InputError(f"The clustering lists {Counter(ids).most_common(1)[0][0]!r} twice.")
+    documents = index.find_documents(ids)
+    if len(ids) < len(index):
+        log.warning("The clustering leaves out %s.", counted(len(index) - len(ids), "document"))
+    return documents
+
+
+def _likelier(trees: dict[str, Tree], vectors: Any) -> Tree:
+    """Without ids, the items can be in either of two orders. In the right one, clusters cohere."""
+    cohesions = {order: _cohesion(tree, vectors) for order, tree in trees.items()}
+    worse, better = sorted(trees, key=cohesions.__getitem__)
+    is_same = np.isclose(cohesions[worse], cohesions[better], rtol=1e-5)  # the order is no matter
+    if not is_same and cohesions[better] <= max(0, 1.1 * cohesions[worse]):
+        raise InputError(
+            "The clustering has no ids, and it is not clear in which order it has the documents; "
+            "give each one's id, as `export` does."
+        )
+    log.info("The clustering has no ids, and fits the documents in the order %s.", better)
+    return trees[better]
+
+
+def _cohesion(tree: Tree, vectors: Any) -> float:
+    """The mean cosine within the tree's clusters, above that of the whole collection."""
+    sizes = tree.sizes[tree.n_leaves :].astype(np.float64)
+    norms = sum_norms(tree, Blocks([vectors]))[tree.n_leaves :]
+    cosines = (norms**2 - sizes) / (sizes * (sizes - 1))
+    own = cosines[~tree.is_join[tree.n_leaves :]]
+    return float(own.mean() - cosines[-1]) if len(own) else 0.0
+
+
+def _check_linkage(linkage: Array) -> None:
+    n, nodes = len(linkage) + 1, linkage[:, :2]
+    if not (np.isfinite(linkage).all() and (linkage >= 0).all()):
+        raise InputError("A linkage cannot hold negative numbers, NaN or infinity.")
+    is_each_once = np.array_equal(np.sort(nodes, axis=None), np.arange(2 * n - 2))
+    if not is_each_once or (np.arange(n, 2 * n - 1) <= nodes.T).any():
+        raise InputError(
+            "This is not a SciPy linkage: nodes count from 0, and each is merged once, "
+            "after the row that made it."
+        )

@@ -1,0 +1,132 @@
+"""From a request's parameters to the collection's answer. Pages and the API share every one."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from difflib import get_close_matches
+from typing import Any
+
+from flask import g, request
+
+from dendrosearch.base.errors import InputError
+from dendrosearch.collection.collection import Collection
+from dendrosearch.retrieval.answers import Answer, Context, Level, Result
+
+MAX_HITS = 1000  # in one answer
+BY_WORDS = "The sentence model is not available, so this search went by words alone."
+MAX_REPEATS = 200  # of `relevant` or of `filter`
+
+
+def _flag(text: str) -> bool:
+    if text not in ("true", "false", "1", "0"):
+        raise ValueError
+    return text in ("true", "1")
+
+
+def _filter(text: str) -> tuple[str, str]:
+    field, value = text.split(":", 1)
+    return field, value
+
+
+_KINDS: dict[Callable[[str], Any], str] = {
+    int: "a whole number", float: "a number", _flag: "true or false", _filter: "field:value",
+}  # fmt: skip
+
+# Each parameter's type. They have the names of the options in Python.
+LISTING: dict[str, Callable[[str], Any]] = {
+    "k": int, "offset": int, "tree": str, "ranker": str, "pagerank_weight": float,
+    "filter": _filter, "since": str, "date_field": str,
+}  # fmt: skip
+SEARCHING: dict[str, Callable[[str], Any]] = LISTING | {
+    "strategy": str, "relevant": str, "beta": float, "min_size": int, "max_size": int,
+    "within": str, "grouping": str, "n_groups": int, "seed": int, "group": str, "facets": _flag,
+}  # fmt: skip
+API_PARAMETERS = {
+    "/api/search": ["q", "like", *SEARCHING],
+    "/api/explore": ["q", "cluster", *LISTING],
+    "/api/document": ["id", "tree", "q"],
+    "/api/suggest": ["q"],
+    "/api/download/results": ["q", "like", *SEARCHING, "format"],
+    "/api/download/cluster": ["cluster", "tree", "format"],
+}
+_REPEATABLE = {"relevant": "relevant", "filter": "filters"}
+_ELSEWHERE = {"query": "q", "limit": "k", "size": "k", "page": "offset", "start": "offset"}
+
+
+def collection() -> Collection:
+    current: Collection = g.collection
+    return current
+
+
+def text(name: str) -> str | None:
+    return request.args.get(name) or None
+
+
+def unused(known: list[str]) -> Iterator[str]:
+    """A sentence on each parameter that would have no effect. Scripts add `_` to defeat caches."""
+    for name in request.args:
+        values = set(request.args.getlist(name)) - {""}
+        if values and name not in known and name != "_":
+            other = _ELSEWHERE.get(name) or next(iter(get_close_matches(name[:40], known)), None)
+            choice = (
+                f"use {other}" if other and other in known else f"choose from {', '.join(known)}"
+            )
+            yield f"There is no parameter {name!r:.40} here; {choice}."
+        elif len(values) > 1 and name not in _REPEATABLE:
+            yield f"{name} can be given only once."
+    if text("like") and text("q") and "like" in known:
+        yield "A search is for q or for like, and not for both."
+    if text("pagerank_weight") and text("ranker") != "pagerank" and "ranker" in known:
+        yield "A pagerank_weight is only for ranker=pagerank."
+
+
+def options(known: dict[str, Callable[[str], Any]]) -> dict[str, Any]:
+    """A parameter that is blank, as forms send them, is not set."""
+    chosen: dict[str, Any] = {}
+    for name in known.keys() & request.args.keys():
+        if len(given := request.args.getlist(name)) > MAX_REPEATS:
+            raise InputError(f"{name} can be given at most {MAX_REPEATS} times.")
+        try:
+            values = [known[name](each) for each in given if each]
+        except ValueError:
+            raise InputError(f"{name} must be {_KINDS[known[name]]}.") from None
+        if values:
+            chosen[_REPEATABLE.get(name, name)] = values if name in _REPEATABLE else values[0]
+    if chosen.get("ranker") != "pagerank":
+        chosen.pop("pagerank_weight", None)
+    if chosen.get("k", 0) > MAX_HITS:
+        raise InputError(f"k can be at most {MAX_HITS:,}.")
+    return chosen | ({"ranker": "lexical"} if _lacks_model() else {})
+
+
+def _lacks_model() -> bool:
+    is_needed = text("q") and (text("ranker") or "default") in ("default", "semantic")
+    return bool(is_needed and not g.info["has_model"])
+
+
+def answer(**fixed: Any) -> Answer:
+    chosen = options(SEARCHING) | fixed
+    if like := text("like"):
+        return collection().similar(like, **chosen)
+    is_by_words = _lacks_model()  # before the search, during which the model may come
+    found = collection().search(text("q") or "", **chosen)
+    return replace(found, note=f"{BY_WORDS} {found.note or ''}".strip()) if is_by_words else found
+
+
+def results() -> Iterator[Result]:
+    """Marks only choose the best cluster, so one whose document has gone does not matter here."""
+    chosen = {
+        name: value
+        for name, value in options(SEARCHING).items()
+        if name not in ("k", "offset", "relevant")
+    }
+    return collection().results(text("q") or "", like=text("like"), **chosen)
+
+
+def level(**fixed: Any) -> Level:
+    return collection().explore(text("cluster"), text("q") or "", **options(LISTING) | fixed)
+
+
+def context() -> Context:
+    if not (doc_id := text("id")):
+        raise InputError("Name a document with id.")
+    return collection().context(doc_id, tree=text("tree"), query=text("q") or "")

@@ -1,0 +1,81 @@
+"""The addresses that a page links to."""
+
+from functools import lru_cache
+from typing import Any
+from urllib.parse import quote_plus
+
+from flask import Request
+
+from dendrosearch.web.params import API_PARAMETERS
+
+SETTINGS = (
+    "tree",
+    "strategy",
+    "ranker",
+    "pagerank_weight",
+    "grouping",
+    "n_groups",
+    "since",
+    "date_field",
+)
+
+Parameters = list[tuple[str, str]]
+
+
+class Urls:
+    def __init__(self, request: Request) -> None:
+        self._root, self._path = request.script_root, request.path
+        self._given = [(name, value) for name, value in request.args.items(multi=True) if value]
+        self._first = dict(reversed(self._given))
+        self._settings = self.only(*SETTINGS)
+
+    def to(self, path: str, **parameters: Any) -> str:
+        """Another view, with the same settings."""
+        return self._address(path, self._settings, parameters)
+
+    def changed(self, path: str | None = None, **parameters: Any) -> str:
+        """This view with some parameters set, or with None unset, and back on its first page."""
+        return self._address(path or self._path, self._given, {"offset": None} | parameters)
+
+    def toggled(self, name: str, value: str, **parameters: Any) -> str:
+        """This view with one value of a repeatable parameter added, or taken away."""
+        values = [each for key, each in self._given if key == name]
+        values = [each for each in values if each != value] if value in values else [*values, value]
+        return self._address(self._path, self._given, {name: values} | parameters)
+
+    def exploring(self, **parameters: Any) -> str:
+        """A cluster, with the same query and in the same picture."""
+        return self._address("/explore", self.only(*SETTINGS, "q", "filter", "view"), parameters)
+
+    def api(self, path: str, **parameters: Any) -> str:
+        """This view in the API, which takes only the parameters that it uses, each but once."""
+        names = set(API_PARAMETERS[f"/api/{path}"]) - {"relevant", "format"}
+        kept = [
+            pair
+            for pair in self.only(*names)
+            if pair[0] == "filter" or self._first[pair[0]] == pair[1]
+        ]
+        unused = ["offset", "k", *["pagerank_weight"] * (self._first.get("ranker") != "pagerank")]
+        unused += ["q"] * ("like" in self._first and "like" in names)
+        return self._address(f"/api/{path}", kept, dict.fromkeys(unused) | parameters)
+
+    def static(self, name: str) -> str:
+        return f"{self._root}/static/{name}"
+
+    def only(self, *names: str) -> Parameters:
+        return [(name, value) for name, value in self._given if name in names]
+
+    def without(self, *names: str) -> Parameters:
+        return [(name, value) for name, value in self._given if name not in names]
+
+    def _address(self, path: str, kept: Parameters, changes: dict[str, Any]) -> str:
+        pairs = [_pair(name, value) for name, value in kept if name not in changes]
+        for name, held in changes.items():
+            if held:
+                pairs += [_pair(name, value) for value in (held if type(held) is list else [held])]
+        return f"{self._root}{path}?{'&'.join(pairs)}" if pairs else self._root + path
+
+
+@lru_cache(1000)  # a page's hundred links mostly repeat the same few
+def _pair(name: str, value: object) -> str:
+    return f"{quote_plus(name)}={quote_plus(str(value), ':')}"
