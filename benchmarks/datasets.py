@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dendrosearch.data.sources.reader import SourceReader
-from dendrosearch.data.sources.records import ReadOptions
 
 DATA = Path(os.environ.get("DENDROSEARCH_DATA", Path(__file__).parents[2] / "shared" / "data"))
 ARXIV = DATA / "arxiv-cs.jsonl.xz"
@@ -37,7 +36,7 @@ def judged(name: str) -> Judged:
 
 
 def records(source: Path) -> list[dict]:
-    documents = SourceReader(ReadOptions()).documents(source)
+    documents = SourceReader({}).documents(source)
     return [{"id": d.id, "title": d.title, "text": d.text} for d in documents]
 
 

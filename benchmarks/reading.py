@@ -12,7 +12,6 @@ from benchmarks.features.formats import COLUMNS, FORMATS, printable
 from benchmarks.measuring import Figure, seconds
 from benchmarks.release import slowdown, versions
 from dendrosearch.data.sources.reader import SourceReader
-from dendrosearch.data.sources.records import ReadOptions
 
 RECORDS = 10_000
 
@@ -20,7 +19,8 @@ RECORDS = 10_000
 _READER = """
 import json, sys, time
 try:
-    from dendrosearch.data.sources.reader import ReadOptions, SourceReader
+    from dendrosearch.data.options import ReadOptions
+    from dendrosearch.data.sources.reader import SourceReader
 except ImportError:
     from dendrosearch.data.sources import ReadOptions, SourceReader
 sys.modules[SourceReader.__module__]._SECONDS_ALONE = 1e9  # so that no other process helps
@@ -142,7 +142,7 @@ NEW_FORMATS = {
 
 
 def _ours(path: Path) -> int:
-    return sum(1 for _ in SourceReader(ReadOptions()).documents(path))
+    return sum(1 for _ in SourceReader({}).documents(path))
 
 
 def _theirs(parse, path: Path) -> object:

@@ -88,7 +88,7 @@ def embeddings(folder) -> Iterator[Figure]:
         for name, source in SOURCES.items():
             part = connected_parts(bipartite(tfidf(source)))[0]
             local = spectrum(part.weights(), COMPONENTS).values
-            with creating(folder, replace=True) as locked, on_spark(locked, session, None):
+            with creating(folder, replace=True) as locked, on_spark(locked, {"spark": session}):
                 weights = part.weights()
                 values = spectrum(weights, COMPONENTS).values
                 ours = seconds(lambda w=weights: embed(w, COMPONENTS), 1)

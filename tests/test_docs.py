@@ -83,6 +83,14 @@ def test_every_command_and_option_is_in_the_manual(name):
     assert [option for option in options if option.startswith("-") and option not in MANUAL] == []
 
 
+def test_the_architecture_names_true_paths():
+    text = (ROOT / "docs" / "architecture.md").read_text("utf-8")
+    package, layers = ROOT / "dendrosearch", re.findall(r"(?m)^\| `(\w+)` \| [A-Z]", text)
+    assert sorted(layers) == sorted(path.parent.name for path in package.glob("*/__init__.py"))
+    paths = re.findall(rf"`((?:{'|'.join(layers)})/[\w/.]+)`", text)
+    assert len(paths) > 20 and [path for path in paths if not (package / path).exists()] == []
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\(([\w./]*)(?:#([\w-]+))?\)", page.read_text("utf-8")):

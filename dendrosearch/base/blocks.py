@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array, Rows, offsets_of
+from dendrosearch.base.arrays import Array, Rows, offsets_of, transposed
 from dendrosearch.base.kernels import kernel
 from dendrosearch.base.parallel.workers import distribute
 
@@ -99,8 +99,9 @@ class Blocks:
 
         def receive(block: int) -> Matrix:
             letters = [own.only(slice(*cuts[block : block + 2])) for own, cuts in sent]
-            entries = Entries(*map(np.concatenate, zip(*letters)))
-            part = _by_column(entries, starts[block + 1] - starts[block]).to_scipy(height)
+            rows, columns, values = map(np.concatenate, zip(*letters))
+            by_row = Rows(offsets_of(np.bincount(rows)), columns, values)
+            part = transposed(by_row, int(starts[block + 1] - starts[block])).to_scipy(height)
             return then(part, block) if then else part
 
         return Blocks(distribute(receive, range(len(spans))))
@@ -169,16 +170,3 @@ def by_block(part: Rows, first_row: int, starts: Array) -> tuple[Entries, Array]
             rows[at], values[at] = first_row + row, part.values[entry]
             columns[at] = part.columns[entry] - starts[block]
     return Entries(rows, columns, values), cuts
-
-
-@kernel
-def _by_column(entries: Entries, width: int) -> Rows:
-    offsets = np.zeros(width + 1, np.int64)
-    for column in entries.columns:
-        offsets[column + 1] += 1
-    offsets = np.cumsum(offsets)
-    filled, rows, values = offsets.copy(), entries.rows.copy(), entries.values.copy()
-    for row, column, value in zip(entries.rows, entries.columns, entries.values):
-        rows[filled[column]], values[filled[column]] = row, value
-        filled[column] += 1
-    return Rows(offsets, rows, values)

@@ -1,9 +1,8 @@
 """The errors that users can cause and fix. Each message is one sentence that names the cause."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from numbers import Integral, Real
-from typing import Any
 
 
 class DendrosearchError(Exception):
@@ -45,12 +44,6 @@ class RefusedError(DendrosearchError):
 def check_choice(what: str, given: object, choices: Collection[str]) -> None:
     if not isinstance(given, str) or given not in choices:
         raise InputError(f"There is no {what} {given!r}; choose from {', '.join(choices)}.")
-
-
-def check_options(what: str, given: Iterable[str], kind: Any) -> None:
-    """That each name is a field of the dataclass `kind`."""
-    for name in given:
-        check_choice(what, name, kind.__dataclass_fields__)
 
 
 def check_count(what: str, count: object) -> None:

@@ -8,6 +8,7 @@ import click
 from dendrosearch.base.errors import InputError
 from dendrosearch.cli import shared
 from dendrosearch.cli.terminal import print_json, printable
+from dendrosearch.eval.options import EvalOptions, GridOptions, GroupingOptions
 
 if TYPE_CHECKING:
     from dendrosearch.export.report import Report
@@ -24,24 +25,6 @@ def _report_paths(
     return paths
 
 
-_truth = shared.together(
-    shared.topics(required=False),
-    click.option(
-        "--qrels", metavar="FILE", type=shared.PATH, help="TREC, SMART, BEIR or TSV judgments."
-    ),
-    click.option(
-        "--min-grade", type=int, metavar="N", help="Relevant from this grade up; by default 1."
-    ),
-    click.option(
-        "--grades",
-        type=click.Choice(["rising", "falling"]),
-        help="falling if 1 is the best; by default only Cleverdon's codes are.",
-    ),
-    click.option(
-        "--drop-missing", is_flag=True, help="Forget judged documents that the collection lacks."
-    ),
-    click.option("--labels", metavar="FIELD", help="The field that holds each document's class."),
-)
 _reporting = shared.together(
     click.option(
         "--report",
@@ -66,35 +49,11 @@ _results = click.option(
 
 @click.command("eval")
 @shared.folder
-@_truth
-@shared.listed("--tree", "trees", str, "The trees to measure and compare.")
-@click.option(
-    "--ranker", "rankers", metavar="NAME", multiple=True, help="The ranking behind the strategies."
-)
-@click.option(
-    "--run", "runs", metavar="NAME=FILE", multiple=True, help="A TREC run, as another such ranking."
-)
-@click.option("--by-ranks", is_flag=True, help="Let the strategies use runs' ranks, not scores.")
-@click.option(
-    "--compare",
-    nargs=2,
-    metavar="A B",
-    multiple=True,
-    help="Test these two systems, not the usual pairs.",
-)
-@click.option("--cutoff", type=int, metavar="N", help="Of the flat ranking; by default 10.")
-@click.option("--depth", type=int, metavar="N", help="The hits to recluster; by default 100.")
-@click.option("--min-size", type=int, metavar="N", help="Of a cluster; by default 2.")
-@shared.topic_count
+@shared.options(EvalOptions)
 @click.option("--per-topic", is_flag=True, help="Add each topic's figures to text and LaTeX.")
 @_reporting
 def evaluate(
-    folder: Path,
-    runs: tuple[str, ...],
-    per_topic: bool,
-    reports: tuple[Path, ...],
-    as_json: bool,
-    **options: Any,
+    folder: Path, per_topic: bool, reports: tuple[Path, ...], as_json: bool, **options: Any
 ) -> None:
     """Measure whether clustering helps, by how much, and whether that is significant.
 
@@ -102,34 +61,14 @@ def evaluate(
     dendrosearch eval med --topics MED.QRY --qrels MED.REL --report med.html
     dendrosearch eval news --labels category --tree default --tree ward
     """
-    named: dict[str, Path] = {}
-    for run in runs:
-        name, _, path = run.partition("=")
-        if not path or name in named:
-            raise InputError(f"Give each run its own name, as in --run mine=FILE, not {run!r}.")
-        named[name] = Path(path)
-    report = shared.open_collection(folder).evaluate(runs=named, **shared.given(options))
+    report = shared.open_collection(folder).evaluate(**shared.given(options))
     _deliver(report, reports, as_json, per_topic)
 
 
 @click.command()
 @shared.folder
 @_results
-@_truth
-@shared.listed("--method", "methods", str, "sim-ahc (the default), shcoclust and dhillon.")
-@shared.listed("--linkage", "linkages", str, "By default all seven.")
-@shared.listed(
-    "--similarity", "similarities", str, "linear (the default), gaussian, ft-sim, semantic."
-)
-@shared.listed("--neighbors", "n_neighbors", int, "Keep this many nearest.")
-@shared.listed("--threshold", "thresholds", float, "Keep the similarities from this up.")
-@shared.listed("--percentile", "percentiles", float, "Keep those from this percentile up.")
-@click.option("--dense", is_flag=True, help="Keep every pair too, as the baseline of the others.")
-@shared.components
-@shared.topic_count
-@click.option(
-    "--cut", type=click.Choice(["refined", "branches", "plain"]), help="By default branches."
-)
+@shared.options(GridOptions)
 @_reporting
 def experiment(
     folder: Path, output: Path, reports: tuple[Path, ...], as_json: bool, **options: Any
@@ -146,10 +85,7 @@ def experiment(
 
 @click.command()
 @shared.folder
-@_truth
-@shared.listed("--groups", "n_groups", int, "The numbers of groups; by default 3,5,10,20.")
-@shared.listed("--hits", "n_hits", int, "The numbers of hits; by default 50,100,200.")
-@click.option("--queries", "n_queries", type=int, metavar="N", help="Use at most N; by default 30.")
+@shared.options(GroupingOptions)
 @_reporting
 def groupings(folder: Path, reports: tuple[Path, ...], as_json: bool, **options: Any) -> None:
     """Compare the ways of grouping hits by quality, stability and time.

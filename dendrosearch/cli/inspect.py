@@ -10,6 +10,7 @@ from dendrosearch.base.errors import InputError, check_choice, counted
 from dendrosearch.cli import shared
 from dendrosearch.cli.answers import print_document
 from dendrosearch.cli.terminal import print_file, print_json, printable
+from dendrosearch.collection.options import OverviewOptions
 from dendrosearch.export.pages import save_text
 
 _APPROXIMATE = (
@@ -89,8 +90,7 @@ def _settings(settings: dict[str, object]) -> str:
 @click.command()
 @shared.folder
 @shared.topic_count
-@shared.tree
-@shared.cut
+@shared.options(OverviewOptions)
 @shared.stop_labels
 @shared.as_json
 @click.option(
@@ -125,8 +125,7 @@ def overview(
 @shared.folder
 @click.option("--format", "form", required=True, type=click.Choice(["linkage", "newick", "csv"]))
 @shared.topic_count
-@shared.tree
-@shared.cut
+@shared.options(OverviewOptions)
 @shared.stop_labels
 def export(
     folder: Path,
@@ -169,8 +168,7 @@ def export(
 )
 @click.option("--kind", default="dendrogram", type=click.Choice(["dendrogram", "matrix"]))
 @shared.topic_count
-@shared.tree
-@shared.cut
+@shared.options(OverviewOptions)
 @shared.stop_labels
 def plot(folder: Path, output: Path, kind: str, stop_labels: Path | None, **options: Any) -> None:
     """Draw the topics as a labelled dendrogram, or as the reordered document-term matrix.

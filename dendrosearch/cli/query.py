@@ -9,25 +9,11 @@ from dendrosearch.base.progress import stage
 from dendrosearch.cli import shared
 from dendrosearch.cli.answers import print_answer
 from dendrosearch.cli.terminal import print_file, print_json
+from dendrosearch.eval.options import TestbedOptions, TopicOptions
+from dendrosearch.retrieval.options import Request
 
 _answering = shared.together(
-    click.option("-k", type=int, metavar="N", help="The number of hits to show; by default 10."),
-    shared.ranking,
-    click.option(
-        "--strategy", metavar="NAME", help="optimal (the default), top-down or bottom-up."
-    ),
-    click.option("--relevant", metavar="ID", multiple=True, help="Mark a document as relevant."),
-    click.option("--beta", type=float, help="Above 1, prefer recall and larger clusters."),
-    click.option("--min-size", type=int, metavar="N", help="Of the best cluster; by default 2."),
-    click.option("--max-size", type=int, metavar="N", help="Of the best cluster."),
-    click.option("--within", metavar="CLUSTER", help="Search only the cluster with this id."),
-    click.option(
-        "--grouping",
-        metavar="NAME",
-        help="Also k-means, online-k-means, best-k-means, group-average, buckshot or bisecting.",
-    ),
-    click.option("--groups", "n_groups", type=int, metavar="N", help="The number of groups."),
-    click.option("--seed", type=int, help="For the groupings that start at random."),
+    shared.options(Request),
     click.option("--open", "opens", is_flag=True, help="Show each group's top hits and subgroups."),
     shared.stop_labels,
     shared.as_json,
@@ -83,15 +69,12 @@ def _answer(
 
 @click.command()
 @shared.folder
-@shared.topics(required=True)
+@shared.options(TestbedOptions, "topics", required=True)
+@shared.options(TopicOptions)
 @click.option("-k", default=1000, show_default=True, help="The number of hits for each topic.")
-@shared.ranking
+@shared.options(Request, "ranker", "pagerank_weight", "tree")
 def run(
-    folder: Path,
-    topics: Path,
-    topic_fields: tuple[str, ...],
-    topic_numbers: str | None,
-    **options: Any,
+    folder: Path, topics: str, topic_fields: list[str], topic_numbers: str | None, **options: Any
 ) -> None:
     """Print a TREC run for a file of topics, which are read as plain words.
 

@@ -49,8 +49,8 @@ def demo(serves: bool, port: int | None) -> None:
 
     with tempfile.TemporaryDirectory(
         prefix="dendrosearch-demo-", ignore_cleanup_errors=True
-    ) as place:
-        folder = Path(place) / "Python docstrings"
+    ) as scratch:
+        folder = Path(scratch) / "Python docstrings"
         collection = dendrosearch.Collection.build(standard_library_records(), folder)
         print_answer(collection, collection.search(_DEMO_QUERY, 5))
         if serves:

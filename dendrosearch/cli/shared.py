@@ -1,41 +1,29 @@
 """The arguments and options that several commands take."""
 
 import sys
-from collections.abc import Callable
-from functools import reduce
+from collections.abc import Callable, Mapping
+from functools import partial, reduce
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args, get_origin
 
 import click
 
-from dendrosearch.cli import shared
+from dendrosearch.base.errors import InputError
+from dendrosearch.base.options import Option, options_of
 
 if TYPE_CHECKING:
     from dendrosearch import Collection
 
 PATH = click.Path(path_type=Path, readable=False)
+_TYPES = {int: int, float: float, tuple[str, str]: (str, str)}
 
 folder = click.argument("folder", metavar="DIR", type=PATH)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-tree = click.option("--tree", metavar="NAME", help="Use this tree instead of the default one.")
 port = click.option(
     "--port", type=click.IntRange(0, 65535), help="By default 8000, or any if that is taken."
 )
 topic_count = click.option("-k", type=int, metavar="N", help="Cut the tree into N topics.")
-components = click.option(
-    "--components",
-    "n_components",
-    type=int,
-    metavar="L",
-    help="The dimension of a co-clustering's embedding.",
-)
-cut = click.option(
-    "--cut",
-    type=click.Choice(["refined", "branches", "plain"]),
-    help="plain undoes the last merges; branches spends no topic on outliers; refined, the "
-    "default, then moves each document to the topic that suits it best.",
-)
 stop_labels = click.option(
     "--stop-labels",
     metavar="FILE",
@@ -44,54 +32,49 @@ stop_labels = click.option(
 )
 
 
-def together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    return lambda command: reduce(lambda built, option: option(built), reversed(options), command)
+def together(*added: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda command: reduce(lambda built, option: option(built), reversed(added), command)
 
 
-ranking = together(
-    click.option(
-        "--ranker",
-        metavar="NAME",
-        help="default, bm25, cosine, lexical, semantic, pagerank, authorities or hubs.",
-    ),
-    click.option("--pagerank-weight", type=float, metavar="W", help="From 0 to 1; by default 0.2."),
-    tree,
-)
+def options(kind: type, *names: str, **changes: Any) -> Callable[[Any], Any]:
+    """Add the named options of a set, or all that have a flag. `changes` go to Click."""
+    chosen = [options_of(kind)[name] for name in names] or options_of(kind).values()
+    return together(*(_as_click(own, changes) for own in chosen if own.flag is not None))
 
 
-def topics(required: bool) -> Callable[[Any], Any]:
-    return together(
-        click.option(
-            "--topics",
-            metavar="FILE",
-            required=required,
-            type=PATH,
-            help="TREC, SMART, JSON Lines or id<TAB>words.",
-        ),
-        listed(
-            "--topic-fields",
-            "topic_fields",
-            str,
-            "Of TREC topics: title (the default), desc, narr.",
-        ),
-        click.option(
-            "--topic-numbers",
-            type=click.Choice(["id", "position"]),
-            help="Whether a topic goes by its id or by its position in the file.",
-        ),
-    )
+def _as_click(option: Option, changes: dict[str, Any]) -> Callable[[Any], Any]:
+    """Click gets no defaults, so only what the user typed is passed on."""
+    word = option.name.replace("_", "-")
+    is_switch = option.type is bool and option.default is not False
+    flag = option.flag or f"--{word}" + f"/--no-{word}" * is_switch
+    settings: dict[str, Any] = {"help": option.description, "metavar": option.metavar or None}
+    if option.type is bool:
+        settings |= {"is_flag": True, "default": None}
+    elif option.metavar == "A,B":
+        settings |= {"multiple": True, "callback": partial(_split, option.type)}
+    elif get_origin(option.type) is Mapping:
+        settings |= {"multiple": True, "callback": partial(_by_name, get_args(option.type)[1])}
+    else:
+        is_choice = option.choices and not option.metavar
+        kind = click.Choice(list(option.choices)) if is_choice else _TYPES.get(option.type, str)
+        settings |= {"type": kind, "multiple": option.is_list}
+    return click.option(flag, option.name, **settings | changes)
 
 
-def listed(flag: str, name: str, kind: type, help: str) -> Callable[[Any], Any]:
-    """An option that takes values with commas between them, or can be repeated."""
+def _split(kind: type, context: click.Context, option: click.Parameter, texts: list[str]) -> Any:
+    convert = click.types.convert_type(kind).convert
+    return [convert(own.strip(), option, context) for text in texts for own in text.split(",")]
 
-    def split(
-        context: click.Context, option: click.Parameter, texts: tuple[str, ...]
-    ) -> tuple[Any, ...]:
-        convert = click.types.convert_type(kind).convert
-        return tuple(convert(v.strip(), option, context) for text in texts for v in text.split(","))
 
-    return click.option(flag, name, metavar="A,B", multiple=True, callback=split, help=help)
+def _by_name(kind: Any, context: click.Context, option: click.Parameter, texts: list[str]) -> Any:
+    convert, named = click.types.convert_type(_TYPES.get(kind, str)).convert, {}
+    for text in texts:
+        name, _, value = text.partition("=")
+        if not value or name in named:
+            example = f"{option.opts[0]} {option.metavar}"
+            raise InputError(f"Give each its own name, as in {example}, not {text!r}.")
+        named[name] = convert(value, option, context)
+    return named
 
 
 def open_collection(folder: Path, stop_labels: Path | None = None) -> "Collection":
@@ -116,22 +99,6 @@ def start_numba() -> None:
             del sys.modules[blas]
 
 
-def given(options: dict[str, Any]) -> dict[str, Any]:
-    """The options that the user set, so that the defaults stay in one place."""
-    return {name: value for name, value in options.items() if value not in (None, ())}
-
-
-at_scale = shared.together(
-    click.option(
-        "--exact/--approximate",
-        default=None,
-        help="The neighbours; by default exact while that takes only seconds.",
-    ),
-    click.option("--spark", metavar="MASTER", help="Run on Spark, such as local[*] or yarn."),
-    click.option(
-        "--driver-budget",
-        type=float,
-        metavar="MB",
-        help="On Spark, merge in rounds until the graph fits in this; by default 2000.",
-    ),
-)
+def given(typed: dict[str, Any]) -> dict[str, Any]:
+    """Pick the options that the user set, so that the defaults stay in one place."""
+    return {name: value for name, value in typed.items() if value not in (None, (), [], {})}

@@ -1,19 +1,39 @@
-"""The methods that can build a collection's tree, behind one set of functions."""
+"""The methods that can build a collection's tree, each as one object."""
 
-from typing import Any, NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, fields
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.blocks import Blocks
+from dendrosearch.base.errors import InputError
+from dendrosearch.base.options import as_list, completed, defaults, picked
 from dendrosearch.clustering.ahc import sim_ahc
+from dendrosearch.clustering.ahc.sim_ahc import Similarities
 from dendrosearch.clustering.cocluster import coclustering
 from dendrosearch.clustering.cocluster.coclustering import Parts
-from dendrosearch.clustering.fuzzy.triadic import compare_triadic
+from dendrosearch.clustering.fuzzy.triadic import Sentences, compare_triadic
 from dendrosearch.clustering.graph.blending import Blend, compare_blend
 from dendrosearch.clustering.graph.neighbors.search import Accuracy
-from dendrosearch.clustering.options import Method
+from dendrosearch.clustering.options import SIMILARITIES, FTSimOptions, MethodOptions, TreeOptions
 from dendrosearch.clustering.tree.tree import Tree, flat_tree, prune
+
+Embedded = TypeVar("Embedded")
+Compared = TypeVar("Compared")
+
+
+class Inputs(Protocol):
+    """What a method may ask for about the documents."""
+
+    @property
+    def vectors(self) -> Blocks: ...
+
+    def embeddings(self) -> Blocks: ...
+
+    def sentences(self, lengths: Sequence[int]) -> Sentences: ...
 
 
 class BuiltTree(NamedTuple):
@@ -24,56 +44,170 @@ class BuiltTree(NamedTuple):
     accuracy: Accuracy | None = None  # of the neighbours, if they were approximate
 
 
-def build_tree(vectors: Any, method: Method) -> BuiltTree:
-    """Three steps, so that trees which differ only in a later one can share the earlier.
+@dataclass(frozen=True)
+class Method(ABC, Generic[Embedded, Compared]):
+    """A way to build a tree in three steps, so that trees which differ in one share the earlier."""
 
-    For FT-Sim the vectors are `Sentences`, and for the semantic similarity a `Blend`.
-    """
-    compared = compare(embed(vectors, method), method)
-    accuracies = (each.accuracy for each in _similarities(compared) if each.accuracy)
-    return merge(compared, method)._replace(accuracy=next(accuracies, None))
+    name: ClassVar[str]
+    similarities: ClassVar[Sequence[str]] = ("linear", "gaussian")
+    is_flat: ClassVar[bool] = False  # its clusters are not merged, so `options` do not matter
+
+    options: TreeOptions
+
+    @classmethod
+    def takes(cls, setting: str) -> bool:
+        return setting in cls.__dataclass_fields__
+
+    @classmethod
+    def of(cls, options: TreeOptions, settings: Mapping[str, Any]) -> Self:
+        """Make the method from those of the `settings` that it takes."""
+        if options.kernel not in cls.similarities:
+            takers = (name for name, own in METHODS.items() if options.kernel in own.similarities)
+            raise InputError(f"Only {' and '.join(takers)} takes the {options.kernel} similarity.")
+        is_ft_sim = options.kernel == "ft-sim"
+        ft_sim = completed(FTSimOptions, picked(FTSimOptions, settings)) if is_ft_sim else None
+        own = {**settings, "options": options, "ft_sim": ft_sim}
+        return cls(**{name: value for name, value in own.items() if cls.takes(name)})
+
+    def settings(self) -> dict[str, Any]:
+        """What the manifest records of the method, from which `stored_method` makes it again."""
+        own = asdict(self)
+        tree, ft_sim = own.pop("options"), own.pop("ft_sim", None) or {}
+        counts = {name: count for name, count in own.items() if count}
+        return {"method": self.name, **({} if self.is_flat else tree), **ft_sim, **counts}
+
+    def build(self, inputs: Inputs) -> BuiltTree:
+        compared = self.compare(self.embed(inputs))
+        accuracies = (each.accuracy for each in self.kept(compared) if each.accuracy)
+        return self.merge(compared)._replace(accuracy=next(accuracies, None))
+
+    @abstractmethod
+    def embed(self, inputs: Inputs) -> Embedded:
+        """Turn the documents into the points that are to be compared."""
+
+    @abstractmethod
+    def compare(self, embedded: Embedded) -> Compared:
+        """Find the similarities to keep."""
+
+    @abstractmethod
+    def merge(self, compared: Compared) -> BuiltTree:
+        """Make the tree. If every pair was kept, this uses up `compared`."""
+
+    @abstractmethod
+    def kept(self, compared: Compared) -> list[Similarities]:
+        """List the similarities that `compare` kept."""
 
 
-def embed(vectors: Any, method: Method) -> Any:
-    if method.name == "shcoclust":
-        return coclustering.embed_parts(vectors, method.n_components, method.options)
-    return vectors
+@dataclass(frozen=True)
+class SimAhc(Method[Blocks | Blend | Sentences, Similarities]):
+    name, similarities = "sim-ahc", SIMILARITIES
+
+    ft_sim: FTSimOptions | None = None
+
+    def embed(self, inputs: Inputs) -> Blocks | Blend | Sentences:
+        if self.ft_sim:
+            return inputs.sentences(as_list(self.ft_sim["phrases"]))
+        is_blend = self.options.kernel == "semantic"
+        return Blend.of(inputs.vectors, inputs.embeddings()) if is_blend else inputs.vectors
+
+    def compare(self, embedded: Blocks | Blend | Sentences) -> Similarities:
+        if isinstance(embedded, Sentences) and self.ft_sim:
+            return compare_triadic(embedded, self.ft_sim, self.options)
+        if isinstance(embedded, Blend):
+            return compare_blend(embedded, self.options)
+        return sim_ahc.compare(embedded, self.options)
+
+    def merge(self, compared: Similarities) -> BuiltTree:
+        tree, graph = sim_ahc.merge(compared, self.options.linkage)
+        return BuiltTree(tree, graph)
+
+    def kept(self, compared: Similarities) -> list[Similarities]:
+        return [compared]
 
 
-def compare(embedded: Any, method: Method) -> Any:
-    if method.name == "shcoclust":
-        return coclustering.compare_parts(embedded, method.options)
-    if isinstance(embedded, Blend):
-        return compare_blend(embedded, method.options)
-    if method.triadic:
-        return compare_triadic(embedded, method.triadic, method.options)
-    return embedded if method.name == "dhillon" else sim_ahc.compare(embedded, method.options)
+@dataclass(frozen=True)
+class ShCoClust(Method[Parts[Blocks], Parts[Similarities]]):
+    name = "shcoclust"
+
+    n_components: int | None = None
+
+    def embed(self, inputs: Inputs) -> Parts[Blocks]:
+        return coclustering.embed_parts(inputs.vectors, self.n_components, self.options)
+
+    def compare(self, embedded: Parts[Blocks]) -> Parts[Similarities]:
+        return coclustering.compare_parts(embedded, self.options)
+
+    def merge(self, compared: Parts[Similarities]) -> BuiltTree:
+        whole = coclustering.merge_parts(compared, self.options.linkage)
+        return _over_rows(whole, compared.shape[0])
+
+    def kept(self, compared: Parts[Similarities]) -> list[Similarities]:
+        return [part for part in compared.contents if part is not None]
 
 
-def merge(compared: Any, method: Method) -> BuiltTree:
-    """If every pair was kept, this uses up `compared`."""
-    if method.name == "sim-ahc":
-        return BuiltTree(*sim_ahc.merge(compared, method.options.linkage))
-    if method.name == "shcoclust":
-        whole = coclustering.merge_parts(compared, method.options.linkage)
-    else:
-        whole = flat_tree(
-            coclustering.dhillon(compared, method.n_clusters or 0, method.n_components)
-        )
+@dataclass(frozen=True)
+class Dhillon(Method[Blocks, Blocks]):
+    name, is_flat = "dhillon", True
 
-    n_rows = compared.shape[0]
+    n_components: int | None = None
+    n_clusters: int = 0
+
+    def __post_init__(self) -> None:
+        if not self.n_clusters:
+            raise InputError("The dhillon method needs a number of clusters, with -k.")
+
+    def embed(self, inputs: Inputs) -> Blocks:
+        return inputs.vectors
+
+    def compare(self, embedded: Blocks) -> Blocks:
+        return embedded
+
+    def merge(self, compared: Blocks) -> BuiltTree:
+        clusters = coclustering.dhillon(compared, self.n_clusters, self.n_components)
+        return _over_rows(flat_tree(clusters), compared.shape[0])
+
+    def kept(self, compared: Blocks) -> list[Similarities]:
+        return []
+
+
+AnyMethod = Method[Any, Any]
+METHODS: dict[str, type[AnyMethod]] = {own.name: own for own in (SimAhc, ShCoClust, Dhillon)}
+
+
+def chosen_method(
+    given: MethodOptions, usual: TreeOptions, n_components: int | None, has_embeddings: bool
+) -> AnyMethod:
+    """Make the method that a user asks for, with a preset's defaults."""
+    options = defaults(MethodOptions) | given
+    kind = METHODS[options["method"]]
+    is_semantic = has_embeddings and "semantic" in kind.similarities
+    similarity = options["similarity"] or ("semantic" if is_semantic else "linear")
+    choices = options["dense"] + len(given.keys() & {"n_neighbors", "threshold", "percentile"})
+    if choices > 1:
+        raise InputError("Give only one of neighbours, threshold, percentile and dense.")
+    if similarity != "ft-sim" and picked(FTSimOptions, given):
+        raise InputError("Only ft-sim takes iterations, splits, phrases and the like.")
+    if similarity != "gaussian" and "gamma" in given:
+        raise InputError("Only the Gaussian similarity takes a gamma.")
+    if "n_components" in given and not kind.takes("n_components"):
+        raise InputError("Only shcoclust and dhillon take a number of components.")
+    if "n_clusters" in given and not kind.is_flat:
+        raise InputError("A tree needs no number of clusters; cut it with `overview -k`.")
+    kept = {} if choices else {"n_neighbors": usual.n_neighbors}
+    counts = {} if kind.is_flat else {"n_components": options["n_components"] or n_components}
+    return stored_method({**options, "kernel": similarity, **kept, **counts})
+
+
+def stored_method(settings: Mapping[str, Any]) -> AnyMethod:
+    names = settings.keys() & {field.name for field in fields(TreeOptions)}
+    options = TreeOptions(**{name: settings[name] for name in names})
+    return METHODS[settings["method"]].of(options, settings)
+
+
+def _over_rows(whole: Tree, n_rows: int) -> BuiltTree:
+    """Part a tree of rows and columns into one of the rows, and each node's span of columns."""
     tree, origins, _ = prune(whole, np.arange(n_rows))
-    places = np.flatnonzero(whole.order >= n_rows)
+    positions = np.flatnonzero(whole.order >= n_rows)
     starts = whole.starts[origins]
-    spans = np.searchsorted(places, np.column_stack([starts, starts + whole.sizes[origins]]))
-    return BuiltTree(tree, None, whole.order[places] - n_rows, spans.astype(np.int32))
-
-
-def kept_pairs(compared: Any) -> int:
-    """The number of similarities that `compare` kept."""
-    return sum(each.pairs for each in _similarities(compared))
-
-
-def _similarities(compared: Any) -> list[sim_ahc.Similarities]:
-    parts = compared.contents if isinstance(compared, Parts) else [compared]
-    return [part for part in parts if isinstance(part, sim_ahc.Similarities)]
+    spans = np.searchsorted(positions, np.column_stack([starts, starts + whole.sizes[origins]]))
+    return BuiltTree(tree, None, whole.order[positions] - n_rows, spans.astype(np.int32))

@@ -1,42 +1,108 @@
-"""What can be chosen about a tree, checked in one place for every front door."""
+"""The options by which a tree is built and cut."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass
 from numbers import Real
-from typing import Any, Self
+from typing import Annotated, Any, TypedDict
 
-from dendrosearch.base.errors import InputError, check_choice, check_count, check_range
-from dendrosearch.clustering.ahc.linkages import LINKAGES
+from dendrosearch.base.errors import InputError, check_choice
+from dendrosearch.base.options import Option, checked, picked
 
-METHODS = ("sim-ahc", "shcoclust", "dhillon")
+METHOD_NAMES = ("sim-ahc", "shcoclust", "dhillon")
+LINKAGE_NAMES = ("single", "complete", "average", "mcquitty", "centroid", "median", "ward")
 KERNELS = ("linear", "gaussian", "precomputed")  # of a matrix
 SIMILARITIES = ("linear", "gaussian", "ft-sim", "semantic")  # of a collection's documents
-SPLITS = ("c-means", "random")
-DEFAULT_NEIGHBORS = 30
+CUTS = ("refined", "branches", "plain")
+DEFAULT_LINKAGE, DEFAULT_NEIGHBORS = "average", 30
+
+
+def _lengths(lengths: list[int]) -> list[int]:
+    if not lengths:
+        raise InputError("Give at least one length of a phrase.")
+    return sorted(set(lengths))
+
+
+def _gamma(gamma: Any) -> Any:
+    if not (isinstance(gamma, Real) and 0 < float(gamma) < 1e300):
+        raise InputError(f"Gamma must be a positive number, not {gamma!r}.")
+    return gamma
+
+
+# fmt: off
+Exact = Annotated[bool | None, Option(
+    "Whether the neighbours are exact; by default they are while that takes only seconds.",
+    flag="--exact/--approximate")]
+Components = Annotated[int | None, Option(
+    "The dimension of a co-clustering's embedding.", noun="number of components", least=1,
+    flag="--components", metavar="L")]
+NEIGHBORS = Option("Keep this many nearest of each document.", noun="number of neighbours",
+    least=1, flag="--neighbors", metavar="K")
+THRESHOLD = Option("Keep the similarities from this up.", noun="threshold", least=0, most=1,
+    flag="--threshold", metavar="T")
+PERCENTILE = Option("Keep the similarities from this percentile of all pairs up.",
+    noun="percentile", least=0, most=100, flag="--percentile", metavar="P")
+
+
+class FTSimOptions(TypedDict, total=False):
+    iterations: Annotated[int, Option(
+        "How often FT-Sim iterates.", 3, "number of iterations", least=1, most=100, metavar="N")]
+    splits: Annotated[int, Option(
+        "Run FT-Sim on this many parts of its phrases.", 1, "number of splits", least=1, most=256,
+        metavar="N")]
+    split: Annotated[str, Option(
+        "How to make those parts.", "random", choices=("c-means", "random"), metavar="NAME")]
+    top: Annotated[int, Option(
+        "The entries of each row that FT-Sim's next iteration builds on.", 10,
+        "number of entries to keep", least=1, flag=None)]
+    idf: Annotated[bool, Option("Whether common phrases count for less in FT-Sim.", True)]
+    phrases: Annotated[int | Iterable[int], Option(
+        "The lengths of FT-Sim's phrases, in words.", (1, 2), "length of a phrase", least=1,
+        most=10, convert=_lengths, metavar="A,B")]
+
+
+class MethodOptions(FTSimOptions, total=False):
+    method: Annotated[str, Option("How to cluster.", "sim-ahc", choices=METHOD_NAMES,
+        metavar="NAME")]
+    similarity: Annotated[str | None, Option(
+        "How to compare documents; by default linear, or semantic if they have embeddings.",
+        choices=SIMILARITIES, metavar="NAME")]
+    linkage: Annotated[str, Option(
+        "How to compare clusters.", DEFAULT_LINKAGE, choices=LINKAGE_NAMES, metavar="NAME")]
+    n_neighbors: Annotated[int | None, NEIGHBORS]
+    threshold: Annotated[float | None, THRESHOLD]
+    percentile: Annotated[float | None, PERCENTILE]
+    dense: Annotated[bool, Option(
+        f"Keep every pair, and not each document's {DEFAULT_NEIGHBORS} nearest.", False)]
+    gamma: Annotated[float | None, Option(
+        "The Gaussian similarity's gamma; by default 1 / the number of features.", convert=_gamma)]
+    exact: Exact
+    n_components: Components
+    n_clusters: Annotated[int | None, Option(
+        "How many clusters dhillon makes.", noun="number of clusters", least=1, flag="-k",
+        metavar="N")]
+# fmt: on
 
 
 @dataclass(frozen=True)
 class TreeOptions:
-    """A threshold or percentile overrides the neighbours; without any, every pair is kept."""
+    """How one matrix is clustered: how rows are compared, which pairs are kept, and the linkage.
 
-    linkage: str = "average"
+    A threshold or percentile overrides the neighbours; without any, every pair is kept.
+    """
+
+    linkage: str = DEFAULT_LINKAGE
     kernel: str = "linear"
-    gamma: float | None = None  # of the Gaussian kernel; by default 1 / the number of features
+    gamma: float | None = None
     n_neighbors: int | None = DEFAULT_NEIGHBORS
     threshold: float | None = None
     percentile: float | None = None
-    exact: bool | None = None  # whether the neighbours are; by default while that is cheap
+    exact: bool | None = None
 
     def __post_init__(self) -> None:
-        check_choice("linkage", self.linkage, LINKAGES)
+        check_choice("linkage", self.linkage, LINKAGE_NAMES)
         if self.threshold is not None and self.percentile is not None:
             raise InputError("Give a threshold or a percentile, not both.")
-        if self.n_neighbors is not None:
-            check_count("number of neighbours", self.n_neighbors)
-        check_range("threshold", self.threshold, 0, 1)
-        check_range("percentile", self.percentile, 0, 100)
-        if self.gamma is not None and not (isinstance(self.gamma, Real) and 0 < self.gamma < 1e300):
-            raise InputError(f"Gamma must be a positive number, not {self.gamma!r}.")
+        checked(MethodOptions, picked(MethodOptions, vars(self)))
         if self.threshold is not None or self.percentile is not None:
             object.__setattr__(self, "n_neighbors", None)
         if self.exact not in (None, True, False):
@@ -47,74 +113,3 @@ class TreeOptions:
     @property
     def keeps_every_pair(self) -> bool:
         return self.n_neighbors is None and not self.threshold and not self.percentile
-
-
-@dataclass(frozen=True)
-class TriadicOptions:
-    """Of FT-Sim."""
-
-    iterations: int = 3
-    splits: int = 1  # parts of the sentences, which are iterated side by side
-    split: str = "random"
-    top: int = 10  # entries of each row that the next iteration builds on
-    idf: bool = True  # whether common sentences and words are lesser members
-    phrases: Sequence[int] = (1, 2)  # the lengths of a collection's sentences, in words
-
-    def __post_init__(self) -> None:
-        check_count("number of iterations", self.iterations)
-        check_range("number of iterations", self.iterations, 1, 100)
-        check_count("number of splits", self.splits)
-        check_range("number of splits", self.splits, 1, 256)
-        check_count("number of entries to keep", self.top)
-        check_choice("split", self.split, SPLITS)
-        lengths = self.phrases if isinstance(self.phrases, list | tuple) else [self.phrases]
-        for length in lengths or [0]:
-            check_count("length of a phrase", length)
-            check_range("length of a phrase", length, 1, 10)
-        object.__setattr__(self, "phrases", sorted(set(lengths)))
-
-
-@dataclass(frozen=True)
-class Method:
-    """A way to build a collection's tree."""
-
-    name: str = "sim-ahc"
-    options: TreeOptions = TreeOptions()
-    n_components: int | None = None
-    n_clusters: int | None = None
-    triadic: TriadicOptions | None = None  # if the similarity is FT-Sim
-
-    def __post_init__(self) -> None:
-        check_choice("method", self.name, METHODS)
-        check_choice("similarity", self.options.kernel, SIMILARITIES)
-        if self.name != "sim-ahc" and self.options.kernel not in KERNELS:
-            raise InputError(f"Only sim-ahc takes the {self.options.kernel} similarity.")
-        if self.options.kernel == "ft-sim":
-            object.__setattr__(self, "triadic", self.triadic or TriadicOptions())
-        elif self.triadic:
-            raise InputError("Only ft-sim takes iterations, splits, phrases and the like.")
-        if self.options.gamma is not None and self.options.kernel != "gaussian":
-            raise InputError("Only the Gaussian similarity takes a gamma.")
-        if self.name == "sim-ahc" and self.n_components is not None:
-            raise InputError("Only shcoclust and dhillon take a number of components.")
-        if self.name == "dhillon" and self.n_clusters is None:
-            raise InputError("The dhillon method needs a number of clusters, with -k.")
-        if self.name != "dhillon" and self.n_clusters is not None:
-            raise InputError("A tree needs no number of clusters; cut it with `overview -k`.")
-
-    @classmethod
-    def from_settings(cls, settings: Mapping[str, Any]) -> Self:
-        def of(kind: Any) -> Any:
-            return kind(
-                **{key: settings[key] for key in kind.__dataclass_fields__ if key in settings}
-            )
-
-        counts = settings.get("n_components"), settings.get("n_clusters")
-        triadic = of(TriadicOptions) if settings.get("kernel") == "ft-sim" else None
-        return cls(settings["method"], of(TreeOptions), *counts, triadic)
-
-    def settings(self) -> dict[str, object]:
-        tree = {} if self.name == "dhillon" else asdict(self.options)
-        tree |= asdict(self.triadic) if self.triadic else {}
-        counts = {"n_components": self.n_components, "n_clusters": self.n_clusters}
-        return {"method": self.name, **tree, **{name: n for name, n in counts.items() if n}}

@@ -1,225 +1,83 @@
-"""The public face of a collection: opening and writing here, and the rest in its bases."""
+"""`Collection`, the public face of all that can be done with a collection."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from dendrosearch.base.errors import InputError, check_choice, check_name
-from dendrosearch.clustering.options import Method
-from dendrosearch.collection.contents import Contents
-from dendrosearch.collection.measuring import Measurable
-from dendrosearch.collection.presets import PRESETS
-from dendrosearch.collection.snapshot import DEFAULT_TREE, Snapshot, stamp_of
-from dendrosearch.data.documents import Sources
-from dendrosearch.indexer.semantic.model import Semantics
-from dendrosearch.store.transaction import local_folder
+from dendrosearch.base.arrays import Array
+from dendrosearch.base.errors import check_count
+from dendrosearch.base.options import as_list, checked, completed, defaults, lists_options
+from dendrosearch.clustering.options import FTSimOptions
+from dendrosearch.collection import matrices
+from dendrosearch.collection.info import describe
+from dendrosearch.collection.options import (
+    AddOptions,
+    BuildOptions,
+    ClusterOptions,
+    OverviewOptions,
+    SyncOptions,
+)
+from dendrosearch.collection.overview import Overview
+from dendrosearch.collection.snapshot import Snapshot, stamp_of
+from dendrosearch.data.documents import Document, PathLike, Sources
+from dendrosearch.eval.options import EvalOptions, EvaluateOptions, GridOptions, GroupingOptions
+from dendrosearch.retrieval.answers import Answer, Context, Level, Member, Result
+from dendrosearch.retrieval.context import document_context
+from dendrosearch.retrieval.options import (
+    HITS,
+    ExploreOptions,
+    RankOptions,
+    ResultsOptions,
+    SearchOptions,
+    request,
+)
+from dendrosearch.retrieval.query.completion import completions
+from dendrosearch.store.transaction import Transaction, local_folder, updating
 
 if TYPE_CHECKING:
     from dendrosearch.collection.verify import Verified
     from dendrosearch.collection.write.change import Change, Changes
-    from dendrosearch.data.clusterings import ImportedClustering
-    from dendrosearch.store.transaction import Transaction
+    from dendrosearch.export.report import Report
 
 
-class Collection(Measurable):
+class Collection:
     """Indexed documents and their trees, in a folder.
 
-    An instance sees the folder as it was when opened, whatever others write there afterwards, and
-    any number of threads can search it at once. Building imports more than searching needs, so
-    the methods that write import it themselves.
+    An instance sees the folder as it was when opened, or when it last wrote, and any number of
+    threads can search it at once. Writing and evaluating import more than searching needs, so
+    those methods import it themselves.
     """
 
     build_counts: "Changes | None" = None  # if this instance came from `build`
 
-    @classmethod
-    def open(cls, path: str | os.PathLike[str], *, stop_labels: Iterable[str] = ()) -> Self:
-        """No label will hold one of `stop_labels`, or a line of the folder's stop-labels.txt."""
-        phrases = [stop_labels] if isinstance(stop_labels, str) else stop_labels
-        return cls(Snapshot(local_folder(path).absolute(), phrases))
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot  # each method reads it once, because writing replaces it
+
+    def __len__(self) -> int:
+        return len(self._snapshot.index)
+
+    def __contains__(self, doc_id: object) -> bool:
+        return bool(self._snapshot.index.catalog.ids.find([str(doc_id)])[0] >= 0)
+
+    def __repr__(self) -> str:
+        return f"<Collection of {len(self):,} documents in {str(self._snapshot.folder)!r}>"
+
+    # Opening
 
     @classmethod
-    def build(
-        cls,
-        sources: Sources,
-        path: str | os.PathLike[str],
-        *,
-        replace: bool = False,
-        force: bool = False,
-        cluster: bool = True,
-        preset: str = "default",
-        language: str | None = None,
-        stem: bool = True,
-        stop_words: bool = True,
-        min_share: float | None = None,
-        max_share: float | None = None,
-        semantic: bool = False,
-        model: str | os.PathLike[str] | None = None,
-        vector_field: str | None = None,
-        exact: bool | None = None,
-        spark: Any = None,
-        driver_budget: float | None = None,
-        **options: Any,
-    ) -> Self:
-        """Index paths, an iterable of dicts or a DataFrame into the folder `path`.
+    def open(cls, path: PathLike, *, stop_labels: Iterable[str] = ()) -> Self:
+        """Open the collection in a folder. No label will hold one of the `stop_labels`."""
+        return cls(Snapshot(local_folder(path).absolute(), as_list(stop_labels)))
 
-        The folder must be new or empty, or hold a collection if `replace` is set. If anything
-        fails, it is left as it was. Unless forced, it refuses to lose much of what is there.
-        `options` are those of `ReadOptions`, such as `text_field`.
-
-        With `semantic`, documents get embeddings too: from a sentence `model`, which is a folder or
-        a name on Hugging Face, or their own in a `vector_field`. Either implies `semantic`.
-
-        `spark` is a master's address or a SparkSession; a Spark DataFrame brings its own. The
-        driver merges a graph of up to `driver_budget` megabytes itself.
-        """
-        from dendrosearch.collection.write.build import build
-        from dendrosearch.data.sources.paths import is_spark_frame
-        from dendrosearch.distributed.session import on_spark
-        from dendrosearch.store.transaction import creating
-
-        folder = local_folder(path)
-        check_choice("preset", preset, PRESETS)
-        chosen = PRESETS[preset].adjusted(language, stem, stop_words, min_share, max_share, exact)
-        semantics = Semantics.chosen(semantic, model, vector_field)
-        if is_spark_frame(sources) and spark is None:
-            spark = sources.sparkSession  # type: ignore[union-attr]
-        with (
-            creating(folder, replace=replace, force=force) as locked,
-            on_spark(locked, spark, driver_budget) as transaction,
-        ):
-            changes = build(transaction, sources, chosen, semantics, cluster, force, options)
-            built = cls.open(path)
-        built.build_counts = changes
-        return built
-
-    def add(
-        self,
-        sources: Sources,
-        *,
-        prefix: str | None = None,
-        follow: bool = True,
-        force: bool = False,
-        **options: Any,
-    ) -> "Changes":
-        """Insert documents, or update those that have their ids, and place them in every tree.
-
-        `sync` will `follow` the paths too. A `prefix` and a slash go before each id.
-        Unless forced, it refuses to overwrite another source's documents. Afterwards this instance
-        sees the folder as it then is.
-        """
-        return self._change(lambda change: change.add(sources, prefix, follow, force, options))
-
-    def remove(self, ids: str | Iterable[str]) -> "Changes":
-        """Delete documents. If any id is unknown, none is deleted."""
-        listed = (
-            list(map(str, ids))
-            if isinstance(ids, Iterable) and not isinstance(ids, str)
-            else [str(ids)]
-        )
-        return self._change(lambda change: change.remove(listed))
-
-    def sync(
-        self,
-        *,
-        force: bool = False,
-        dry_run: bool = False,
-        skip_bad: bool = False,
-        max_lost: float = 0.5,
-    ) -> "Changes":
-        """Make the collection match its recorded sources, and write nothing if it does.
-
-        Unless forced, it refuses if a source is missing, or if more than the share `max_lost` of
-        the documents would go or lose their text.
-        """
-        from dendrosearch.collection.write.change import Change
-
-        if dry_run:
-            return Change(Snapshot(self._snapshot.folder), None).sync(force, skip_bad, max_lost)
-        return self._change(lambda change: change.sync(force, skip_bad, max_lost))
-
-    def _change(self, work: "Callable[[Change], Changes]") -> "Changes":
-        from dendrosearch.collection.write.change import Change
-
-        with self._writing() as (latest, transaction):
-            return work(Change(latest, transaction))
-
-    @contextmanager
-    def _writing(self) -> "Iterator[tuple[Snapshot, Transaction]]":
-        from dendrosearch.store.transaction import updating
-
-        folder, stop_labels = self._snapshot.folder, self._snapshot.given_stop_labels
-        with updating(folder) as transaction:
-            yield Snapshot(folder), transaction
-            self._snapshot = Snapshot(folder, stop_labels)
-
-    def cluster(
-        self,
-        name: str | None = None,
-        *,
-        spark: Any = None,
-        driver_budget: float | None = None,
-        **options: Any,
-    ) -> str:
-        """Build a tree and store it, in place of any that has its name. Returns the name.
-
-        `options` are those of `Preset.method`. Without any, a tree that exists is built anew in
-        the way it was. `spark` and `driver_budget` are as for `build`. Afterwards this instance
-        sees the folder as it then is.
-        """
-
-        def method(contents: Contents) -> Method:
-            stored = contents.trees.get(DEFAULT_TREE if name is None else str(name))
-            if options or not stored:
-                return PRESETS[contents.preset].method(
-                    has_embeddings=bool(contents.semantics), **options
-                )
-            if stored.settings["method"] == "imported":
-                raise InputError(
-                    "That tree was imported; import it again, or give a --method to replace it."
-                )
-            return Method.from_settings(stored.settings)
-
-        return self._store_tree(name, method, spark, driver_budget)
-
-    def import_tree(self, clustering: Any, name: str | None = None) -> str:
-        """Store another program's clustering as a tree, as `cluster` stores its own.
-
-        It can be a file, `{id: cluster}`, `{"leaves": ids, "linkage": rows}` or a DataFrame. A bare
-        SciPy linkage or list of clusters follows the rows of `term_matrix`, or the sources.
-        """
-        from dendrosearch.data.clusterings import read_clustering
-
-        given = read_clustering(clustering)
-        return self._store_tree(name, lambda _: given)
-
-    def _store_tree(
-        self,
-        name: str | None,
-        origin: "Callable[[Contents], Method | ImportedClustering]",
-        spark: Any = None,
-        budget: float | None = None,
-    ) -> str:
-        """`origin` is asked under the lock, since another process may have changed the tree."""
-        from dendrosearch.collection.write.trees import write_tree
-        from dendrosearch.distributed.session import on_spark
-
-        name = DEFAULT_TREE if name is None else name
-        check_name("tree", name)
-        with self._writing() as (latest, locked):
-            chosen = origin(latest.contents)
-            with on_spark(locked, spark, budget) as transaction:
-                write_tree(transaction, latest.contents, latest.index, name, chosen).publish(
-                    transaction
-                )
-        return name
+    def latest(self) -> Self:
+        """Return this instance if its folder has not changed, or else a new one."""
+        snapshot = self._snapshot
+        is_same = stamp_of(snapshot.folder) == snapshot.stamp
+        return self if is_same else type(self)(snapshot.reopened())
 
     @staticmethod
-    def verify(path: str | os.PathLike[str], *, repair: bool = False) -> "Verified":
-        """Check every file of the collection in a folder, and name any that is damaged.
-
-        With `repair`, the Whoosh index is written again if it is lost or damaged.
-        """
+    def verify(path: PathLike, *, repair: bool = False) -> "Verified":
+        """Check every file in a folder. `repair` writes a damaged Whoosh index again."""
         from dendrosearch.collection.verify import verify
 
         return verify(local_folder(path), repair)
@@ -229,9 +87,198 @@ class Collection(Measurable):
         if (semantics := self._snapshot.contents.semantics) and semantics.model:
             semantics.encoder(download)
 
-    def latest(self) -> Self:
-        """This instance if the folder has not changed since it was opened, or else a new one."""
+    # Writing
+
+    @classmethod
+    @lists_options
+    def build(cls, sources: Sources, path: PathLike, **options: Unpack[BuildOptions]) -> Self:
+        """Index paths, an iterable of dicts or a DataFrame into a new or empty folder.
+
+        If anything fails, the folder is left as it was.
+        """
+        from dendrosearch.collection.write.build import build
+
+        snapshot, counts = build(local_folder(path), sources, completed(BuildOptions, options))
+        built = cls(snapshot)
+        built.build_counts = counts
+        return built
+
+    @lists_options
+    def add(self, sources: Sources, **options: Unpack[AddOptions]) -> "Changes":
+        """Insert documents, or update those that have their ids, and put them in every tree."""
+        with self._changing() as change:
+            return change.add(sources, checked(AddOptions, options))
+
+    def remove(self, ids: str | Iterable[str]) -> "Changes":
+        """Delete documents. If any id is unknown, none is deleted."""
+        with self._changing() as change:
+            return change.remove(list(map(str, as_list(ids))))
+
+    @lists_options
+    def sync(self, **options: Unpack[SyncOptions]) -> "Changes":
+        """Make the collection match its recorded sources, and write nothing if it does."""
+        from dendrosearch.collection.write.change import Change
+
+        if (chosen := completed(SyncOptions, options))["dry_run"]:
+            return Change(self._snapshot.reopened(), None).sync(chosen)
+        with self._changing() as change:
+            return change.sync(chosen)
+
+    @lists_options
+    def cluster(self, name: str | None = None, **options: Unpack[ClusterOptions]) -> str:
+        """Build a tree, store it in place of any that has its name, and return the name.
+
+        With no option of a method, a tree that exists is built anew in the way that it was.
+        """
+        from dendrosearch.collection.write.trees import cluster
+
+        with self._writing() as (latest, transaction):
+            return cluster(transaction, latest, name, checked(ClusterOptions, options))
+
+    def import_tree(self, clustering: Any, name: str | None = None) -> str:
+        """Store another program's clustering as a tree, and return its name.
+
+        It can be a file, `{id: cluster}`, `{"leaves": ids, "linkage": rows}` or a DataFrame. A bare
+        SciPy linkage or list of clusters follows the rows of `term_matrix`, or the sources.
+        """
+        from dendrosearch.collection.write.trees import import_tree
+
+        with self._writing() as (latest, transaction):
+            return import_tree(transaction, latest, name, clustering)
+
+    @contextmanager
+    def _changing(self) -> "Iterator[Change]":
+        from dendrosearch.collection.write.change import Change
+
+        with self._writing() as (latest, transaction):
+            yield Change(latest, transaction)
+
+    @contextmanager
+    def _writing(self) -> Iterator[tuple[Snapshot, Transaction]]:
+        with updating(self._snapshot.folder) as transaction:
+            yield self._snapshot.reopened(), transaction
+            self._snapshot = self._snapshot.reopened()
+
+    # Searching
+
+    @lists_options
+    def search(self, query: str, k: int = HITS, **options: Unpack[SearchOptions]) -> Answer:
+        """Find the top `k` hits, the best cluster, and labelled groups of the top 200 hits."""
+        return self._snapshot.searcher(request(SearchOptions, options, k=k)).search(query)
+
+    @lists_options
+    def similar(self, doc_id: str, k: int = HITS, **options: Unpack[SearchOptions]) -> Answer:
+        """Find more documents like one, in an answer of the same shape as a search's."""
+        return self._snapshot.searcher(request(SearchOptions, options, k=k)).similar(str(doc_id))
+
+    @lists_options
+    def results(
+        self, query: str = "", *, like: str | None = None, **options: Unpack[ResultsOptions]
+    ) -> Iterator[Result]:
+        """Stream every hit of a search, or of `similar` for the id `like`, with its fields."""
+        return self._snapshot.searcher(request(ResultsOptions, options)).results(query, like)
+
+    @lists_options
+    def rank(
+        self, words: str, k: int = HITS, ranker: str = "default", **options: Unpack[RankOptions]
+    ) -> list[tuple[str, float]]:
+        """List the top `k` ids and their scores, for plain words with no operators."""
+        chosen = request(RankOptions, options, k=k, ranker=ranker)
+        return self._snapshot.searcher(chosen).rank(words)
+
+    def suggest(self, text: str, k: int = 8) -> list[str]:
+        """List ways to finish the last word of a query that is being typed."""
+        check_count("number of suggestions", k)
+        return completions(self._snapshot.index, text, k)
+
+    # Browsing
+
+    @lists_options
+    def explore(
+        self, cluster: str | None = None, query: str = "", **options: Unpack[ExploreOptions]
+    ) -> Level:
+        """Show a cluster's children, the way down to it, and its documents; by default the root's.
+
+        A `query` adds where its hits lie.
+        """
+        chosen = request(ExploreOptions, options)
+        return self._snapshot.explorer(chosen, cluster, query).level(cluster)
+
+    def members(self, cluster: str | None = None, *, tree: str | None = None) -> Iterator[Member]:
+        """Stream every document of a cluster, the most typical first."""
+        return self._snapshot.explorer(request(tree=tree), cluster).members(cluster)
+
+    @lists_options
+    def overview(self, k: int | None = None, **options: Unpack[OverviewOptions]) -> Overview:
+        """Cut a tree into `k` labelled topics. A flat clustering is shown as it is."""
+        return Overview.of(self._snapshot, k, completed(OverviewOptions, options))
+
+    def document(self, doc_id: str) -> Document:
+        index = self._snapshot.index
+        return index.documents(index.find_documents([str(doc_id)]))[0]
+
+    def context(
+        self, doc_id: str, *, tree: str | None = None, k: int = HITS, query: str = ""
+    ) -> Context:
+        """Show a document with its topics, its `k` nearest neighbours and a query's matches."""
+        check_count("number of neighbours", k)
         snapshot = self._snapshot
-        if stamp_of(snapshot.folder) == snapshot.stamp:
-            return self
-        return type(self)(Snapshot(snapshot.folder, snapshot.given_stop_labels))
+        explorer = snapshot.explorer(request(tree=tree)) if tree or snapshot.trees else None
+        return document_context(snapshot.index, snapshot.neighborhoods, explorer, doc_id, k, query)
+
+    def columns(self) -> list[str]:
+        """List the names of the documents' fields, as they were given."""
+        return list(self._snapshot.index.columns)
+
+    def info(self) -> dict[str, Any]:
+        """Describe the collection's size, fields, settings, sources and trees."""
+        return describe(self._snapshot)
+
+    # For other programs
+
+    def linkage(self, tree: str | None = None) -> tuple[list[str], Array]:
+        """Give the id of each leaf, and the tree as a SciPy linkage matrix."""
+        snapshot = self._snapshot
+        return snapshot.index.catalog.ids.tolist(), snapshot.tree(tree).tree.linkage_matrix()
+
+    def term_matrix(self, *, counts: bool = False) -> matrices.TermMatrix:
+        """Give the unit TF-IDF vectors that trees are built on, or every term's raw `counts`."""
+        return matrices.term_matrix(self._snapshot, counts)
+
+    def phrase_matrices(
+        self, lengths: int | Iterable[int] = defaults(FTSimOptions)["phrases"]
+    ) -> matrices.PhraseMatrices:
+        """Give the counts that FT-Sim compares, of the shared phrases of some lengths."""
+        return matrices.phrase_matrices(self._snapshot, lengths)
+
+    # Measuring
+
+    @lists_options
+    def evaluate(
+        self, topics: Any = None, qrels: Any = None, **options: Unpack[EvaluateOptions]
+    ) -> "Report":
+        """Measure the trees and rankers against judgments, or against a field of labels.
+
+        Topics, judgments and runs are files, PyTerrier's DataFrames, records or dicts.
+        """
+        from dendrosearch.eval.evaluate import evaluate
+
+        chosen = completed(EvalOptions, {"topics": topics, "qrels": qrels, **options})
+        return evaluate(self._snapshot.evaluated(chosen["trees"] or [None]), chosen)
+
+    @lists_options
+    def experiment(self, folder: PathLike, **options: Unpack[GridOptions]) -> "Report":
+        """Build and measure a grid of trees. Each is kept in `folder`, and never built twice."""
+        from dendrosearch.eval.grid.experiment import run_grid
+
+        snapshot, chosen = self._snapshot, completed(GridOptions, options)
+        chosen["n_components"] = chosen["n_components"] or snapshot.preset.n_components
+        return run_grid(snapshot.evaluated([]), local_folder(folder), chosen, snapshot.preset.tree)
+
+    @lists_options
+    def compare_groupings(self, **options: Unpack[GroupingOptions]) -> "Report":
+        """Measure each way of grouping hits by its quality, stability and time."""
+        from dendrosearch.eval.groupings import compare_groupings
+
+        chosen = completed(GroupingOptions, options)
+        return compare_groupings(self._snapshot.evaluated([None]), chosen)

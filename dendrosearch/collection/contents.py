@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from dendrosearch.base.arrays import Array
+from dendrosearch.data.options import ReadSettings
 from dendrosearch.indexer.analysis.analyzer import Analyzer
 from dendrosearch.indexer.segment import Segment
 from dendrosearch.indexer.semantic.embeddings import Codes
@@ -20,8 +21,8 @@ class Reading:
     """Sources that were given together, and how they were read."""
 
     key: int  # which their documents have; a reading within another's folder shares its key
-    places: dict[str, str]
-    options: dict[str, Any]
+    paths: dict[str, str]
+    options: ReadSettings
     prefix: str
 
 
@@ -82,7 +83,7 @@ class Contents:
         records: dict[str, Any] = {
             "analyzer": Analyzer(**{"edition": 1} | stored["analyzer"]),
             "weighting": Weighting(**stored["weighting"]),
-            "readings": [Reading(**reading) for reading in stored["readings"]],
+            "readings": [Reading(**_renamed(own, "places", "paths")) for own in stored["readings"]],
             "segments": [SegmentFiles(**segment) for segment in stored["segments"]],
             "trees": {name: TreeFile(**tree) for name, tree in stored["trees"].items()},
             "semantics": stored.get("semantics") and Semantics.from_json(stored["semantics"]),
@@ -90,7 +91,10 @@ class Contents:
         return cls(**stored | records)
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        stored = asdict(self)
+        return stored | {
+            "readings": [_renamed(own, "paths", "places") for own in stored["readings"]]
+        }
 
     def publish(self, transaction: Transaction) -> None:
         home = os.path.abspath(transaction.folder) if self.readings else None  # noqa: PTH100
@@ -101,14 +105,14 @@ class Contents:
         if self.home in (None, here := os.path.abspath(folder)):  # noqa: PTH100 (keeps links)
             return self
 
-        def moved(place: str) -> str:
+        def moved(path: str) -> str:
             with suppress(ValueError, OSError):  # it is on another drive
-                beside = os.path.normpath(Path(here, os.path.relpath(place, self.home)))
-                return beside if Path(place).is_absolute() and Path(beside).exists() else place
-            return place
+                beside = os.path.normpath(Path(here, os.path.relpath(path, self.home)))
+                return beside if Path(path).is_absolute() and Path(beside).exists() else path
+            return path
 
         readings = [
-            replace(own, places={moved(place): name for place, name in own.places.items()})
+            replace(own, paths={moved(path): name for path, name in own.paths.items()})
             for own in self.readings
         ]
         return replace(self, readings=readings)
@@ -121,3 +125,7 @@ class Contents:
         for segment in self.segments:
             names += [segment.pack, *segment.whoosh_files, *filter(None, [segment.embeddings])]
         return names + ([self.neighborhoods] if self.neighborhoods else [])
+
+
+def _renamed(record: dict[str, Any], old: str, new: str) -> dict[str, Any]:
+    return {new if key == old else key: value for key, value in record.items()}

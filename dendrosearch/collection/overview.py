@@ -2,19 +2,22 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from dendrosearch.base.errors import InputError
-from dendrosearch.clustering.tree.cuts import Cut
+from dendrosearch.clustering.tree.cuts import Cut, check_cut, cut_tree
 from dendrosearch.clustering.tree.tree import above
+from dendrosearch.collection.options import OverviewOptions
+from dendrosearch.collection.snapshot import Snapshot
 from dendrosearch.export.formats import as_csv, as_newick
 from dendrosearch.export.pages import render
 from dendrosearch.indexer.index import Index
+from dendrosearch.indexer.vectors import document_vectors
 from dendrosearch.retrieval.answers import as_json
 from dendrosearch.retrieval.hits import mentions
-from dendrosearch.topics.cut import Topic, describe_topics
+from dendrosearch.topics.cut import Topic, describe_topics, usual_count
 from dendrosearch.topics.naming.labels import Labeller
 from dendrosearch.trees.stored import StoredTree
 
@@ -36,6 +39,23 @@ class Overview:
     _vectors: Any
     _terms: Any
     _cut: Cut
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, k: int | None, options: OverviewOptions) -> Self:
+        name = snapshot.tree_name(options["tree"])
+        index, stored, neighborhoods = snapshot.index, snapshot.trees[name], snapshot.neighborhoods
+        flat_count = snapshot.contents.trees[name].settings.get("n_clusters")
+        k = flat_count or usual_count(len(index)) if k is None else k
+        if flat_count and k != flat_count:
+            raise InputError(
+                f"This is a flat clustering, with {flat_count} clusters and no other cut."
+            )
+        cut = options["cut"] or ("branches" if flat_count else "refined")
+        check_cut(k, cut, len(index))
+        vectors, terms = document_vectors(index, snapshot.contents.weighting)
+        graph = neighborhoods.chosen if neighborhoods else None
+        clusters = cut_tree(stored.tree, k, cut, graph, vectors)
+        return cls(snapshot.folder.name, index, snapshot.labeller, stored, vectors, terms, clusters)
 
     @cached_property
     def topics(self) -> list[Topic]:

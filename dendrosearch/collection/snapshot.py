@@ -4,16 +4,20 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dendrosearch.base.errors import InputError, check_choice
 from dendrosearch.collection.contents import Contents
+from dendrosearch.collection.info import describe
+from dendrosearch.collection.presets import PRESETS, Preset
 from dendrosearch.data.sources.text import read_list
 from dendrosearch.indexer.catalog import Catalog
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.segment import Segment
 from dendrosearch.indexer.semantic.embeddings import Codes
+from dendrosearch.retrieval.explorer import Explorer
 from dendrosearch.retrieval.facets import Facets
-from dendrosearch.retrieval.options import SearchOptions
+from dendrosearch.retrieval.options import Request
 from dendrosearch.retrieval.searcher import Searcher
 from dendrosearch.store.manifest import MANIFEST, PENDING, Manifest, damaged
 from dendrosearch.store.published import Published
@@ -22,6 +26,9 @@ from dendrosearch.topics.naming.labels import Labeller
 from dendrosearch.topics.outline import Outline
 from dendrosearch.trees.graph import Neighborhoods
 from dendrosearch.trees.stored import StoredTree, TreeArrays
+
+if TYPE_CHECKING:
+    from dendrosearch.eval.testbed.collection import EvaluatedCollection
 
 DEFAULT_TREE = "default"
 STOP_LABELS = "stop-labels.txt"  # the user's own file, which no write touches
@@ -58,7 +65,7 @@ class Snapshot:
     """
 
     def __init__(self, folder: Path, stop_labels: Iterable[str] = ()) -> None:
-        self.folder, self.given_stop_labels = folder, list(stop_labels)
+        self.folder, self._given_stop_labels = folder, list(stop_labels)
         self.stamp = stamp_of(folder)  # first, so that a change while opening is noticed later
         self._files = Published(folder)
         self.manifest = self._files.manifest
@@ -66,6 +73,13 @@ class Snapshot:
         self._stop_labels = (
             read_list(folder / STOP_LABELS) if (folder / STOP_LABELS).exists() else []
         )
+
+    def reopened(self) -> "Snapshot":
+        return Snapshot(self.folder, self._given_stop_labels)
+
+    @property
+    def preset(self) -> Preset:
+        return PRESETS[self.contents.preset]
 
     @cached_property
     def index(self) -> Index:
@@ -85,7 +99,7 @@ class Snapshot:
 
     @cached_property
     def labeller(self) -> Labeller:
-        return Labeller(self.index, [*self._stop_labels, *self.given_stop_labels])
+        return Labeller(self.index, [*self._stop_labels, *self._given_stop_labels])
 
     @cached_property
     def outlines(self) -> dict[str, Outline]:
@@ -113,8 +127,25 @@ class Snapshot:
         check_choice("tree", name, self.trees)
         return name
 
-    def searcher(self, tree: str | None, options: SearchOptions) -> Searcher:
-        needs_tree = tree or options.within or options.relevant or options.strategy != "optimal"
-        has_tree = needs_tree or self.trees
-        stored = self.trees[self.tree_name(tree, options.within)] if has_tree else None
+    def searcher(self, options: Request) -> Searcher:
+        tree, within = options["tree"], options["within"]
+        needs_tree = tree or within or options["relevant"] or options["strategy"] != "optimal"
+        stored = self.trees[self.tree_name(tree, within)] if needs_tree or self.trees else None
         return Searcher(self.index, self.neighborhoods, stored, self.labeller, self.facets, options)
+
+    def explorer(self, options: Request, cluster: str | None = None, query: str = "") -> Explorer:
+        name = self.tree_name(options["tree"], cluster)
+        return Explorer(self.outlines[name], self.searcher(options | {"tree": name}), query)
+
+    def evaluated(self, tree_names: Iterable[str | None]) -> "EvaluatedCollection":
+        from dendrosearch.eval.testbed.collection import EvaluatedCollection
+
+        return EvaluatedCollection(
+            name=self.folder.name,
+            index=self.index,
+            weighting=self.contents.weighting,
+            neighborhoods=self.neighborhoods,
+            labeller=self.labeller,
+            trees={self.tree_name(name): self.tree(name) for name in tree_names},
+            info=describe(self),
+        )

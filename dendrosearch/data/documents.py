@@ -36,6 +36,13 @@ class Document(NamedTuple):
     # "headings", each as a start, a level and its words.
     outline: str = ""
 
+    def stamped(self, added: str, reading: int) -> "Document":
+        """Record when and by which reading it came. `_replace` would take twice as long."""
+        return Document(
+            id=self.id, title=self.title, text=self.text, fields=self.fields, source=self.source,
+            added=added, reading=reading, vector=self.vector, outline=self.outline,
+        )  # fmt: skip
+
     @property
     def heading(self) -> str:
         """The title, or failing that the first words."""

@@ -13,12 +13,12 @@ from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
-from dendrosearch.base.errors import InputError, SparkError, check_range, extra_needed
+from dendrosearch.base.errors import InputError, SparkError, extra_needed
 from dendrosearch.base.parallel.workers import distribute, working_with
 from dendrosearch.base.progress import stage
+from dendrosearch.distributed.options import DRIVER_BUDGET, SparkOptions
 from dendrosearch.store.transaction import Transaction
 
-DRIVER_BUDGET = 2000  # megabytes
 _MASTER = re.compile(
     r"local(\[(\*|[1-9]\d*)(, *\d+)?\])?|local-cluster\[[\d, ]+\]|yarn|k8s://\S+"
     r"|spark://[^\s,]+:\d{1,5}(,[^\s,]+:\d{1,5})*"
@@ -34,11 +34,11 @@ _ON_THIS_MACHINE = {
 
 
 @contextmanager
-def on_spark(transaction: Transaction, spark: Any, budget: float | None) -> Iterator[Transaction]:
+def on_spark(transaction: Transaction, options: SparkOptions) -> Iterator[Transaction]:
     """Give the work to the executors of a master's address or a SparkSession, if there is one."""
-    check_range("driver's budget in megabytes", budget, 0, 10**9)
+    spark, budget = options.get("spark"), options.get("driver_budget", DRIVER_BUDGET)
     if spark is None:
-        if budget is not None:
+        if budget != DRIVER_BUDGET:
             raise InputError("Only a job on Spark takes a budget for its driver.")
         yield transaction
         return
@@ -46,8 +46,7 @@ def on_spark(transaction: Transaction, spark: Any, budget: float | None) -> Iter
     with _started(spark) if isinstance(spark, str) else _borrowed(spark) as context:
         from dendrosearch.distributed.executors import Executors
 
-        megabytes = DRIVER_BUDGET if budget is None else budget
-        with working_with(Executors(context, transaction, megabytes * 1e6)):
+        with working_with(Executors(context, transaction, budget * 1e6)):
             with stage("Waiting for executors"):  # a faulty set-up fails here, before any work
                 distribute(abs, range(context.defaultParallelism))
             yield transaction

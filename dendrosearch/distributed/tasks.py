@@ -1,18 +1,14 @@
 """What runs in an executor's Python process."""
 
-import logging
 import pickle
 import socket
-import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from logging.handlers import BufferingHandler
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from dendrosearch.base.errors import DendrosearchError, SparkError
+from dendrosearch.base.parallel.children import Logged, logging_for_parent
 from dendrosearch.base.parallel.threads import on_one_thread
-from dendrosearch.base.progress import log
 from dendrosearch.base.version import VERSION
 from dendrosearch.clustering.graph.scorers import serial_blas
 from dendrosearch.distributed.shared_arrays import Outbox
@@ -24,7 +20,7 @@ class TaskOutcome(NamedTuple):
 
     path: Path  # of the results' arrays
     results: list[bytes]
-    notes: list[tuple[int, str]]  # what it logged
+    notes: Logged
     error: DendrosearchError | None  # raising it there would only have Spark try again
 
 
@@ -35,7 +31,7 @@ class Job(NamedTuple):
 
     def run(self, items: Iterable[Any]) -> TaskOutcome:
         outbox, results, error = Outbox(self.transaction.scratch_path(), refers=False), [], None
-        with _noting() as notes, outbox, on_one_thread(), serial_blas():
+        with logging_for_parent() as notes, outbox, on_one_thread(), serial_blas():
             try:
                 self._check()
                 work: Callable[[Any], Any] = pickle.loads(self.work)
@@ -53,15 +49,3 @@ class Job(NamedTuple):
                 f"{executor} cannot write to {self.transaction.folder}; the collection must be on "
                 "storage that the driver and every executor have at that path."
             )
-
-
-@contextmanager
-def _noting() -> Iterator[list[tuple[int, str]]]:
-    handler, notes = BufferingHandler(sys.maxsize), list[tuple[int, str]]()
-    log.addHandler(handler)
-    log.setLevel(logging.INFO)
-    try:
-        yield notes
-    finally:
-        log.removeHandler(handler)
-        notes += [(record.levelno, record.getMessage()) for record in handler.buffer]

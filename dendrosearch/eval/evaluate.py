@@ -1,19 +1,21 @@
 """One evaluation: measuring what was asked for, and putting the report together."""
 
 from collections.abc import Iterator
+from dataclasses import asdict, replace
 from itertools import combinations, product
 from typing import Any
 
 import numpy as np
 
 from dendrosearch.base.errors import InputError, counted
-from dendrosearch.clustering.tree.cuts import CUTS, cut_tree, flat_clusters
+from dendrosearch.clustering.options import CUTS
+from dendrosearch.clustering.tree.cuts import cut_tree, flat_clusters
 from dendrosearch.eval.measures.class_agreement import Labels, cophenetic_correlation, labels_in
 from dendrosearch.eval.measures.cluster_hypothesis import run_tests
 from dendrosearch.eval.measures.comparisons import compare_systems
 from dendrosearch.eval.measures.e_measure import BETAS
 from dendrosearch.eval.measures.rankings import OwnRanking, RunRanking
-from dendrosearch.eval.options import EvalOptions
+from dendrosearch.eval.options import EvalOptions, as_settings
 from dendrosearch.eval.report import evaluation
 from dendrosearch.eval.systems import BASELINE, E_MEASURES, Scores, Systems, ranking_name
 from dendrosearch.eval.testbed.collection import EvaluatedCollection
@@ -23,24 +25,35 @@ from dendrosearch.eval.testbed.testbed import Testbed, load_testbed
 from dendrosearch.export.report import Report
 from dendrosearch.retrieval.options import RANKERS
 from dendrosearch.retrieval.ranking.rankers import usable_rankers
+from dendrosearch.retrieval.ranking.weights import CHOSEN_ON, RankingWeights
 
 SIMILARITY = "similarity"  # the system that the tests of the hypothesis measure
 
 
 def evaluate(subject: EvaluatedCollection, options: EvalOptions) -> Report:
-    if options.qrels is None and not options.labels and len(subject.trees) < 2:
+    if options["qrels"] is None and (
+        options["topics"] is not None or options["runs"] or options["compare"]
+    ):
+        raise InputError("Topics, runs and comparisons need judgments, with --qrels.")
+    if options["k"] is not None and not options["labels"]:
+        raise InputError("A number of clusters is only for --labels.")
+    if not (options["rankers"] or options["runs"]):
+        raise InputError("Name at least one ranker or run.")
+    if options["qrels"] is None and not options["labels"] and len(subject.trees) < 2:
         raise InputError("Give --topics and --qrels, or --labels, or two trees to compare.")
-    if options.min_size > max(2, len(subject.index)):
-        raise InputError(f"No cluster can have {options.min_size:,} documents (see --min-size).")
-    labels = labels_in(subject.index, options.labels) if options.labels else None
-    report = Report(
-        f"Evaluation of {subject.name}", subject.settings(options.settings()), {}, [], []
-    )
-    if options.qrels is not None:
+    if options["min_size"] > max(2, len(subject.index)):
+        raise InputError(f"No cluster can have {options['min_size']:,} documents (see --min-size).")
+    labels = labels_in(subject.index, options["labels"]) if options["labels"] else None
+    subject = replace(subject, weights=RankingWeights.changed(options["weights"]))
+    settings = subject.settings(options)
+    settings["runs"] = {name: as_settings(run) for name, run in options["runs"].items()}
+    settings["weights"] = asdict(subject.weights) | {"defaults_chosen_on": CHOSEN_ON}
+    report = Report(f"Evaluation of {subject.name}", settings, {}, [], [])
+    if options["qrels"] is not None:
         _add_judged(report, subject, options)
     if labels:
         _add_agreement(
-            report, subject, labels, labels.n_classes if options.k is None else options.k
+            report, subject, labels, labels.n_classes if options["k"] is None else options["k"]
         )
     if len(subject.trees) > 1:
         _add_cophenetic(report, subject)
@@ -86,21 +99,21 @@ def _systems(
     usable = usable_rankers(subject.index)
     rankings: dict[str, OwnRanking | RunRanking] = {
         ranking_name(subject, ranker, tree): OwnRanking(subject, ranker, tree)
-        for ranker, tree in product([*usable, *options.rankers], subject.trees)
+        for ranker, tree in product([*usable, *options["rankers"]], subject.trees)
     }
     runs = []
-    for given_name, source in options.runs.items():
+    for given_name, source in options["runs"].items():
         name = f"{given_name}.run" if given_name in (*RANKERS, SIMILARITY) else given_name
         hits, own_notes = load_run(subject, testbed, name, source)
-        rankings[name] = run = RunRanking(subject, hits, options.by_ranks)
+        rankings[name] = run = RunRanking(subject, hits, options["by_ranks"])
         notes += own_notes
         runs.append(name)
-        if not (run.uses_scores or options.by_ranks):
+        if not (run.uses_scores or options["by_ranks"]):
             notes.append(
                 f"The scores of {name} are negative or level, so the strategies use its ranks; "
                 "--by-ranks treats every run so."
             )
-    return Systems(subject, options, rankings, [*dict.fromkeys(options.rankers), *runs])
+    return Systems(subject, options, rankings, [*dict.fromkeys(options["rankers"]), *runs])
 
 
 def _add_agreement(report: Report, subject: EvaluatedCollection, labels: Labels, k: int) -> None:

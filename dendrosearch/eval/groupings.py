@@ -12,6 +12,7 @@ from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import InputError, counted
+from dendrosearch.base.options import as_list
 from dendrosearch.base.progress import stage
 from dendrosearch.clustering.flat import cohesion
 from dendrosearch.clustering.graph.scorers import serial_blas
@@ -27,7 +28,7 @@ from dendrosearch.eval.testbed.testbed import load_testbed
 from dendrosearch.export.report import Report, Section
 from dendrosearch.retrieval.groups.grouper import Grouper
 from dendrosearch.retrieval.groups.hit_tree import hit_similarities
-from dendrosearch.retrieval.options import GROUPINGS, SearchOptions
+from dendrosearch.retrieval.options import GROUPINGS, request
 from dendrosearch.retrieval.query.interpreting import plain_query
 
 KEPT_HITS = 0.9  # of the hits, when stability is measured without the last of them
@@ -39,26 +40,29 @@ _HEADERS = {
 
 
 def compare_groupings(subject: EvaluatedCollection, options: GroupingOptions) -> Report:
-    labels = labels_in(subject.index, options.labels) if options.labels else None
+    if not (options["n_groups"] and options["n_hits"]):
+        raise InputError("Give at least one number of groups and one number of hits.")
+    labels = labels_in(subject.index, options["labels"]) if options["labels"] else None
     topics, notes = _topics(subject, options)
     measured: dict[tuple[str, int, int], list[dict[str, float]]] = defaultdict(list)
     searcher = subject.searcher()
     with stage("Grouping", len(topics)) as advance, serial_blas():
         for topic in topics:
             ranking = searcher.ranking(plain_query(subject.index, topic.words))
-            top = searcher.listing(ranking).top(max(options.n_hits))
-            for n_hits in (count for count in set(options.n_hits) if count <= len(top)):
+            top = searcher.listing(ranking).top(max(as_list(options["n_hits"])))
+            for n_hits in (count for count in set(as_list(options["n_hits"])) if count <= len(top)):
                 for key, figures in _measure(subject, topic, top[:n_hits], labels, options):
                     measured[key].append(figures)
             advance(1)
     if not measured:
-        raise InputError(
-            f"No query has {min(options.n_hits)} hits and more hits than groups; ask for fewer."
-        )
+        fewest = min(as_list(options["n_hits"]))
+        raise InputError(f"No query has {fewest} hits and more hits than groups; ask for fewer.")
     rows = [
         {"grouping": name, "hits": hits, "groups": k, "queries": len(own), **_typical(own)}
         for hits, k, name in product(
-            sorted(set(options.n_hits)), sorted(set(options.n_groups)), GROUPINGS
+            sorted(set(as_list(options["n_hits"]))),
+            sorted(set(as_list(options["n_groups"]))),
+            GROUPINGS,
         )
         if (own := measured.get((name, hits, k)))
     ]
@@ -66,24 +70,24 @@ def compare_groupings(subject: EvaluatedCollection, options: GroupingOptions) ->
         0,
         f"Measured on {counted(len(topics), 'query', 'queries')}.",
     )
-    if unmet := sorted(set(options.n_hits) - {row["hits"] for row in rows}):
+    if unmet := sorted(set(as_list(options["n_hits"])) - {row["hits"] for row in rows}):
         notes.append(f"Left out, as no query has so many: {', '.join(map(str, unmet))} hits.")
     title = f"Ways of grouping the hits of {subject.name}"
-    settings = subject.settings(options.settings())
+    settings = subject.settings(options)
     return Report(title, settings, {}, rows, list(_sections(rows)), notes=notes)
 
 
 def _topics(
     subject: EvaluatedCollection, options: GroupingOptions
 ) -> tuple[list[JudgedTopic], list[str]]:
-    count, rng = options.n_queries, np.random.default_rng(0)
-    if options.qrels is not None:
+    count, rng = options["n_queries"], np.random.default_rng(0)
+    if options["qrels"] is not None:
         testbed = load_testbed(subject, options)
         return [
             testbed.topics[at] for at in rng.permutation(len(testbed.topics))[:count]
         ], testbed.notes
-    if options.topics is not None:
-        queries = list(read_topics(options.topics, options.topic_fields).values())
+    if options["topics"] is not None:
+        queries = list(read_topics(options["topics"], list(options["topic_fields"])).values())
     else:
         sample = subject.index.documents(rng.permutation(len(subject.index))[:count])
         queries = [document.heading for document in sample]
@@ -107,11 +111,11 @@ def _measure(
     )
     vectors = subject.vectors[hits]
     cosines = (vectors @ vectors.T).toarray()
-    for k, name in product(set(options.n_groups), GROUPINGS):
+    for k, name in product(set(as_list(options["n_groups"])), GROUPINGS):
         if k >= len(fewer):
             continue
-        chosen = SearchOptions(grouping=name, n_groups=k)
-        reseeded = whole.groups(replace(chosen, seed=1))
+        chosen = request(grouping=name, n_groups=k)
+        reseeded = whole.groups(chosen | {"seed": 1})
         started = time.perf_counter()
         groups = replace(whole).groups(chosen)  # a copy, which has cached nothing
         milliseconds = 1e3 * (time.perf_counter() - started)

@@ -1,100 +1,131 @@
-"""What can be chosen about an evaluation, checked in one place for every front door."""
+"""The options of an evaluation, of an experiment and of a comparison of groupings."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
-from typing import Any, Self
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from os import PathLike
+from typing import Annotated, Any, TypedDict
 
-from dendrosearch.base.errors import (
-    InputError,
-    check_choice,
-    check_count,
-    check_name,
-    check_options,
-    check_range,
-)
-from dendrosearch.clustering.ahc.linkages import LINKAGES
-from dendrosearch.clustering.tree.cuts import CUTS
-from dendrosearch.data.sources.paths import is_path
-from dendrosearch.data.testsets.judgments import MAX_GRADE
-from dendrosearch.retrieval.options import RANKERS
+from dendrosearch.base.errors import InputError, check_name
+from dendrosearch.base.options import Option
+from dendrosearch.clustering import options as trees
+from dendrosearch.data.options import MAX_GRADE
+from dendrosearch.retrieval.options import MIN_SIZE, RANKERS
 
 
-@dataclass(frozen=True)
-class TestbedOptions:
-    """What results are held against, and how its files are to be read."""
-
-    topics: Any = None
-    qrels: Any = None
-    labels: str | None = None  # a field that holds each document's class
-    topic_fields: Sequence[str] = ()
-    topic_numbers: str | None = None  # what the judgments call a topic: its "id" or "position"
-    grades: str | None = None  # "rising", or "falling" if 1 is the best
-    min_grade: int = 1
-    drop_missing: bool = False  # forget the judged documents that are not in the collection
-
-    @classmethod
-    def of(cls, **options: Any) -> Self:
-        """A lone value may stand for a list of one."""
-        check_options("option", options, cls)
-        for name, value in options.items():
-            if isinstance(cls.__dataclass_fields__[name].default, tuple):
-                is_one = isinstance(value, str) or not isinstance(value, Iterable)
-                options[name] = [value] if is_one else list(value)
-        return cls(**options)
-
-    def __post_init__(self) -> None:
-        check_choice("topic numbering", self.topic_numbers or "id", ("id", "position"))
-        check_choice("order of grades", self.grades or "rising", ("rising", "falling"))
-        check_range("least relevant grade", self.min_grade, -MAX_GRADE, MAX_GRADE)
-        if self.qrels is not None and self.topics is None:
-            raise InputError("Judgments need their topics too, with --topics.")
-
-    def settings(self) -> dict[str, Any]:
-        return {each.name: _recorded(getattr(self, each.name)) for each in fields(self)}
+def _runs(runs: Any) -> Any:
+    if not isinstance(runs, Mapping):
+        raise InputError("Give the runs as a dict of each run by its name.")
+    for name in runs:
+        check_name("run", name)
+    return runs
 
 
-@dataclass(frozen=True)
-class EvalOptions(TestbedOptions):
-    trees: Sequence[str] = ()
-    rankers: Sequence[str] = ("default",)  # behind the strategies, as each run is
-    runs: Mapping[str, Any] = field(default_factory=dict)
-    by_ranks: bool = False  # the strategies pass over the scores of runs
-    cutoff: int = 10  # of the flat ranking
-    depth: int = 100  # how many hits are reclustered
-    min_size: int = 2  # of a cluster
-    compare: Sequence[tuple[str, str]] = ()  # pairs of systems to test, instead of the usual
-    k: int | None = None  # clusters to hold against the labels; by default, as many
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        for ranker in self.rankers:
-            check_choice("ranker", ranker, RANKERS)
-        if not isinstance(self.runs, Mapping):
-            raise InputError("Give the runs as a dict of each run by its name.")
-        for name in self.runs:
-            check_name("run", name)
-        check_count("cut-off", self.cutoff)
-        check_count("least size", self.min_size)
-        check_count("depth", self.depth)
-        check_range("depth", self.depth, 2, 1000)
-        if any(isinstance(pair, str) or len(pair) != 2 for pair in self.compare):
-            raise InputError("Give the systems to compare as a list of pairs of names.")
-        if self.qrels is None and (self.topics is not None or self.runs or self.compare):
-            raise InputError("Topics, runs and comparisons need judgments, with --qrels.")
-        if self.k is not None and not self.labels:
-            raise InputError("A number of clusters is only for --labels.")
-        if not (self.rankers or self.runs):
-            raise InputError("Name at least one ranker or run.")
-
-    def settings(self) -> dict[str, Any]:
-        return super().settings() | {
-            "runs": {name: _recorded(run) for name, run in self.runs.items()}
-        }
+def _pairs(pairs: list[Any]) -> list[Any]:
+    if any(isinstance(pair, str) or len(pair) != 2 for pair in pairs):
+        raise InputError("Give the systems to compare as a list of pairs of names.")
+    return pairs
 
 
-def _recorded(value: Any) -> Any:
-    """A setting as JSON. Data that came in memory is only said to have."""
-    if is_path(value):
+def _several(option: Option) -> Option:
+    return replace(option, metavar="A,B")
+
+
+# fmt: off
+ClusterCount = Annotated[int | None, Option(
+    "Cut each tree into this many clusters; by default as many as there are labels.",
+    flag="-k", metavar="N")]
+
+
+class TopicOptions(TypedDict, total=False):
+    topic_fields: Annotated[str | Iterable[str], Option(
+        "The parts of TREC topics to use: title, which is the default, desc or narr.",
+        metavar="A,B")]
+    topic_numbers: Annotated[str | None, Option(
+        "Whether a topic goes by its id or by its position in the file.", noun="topic numbering",
+        choices=("id", "position"))]
+
+
+class JudgmentOptions(TopicOptions, total=False):
+    min_grade: Annotated[int, Option(
+        "A document is relevant from this grade up.", 1, "least relevant grade", least=-MAX_GRADE,
+        most=MAX_GRADE, metavar="N")]
+    grades: Annotated[str | None, Option(
+        "The order of the grades: falling if 1 is the best. By default only Cleverdon's codes are.",
+        noun="order of grades", choices=("rising", "falling"))]
+    drop_missing: Annotated[bool, Option(
+        "Forget the judged documents that the collection lacks.", False)]
+    labels: Annotated[str | None, Option(
+        "The field that holds each document's class.", metavar="FIELD")]
+
+
+class TestbedOptions(JudgmentOptions, total=False):
+    topics: Annotated[Any, Option("TREC, SMART, JSON Lines or id<TAB>words.", metavar="FILE")]
+    qrels: Annotated[Any, Option("TREC, SMART, BEIR or TSV judgments.", metavar="FILE")]
+
+
+class EvaluateOptions(JudgmentOptions, total=False):
+    trees: Annotated[str | Iterable[str], Option(
+        "The trees to measure and compare.", flag="--tree", metavar="A,B")]
+    rankers: Annotated[str | Iterable[str], Option(
+        "The ranking behind the strategies.", ["default"], "ranker", RANKERS, flag="--ranker",
+        metavar="NAME")]
+    runs: Annotated[Mapping[str, Any], Option(
+        "A TREC run, as another such ranking.", {}, convert=_runs, flag="--run",
+        metavar="NAME=FILE")]
+    weights: Annotated[Mapping[str, float], Option(
+        "Change one of the default ranker's weights.", {}, flag="--weight", metavar="NAME=VALUE")]
+    by_ranks: Annotated[bool, Option("Let the strategies use runs' ranks, not scores.", False)]
+    compare: Annotated[tuple[str, str] | Iterable[tuple[str, str]], Option(
+        "Test these two systems, and not the usual pairs.", convert=_pairs, metavar="A B")]
+    cutoff: Annotated[int, Option(
+        "How many hits the flat ranking keeps.", 10, "cut-off", least=1, metavar="N")]
+    depth: Annotated[int, Option(
+        "How many hits are reclustered.", 100, least=2, most=1000, metavar="N")]
+    min_size: Annotated[int, Option(
+        "The least size of a cluster.", MIN_SIZE, "least size", least=1, metavar="N")]
+    k: ClusterCount
+
+
+class GridOptions(TestbedOptions, total=False):
+    methods: Annotated[str | Iterable[str], Option(
+        "The methods to try.", ["sim-ahc"], "method", trees.METHOD_NAMES, flag="--method",
+        metavar="A,B")]
+    linkages: Annotated[str | Iterable[str], Option(
+        "The linkages to try.", trees.LINKAGE_NAMES, "linkage", trees.LINKAGE_NAMES,
+        flag="--linkage", metavar="A,B")]
+    similarities: Annotated[str | Iterable[str], Option(
+        "The similarities to try.", ["linear"], "similarity", trees.SIMILARITIES,
+        flag="--similarity", metavar="A,B")]
+    n_neighbors: Annotated[int | Iterable[int], _several(trees.NEIGHBORS)]
+    thresholds: Annotated[float | Iterable[float], _several(trees.THRESHOLD)]
+    percentiles: Annotated[float | Iterable[float], _several(trees.PERCENTILE)]
+    dense: Annotated[bool, Option("Keep every pair too, as the baseline of the others.", False)]
+    n_components: trees.Components
+    k: ClusterCount
+    cut: Annotated[str, Option("How to cut each tree.", "branches", choices=trees.CUTS)]
+    searches: Annotated[bool, Option("With judgments, search each tree too.", True, flag=None)]
+
+
+class GroupingOptions(TestbedOptions, total=False):
+    n_groups: Annotated[int | Iterable[int], Option(
+        "The numbers of groups.", [3, 5, 10, 20], "number of groups", least=1, flag="--groups",
+        metavar="A,B")]
+    n_hits: Annotated[int | Iterable[int], Option(
+        "The numbers of hits.", [50, 100, 200], "number of hits", least=3, most=1000,
+        flag="--hits", metavar="A,B")]
+    n_queries: Annotated[int, Option(
+        "Use at most this many queries.", 30, "number of queries", least=1, flag="--queries",
+        metavar="N")]
+# fmt: on
+
+
+class EvalOptions(TestbedOptions, EvaluateOptions, total=False):
+    """Those of `evaluate`, with the topics and judgments that are arguments of its own."""
+
+
+def as_settings(value: Any) -> Any:
+    """Options as JSON, for a report. Data that came in memory is only said to have."""
+    if isinstance(value, str | PathLike):
         return str(value)
     if value is None or isinstance(value, int | float):
         return value
@@ -103,46 +134,5 @@ def _recorded(value: Any) -> Any:
     if isinstance(value, list | tuple) and not any(
         hasattr(v, "_fields") or isinstance(v, Mapping) for v in value[:1]
     ):
-        return list(map(_recorded, value))
+        return list(map(as_settings, value))
     return f"a {type(value).__name__}"
-
-
-@dataclass(frozen=True)
-class GridOptions(TestbedOptions):
-    """Without a choice of similarities to keep, the collection's preset makes it."""
-
-    methods: Sequence[str] = ("sim-ahc",)
-    linkages: Sequence[str] = tuple(LINKAGES)
-    similarities: Sequence[str] = ("linear",)
-    n_neighbors: Sequence[int] = ()
-    thresholds: Sequence[float] = ()
-    percentiles: Sequence[float] = ()
-    dense: bool = False
-    n_components: int | None = None
-    k: int | None = None  # clusters, for labels and for dhillon; by default, as many as labels
-    cut: str = "branches"
-    searches: bool = True  # with judgments, also search each tree
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_choice("cut", self.cut, CUTS)
-        if self.topics is not None and self.qrels is None:
-            raise InputError("Topics need their judgments too, with --qrels.")
-        if not (self.methods and self.linkages and self.similarities):
-            raise InputError("A grid needs at least one method, linkage and similarity.")
-
-
-@dataclass(frozen=True)
-class GroupingOptions(TestbedOptions):
-    n_groups: Sequence[int] = (3, 5, 10, 20)
-    n_hits: Sequence[int] = (50, 100, 200)
-    n_queries: int = 30
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_count("number of queries", self.n_queries)
-        for count in self.n_groups or [0]:
-            check_count("number of groups", count)
-        for count in self.n_hits or [0]:
-            check_count("number of hits", count)
-            check_range("number of hits", count, 3, 1000)

@@ -32,7 +32,7 @@ from dendrosearch.eval.options import EvalOptions
 from dendrosearch.eval.testbed.collection import EvaluatedCollection
 from dendrosearch.eval.testbed.consistency import JudgedTopic
 from dendrosearch.retrieval.cluster_search import choose, e_measure
-from dendrosearch.retrieval.options import CLUSTER_RANKERS, STRATEGIES, SearchOptions
+from dendrosearch.retrieval.options import CLUSTER_RANKERS, STRATEGIES, request
 from dendrosearch.retrieval.query.interpreting import Query, plain_query
 from dendrosearch.retrieval.ranking.rankers import Ranking
 from dendrosearch.retrieval.ranking.scoring import cosine
@@ -60,7 +60,7 @@ class Systems:
         return list(dict.fromkeys(ranking_name(self.subject, *pair) for pair in pairs))
 
     def flat_name(self, ranking: str) -> str:
-        return f"top-{self.options.cutoff}:{ranking}"
+        return f"top-{self.options['cutoff']}:{ranking}"
 
     def strategy_name(self, strategy: str, ranking: str, tree: str) -> str:
         return f"{strategy}:{ranking}" + (f":{tree}" if len(self.subject.trees) > 1 else "")
@@ -89,7 +89,11 @@ class Systems:
     def _results(
         self, topic: JudgedTopic, query: Query, hits: Mapping[str, Hits]
     ) -> Iterator[tuple[str, EScores]]:
-        total, min_size, cutoff = len(topic.relevant), self.options.min_size, self.options.cutoff
+        total, min_size, cutoff = (
+            len(topic.relevant),
+            self.options["min_size"],
+            self.options["cutoff"],
+        )
         # Each use gets a new generator, so that no figure depends on what else is evaluated.
         rng = partial(np.random.default_rng, list(topic.id.encode(errors="replace")))
         for name, stored in self.subject.trees.items():
@@ -98,7 +102,7 @@ class Systems:
             yield f"random-tree:{name}", chance
         for name, tree in product(self.leading, self.subject.trees):
             searcher = self.subject.searcher(
-                tree, name if name in self.options.rankers else BASELINE
+                tree, name if name in self.options["rankers"] else BASELINE
             )
             ranking = hits[ranking_name(self.subject, name, tree)].ranking
             for strategy, result in searched(searcher, topic, query, ranking, min_size):
@@ -118,8 +122,8 @@ class Systems:
         self, topic: JudgedTopic, hits: Hits, rng: Generator
     ) -> tuple[EScores, EScores]:
         """The best node of an average-linkage tree of the top hits (Tombros 2002), and chance."""
-        top, total = hits.documents[: self.options.depth], len(topic.relevant)
-        relevant, min_size = np.flatnonzero(np.isin(top, topic.held)), self.options.min_size
+        top, total = hits.documents[: self.options["depth"]], len(topic.relevant)
+        relevant, min_size = np.flatnonzero(np.isin(top, topic.held)), self.options["min_size"]
         if len(top) < 2:
             return (lowest_e(np.array([len(relevant)]), np.array([len(top)]), total),) * 2
         vectors = self.subject.vectors[top]
@@ -146,7 +150,7 @@ def searched(
         for at, beta in enumerate(BETAS if evidence else ()):
             assert evidence
             if at == 0 or strategy != "top-down":  # which beta does not steer
-                options = SearchOptions(strategy=strategy, min_size=min_size, beta=beta)
+                options = request(strategy=strategy, min_size=min_size, beta=beta)
                 node = choose(stored, cosines, evidence, options, tree.root).node
             start, sizes[at] = tree.starts[node], tree.sizes[node]
             found[at] = np.count_nonzero((start <= places) & (places < start + sizes[at]))

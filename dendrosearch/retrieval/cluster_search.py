@@ -8,8 +8,7 @@ import numpy as np
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.kernels import kernel
 from dendrosearch.clustering.tree.tree import NO_NODE, Tree, node_sum, prefix_sums
-from dendrosearch.retrieval.options import SearchOptions
-from dendrosearch.retrieval.ranking.rankers import SHARPNESS
+from dendrosearch.retrieval.options import MIN_SIZE, Request
 from dendrosearch.trees.stored import StoredTree
 
 LIKELY_DEPTH, LIKELY_CHANCE = 30, 0.2  # the top hits count, and any later ones that are this likely
@@ -30,9 +29,9 @@ def from_marks(documents: Array) -> Evidence:
     return Evidence(documents.astype(np.int32), np.ones(len(documents)), float(len(documents)))
 
 
-def from_scores(scores: Array, documents: Array, copies: Array) -> Evidence:
+def from_scores(scores: Array, documents: Array, copies: Array, sharpness: float) -> Evidence:
     """Guess from the top hits, each of which also stands for its identical `copies`."""
-    chances = (scores[documents] / scores[documents[0]]).astype(np.float64) ** SHARPNESS
+    chances = (scores[documents] / scores[documents[0]]).astype(np.float64) ** sharpness
     depth = max(LIKELY_DEPTH, int(np.count_nonzero(chances >= LIKELY_CHANCE)))
     documents, chances = documents[:depth], (chances * (1 + copies))[:depth]
     return Evidence(documents.astype(np.int32), chances, UNSEEN * float(chances.sum()))
@@ -52,35 +51,35 @@ def choose(
     stored: StoredTree,
     cosines: Callable[[], Array],
     evidence: Evidence,
-    options: SearchOptions,
+    options: Request,
     top: int,
 ) -> Choice:
     """The node that `options.strategy` picks. Only top-down needs the documents' `cosines`."""
     tree = stored.tree
-    if options.strategy == "top-down":
+    if options["strategy"] == "top-down":
         choice = top_down(tree, stored.arrays.norms, cosines(), evidence, options, top)
     else:
-        strategy = optimal if options.strategy == "optimal" else bottom_up
+        strategy = optimal if options["strategy"] == "optimal" else bottom_up
         choice = strategy(tree, evidence, options, top)
     # Around a hit that is like no other document, the least cluster is most of the collection.
-    hopeless = max(tree.n_leaves / 2, evidence.total / LEAST_PRECISION, 10 * options.min_size)
-    is_free = not options.relevant and options.min_size <= SearchOptions.min_size
+    hopeless = max(tree.n_leaves / 2, evidence.total / LEAST_PRECISION, 10 * options["min_size"])
+    is_free = not options["relevant"] and options["min_size"] <= MIN_SIZE
     is_alone = is_free and tree.sizes[choice.node] > hopeless
     return Choice(int(evidence.documents[0]), can_widen=True) if is_alone else choice
 
 
-def optimal(tree: Tree, evidence: Evidence, options: SearchOptions, top: int) -> Choice:
+def optimal(tree: Tree, evidence: Evidence, options: Request, top: int) -> Choice:
     """The node of lowest expected E at or below `top`. With marked documents, E is exact."""
     return _lowest_e(tree, ancestors(tree, evidence.documents, top), evidence, options)
 
 
-def bottom_up(tree: Tree, evidence: Evidence, options: SearchOptions, top: int) -> Choice:
+def bottom_up(tree: Tree, evidence: Evidence, options: Request, top: int) -> Choice:
     """Climb from the likeliest document, to the node on the way that has the lowest expected E."""
     return _lowest_e(tree, ancestors(tree, evidence.documents[:1], top), evidence, options)
 
 
 def top_down(
-    tree: Tree, norms: Array, cosines: Array, evidence: Evidence, options: SearchOptions, start: int
+    tree: Tree, norms: Array, cosines: Array, evidence: Evidence, options: Request, start: int
 ) -> Choice:
     """Follow the child whose centroid is nearer to the query, and stop where it is nearest.
 
@@ -116,19 +115,19 @@ def _walk_down(
     return np.array(path), np.array([closeness(node) for node in path])
 
 
-def _lowest_e(tree: Tree, nodes: Array, evidence: Evidence, options: SearchOptions) -> Choice:
+def _lowest_e(tree: Tree, nodes: Array, evidence: Evidence, options: Request) -> Choice:
     sizes = tree.sizes[nodes]
     found = np.minimum(found_in(tree, nodes, evidence), sizes)
-    return _least(tree, nodes, e_measure(found, sizes, evidence.total, options.beta), options)
+    return _least(tree, nodes, e_measure(found, sizes, evidence.total, options["beta"]), options)
 
 
-def _least(tree: Tree, nodes: Array, costs: Array, options: SearchOptions) -> Choice:
+def _least(tree: Tree, nodes: Array, costs: Array, options: Request) -> Choice:
     """A node that breaks a rule wins only if all do. If all are too small, the largest wins."""
     sizes = tree.sizes[nodes]
-    faults = tree.is_join[nodes] + 2 * (sizes > (options.max_size or tree.n_leaves))
+    faults = tree.is_join[nodes] + 2 * (sizes > (options["max_size"] or tree.n_leaves))
     is_fit = faults == faults.min()
     largest = int(sizes[is_fit].max())
-    best = np.argmin(np.where(is_fit & (sizes >= min(options.min_size, largest)), costs, np.inf))
+    best = np.argmin(np.where(is_fit & (sizes >= min(options["min_size"], largest)), costs, np.inf))
     return Choice(int(nodes[best]), bool(sizes[best] < largest))
 
 

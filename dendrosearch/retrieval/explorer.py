@@ -1,14 +1,16 @@
 """Browsing a collection by its tree, with or without a query."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.selecting import best_first
 from dendrosearch.clustering.tree.tree import above, prefix_sums
-from dendrosearch.retrieval.answers import Branch, Hit, Level
+from dendrosearch.retrieval.answers import Branch, Hit, Level, Member
 from dendrosearch.retrieval.hits import make_hits
 from dendrosearch.retrieval.query.interpreting import Query
 from dendrosearch.retrieval.query.vocabulary import usual_words
@@ -27,8 +29,9 @@ class Explorer:
     searcher: Searcher
     text: str = ""
 
-    def level(self, place: Subtree) -> Level:
+    def level(self, cluster: str | None) -> Level:
         outline, stored = self.outline, self.outline.stored
+        place = outline.place(cluster)
         path = outline.path(place)
         levels = [outline.children(path[: depth + 1]) for depth in range(len(path))]
         branches = [self._branch(entry, children) for entry, children in zip(path, levels)]
@@ -40,11 +43,13 @@ class Explorer:
         """The topics that hold a document, from the root down."""
         return [self._branch(entry, []) for entry in self.outline.path(Subtree(document))[:-1]]
 
-    def ordered(self, place: Subtree) -> Array:
-        """A place's documents, the most typical first."""
-        members = self.outline.members(place)
-        ordered: Array = members[np.argsort(-self._typicality[members], kind="stable")]
-        return ordered
+    def members(self, cluster: str | None) -> Iterator[Member]:
+        """Stream a cluster's documents, the most typical first."""
+        members = self.outline.members(self.outline.place(cluster))
+        ordered = members[np.argsort(-self._typicality[members], kind="stable")]
+        batches = (ordered[at : at + 1000] for at in range(0, len(ordered), 1000))
+        documents = chain.from_iterable(map(self.searcher.index.documents, batches))
+        return (Member(each.id, each.heading, each.link, each.fields) for each in documents)
 
     def _branch(self, entry: Entry, children: list[Entry]) -> Branch:
         tree, nodes = self.outline.stored.tree, self.outline.nodes(entry.place)
@@ -77,9 +82,9 @@ class Explorer:
         )
         if self._is_new is not None:  # those come first
             worth = np.where(self._is_new[members], worth, worth * 1e-9)
-        end = options.offset + options.k
+        end = options["offset"] + options["k"]
         top = members[best_first(worth.astype(np.float32), end + 1)]
-        page = top[options.offset : end]
+        page = top[options["offset"] : end]
         return make_hits(self.searcher.index, page, self._query, ranking), len(top) > end
 
     def _term_leaves(self, terms: Array) -> list[str]:
@@ -93,7 +98,7 @@ class Explorer:
 
     @cached_property
     def _ranking(self) -> Ranking | None:
-        is_asked = self.text.strip() or self.searcher.options.filters
+        is_asked = self.text.strip() or self.searcher.options["filters"]
         return self.searcher.ranking(self._query) if is_asked else None
 
     @cached_property

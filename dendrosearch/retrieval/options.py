@@ -1,17 +1,10 @@
-"""What can be chosen about a search, checked in one place for every front door."""
+"""The options of a search, and the smaller sets of them that other questions take."""
 
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, TypedDict
 
-from dendrosearch.base.errors import (
-    InputError,
-    check_choice,
-    check_count,
-    check_range,
-)
-from dendrosearch.data.dates import read_date
-from dendrosearch.indexer.fields import field_value
+from dendrosearch.base.errors import InputError
+from dendrosearch.base.options import Option, as_list, checked, defaults
 
 LINK_RANKERS = ("pagerank", "authorities", "hubs")
 EMBEDDING_RANKERS = ("lexical", "semantic")  # the default one's two halves
@@ -22,81 +15,89 @@ GROUPINGS = (
     "default", "k-means", "online-k-means", "best-k-means", "group-average", "buckshot",
     "bisecting",
 )  # fmt: skip
-
-# The options that have a bearing on a bare ranking, and on the explorer.
-RANKING = ("k", "offset", "ranker", "pagerank_weight", "vector", "filters", "within")
-EXPLORING = (*RANKING, "since", "date_field")
+HITS, MIN_SIZE = 10, 2
 
 
-@dataclass(frozen=True)
-class SearchOptions:
-    k: int = 10  # hits to list
-    offset: int = 0  # hits to pass over first
-    ranker: str = "default"
-    pagerank_weight: float | None = None
-    vector: Any = None  # the query's embedding, for a collection of users' own vectors
-
-    filters: Collection[tuple[str, Any]] = ()  # fields, each with the values that it may have
-    facets: bool = False  # count the matches by the values of their fields
-    since: str | None = None  # count the documents from this date on as new
-    date_field: str | None = None
-
-    # The best cluster
-    strategy: str = "optimal"
-    beta: float = 1.0  # above 1 recall counts for more, and clusters get larger
-    min_size: int = 2
-    max_size: int | None = None
-    relevant: Collection[str] = ()  # ids that the user has marked
-    within: str | None = None  # a cluster's id
-
-    # The groups
-    grouping: str = "default"
-    n_groups: int | None = None
-    seed: int = 0
-    group: str | None = None  # list only the hits of the group with this id
-
-    @classmethod
-    def of(cls, options: dict[str, Any], usable: Collection[str] | None = None) -> Self:
-        for name in options:
-            check_choice("search option", name, usable or cls.__dataclass_fields__)
-        return cls(**options)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(
-            self, "relevant", [] if self.relevant is None else _listed(self.relevant)
-        )
-        filters: Any = self.filters
-        pairs = _listed(filters.items() if isinstance(filters, Mapping) else filters or ())
-        if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
-            raise InputError("Give the filters as a dict, or as pairs of a field and a value.")
-        object.__setattr__(self, "filters", [(field, _listed(values)) for field, values in pairs])
-        if self.offset != 0:
-            check_count("offset", self.offset)
-        if self.since is not None and not any(read_date(field_value(self.since))):
-            raise InputError(
-                f"A date is written 2024, 2024-05 or 2024-05-17, not {self.since!r:.40}."
-            )
-        if self.pagerank_weight is not None and self.ranker != "pagerank":
-            raise InputError("Only the pagerank ranker takes a PageRank weight.")
-        check_choice("ranker", self.ranker, RANKERS)
-        check_choice("strategy", self.strategy, STRATEGIES)
-        check_choice("grouping", self.grouping, GROUPINGS)
-        check_count("number of hits", self.k)
-        check_count("least size", self.min_size)
-        check_range("PageRank weight", self.pagerank_weight, 0, 1)
-        check_range("beta", self.beta, 0.01, 100)
-        check_range("seed", self.seed, 0, 2**63)
-        if self.n_groups is not None:
-            check_count("number of groups", self.n_groups)
-        if self.max_size is not None:
-            check_count("greatest size", self.max_size)
-            if self.min_size > max(self.max_size, SearchOptions.min_size):
-                raise InputError("The least size of a cluster cannot be above its greatest.")
+def _as_pairs(filters: Any) -> list[tuple[str, list[Any]]]:
+    pairs = as_list(filters.items() if isinstance(filters, Mapping) else filters or ())
+    if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
+        raise InputError("Give the filters as a dict, or as pairs of a field and a value.")
+    return [(field, as_list(values)) for field, values in pairs]
 
 
-def _listed(given: Any) -> list[Any]:
-    return (
-        [given]
-        if isinstance(given, str | bytes) or not isinstance(given, Iterable)
-        else list(given)
-    )
+Filters = Mapping[str, Any] | list[tuple[str, Any]] | tuple[tuple[str, Any], ...] | None
+TreeName = Annotated[str | None, Option("Use this tree, and not the default one.", metavar="NAME")]
+
+
+# fmt: off
+class _Scoring(TypedDict, total=False):
+    tree: TreeName
+    pagerank_weight: Annotated[float, Option(
+        "PageRank's share of a score, for the pagerank ranker.", 0.2, "PageRank weight",
+        least=0, most=1, metavar="W")]
+    vector: Annotated[Any, Option("The query's own embedding.", flag=None)]
+    filters: Annotated[Filters, Option(
+        "Fields, each with a whole value that every hit must have.", (), convert=_as_pairs,
+        flag=None)]
+    within: Annotated[str | None, Option(
+        "Search only the cluster with this id.", metavar="CLUSTER")]
+
+
+class _Listing(_Scoring, total=False):
+    ranker: Annotated[str, Option("How to order the hits.", "default", choices=RANKERS,
+        metavar="NAME")]
+    since: Annotated[Any, Option(
+        "Count the documents from this date on as new, such as 2024-05-17.", flag=None)]
+    date_field: Annotated[str | None, Option(
+        "The field that holds those dates; by default the first that has any.", flag=None)]
+
+
+class RankOptions(_Scoring, total=False):
+    offset: Annotated[int, Option("How many hits to pass over first.", 0, least=0, flag=None)]
+
+
+class ExploreOptions(RankOptions, _Listing, total=False):
+    k: Annotated[int, Option("How many hits to list.", HITS, "number of hits", least=1,
+        flag="-k", metavar="N")]
+
+
+class ResultsOptions(_Listing, total=False):
+    strategy: Annotated[str, Option(
+        "How to find the best cluster.", "optimal", choices=STRATEGIES, metavar="NAME")]
+    relevant: Annotated[str | Iterable[str] | None, Option(
+        "The id of a document that is marked as relevant.", metavar="ID")]
+    beta: Annotated[float, Option(
+        "Above 1, the best cluster favours recall and is larger.", 1.0, least=0.01, most=100)]
+    min_size: Annotated[int, Option(
+        "The least size of the best cluster.", MIN_SIZE, "least size", least=1, metavar="N")]
+    max_size: Annotated[int | None, Option(
+        "The greatest size of the best cluster.", noun="greatest size", least=1, metavar="N")]
+    grouping: Annotated[str, Option(
+        "How to group the hits.", "default", choices=GROUPINGS, metavar="NAME")]
+    n_groups: Annotated[int | None, Option(
+        "How many groups to make.", noun="number of groups", least=1, flag="--groups", metavar="N")]
+    seed: Annotated[int, Option(
+        "The seed of the groupings that start at random.", 0, least=0, most=2**63)]
+    group: Annotated[str | None, Option(
+        "List and count only the hits of the group with this id.", flag=None)]
+    facets: Annotated[bool, Option("Count the matches by their fields' values.", False, flag=None)]
+# fmt: on
+
+
+class SearchOptions(RankOptions, ResultsOptions, total=False):
+    """Those of `search` and `similar`, whose `k` is an argument of its own."""
+
+
+class Request(SearchOptions, ExploreOptions, total=False):
+    """Every option. A searcher has a value for each."""
+
+
+def request(kind: Any = Request, given: Mapping[str, Any] = {}, **more: Any) -> Request:
+    """Check the options of one kind of question, and complete them with `more` and the defaults."""
+    own: Request = {**checked(kind, given), **checked(Request, more)}
+    options = defaults(Request) | own
+    if "pagerank_weight" in own and options["ranker"] != "pagerank":
+        raise InputError("Only the pagerank ranker takes a PageRank weight.")
+    if (most := options["max_size"]) and options["min_size"] > max(most, MIN_SIZE):
+        raise InputError("The least size of a cluster cannot be above its greatest.")
+    return options

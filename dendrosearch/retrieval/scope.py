@@ -8,10 +8,12 @@ from zlib import crc32
 import numpy as np
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.base.errors import check_choice
+from dendrosearch.base.errors import InputError, check_choice
+from dendrosearch.base.options import as_list
+from dendrosearch.data.dates import read_date
 from dendrosearch.indexer.fields import ADDED, ID, field_name, field_value
 from dendrosearch.indexer.index import Index
-from dendrosearch.retrieval.options import SearchOptions
+from dendrosearch.retrieval.options import Request
 from dendrosearch.retrieval.query.filters import FilterResult, having, passing
 from dendrosearch.retrieval.query.syntax import Between
 from dendrosearch.trees.stored import StoredTree
@@ -32,18 +34,18 @@ class Scope:
 
     index: Index
     stored: StoredTree | None
-    options: SearchOptions
+    options: Request
 
     @cached_property
     def top_node(self) -> int:
         assert self.stored
-        within = self.options.within
+        within = self.options["within"]
         return self.stored.tree.root if within is None else self.stored.node(str(within))
 
     @cached_property
     def before_grouping(self) -> Array | None:
         masks = [self._filters[tag].mask for tag in self.tags]
-        if self.stored and self.options.within is not None:
+        if self.stored and self.options["within"] is not None:
             masks.append(self.stored.tree.holders(np.array([self.top_node])) == 0)
         return reduce(np.logical_and, masks) if masks else None
 
@@ -54,7 +56,7 @@ class Scope:
 
     @cached_property
     def tags(self) -> list[str]:
-        group = self.options.group
+        group = self.options["group"]
         return sorted(tag for tag in self._filters if group is None or tag in str(group).split("."))
 
     @cached_property
@@ -64,17 +66,19 @@ class Scope:
 
     @cached_property
     def _since(self) -> FilterResult | None:
-        since, dates = self.options.since, self.index.fields.dates
+        since, dates = self.options["since"], self.index.fields.dates
         if since is None:
             return None
-        field = field_name(self.options.date_field or next(iter(dates), ADDED))
+        if not any(read_date(field_value(since))):
+            raise InputError(f"A date is written 2024, 2024-05 or 2024-05-17, not {since!r:.40}.")
+        field = field_name(self.options["date_field"] or next(iter(dates), ADDED))
         check_choice("field of dates", field, [*dates, ID])
         return passing(self.index, Between(field, field_value(since), None))
 
     @property
     def notes(self) -> list[str]:
         notes = [own.note for own in (*self._filters.values(), self._since) if own and own.note]
-        for field, values in self.options.filters:
+        for field, values in as_list(self.options["filters"]):
             if values and str(values[0]).startswith(("<", ">")):
                 notes.append(f"A filter is a whole value; put {field}:{values[0]} in the query.")
         return notes
@@ -82,7 +86,7 @@ class Scope:
     @cached_property
     def _filters(self) -> dict[str, FilterResult]:
         filters = {}
-        for field, values in self.options.filters:
+        for field, values in as_list(self.options["filters"]):
             check_choice("field", name := field_name(field), [ID, *self.index.fields])
             filters[filter_tag(name, values)] = having(self.index, name, values)
         return filters

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dendrosearch.base.arrays import Array
+from dendrosearch.base.options import defaults
 from dendrosearch.base.selecting import best_first
 from dendrosearch.clustering.tree.tree import Tree
 from dendrosearch.indexer.index import Index
@@ -17,13 +18,13 @@ from dendrosearch.retrieval.facets import Facets
 from dendrosearch.retrieval.groups.grouper import GroupedHits, find_group, group_hits
 from dendrosearch.retrieval.hits import make_hits, mentions
 from dendrosearch.retrieval.listing import Listing
-from dendrosearch.retrieval.options import CLUSTER_RANKERS, SearchOptions
+from dendrosearch.retrieval.options import CLUSTER_RANKERS, Request
 from dendrosearch.retrieval.query.interpreting import Query, interpret, like, plain_query
 from dendrosearch.retrieval.query.notes import advise
 from dendrosearch.retrieval.query.vocabulary import did_you_mean, may_be_misspelt
 from dendrosearch.retrieval.ranking.rankers import Ranker, Ranking
 from dendrosearch.retrieval.ranking.scoring import cosine
-from dendrosearch.retrieval.ranking.semantic import MEANING
+from dendrosearch.retrieval.ranking.weights import DEFAULT_WEIGHTS, RankingWeights
 from dendrosearch.retrieval.scope import Scope
 from dendrosearch.topics.naming.labels import Labeller
 from dendrosearch.trees.graph import Neighborhoods
@@ -53,21 +54,22 @@ class Searcher:
     stored: StoredTree | None
     labeller: Labeller
     facets: Facets
-    options: SearchOptions
+    options: Request
+    weights: RankingWeights = DEFAULT_WEIGHTS
 
     @cached_property
     def scope(self) -> Scope:
         return Scope(self.index, self.stored, self.options)
 
     def rank(self, words: str) -> list[tuple[str, float]]:
-        scores, offset = self.ranking(plain_query(self.index, words)).scores, self.options.offset
-        top = best_first(scores, offset + self.options.k)[offset:]
+        scores, offset = self.ranking(plain_query(self.index, words)).scores, self.options["offset"]
+        top = best_first(scores, offset + self.options["k"])[offset:]
         return list(zip(self.index.catalog.ids.take(top), scores[top].tolist()))
 
     def query(self, text: str) -> Query:
         """With filters and no words, all that pass them match."""
         query = interpret(self.index, text)
-        if self.options.filters and not text.strip():
+        if self.options["filters"] and not text.strip():
             return query._replace(matches=np.ones(len(self.index), np.bool_))
         return query
 
@@ -82,7 +84,7 @@ class Searcher:
 
     def similar(self, doc_id: str) -> Answer:
         answer = self._answer(*self._like(doc_id))
-        is_alone = not answer.hits and not self.options.offset and self.options.group is None
+        is_alone = not answer.hits and not self.options["offset"] and self.options["group"] is None
         return replace(answer, note="No document shares a term with it.") if is_alone else answer
 
     def results(self, text: str, like: str | None) -> Iterator[Result]:
@@ -107,26 +109,25 @@ class Searcher:
         )
 
     def ranking(self, query: Query) -> Ranking:
-        ranker = Ranker(self.index, self.neighborhoods, self._tree)
+        ranker = Ranker(self.index, self.neighborhoods, self._tree, self.weights)
         return ranker.rank(query, self.options, self.scope.before_grouping)
 
     def listing(self, ranking: Ranking) -> Listing:
         scores, is_match = ranking.scores, ranking.matches > 0
-        if self.options.ranker in CLUSTER_RANKERS:
+        if self.options["ranker"] in CLUSTER_RANKERS:
             # By meaning alone, no document gets much more than that share of a score.
-            is_blend = self.index.embeddings and self.options.ranker == "default"
-            attainable = min(scores.max(), 1.25 * MEANING if is_blend else np.inf)
+            is_blend = self.index.embeddings and self.options["ranker"] == "default"
+            attainable = min(scores.max(), 1.25 * self.weights.meaning if is_blend else np.inf)
             scores = scores * (is_match | (scores >= WEAKEST_RELATED * attainable))
         return Listing(self.index, scores, is_match)
 
     def evidence(self, listing: Listing) -> cluster_search.Evidence | None:
         """What a listing suggests of which documents are relevant, if it has any hits."""
         top = listing.top(GROUPED_HITS)
-        return (
-            cluster_search.from_scores(listing.scores, top, listing.copies_of(top))
-            if len(top)
-            else None
-        )
+        if not len(top):
+            return None
+        copies = listing.copies_of(top)
+        return cluster_search.from_scores(listing.scores, top, copies, self.weights.sharpness)
 
     @property
     def _tree(self) -> Tree | None:
@@ -140,13 +141,13 @@ class Searcher:
         return query, ranking
 
     def _answer(self, query: Query, ranking: Ranking) -> Answer:
-        options, end = self.options, self.options.offset + self.options.k
+        options, end = self.options, self.options["offset"] + self.options["k"]
         groups, everything, listing, is_sample = self._grouped(query, ranking)
         best = self._best(query, ranking, everything)
         total, copies, related = listing.counts
-        page = listing.top(end)[options.offset :]
+        page = listing.top(end)[options["offset"] :]
         notes = [*self.scope.notes, *self._on_options(best)]
-        if not total and options.group is None:
+        if not total and options["group"] is None:
             notes.append(ONLY_RELATED if related else self._why_no_hits(query))
         return Answer(
             query.text,
@@ -156,7 +157,7 @@ class Searcher:
             groups,
             note=" ".join(notes) or None,
             has_more=total - copies + related > end,
-            facets=self.facets.count(listing.is_match) if options.facets else [],
+            facets=self.facets.count(listing.is_match) if options["facets"] else [],
             copies=copies,
             related=related,
             sampled=is_sample,
@@ -172,9 +173,9 @@ class Searcher:
             listed = listing.stand_ins(hits)
         shown = GroupedHits(listed, listing.is_match, scope.is_new, scope.tags)
         groups = group_hits(self.labeller, hits, self._tree, query.terms, self.options, shown)
-        if self.options.group is None:
+        if self.options["group"] is None:
             return _Grouped(groups, listing, listing, bool(is_sample))
-        members = self.index.find_documents(find_group(groups, self.options.group).doc_ids)
+        members = self.index.find_documents(find_group(groups, self.options["group"]).doc_ids)
         return _Grouped(
             groups, listing, listing.within(listing.with_copies(members)), bool(is_sample)
         )
@@ -191,8 +192,8 @@ class Searcher:
         return shuffled
 
     def _why_no_hits(self, query: Query) -> str:
-        where = "in this cluster " if self.options.within else ""
-        if query.matches is not None or self.options.filters:
+        where = "in this cluster " if self.options["within"] else ""
+        if query.matches is not None or self.options["filters"]:
             return f"No document {where}obeys every operator and filter of the query."
         if len(query.terms.sequence) or query.phrases:
             return f"No document {where}has any of these words."
@@ -200,20 +201,20 @@ class Searcher:
 
     def _on_options(self, best: Cluster | None) -> Iterator[str]:
         """A note on each option that could not be followed."""
-        options, usual = self.options, SearchOptions
-        if options.seed != usual.seed and options.grouping in ("default", "group-average"):
-            yield f"The {options.grouping} grouping draws nothing, so the seed was not used."
-        if options.date_field and options.since is None:
+        options, usual = self.options, defaults(Request)
+        if options["seed"] != usual["seed"] and options["grouping"] in ("default", "group-average"):
+            yield f"The {options['grouping']} grouping draws nothing, so the seed was not used."
+        if options["date_field"] and options["since"] is None:
             yield "The date_field only counts new documents with since."
-        bounds = options.beta, options.min_size, options.max_size
-        if not self.stored and bounds != (usual.beta, usual.min_size, usual.max_size):
+        bounds = options["beta"], options["min_size"], options["max_size"]
+        if not self.stored and bounds != (usual["beta"], usual["min_size"], usual["max_size"]):
             yield "There is no tree, so beta and the sizes were not used; `cluster` builds one."
-        if best and best.size < options.min_size != usual.min_size:
-            yield f"No cluster of these hits has {options.min_size:,} documents or more."
+        if best and best.size < options["min_size"] != usual["min_size"]:
+            yield f"No cluster of these hits has {options['min_size']:,} documents or more."
 
     def _best(self, query: Query, ranking: Ranking, listing: Listing) -> Cluster | None:
         options, stored, scores = self.options, self.stored, ranking.scores
-        marked = self.index.find_documents(dict.fromkeys(map(str, options.relevant)))
+        marked = self.index.find_documents(dict.fromkeys(map(str, options["relevant"] or ())))
         if self.scope.before_grouping is not None:
             marked = marked[self.scope.before_grouping[marked]]
         # With no words to rank them by, all that pass a filter are relevant alike.

@@ -28,7 +28,12 @@ GRIDS: dict[str, dict[str, Any]] = {
     "3.2": {"methods": ["sim-ahc"], "similarities": KERNELS},
     "4.2": {"methods": ["shcoclust", "dhillon"]},
 }
-SHARED = {"labels": "label", "cut": "plain", "dense": True, "percentiles": PERCENTILES}
+SHARED: dict[str, Any] = {
+    "labels": "label",
+    "cut": "plain",
+    "dense": True,
+    "percentiles": PERCENTILES,
+}
 
 
 def reproduce_clustering(data: str | os.PathLike[str], output: str | os.PathLike[str]) -> Report:
@@ -55,7 +60,7 @@ def reproduce_clustering(data: str | os.PathLike[str], output: str | os.PathLike
                 notes.append(
                     f"{name}: left out {counted(len(drawn) - len(records), 'empty document')}."
                 )
-            dimension = {"n_components": int(line["l"]) - 1} if line["l"] else {}
+            dimension: dict[str, Any] = {"n_components": int(line["l"]) - 1} if line["l"] else {}
             with indexed(name, records, **PREPARATION[table]) as collection:
                 grid = collection.experiment(output, **SHARED, **GRIDS[table], **dimension)
             size = {"table": table, "documents": len(collection), "terms": grid.summary["terms"]}

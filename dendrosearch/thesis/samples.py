@@ -10,7 +10,6 @@ import numpy as np
 from dendrosearch.base.errors import InputError
 from dendrosearch.data.documents import Document
 from dendrosearch.data.sources.reader import SourceReader
-from dendrosearch.data.sources.records import ReadOptions
 from dendrosearch.thesis.shared import Files
 
 Corpus = dict[str, list[Document]]  # by class
@@ -83,7 +82,7 @@ def draw(corpus: Corpus, sample: Sample) -> Iterator[dict[str, str]]:
 
 
 def _read(path: Path) -> list[Document]:
-    return list(SourceReader(ReadOptions()).documents(path))
+    return list(SourceReader({}).documents(path))
 
 
 def _by_topic(path: Path) -> Corpus:

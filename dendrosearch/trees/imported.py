@@ -16,6 +16,7 @@ from dendrosearch.data.clusterings import ImportedClustering
 from dendrosearch.indexer.index import Index
 from dendrosearch.trees.stored import sum_norms
 
+IMPORTED = "imported"  # in place of a method's name
 NO_CLUSTER = ("", "-1", "-1.0", "NA", "nan", "NaN")  # as HDBSCAN, BERTopic and R mark outliers
 
 
@@ -23,7 +24,7 @@ def imported_tree(
     index: Index, vectors: Any, given: ImportedClustering
 ) -> tuple[Tree, dict[str, Any]]:
     """The tree and its settings. Documents that the clustering leaves out are in no cluster."""
-    settings: dict[str, Any] = {"method": "imported"}
+    settings: dict[str, Any] = {"method": IMPORTED}
     if given.linkage is not None:
         _check_linkage(given.linkage)
         count = len(given.linkage) + 1

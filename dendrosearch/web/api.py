@@ -11,6 +11,7 @@ import yaml
 from flask import Blueprint, Response, g, jsonify, request
 
 from dendrosearch.base.errors import InputError, check_choice
+from dendrosearch.base.options import Option
 from dendrosearch.base.version import VERSION
 from dendrosearch.data.documents import as_text
 from dendrosearch.export.formats import csv_lines
@@ -29,6 +30,7 @@ _PUBLIC_FACTS = (
     "trees",
 )
 _ROWS_PER_CHUNK = 500
+_JSON_TYPES = {int: "integer", float: "number", bool: "boolean"}
 
 
 @blueprint.before_request
@@ -94,7 +96,23 @@ def description() -> dict[str, Any]:
         files(__package__).joinpath("openapi.yaml").read_bytes()
     )
     described["info"]["version"] = VERSION
+    for path, operations in described["paths"].items():
+        own = operations["get"].setdefault("parameters", [])
+        names = set(params.API_PARAMETERS.get(path, ())) - {each["name"] for each in own}
+        own += [_parameter(*pair) for pair in params.SEARCHING.items() if pair[0] in names]
     return described
+
+
+def _parameter(name: str, option: Option) -> dict[str, Any]:
+    """Describe an option as OpenAPI does."""
+    schema: dict[str, Any] = {"type": _JSON_TYPES.get(option.type, "string")}
+    if option.is_list:
+        schema = {"type": "array", "maxItems": params.MAX_REPEATS, "items": schema}
+    else:
+        facts = list(option.choices) or None, option.least, option.most, option.default
+        named = zip(("enum", "minimum", "maximum", "default"), facts)
+        schema |= {key: fact for key, fact in named if fact is not None}
+    return {"name": name, "in": "query", "schema": schema, "description": option.help}
 
 
 def _download(name: str, header: list[str], rows: Iterable[dict[str, Any]]) -> Response:

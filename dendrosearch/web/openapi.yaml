@@ -4,32 +4,14 @@ info:
   version: set when served
   description: A read-only API to one collection. A blank parameter counts as not given, and one that would have no effect is refused.
 
+# The options of a search are added to the parameters from retrieval/options.py when this is served.
 paths:
   /api/search:
     get:
       summary: Ranked hits, the best cluster and labelled groups
-      parameters: &searching
+      parameters:
         - &q { name: q, in: query, schema: { type: string, maxLength: 20000 }, description: "Words, with any operators" }
-        - { name: like, in: query, schema: { type: string }, description: "A document's id, to find more like it instead of q" }
-        - &k { name: k, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 10 }, description: The number of documents to list }
-        - &offset { name: offset, in: query, schema: { type: integer, minimum: 0, default: 0 }, description: How many to pass over first }
-        - &tree { name: tree, in: query, schema: { type: string }, description: "Unless a cluster names its own" }
-        - &ranker { name: ranker, in: query, schema: { enum: [default, bm25, cosine, lexical, semantic, pagerank, authorities, hubs] } }
-        - &weight { name: pagerank_weight, in: query, schema: { type: number, minimum: 0, maximum: 1, default: 0.2 }, description: Only for the pagerank ranker }
-        - &filter { name: filter, in: query, schema: { type: array, maxItems: 200, items: { type: string } }, description: "field:value; every hit must have each whole value" }
-        - &since { name: since, in: query, schema: { type: string }, description: "Count the documents from this date on as new, such as 2024-05-17" }
-        - &date { name: date_field, in: query, schema: { type: string }, description: By default the first of the collection's date_fields }
-        - { name: strategy, in: query, schema: { enum: [optimal, top-down, bottom-up] } }
-        - { name: relevant, in: query, schema: { type: array, maxItems: 200, items: { type: string } }, description: The ids of documents marked as relevant }
-        - { name: beta, in: query, schema: { type: number, minimum: 0.01, maximum: 100, default: 1 }, description: Above 1 the best cluster favours recall }
-        - { name: min_size, in: query, schema: { type: integer, minimum: 1, default: 2 }, description: Of the best cluster }
-        - { name: max_size, in: query, schema: { type: integer, minimum: 1 }, description: Of the best cluster }
-        - { name: within, in: query, schema: { type: string }, description: Search only the cluster with this id }
-        - { name: grouping, in: query, schema: { enum: [default, k-means, online-k-means, best-k-means, group-average, buckshot, bisecting] } }
-        - { name: n_groups, in: query, schema: { type: integer, minimum: 1 } }
-        - { name: seed, in: query, schema: { type: integer, minimum: 0, default: 0 }, description: For the groupings that start at random }
-        - { name: group, in: query, schema: { type: string }, description: List and count only the hits of the group with this id }
-        - { name: facets, in: query, schema: { type: boolean, default: false }, description: Count the matches by their fields' values }
+        - &like { name: like, in: query, schema: { type: string }, description: "A document's id, to find more like it instead of q" }
       responses:
         "200": { description: The answer, content: { application/json: { schema: { $ref: "#/components/schemas/Answer" } } } }
         4XX: &error { $ref: "#/components/responses/Error" }
@@ -40,14 +22,6 @@ paths:
       parameters:
         - &cluster { name: cluster, in: query, schema: { type: string }, description: Its id; by default the root }
         - { <<: *q, description: Count where this query's top hits lie }
-        - *k
-        - *offset
-        - *tree
-        - *ranker
-        - *weight
-        - *filter
-        - *since
-        - *date
       responses:
         "200": { description: The level, content: { application/json: { schema: { $ref: "#/components/schemas/Level" } } } }
         4XX: *error
@@ -55,7 +29,7 @@ paths:
   /api/document:
     get:
       summary: A document, its place in the tree and its nearest neighbours
-      parameters: [{ name: id, in: query, required: true, schema: { type: string } }, *tree, { <<: *q, description: Find where this query matches it }]
+      parameters: [{ name: id, in: query, required: true, schema: { type: string } }, { <<: *q, description: Find where this query matches it }]
       responses:
         "200": { description: The document, content: { application/json: { schema: { $ref: "#/components/schemas/Document" } } } }
         4XX: *error
@@ -77,7 +51,7 @@ paths:
       - &format { name: format, in: query, schema: { enum: [json, csv], default: json } }
     get:
       summary: Every hit of a search as a file, whatever k and offset are
-      parameters: *searching
+      parameters: [*q, *like]
       responses:
         "200":
           description: A row for each hit, identical ones too, with rank, id, title, score, group, snippet, link, related and its fields
@@ -87,7 +61,7 @@ paths:
   /api/download/cluster:
     get:
       summary: Every document of a cluster as a file, the most typical first
-      parameters: [*cluster, *tree, *format]
+      parameters: [*cluster, *format]
       responses:
         "200":
           description: A row for each document, with its fields

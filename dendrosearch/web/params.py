@@ -8,8 +8,10 @@ from typing import Any
 from flask import g, request
 
 from dendrosearch.base.errors import InputError
+from dendrosearch.base.options import Option, options_of
 from dendrosearch.collection.collection import Collection
 from dendrosearch.retrieval.answers import Answer, Context, Level, Result
+from dendrosearch.retrieval.options import ExploreOptions, Request
 
 MAX_HITS = 1000  # in one answer
 BY_WORDS = "The sentence model is not available, so this search went by words alone."
@@ -27,19 +29,23 @@ def _filter(text: str) -> tuple[str, str]:
     return field, value
 
 
-_KINDS: dict[Callable[[str], Any], str] = {
-    int: "a whole number", float: "a number", _flag: "true or false", _filter: "field:value",
+_READERS: dict[Any, tuple[Callable[[str], Any], str]] = {
+    int: (int, "a whole number"), float: (float, "a number"), bool: (_flag, "true or false"),
 }  # fmt: skip
 
-# Each parameter's type. They have the names of the options in Python.
-LISTING: dict[str, Callable[[str], Any]] = {
-    "k": int, "offset": int, "tree": str, "ranker": str, "pagerank_weight": float,
-    "filter": _filter, "since": str, "date_field": str,
-}  # fmt: skip
-SEARCHING: dict[str, Callable[[str], Any]] = LISTING | {
-    "strategy": str, "relevant": str, "beta": float, "min_size": int, "max_size": int,
-    "within": str, "grouping": str, "n_groups": int, "seed": int, "group": str, "facets": _flag,
-}  # fmt: skip
+
+def _parameters(kind: type) -> dict[str, Option]:
+    """Each option has its name in Python, but for the filters, which come one at a time."""
+    own = dict(options_of(kind))
+    del own["vector"]
+    own["k"] = replace(own["k"], most=MAX_HITS)
+    filters = own.pop("filters")
+    return own | {
+        "filter": replace(filters, help=f"{filters.help} Write field:value.", is_list=True)
+    }
+
+
+LISTING, SEARCHING = _parameters(ExploreOptions), _parameters(Request)
 API_PARAMETERS = {
     "/api/search": ["q", "like", *SEARCHING],
     "/api/explore": ["q", "cluster", *LISTING],
@@ -48,7 +54,6 @@ API_PARAMETERS = {
     "/api/download/results": ["q", "like", *SEARCHING, "format"],
     "/api/download/cluster": ["cluster", "tree", "format"],
 }
-_REPEATABLE = {"relevant": "relevant", "filter": "filters"}
 _ELSEWHERE = {"query": "q", "limit": "k", "size": "k", "page": "offset", "start": "offset"}
 
 
@@ -71,7 +76,7 @@ def unused(known: list[str]) -> Iterator[str]:
                 f"use {other}" if other and other in known else f"choose from {', '.join(known)}"
             )
             yield f"There is no parameter {name!r:.40} here; {choice}."
-        elif len(values) > 1 and name not in _REPEATABLE:
+        elif len(values) > 1 and not (name in SEARCHING and SEARCHING[name].is_list):
             yield f"{name} can be given only once."
     if text("like") and text("q") and "like" in known:
         yield "A search is for q or for like, and not for both."
@@ -79,18 +84,22 @@ def unused(known: list[str]) -> Iterator[str]:
         yield "A pagerank_weight is only for ranker=pagerank."
 
 
-def options(known: dict[str, Callable[[str], Any]]) -> dict[str, Any]:
+def options(known: dict[str, Option]) -> dict[str, Any]:
     """A parameter that is blank, as forms send them, is not set."""
     chosen: dict[str, Any] = {}
     for name in known.keys() & request.args.keys():
         if len(given := request.args.getlist(name)) > MAX_REPEATS:
             raise InputError(f"{name} can be given at most {MAX_REPEATS} times.")
+        option = known[name]
+        read, form = (
+            (_filter, "field:value") if name == "filter" else _READERS.get(option.type, (str, ""))
+        )
         try:
-            values = [known[name](each) for each in given if each]
+            values = [read(each) for each in given if each]
         except ValueError:
-            raise InputError(f"{name} must be {_KINDS[known[name]]}.") from None
+            raise InputError(f"{name} must be {form}.") from None
         if values:
-            chosen[_REPEATABLE.get(name, name)] = values if name in _REPEATABLE else values[0]
+            chosen[option.name] = values if option.is_list else values[0]
     if chosen.get("ranker") != "pagerank":
         chosen.pop("pagerank_weight", None)
     if chosen.get("k", 0) > MAX_HITS:

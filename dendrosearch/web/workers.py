@@ -3,11 +3,11 @@
 import os
 import signal
 import sys
-import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from dendrosearch.base.parallel.children import end_with
 from dendrosearch.base.parallel.threads import thread_count
 from dendrosearch.base.progress import log
 
@@ -27,33 +27,23 @@ def run_workers(
     if count == 1 or sys.platform != "linux":  # elsewhere forking is missing or unsafe
         serve()
         return
-    lifeline, held = os.pipe()
-    workers: set[int] = set()
+    parent, workers = os.getpid(), set[int]()
     with suppress(KeyboardInterrupt):
         while True:
             while len(workers) < count:
-                workers.add(os.fork() or _work(serve, lifeline, held))
+                workers.add(os.fork() or _work(serve, parent))
             time.sleep(_SECONDS_BETWEEN_ROUNDS)
             for worker in [each for each in workers if os.waitpid(each, os.WNOHANG)[0]]:
                 log.warning("A worker process ended; starting another.")
                 workers.remove(worker)
             keep_up()
-    os.close(held)
+    for worker in workers:
+        os.kill(worker, signal.SIGKILL)
 
 
-def _work(serve: Callable[[], None], lifeline: int, held: int) -> int:
-    """It ends when the first process does, however that ends: its death closes their pipe."""
+def _work(serve: Callable[[], None], parent: int) -> int:
     try:
-        os.close(held)
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        threading.Thread(target=_serve_and_exit, args=[serve], daemon=True).start()
-        os.read(lifeline, 1)
-    finally:
-        os._exit(0)
-
-
-def _serve_and_exit(serve: Callable[[], None]) -> None:
-    try:
+        end_with(parent)
         serve()
     except Exception:
         log.exception("A worker process failed.")

@@ -35,7 +35,10 @@ def small_pieces(monkeypatch):
 
 @pytest.fixture
 def workspace(spark, tmp_path):
-    with creating(tmp_path / "work", replace=False) as locked, on_spark(locked, spark, None) as own:
+    with (
+        creating(tmp_path / "work", replace=False) as locked,
+        on_spark(locked, {"spark": spark}) as own,
+    ):
         yield own
 
 

@@ -96,7 +96,7 @@ def test_more_like_this(cli, folder):
         ({"min_size": 9, "max_size": 3}, "least size"),
         ({"beta": float("nan")}, "beta"),
         ({"within": 5}, "no cluster"),
-        ({"groups": 2}, "no search option 'groups'"),
+        ({"groups": 2}, "no option 'groups'"),
         ({"pagerank_weight": 0.5}, "Only the pagerank"),
     ],
 )

@@ -48,6 +48,7 @@ def test_the_description_is_valid_and_complete(client):
         assert {"format", *PARAMETERS[path]} == {"format", *names}
     choices = [tuple(searching[name]["enum"]) for name in ("ranker", "strategy", "grouping")]
     assert choices == [RANKERS, STRATEGIES, GROUPINGS]
+    assert searching["k"] == {"type": "integer", "minimum": 1, "maximum": 1000, "default": 10}
     for name, schema in SPEC["components"]["schemas"].items():
         kind = getattr(answers, {"Document": "Context"}.get(name, name))
         assert (

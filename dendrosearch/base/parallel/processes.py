@@ -1,18 +1,13 @@
 """Parallel work that holds the GIL, as parsers do: other processes of this machine."""
 
-import logging
 import multiprocessing
 import os
-import signal
-import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from functools import partial
-from logging.handlers import BufferingHandler
-from threading import Thread
 from typing import Any, Self, TypeVar
 
 from dendrosearch.base.errors import DendrosearchError
+from dendrosearch.base.parallel.children import Logged, end_with, logging_for_parent
 from dendrosearch.base.parallel.threads import in_order, thread_count
 from dendrosearch.base.progress import log
 
@@ -43,10 +38,10 @@ class Processes:
         from loky import BrokenProcessPool, ProcessPoolExecutor
 
         self._pool = self._pool or ProcessPoolExecutor(
-            self.count, initializer=_follow, initargs=[os.getpid()]
+            self.count, initializer=end_with, initargs=[os.getpid()]
         )
         try:
-            for result, notes in in_order(self._pool, self.count, partial(_noting, work), items):
+            for result, notes in in_order(self._pool, self.count, partial(_with_log, work), items):
                 for note in notes:
                     if note not in self._told:
                         self._told.add(note)
@@ -58,22 +53,6 @@ class Processes:
             ) from None
 
 
-def _follow(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and end when it does, however that ends."""
-    import psutil
-
-    def watch() -> None:
-        with suppress(psutil.Error):
-            process = psutil.Process(parent)
-            while process.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.5)
-        os._exit(0)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    Thread(target=watch, daemon=True).start()
-
-
-def _noting(work: Callable[[Item], Result], item: Item) -> tuple[Result, list[tuple[int, str]]]:
-    log.handlers = [held := BufferingHandler(10**9)]
-    log.setLevel(logging.DEBUG)
-    return work(item), [(note.levelno, note.getMessage()) for note in held.buffer]
+def _with_log(work: Callable[[Item], Result], item: Item) -> tuple[Result, Logged]:
+    with logging_for_parent() as logged:
+        return work(item), logged

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from dendrosearch.base.parallel.workers import delegate, distribute
 from dendrosearch.base.progress import reporting_to
 from dendrosearch.clustering.ahc.dense import require_memory_for_every_pair
 from dendrosearch.clustering.ahc.linkages import LINKAGES
-from dendrosearch.clustering.ahc.sim_ahc import compare, grow_forest
+from dendrosearch.clustering.ahc.sim_ahc import Similarities, compare, grow_forest
 from dendrosearch.clustering.cocluster.bipartite import Bipartite, bipartite, connected_parts
 from dendrosearch.clustering.cocluster.spectral import embed
 from dendrosearch.clustering.graph.scorers import serial_blas
@@ -27,7 +27,11 @@ USUAL_COMPONENTS = 48
 _SMALL_PART = 20_000  # rows and columns, which one worker can cluster alone
 
 
-class Parts(NamedTuple):
+Content = TypeVar("Content")
+Next = TypeVar("Next")
+
+
+class Parts(NamedTuple, Generic[Content]):
     """A matrix's rows and then its columns, in parts that share none.
 
     They are clustered apart and joined last. In one embedding each would take up a dimension,
@@ -37,7 +41,9 @@ class Parts(NamedTuple):
     shape: tuple[int, int]
     leaves: Array  # with the empty ones last
     items: list[Array]  # of each part
-    contents: list[Any]  # its embedding, and later its similarities; None if it is too small
+    contents: list[
+        Content | None
+    ]  # its embedding, and later its similarities; None if it is too small
 
 
 def shcoclust(matrix: Any, n_components: int | None, options: TreeOptions) -> Tree:
@@ -46,7 +52,7 @@ def shcoclust(matrix: Any, n_components: int | None, options: TreeOptions) -> Tr
     return merge_parts(compare_parts(embedded, options), options.linkage)
 
 
-def embed_parts(matrix: Any, n_components: int | None, options: TreeOptions) -> Parts:
+def embed_parts(matrix: Any, n_components: int | None, options: TreeOptions) -> Parts[Blocks]:
     if n_components is not None:
         check_count("number of components", n_components)
     if options.kernel == "precomputed":
@@ -67,11 +73,11 @@ def embed_parts(matrix: Any, n_components: int | None, options: TreeOptions) -> 
     return _each(embedding, Parts(shape, leaves, [part.items for part in parts], contents))
 
 
-def compare_parts(parts: Parts, options: TreeOptions) -> Parts:
+def compare_parts(parts: Parts[Blocks], options: TreeOptions) -> Parts[Similarities]:
     return _each(partial(compare, options=options), parts)
 
 
-def merge_parts(parts: Parts, linkage: str) -> Tree:
+def merge_parts(parts: Parts[Similarities], linkage: str) -> Tree:
     pairs, heights = [np.empty((0, 2), np.int64)], [np.empty(0)]
     forests = _each(partial(grow_forest, linkage=linkage), parts).contents
     for items, forest in zip(parts.items, forests):
@@ -89,22 +95,23 @@ def merge_parts(parts: Parts, linkage: str) -> Tree:
     )
 
 
-def _each(work: Callable[[Any], Any], parts: Parts) -> Parts:
+def _each(work: Callable[[Content], Next], parts: Parts[Content]) -> Parts[Next]:
     """All the workers share each large part, and the small ones are shared out among them.
 
     Only the first, the largest, shows its progress.
     """
-    contents, small = list(parts.contents), []
-    for at, content in enumerate(contents):
+    results: list[Next | None] = [None] * len(parts.contents)
+    small = {}
+    for at, content in enumerate(parts.contents):
         if content is not None and at and len(parts.items[at]) <= _SMALL_PART:
-            small.append(at)
+            small[at] = content
         elif content is not None:
             with reporting_to(None) if at else nullcontext():
-                contents[at] = work(content)
+                results[at] = work(content)
     with reporting_to(None), serial_blas():
-        for at, result in zip(small, distribute(work, [contents[at] for at in small])):
-            contents[at] = result
-    return parts._replace(contents=contents)
+        for at, result in zip(small, distribute(work, small.values())):
+            results[at] = result
+    return Parts(parts.shape, parts.leaves, parts.items, results)
 
 
 def dhillon(matrix: Any, n_clusters: int, n_components: int | None, seed: Any = 0) -> Array:

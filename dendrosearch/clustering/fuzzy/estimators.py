@@ -8,12 +8,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import check_count
+from dendrosearch.base.options import completed, defaults, picked
 from dendrosearch.clustering.fuzzy.c_means import c_means, memberships_in
 from dendrosearch.clustering.fuzzy.triadic import Sentences, ft_sim
 from dendrosearch.clustering.graph.points import squared_norms
-from dendrosearch.clustering.options import DEFAULT_NEIGHBORS, TriadicOptions
+from dendrosearch.clustering.options import DEFAULT_NEIGHBORS, FTSimOptions
 
-_USUAL = TriadicOptions()
+_USUAL = defaults(FTSimOptions)
 
 
 class FTSim(BaseEstimator):  # type: ignore[misc]
@@ -40,13 +41,13 @@ class FTSim(BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        iterations: int = _USUAL.iterations,
+        iterations: int = _USUAL["iterations"],
         *,
         n_neighbors: int | None = DEFAULT_NEIGHBORS,
-        top: int | None = _USUAL.top,
-        splits: int = _USUAL.splits,
-        split: str = _USUAL.split,
-        idf: bool = _USUAL.idf,
+        top: int | None = _USUAL["top"],
+        splits: int = _USUAL["splits"],
+        split: str = _USUAL["split"],
+        idf: bool = _USUAL["idf"],
     ) -> None:
         self.iterations = iterations
         self.n_neighbors = n_neighbors
@@ -59,7 +60,7 @@ class FTSim(BaseEstimator):  # type: ignore[misc]
         """X counts the sentences in each document, and `words` the words in each sentence."""
         top, neighbors = (2**31 if each is None else each for each in (self.top, self.n_neighbors))
         check_count("number of neighbours", neighbors)
-        options = TriadicOptions(self.iterations, self.splits, self.split, top, self.idf)
+        options = completed(FTSimOptions, picked(FTSimOptions, self.get_params()) | {"top": top})
         triad = ft_sim(Sentences(X, words), options, neighbors)
         self.document_similarity_, self.sentence_similarity_, self.word_similarity_ = (
             matrix.maximum(matrix.T).tocsr() for matrix in triad

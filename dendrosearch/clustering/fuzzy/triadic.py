@@ -28,7 +28,7 @@ from dendrosearch.clustering.graph.points import (
 )
 from dendrosearch.clustering.graph.sparsify import sparsify_given
 from dendrosearch.clustering.memory import require_memory
-from dendrosearch.clustering.options import TreeOptions, TriadicOptions
+from dendrosearch.clustering.options import FTSimOptions, TreeOptions
 
 
 class Sentences(NamedTuple):
@@ -62,9 +62,7 @@ class _Memberships(NamedTuple):
         return Sets(self.of_items, self.of_sets, Rows.of(likeness))
 
 
-def compare_triadic(
-    counts: Sentences, triadic: TriadicOptions, options: TreeOptions
-) -> Similarities:
+def compare_triadic(counts: Sentences, triadic: FTSimOptions, options: TreeOptions) -> Similarities:
     """Without a number of neighbours, the last iteration keeps every pair to choose from."""
     held = Blocks.of(counts.in_documents).map(checked_copy)
     size, points = held.shape[0], find_points(held, "linear")
@@ -79,32 +77,32 @@ def compare_triadic(
     return Similarities(size, points, delegate(graph))
 
 
-def ft_sim(counts: Sentences, options: TriadicOptions, top: int, *, whole: bool = True) -> Triad:
+def ft_sim(counts: Sentences, options: FTSimOptions, top: int, *, whole: bool = True) -> Triad:
     """The last iteration keeps `top` entries for each document.
 
     Unless the `whole` triad is wanted, what cannot affect the documents any more is left stale.
     """
     held, words = _checked(counts)
     (n_documents, n_sentences), n_words = held.shape, words.shape[1]
-    pairs = n_documents * min(top, n_documents) + n_sentences * min(options.top, n_sentences)
+    pairs = n_documents * min(top, n_documents) + n_sentences * min(options["top"], n_sentences)
     require_memory(pairs, f"{pairs:,} of FT-Sim's similarities", bytes_each=32)
     shares = _split(held, words, options)
-    held, words = memberships(held, options.idf), memberships(words, options.idf)
+    held, words = memberships(held, options["idf"]), memberships(words, options["idf"])
     parts = [(_Memberships.of(held[:, own]), _Memberships.of(words[own])) for own in shares]
     states = [Triad(*map(_identity, (n_documents, len(own), n_words))) for own in shares]
 
-    with stage("Iterating FT-Sim", options.iterations) as advance:
-        for left in reversed(range(options.iterations)):
-            kept = options.top if left else top
+    with stage("Iterating FT-Sim", options["iterations"]) as advance:
+        for left in reversed(range(options["iterations"])):
+            kept = options["top"] if left else top
 
             def step(part: int, kept: int = kept, left: int = 2 if whole else left) -> Triad:
                 (held, words), last = parts[part], states[part]
                 return Triad(
                     similarities(kept, held.sets(last.sentences)),
-                    similarities(options.top, held.items(last.documents), words.sets(last.words))
+                    similarities(options["top"], held.items(last.documents), words.sets(last.words))
                     if left >= 1
                     else last.sentences,
-                    similarities(options.top, words.items(last.sentences))
+                    similarities(options["top"], words.items(last.sentences))
                     if left >= 2
                     else last.words,
                 )
@@ -115,7 +113,7 @@ def ft_sim(counts: Sentences, options: TriadicOptions, top: int, *, whole: bool 
             advance(1)
     places = np.argsort(np.concatenate(shares))
     sentences = sparse.block_diag([state.sentences for state in states], "csr")[places][:, places]
-    return Triad(documents, sentences, consensus([state.words for state in states], options.top))
+    return Triad(documents, sentences, consensus([state.words for state in states], options["top"]))
 
 
 def memberships(counts: Matrix, idf: bool) -> Matrix:
@@ -153,10 +151,10 @@ def _checked(counts: Sentences) -> tuple[Matrix, Matrix]:
     return held, words
 
 
-def _split(held: Matrix, words: Matrix, options: TriadicOptions) -> list[Array]:
+def _split(held: Matrix, words: Matrix, options: FTSimOptions) -> list[Array]:
     """The sentences of each part."""
-    n_sentences, count = held.shape[1], min(options.splits, held.shape[1])
-    if count == 1 or options.split == "random":
+    n_sentences, count = held.shape[1], min(options["splits"], held.shape[1])
+    if count == 1 or options["split"] == "random":
         parts = np.random.default_rng(0).permutation(n_sentences) % count
     else:
         # By the company that they keep: most phrases share no word, even on one subject.

@@ -6,10 +6,10 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array, Rows
 from dendrosearch.base.errors import InputError, check_choice, check_count
+from dendrosearch.clustering.options import CUTS
 from dendrosearch.clustering.tree.refining import OUTLIER, follow_centroids, follow_neighbors
 from dendrosearch.clustering.tree.tree import Tree
 
-CUTS = ("refined", "branches", "plain")
 SIZEABLE = 0.2  # of the size that k equal clusters would have
 MAX_CENTROIDS = 100  # more are costly, and so low in the tree that the neighbours are enough
 

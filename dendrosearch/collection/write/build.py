@@ -1,7 +1,7 @@
 """Writing a collection from nothing."""
 
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 
@@ -9,8 +9,9 @@ from dendrosearch.base.errors import CollectionError, InputError
 from dendrosearch.base.parallel.workers import current_workers
 from dendrosearch.base.progress import log
 from dendrosearch.collection.contents import Contents
-from dendrosearch.collection.presets import Preset
-from dendrosearch.collection.snapshot import DEFAULT_TREE, read_contents, read_index
+from dendrosearch.collection.options import BuildOptions
+from dendrosearch.collection.presets import PRESETS, Preset
+from dendrosearch.collection.snapshot import DEFAULT_TREE, Snapshot, read_contents, read_index
 from dendrosearch.collection.write.change import Changes
 from dendrosearch.collection.write.embeddings import embedded
 from dendrosearch.collection.write.guards.checks import (
@@ -19,42 +20,55 @@ from dendrosearch.collection.write.guards.checks import (
     check_size,
 )
 from dendrosearch.collection.write.guards.id_clashes import repeated
-from dendrosearch.collection.write.recorded_sources import RECORDS, RecordedSources
+from dendrosearch.collection.write.recorded_sources import RECORDS, RecordedSources, read_settings
 from dendrosearch.collection.write.segments import (
     join_segments,
     report_repeated_ids,
     write_segments,
 )
 from dendrosearch.data.documents import Sources
+from dendrosearch.data.sources.paths import is_spark_frame
+from dendrosearch.distributed.session import on_spark
 from dendrosearch.indexer.analysis.languages import other_language
 from dendrosearch.indexer.catalog import DELETED
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.semantic.model import Semantics
 from dendrosearch.store.published import Published
-from dendrosearch.store.transaction import Transaction, needs_force
+from dendrosearch.store.transaction import Transaction, creating, needs_force
 
 _TELLING_WORDS = 300
 
 
-def build(
+def build(folder: Path, sources: Sources, options: BuildOptions) -> tuple[Snapshot, Changes]:
+    preset = PRESETS[options["preset"]].adjusted(options)
+    semantics = Semantics.chosen(options["semantic"], options["model"], options["vector_field"])
+    if is_spark_frame(sources) and options["spark"] is None:
+        options["spark"] = sources.sparkSession  # type: ignore[union-attr]
+    with (
+        creating(folder, replace=options["replace"], force=options["force"]) as locked,
+        on_spark(locked, options) as transaction,
+    ):
+        counts = _write(transaction, sources, preset, semantics, options)
+        return Snapshot(folder.absolute()), counts
+
+
+def _write(
     transaction: Transaction,
     sources: Sources,
     preset: Preset,
     semantics: Semantics | None,
-    cluster: bool,
-    force: bool,
-    options: dict[str, Any],
+    options: BuildOptions,
 ) -> Changes:
-    before, old = _replaced(transaction, force)
+    before, old = _replaced(transaction, options["force"])
     readings = RecordedSources(privacy=transaction.privacy)
-    options = options | (semantics.read_options if semantics else {})
+    settings = read_settings(options, semantics)
     if current_workers().share_memory:
-        documents = readings.read(sources, options, RECORDS)
+        documents = readings.read(sources, settings, RECORDS)
         held = write_segments(transaction, preset.analyzer, documents)
     else:
         from dendrosearch.collection.write.spark import write_spooled
 
-        held = write_spooled(transaction, preset.analyzer, readings, sources, options)
+        held = write_spooled(transaction, preset.analyzer, readings, sources, settings)
     if not held:
         raise InputError("There are no documents in the sources, so nothing was written.")
     index, catalog, table = join_segments(transaction, preset.analyzer, None, held)
@@ -63,8 +77,8 @@ def build(
         for part in index.parts
         for key in part.segment.ids.take(np.flatnonzero(part.documents == DELETED))
     ]
-    report_repeated_ids(replaced, options.get("unique_ids", False))
-    if not force:
+    report_repeated_ids(replaced, options["unique_ids"])
+    if not options["force"]:
         check_overwritten(repeated(index), {})
         if before and old:
             check_replacement(old, before.readings, index, readings)
@@ -74,26 +88,22 @@ def build(
     held = embedded(transaction, semantics, held, earlier=old)
     segments, codes = [each.segment for each in held], [each.codes for each in held if each.codes]
     index = Index(preset.analyzer, segments, index.catalog, semantics, codes)
-    settings = (
-        preset.name,
-        preset.analyzer,
-        preset.weighting,
-        list(readings.columns),
-        readings.recorded,
-    )
     contents = Contents(
-        *settings, [each.files for each in held], catalog, table, semantics=semantics
+        preset=preset.name,
+        analyzer=preset.analyzer,
+        weighting=preset.weighting,
+        columns=list(readings.columns),
+        readings=readings.recorded,
+        segments=[each.files for each in held],
+        catalog=catalog,
+        whoosh_contents=table,
+        semantics=semantics,
     )
-    if cluster:
-        from dendrosearch.collection.write.trees import write_tree
+    if options["cluster"]:
+        from dendrosearch.collection.write.trees import preset_method, write_tree
 
-        contents = write_tree(
-            transaction,
-            contents,
-            index,
-            DEFAULT_TREE,
-            preset.method(exact=preset.tree.exact, has_embeddings=bool(semantics)),
-        )
+        method = preset_method(preset, contents, {"exact": options["exact"]})
+        contents = write_tree(transaction, contents, index, DEFAULT_TREE, method)
     contents.publish(transaction)
     if dropped := before and before.trees.keys() - {DEFAULT_TREE}:
         log.warning(

@@ -4,15 +4,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from itertools import chain, islice
-from typing import Any
 
 import numpy as np
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.base.errors import InputError, RefusedError, check_range, counted
+from dendrosearch.base.errors import InputError, RefusedError, counted
+from dendrosearch.base.options import defaults
 from dendrosearch.base.parallel.workers import in_groups
 from dendrosearch.base.progress import log
 from dendrosearch.collection.contents import Reading, WorkingSegment
+from dendrosearch.collection.options import AddOptions, SyncOptions
 from dendrosearch.collection.snapshot import Snapshot
 from dendrosearch.collection.write.apply_change import ChangeWriter
 from dendrosearch.collection.write.guards.checks import (
@@ -24,7 +25,13 @@ from dendrosearch.collection.write.guards.checks import (
 )
 from dendrosearch.collection.write.guards.id_clashes import overwritten, repeated
 from dendrosearch.collection.write.guards.lost_documents import Losses, find_losses
-from dendrosearch.collection.write.recorded_sources import BY_HAND, RECORDS, Origin, RecordedSources
+from dendrosearch.collection.write.recorded_sources import (
+    BY_HAND,
+    RECORDS,
+    Origin,
+    RecordedSources,
+    read_settings,
+)
 from dendrosearch.collection.write.segments import report_repeated_ids, write_segments
 from dendrosearch.data.documents import Document, Sources
 from dendrosearch.data.sources.paths import is_missing
@@ -70,25 +77,17 @@ class Change:
         self._held: list[WorkingSegment] = []
         self._segments: list[Segment] = []  # the same, which a dry run has only in memory
 
-    def add(
-        self,
-        sources: Sources,
-        prefix: str | None,
-        follow: bool,
-        force: bool,
-        options: dict[str, Any],
-    ) -> Changes:
+    def add(self, sources: Sources, given: AddOptions) -> Changes:
+        options = defaults(AddOptions) | given
+        prefix, force = options["prefix"], options["force"]
         name = f"{RECORDS}-{self._snapshot.manifest.generation + 1}"  # so made-up ids are new
-        if "vector_field" in options:
-            raise InputError("The field of the vectors is chosen when a collection is built.")
-        semantics = self._snapshot.contents.semantics
-        options = options | (semantics.read_options if semantics else {})
-        documents = self._readings.read(sources, options, name, prefix or "", follow)
+        settings = read_settings(given, self._snapshot.contents.semantics)
+        documents = self._readings.read(sources, settings, name, prefix or "", options["follow"])
         is_guarded = prefix is None and not force
         self._take(self._apart_from_stored(documents) if is_guarded else documents, moves=True)
         if not self._differs and self._readings.has_read_files:
             raise InputError("There are no documents in the sources, so nothing was changed.")
-        report_repeated_ids(self._repeated, options.get("unique_ids", False))
+        report_repeated_ids(self._repeated, options["unique_ids"])
         # A source that these replace or contain leaves behind its documents under their old ids.
         keys = [BY_HAND, *(reading.key for reading in self._readings.recorded)]
         left = self._not_read(~np.isin(self._index.readings, keys))
@@ -110,8 +109,8 @@ class Change:
             log.info("A sync will add again any of them that is still in its source.")
         return changes
 
-    def sync(self, force: bool, skip_bad: bool, max_lost: float) -> Changes:
-        check_range("share of documents that may be lost", max_lost, 0, 1)
+    def sync(self, options: SyncOptions) -> Changes:
+        force, skip_bad, max_lost = options["force"], options["skip_bad"], options["max_lost"]
         readings, keys = self._readings, self._index.readings
         if not readings.recorded:
             raise InputError(
@@ -120,8 +119,8 @@ class Change:
         if (missing := readings.missing()) and not force:
             raise refusal(f"The source {missing[0]} is missing")
         readings.forget(is_missing)
-        for place in islice((place for own in readings.recorded for place in own.places), _NAMED):
-            log.info("Reading %s.", place)
+        for path in islice((path for own in readings.recorded for path in own.paths), _NAMED):
+            log.info("Reading %s.", path)
         documents = (each for own in readings.recorded for each in self._again(own, skip_bad))
         self._take(self._apart_from_each_other(filter(self._is_followed, documents)), moves=False)
 
@@ -138,7 +137,7 @@ class Change:
 
     def _again(self, reading: Reading, skip_bad: bool) -> Iterator[Document]:
         seen, twice = set(), []
-        for document in self._readings.again(reading, **{"skip_bad": True} if skip_bad else {}):
+        for document in self._readings.again(reading, skip_bad):
             if document.id in seen:
                 twice.append(document.id)
             seen.add(document.id)

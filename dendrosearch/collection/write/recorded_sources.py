@@ -1,15 +1,16 @@
 """Reading a collection's sources, and recording which they were, for `sync` to follow."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
+from dendrosearch.base.options import checked, picked
 from dendrosearch.collection.contents import Reading
 from dendrosearch.data.documents import Document, Sources, with_prefix
+from dendrosearch.data.options import ReadOptions, ReadSettings
 from dendrosearch.data.sources.paths import (
     STANDARD_INPUT,
     is_missing,
@@ -19,7 +20,7 @@ from dendrosearch.data.sources.paths import (
     named_paths,
 )
 from dendrosearch.data.sources.reader import SourceReader
-from dendrosearch.data.sources.records import ReadOptions
+from dendrosearch.indexer.semantic.model import Semantics
 from dendrosearch.store.privacy import Privacy
 
 RECORDS = "input"  # the name of a build's records and standard input, and the start of an add's
@@ -31,6 +32,11 @@ Origin = tuple[int, str]  # a reading's key, and a path below its sources
 
 def now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def read_settings(options: ReadOptions, semantics: Semantics | None) -> ReadSettings:
+    own = {**picked(ReadOptions, options), **(semantics.read_options if semantics else {})}
+    return checked(ReadSettings, own)
 
 
 class RecordedSources:
@@ -48,7 +54,7 @@ class RecordedSources:
     def read(
         self,
         sources: Sources,
-        given: dict[str, Any],
+        given: ReadSettings,
         name: str,
         prefix: str = "",
         follow: bool = True,
@@ -66,87 +72,76 @@ class RecordedSources:
         given = sources if isinstance(sources, list | tuple) else [sources]
         if self._privacy and STANDARD_INPUT in map(str, filter(is_path, given)):
             self._privacy.follow("/dev/stdin")  # a file, if the shell redirected one
-        documents = chain(reader.unplaced(sources, name), reader.finish())
+        documents = chain(reader.from_memory(sources, name), reader.finish())
         return self.stamped(reader, documents, BY_HAND, prefix)
 
     def record(
-        self, reader: SourceReader, given: dict[str, Any], prefix: str = "", follow: bool = True
+        self, reader: SourceReader, given: ReadSettings, prefix: str = "", follow: bool = True
     ) -> Iterator[Reading]:
         """How to read the paths. One that a recorded reading covers is read its way."""
         readings, fresh = [], []
         for path in reader.paths:
-            [place] = named_paths([path])
-            if covering := None if prefix else self._covering(place, given):
+            [absolute] = named_paths([path])
+            if covering := None if prefix else self._covering(absolute, given):
                 readings.append(covering)
             else:
                 fresh.append(path)
         if fresh:
-            readings.append(
-                Reading(self._new_key, named_paths(fresh), asdict(reader.options), prefix)
-            )
+            readings.append(Reading(self._new_key, named_paths(fresh), reader.options, prefix))
         for reading in readings:
             if follow:
-                self.forget(lambda place, own=reading: any(is_within(place, p) for p in own.places))
+                self.forget(lambda path, own=reading: any(is_within(path, p) for p in own.paths))
                 self.recorded.append(reading)
             yield reading if follow else replace(reading, key=BY_HAND)
 
-    def again(self, reading: Reading, **options: Any) -> Iterator[Document]:
-        reader = SourceReader(ReadOptions.of(**reading.options | options), self.on_file(reading))
-        return self.stamped(reader, reader.placed(reading.places), reading.key, reading.prefix)
+    def again(self, reading: Reading, skip_bad: bool = False) -> Iterator[Document]:
+        options = reading.options | {"skip_bad": skip_bad or reading.options["skip_bad"]}
+        reader = SourceReader(options, self.on_file(reading))
+        return self.stamped(reader, reader.from_paths(reading.paths), reading.key, reading.prefix)
 
     def on_file(self, reading: Reading) -> Callable[[str], None] | None:
         """What to tell of each file. One that is added below a recorded folder is part of that."""
         same = [own for own in self.recorded if own.key == reading.key]
-        sources = {place for own in (reading, *same) for place in own.places}
+        sources = {path for own in (reading, *same) for path in own.paths}
         return partial(self._privacy.follow, sources=sources) if self._privacy else None
 
     def covers(self, path: str) -> bool:
-        return any(is_within(path, place) for reading in self.recorded for place in reading.places)
+        return any(is_within(path, own) for reading in self.recorded for own in reading.paths)
 
     def files(self) -> Iterator[str]:
         """The paths of those that are read. It walks the folders again."""
         for reading in self.recorded:
-            reader = SourceReader(ReadOptions.of(**reading.options))
-            yield from (found.place for found in reader.listed(reading.places))
+            reader = SourceReader(reading.options)
+            yield from (found.path for found in reader.listed(reading.paths))
 
     def forget(self, is_unwanted: Callable[..., bool]) -> None:
         self.recorded = [
-            replace(reading, places=places)
+            replace(reading, paths=paths)
             for reading in self.recorded
-            if (places := {k: name for k, name in reading.places.items() if not is_unwanted(k)})
+            if (paths := {k: name for k, name in reading.paths.items() if not is_unwanted(k)})
         ]
 
     def missing(self) -> list[str]:
         """The sources that have gone, but for files in a folder that is still followed."""
-        places = [place for reading in self.recorded for place in reading.places]
-        gone = list(filter(is_missing, places))
+        paths = [path for reading in self.recorded for path in reading.paths]
+        gone = list(filter(is_missing, paths))
         return [
-            place for place in gone if not any(is_within(place, p) for p in places if p not in gone)
+            path for path in gone if not any(is_within(path, p) for p in paths if p not in gone)
         ]
 
-    def _with_inherited_columns(self, given: dict[str, Any]) -> ReadOptions:
-        earlier = {key: self.recorded[0].options[key] for key in _COLUMNS} if self.recorded else {}
+    def _with_inherited_columns(self, given: ReadSettings) -> ReadSettings:
+        earlier = {key: self.recorded[0].options.get(key) for key in _COLUMNS if self.recorded}
         if any(earlier.values()) and not any(map(given.get, _COLUMNS)):
-            return ReadOptions.of(**given | earlier | {"has_inherited_fields": True})
-        return ReadOptions.of(**given)
+            return checked(ReadSettings, {**given, **earlier, "has_inherited_fields": True})
+        return given
 
-    def _covering(self, place: str, given: dict[str, Any]) -> Reading | None:
+    def _covering(self, path: str, given: ReadSettings) -> Reading | None:
         for reading in reversed(self.recorded):
-            for known, name in reading.places.items():
-                if is_within(place, known):
-                    own, earlier = asdict(ReadOptions.of(**given)), reading.options
-                    options = earlier | {
-                        key: value
-                        for key, value in own.items()
-                        if value or (key == "header" and value is False)
-                    }
-                    options["exclude"] = list(dict.fromkeys(earlier["exclude"] + own["exclude"]))
-                    # No include at all means every file, which another cannot add to.
-                    options["include"] = earlier["include"] and list(
-                        dict.fromkeys(earlier["include"] + own["include"])
-                    )
-                    places = {place: joined(name, *Path(place).relative_to(known).parts)}
-                    return replace(reading, places=places, options=options)
+            for known, name in reading.paths.items():
+                if is_within(path, known):
+                    options = _combined(reading.options, given)
+                    paths = {path: joined(name, *Path(path).relative_to(known).parts)}
+                    return replace(reading, paths=paths, options=options)
         return None
 
     def stamped(
@@ -157,7 +152,15 @@ class RecordedSources:
                 document = with_prefix(
                     f"{prefix}/", document._replace(source=joined(prefix, document.source))
                 )
-            yield Document(*document[:5], self._now, key, document.vector, document.outline)
+            yield document.stamped(self._now, key)
         self.columns |= reader.notes.column_choices
         self.skipped += len(reader.notes.skipped)
         self.unread += [(key, joined(prefix, name)) for name in reader.notes.unread]
+
+
+def _combined(earlier: ReadSettings, given: ReadSettings) -> ReadSettings:
+    own = {key: value for key, value in given.items() if value or key == "header"}
+    own["exclude"] = list(dict.fromkeys([*earlier["exclude"], *given.get("exclude", ())]))
+    # No include at all means every file, which another cannot add to.
+    included = [*earlier["include"], *given.get("include", ())] if earlier["include"] else []
+    return earlier | checked(ReadSettings, own | {"include": list(dict.fromkeys(included))})

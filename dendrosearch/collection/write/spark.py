@@ -17,9 +17,9 @@ from dendrosearch.collection.contents import Reading, SegmentFiles, WorkingSegme
 from dendrosearch.collection.write.recorded_sources import BY_HAND, RECORDS, RecordedSources
 from dendrosearch.collection.write.segments import held_segments, write_segment
 from dendrosearch.data.documents import Document, Sources
+from dendrosearch.data.options import ReadSettings
 from dendrosearch.data.sources.paths import is_missing, is_spark_frame, is_stream
 from dendrosearch.data.sources.reader import FoundSource, SourceReader
-from dendrosearch.data.sources.records import ReadOptions
 from dendrosearch.distributed.executors import Executors
 from dendrosearch.indexer.analysis.analyzer import Analyzer
 from dendrosearch.indexer.segment import SEGMENT_CHARACTERS, encode_fields, rough_size
@@ -34,11 +34,10 @@ class Spool(NamedTuple):
     size: int  # in characters
 
     def documents(self) -> Iterator[Document]:
-        for key, title, text, fields, vector, outline, *origin in json.loads(
-            self.path.read_bytes()
-        ):
-            document = Document(key, title, text, json.loads(fields), *origin)
-            yield document._replace(vector=bytes.fromhex(vector), outline=outline)
+        for row in map(Document._make, json.loads(self.path.read_bytes())):
+            yield row._replace(
+                fields=json.loads(str(row.fields)), vector=bytes.fromhex(str(row.vector))
+            )
 
 
 def write_spooled(
@@ -46,13 +45,13 @@ def write_spooled(
     analyzer: Analyzer,
     readings: RecordedSources,
     sources: Sources,
-    options: dict[str, Any],
+    options: ReadSettings,
 ) -> list[WorkingSegment]:
     spooler = _Spooler(transaction, readings)
     if is_spark_frame(sources):
-        spools = spooler.frame(sources, SourceReader(ReadOptions.of(**options)))
+        spools = spooler.frame(sources, SourceReader(options))
     else:
-        reader = SourceReader(ReadOptions.of(**options))
+        reader = SourceReader(options)
         spools = spooler.write(readings.by_hand(reader, sources, RECORDS))
         for reading in readings.record(reader, options):
             spools += spooler.files(reading)
@@ -76,21 +75,20 @@ class _Spooler(NamedTuple):
         spools = []
         for batch in in_groups(documents, rough_size, SPOOL_CHARACTERS):
             spools.append(Spool(self.transaction.scratch_path(), sum(map(rough_size, batch))))
-            rows = [
-                (*d[:3], encode_fields(d.fields), d.vector.hex(), d.outline, *d[4:7]) for d in batch
-            ]
+            encoded = ({"fields": encode_fields(d.fields), "vector": d.vector.hex()} for d in batch)
+            rows = [[*(each._asdict() | own).values()] for each, own in zip(batch, encoded)]
             spools[-1].path.write_text(json.dumps(rows))
         return spools
 
     def files(self, reading: Reading) -> list[Spool]:
-        if any(map(is_stream, reading.places)):
+        if any(map(is_stream, reading.paths)):
             return self.write(self.readings.again(reading))
-        options = ReadOptions.of(**reading.options)
+        options = reading.options
         reader = SourceReader(options, self.readings.on_file(reading))
         stamped = partial(self.readings.stamped, key=reading.key)
 
         def read(found: list[FoundSource]) -> tuple[list[Spool], SourceReader]:
-            if unseen := next((each.place for each in found if is_missing(each.place)), None):
+            if unseen := next((each.path for each in found if is_missing(each.path)), None):
                 raise SparkError(
                     f"An executor cannot see {unseen}; the sources must be on storage that the "
                     "driver and every executor have at that path."
@@ -98,14 +96,14 @@ class _Spooler(NamedTuple):
             own = SourceReader(options)
             return self.write(stamped(own, own.read(found))), own
 
-        listed = reader.listed(reading.places)
+        listed = reader.listed(reading.paths)
         shares = in_groups(listed, lambda found: found.cost, BYTES_PER_READER)
         return self._gather(reader, distribute(read, shares, "Reading documents"), reading.key)
 
     def frame(self, frame: Any, reader: SourceReader) -> list[Spool]:
         def read(number: int, rows: Iterator[dict[str, Any]]) -> tuple[list[Spool], SourceReader]:
             own = SourceReader(reader.options)
-            documents = own.unplaced(rows, f"{RECORDS}/{number}")
+            documents = own.from_memory(rows, f"{RECORDS}/{number}")
             return self.write(self.readings.stamped(own, documents, BY_HAND)), own
 
         executors = current_workers()

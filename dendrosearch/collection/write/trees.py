@@ -6,39 +6,79 @@ from typing import Any
 import numpy as np
 
 from dendrosearch.base.blocks import Blocks
+from dendrosearch.base.errors import InputError, check_name
+from dendrosearch.base.options import picked
 from dendrosearch.base.parallel.workers import delegate
 from dendrosearch.base.progress import stage
 from dendrosearch.clustering.graph.points import by_row
-from dendrosearch.clustering.methods import BuiltTree, build_tree, compare
-from dendrosearch.clustering.options import Method, TreeOptions
+from dendrosearch.clustering.methods import (
+    AnyMethod,
+    BuiltTree,
+    Method,
+    SimAhc,
+    chosen_method,
+    stored_method,
+)
+from dendrosearch.clustering.options import MethodOptions, TreeOptions
 from dendrosearch.clustering.tree.tree import flat_tops
 from dendrosearch.collection.contents import Contents, TreeFile
-from dendrosearch.data.clusterings import ImportedClustering
+from dendrosearch.collection.options import ClusterOptions
+from dendrosearch.collection.presets import Preset
+from dendrosearch.collection.snapshot import DEFAULT_TREE, Snapshot
+from dendrosearch.data.clusterings import ImportedClustering, read_clustering
+from dendrosearch.distributed.session import on_spark
 from dendrosearch.indexer.index import Index
-from dendrosearch.indexer.vectors import Weighting, document_blocks
+from dendrosearch.indexer.vectors import document_blocks
 from dendrosearch.store.transaction import Transaction
 from dendrosearch.trees.graph import neighborhoods_in_pieces
-from dendrosearch.trees.imported import imported_tree
-from dendrosearch.trees.inputs import features_of
+from dendrosearch.trees.imported import IMPORTED, imported_tree
+from dendrosearch.trees.inputs import DocumentInputs
 from dendrosearch.trees.stored import TermLeaves, store_tree
+
+Origin = AnyMethod | ImportedClustering
+
+
+def cluster(
+    transaction: Transaction, latest: Snapshot, name: str | None, options: ClusterOptions
+) -> str:
+    """Build a tree. Its stored settings are read under the lock, so they are the latest."""
+    check_name("tree", name := DEFAULT_TREE if name is None else name)
+    contents, given = latest.contents, picked(MethodOptions, options)
+    if given or name not in contents.trees:
+        method = preset_method(latest.preset, contents, given)
+    elif contents.trees[name].settings["method"] == IMPORTED:
+        raise InputError(
+            "That tree was imported; import it again, or give a --method to replace it."
+        )
+    else:
+        method = stored_method(contents.trees[name].settings)
+    with on_spark(transaction, options) as shared:
+        write_tree(shared, contents, latest.index, name, method).publish(shared)
+    return name
+
+
+def import_tree(transaction: Transaction, latest: Snapshot, name: str | None, source: Any) -> str:
+    check_name("tree", name := DEFAULT_TREE if name is None else name)
+    clustering = read_clustering(source)
+    write_tree(transaction, latest.contents, latest.index, name, clustering).publish(transaction)
+    return name
+
+
+def preset_method(preset: Preset, contents: Contents, given: MethodOptions) -> AnyMethod:
+    return chosen_method(given, preset.tree, preset.n_components, bool(contents.semantics))
 
 
 def write_tree(
-    transaction: Transaction,
-    contents: Contents,
-    index: Index,
-    name: str,
-    origin: Method | ImportedClustering,
+    transaction: Transaction, contents: Contents, index: Index, name: str, origin: Origin
 ) -> Contents:
     """Add a tree to `contents`, or replace the one that has its name."""
     with stage("Weighting terms"):
         vectors, terms = document_blocks(index, contents.weighting)
-    (tree, graph, columns, spans, accuracy), settings = _make(
-        index, contents.weighting, vectors, origin
-    )
+    inputs = DocumentInputs(index, contents.weighting, vectors)
+    (tree, graph, columns, spans, accuracy), settings = _make(inputs, origin)
     exact = settings.get("exact")
     if not contents.neighborhoods or _is_stale(contents, name, origin) or (exact and graph):
-        graph = graph or _usual_graph(index, contents.weighting, vectors, exact)
+        graph = graph or _usual_graph(inputs, exact)
         with stage("Storing the neighbours"):
             neighborhoods = neighborhoods_in_pieces(graph)
             pack = delegate(lambda: transaction.add_pack("neighborhoods", neighborhoods))
@@ -46,38 +86,36 @@ def write_tree(
     with stage("Storing the tree"):
         stored = store_tree(tree, TermLeaves(terms[columns], spans), vectors, index.catalog.ids)
         pack = transaction.add_pack("tree", stored.arrays)
-    if settings["method"] == "dhillon":  # some of its clusters may hold no document
+    if isinstance(origin, Method) and origin.is_flat:  # some of its clusters may hold no document
         settings["n_clusters"] = max(1, int(np.count_nonzero(stored.arrays.norms[flat_tops(tree)])))
     sampled = accuracy and {key: round(share, 4) for key, share in accuracy._asdict().items()}
     file = TreeFile(pack, stored.build, settings, approximate=sampled)
     return replace(contents, trees=contents.trees | {name: file})
 
 
-def _is_stale(contents: Contents, name: str, origin: Method | ImportedClustering) -> bool:
+def _is_stale(contents: Contents, name: str, origin: Origin) -> bool:
     """Changes only mend the neighbourhoods, so building a changed tree again finds them anew."""
     replaced = contents.trees.get(name)
     return isinstance(origin, Method) and replaced is not None and any(replaced.changed.values())
 
 
-def _make(
-    index: Index, weighting: Weighting, vectors: Blocks, origin: Method | ImportedClustering
-) -> tuple[BuiltTree, dict[str, Any]]:
-    """The result has a graph only if that is the one by which every search finds neighbours."""
+def _make(inputs: DocumentInputs, origin: Origin) -> tuple[BuiltTree, dict[str, Any]]:
+    """Make a tree and its settings. It has a graph only if that is the one which searches use."""
     if isinstance(origin, ImportedClustering):
-        tree, settings = imported_tree(index, vectors.joined(), origin)
+        tree, settings = imported_tree(inputs.documents, inputs.vectors.joined(), origin)
         return BuiltTree(tree), settings
-    result = build_tree(features_of(index, weighting, vectors, origin), origin)
-    is_usual = origin.options == _usual(index, origin.options.exact, origin.options.linkage).options
-    return result if is_usual else result._replace(graph=None), origin.settings()
+    built, own = origin.build(inputs), origin.options
+    is_usual = own == replace(_usual(inputs, own.exact).options, linkage=own.linkage)
+    return built if is_usual else built._replace(graph=None), origin.settings()
 
 
-def _usual(index: Index, exact: bool | None, linkage: str = "average") -> Method:
-    return Method(
-        options=TreeOptions(linkage, "semantic" if index.embeddings else "linear", exact=exact)
-    )
+def _usual(inputs: DocumentInputs, exact: bool | None) -> SimAhc:
+    kernel = "semantic" if inputs.documents.embeddings else "linear"
+    return SimAhc(TreeOptions(kernel=kernel, exact=exact))
 
 
-def _usual_graph(index: Index, weighting: Weighting, vectors: Blocks, exact: bool | None) -> Blocks:
-    method = _usual(index, exact)
-    size, points, graph, _ = compare(features_of(index, weighting, vectors, method), method)
+def _usual_graph(inputs: DocumentInputs, exact: bool | None) -> Blocks:
+    method = _usual(inputs, exact)
+    size, points, graph, _ = method.compare(method.embed(inputs))
+    assert isinstance(graph, Blocks)
     return by_row(graph, points, size)

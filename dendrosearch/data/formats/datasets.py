@@ -9,12 +9,12 @@ from dendrosearch.data.sources.limits import BadRecord
 from dendrosearch.data.sources.paths import DATASET
 
 
-def dataset_records(place: str) -> Iterator[Record]:
-    datasets = library("ir_datasets", place)
+def dataset_records(path: str) -> Iterator[Record]:
+    datasets = library("ir_datasets", path)
     try:
         with parsing("data set of ir_datasets"):
-            documents = datasets.load(place.removeprefix(DATASET)).docs_iter()
+            documents = datasets.load(path.removeprefix(DATASET)).docs_iter()
             for number, document in enumerate(documents, 1):
                 yield "document", number, document._asdict()
     except BadRecord as error:
-        raise InputError(f"Cannot read {place}: {error}.") from None
+        raise InputError(f"Cannot read {path}: {error}.") from None

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import chain, islice, zip_longest
 from typing import Any
 
@@ -11,9 +10,10 @@ from dendrosearch.data.citations import citation_reader
 from dendrosearch.data.documents import as_text
 from dendrosearch.data.formats.delimited import SAMPLED_ROWS, Cells, Row, find_dialect, read_rows
 from dendrosearch.data.formats.json_records import Record
+from dendrosearch.data.options import ReadSettings
 from dendrosearch.data.sources.files import File
 from dendrosearch.data.sources.limits import BadRecord
-from dendrosearch.data.sources.records import NoText, ReadOptions, no_text, roles_in
+from dendrosearch.data.sources.records import NoText, no_text, roles_in
 from dendrosearch.data.sources.text import Text
 
 TITLE_ROWS = 10
@@ -27,16 +27,16 @@ class NoWords(NoText):
     """A table holds only numbers and names."""
 
 
-def is_table(head: str, options: ReadOptions, is_named: bool) -> bool:
+def is_table(head: str, options: ReadSettings, is_named: bool) -> bool:
     """Of a file whose suffix does not say so. Web of Science names its tables .txt."""
-    if is_named and not options.separator:
+    if is_named and not options["separator"]:
         return len(roles_in(re.split("[\t,;]", head[:4096].partition("\n")[0]), options)) > 1
     return is_named or head.startswith("PT\tAU\t")
 
 
-def separated_records(file: File, text: Text, options: ReadOptions) -> Iterator[Record]:
+def separated_records(file: File, text: Text, options: ReadSettings) -> Iterator[Record]:
     usual = "\t,;|" if file.suffix == ".tsv" or "\t" in text.head[:4096] else ",\t;|"
-    dialect, *others = find_dialect(text.head, options.separator or usual)
+    dialect, *others = find_dialect(text.head, options["separator"] or usual)
     if {",", ";"} == {each.separator for each in (dialect, *others)}:
         raise BadRecord("commas and semicolons divide its rows alike; name one with --separator")
     rows = read_rows(text.chunks(), dialect)
@@ -44,7 +44,7 @@ def separated_records(file: File, text: Text, options: ReadOptions) -> Iterator[
 
 
 def headed_records(
-    label: str, unit: str, rows: Iterable[Row], options: ReadOptions, separator: str = ""
+    label: str, unit: str, rows: Iterable[Row], options: ReadSettings, separator: str = ""
 ) -> Iterator[Record]:
     """With a `separator`, a row that is longer or shorter than the header is bad."""
     sample = list(islice(rows := iter(rows), SAMPLED_ROWS))
@@ -79,35 +79,37 @@ def headed_records(
             yield unit, number, {n: c for n, c in pairs if c not in (None, "") or n in needed}
 
 
-def known_header(rows: Sequence[Cells], options: ReadOptions) -> tuple[int, dict[str, Any]]:
+def known_header(rows: Sequence[Cells], options: ReadSettings) -> tuple[int, dict[str, Any]]:
     """The first row with usual names, and their roles; or else the first that is no mere title."""
     filled = [sum(cell not in (None, "") for cell in row) for row in rows]
     top = next((at for at, count in enumerate(filled) if 2 * count > max(filled)), 0)
-    for at, row in enumerate(rows[:TITLE_ROWS] if options.header is not False else ()):
-        known = roles_in(row, replace(options, has_inherited_fields=True))
+    for at, row in enumerate(rows[:TITLE_ROWS] if options["header"] is not False else ()):
+        known = roles_in(row, options | {"has_inherited_fields": True})
         if len(known) > 1 or (known.keys() - {"id"} and at <= top and all(map(_is_name, row))):
             return at, known
     return top, {}
 
 
-def _header(label: str, rows: list[Cells], options: ReadOptions) -> tuple[list[str], int]:
+def _header(label: str, rows: list[Cells], options: ReadSettings) -> tuple[list[str], int]:
     """The names of the columns, and the place of the first row of data."""
     top, known = known_header(rows, options)
     columns = [list(map(as_text, column)) for column in zip_longest(*rows[top:])]
     words = [_words(" ".join(own[1:] or own)) / len(own[1:] or own) for own in columns]
     wordiest, row = words.index(max(words)), [column[0].strip() for column in columns]
-    has_header = options.header
+    has_header = options["header"]
     if has_header is None:
         has_header = bool(known) or _is_header(columns, wordiest)
     is_all_read = max(words) <= 4 or [row[wordiest]] == known.get("title") or citation_reader(row)
-    if has_header and ("text" in known or ("title" in known and is_all_read) or options.text_field):
+    if has_header and (
+        "text" in known or ("title" in known and is_all_read) or options["text_field"]
+    ):
         return row[: len(rows[top])], top + 1 + _subheadings(columns, wordiest)
-    if not options.text_field and (has_header or max(words) < 2):
+    if not options["text_field"] and (has_header or max(words) < 2):
         raise (NoWords if max(words) < 2 else NoText)(str(no_text(label, row)))
-    if not options.text_field:
+    if not options["text_field"]:
         log.info("%s has no header, so its text is taken from column %d.", label, wordiest + 1)
     names = [f"column{at + 1}" for at in range(len(columns))]
-    names[wordiest] = names[wordiest] if options.text_field else "text"
+    names[wordiest] = names[wordiest] if options["text_field"] else "text"
     return names, 0
 
 

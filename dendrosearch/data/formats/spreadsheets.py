@@ -14,8 +14,8 @@ from dendrosearch.data.formats.headers import TITLE_ROWS, NoWords, headed_record
 from dendrosearch.data.formats.json_records import Record
 from dendrosearch.data.formats.libraries import library, parsing
 from dendrosearch.data.formats.whole_file import Paragraph, laid_out
+from dendrosearch.data.options import ReadSettings
 from dendrosearch.data.sources.files import BUFFER_BYTES, File
-from dendrosearch.data.sources.records import ReadOptions
 
 Sheets = dict[str, Callable[[], Iterator[tuple[int, list[Any]]]]]  # the rows of each, by its name
 TableReader = Callable[[Iterator[Record], str], Iterator[Document]]  # given the start of its ids
@@ -23,7 +23,7 @@ TableReader = Callable[[Iterator[Record], str], Iterator[Document]]  # given the
 _UNSAVED_FORMULA = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 
 
-def read_workbook(file: File, options: ReadOptions, as_table: TableReader) -> Iterator[Document]:
+def read_workbook(file: File, options: ReadSettings, as_table: TableReader) -> Iterator[Document]:
     """The rows of each sheet that has text. A workbook of figures alone is one document."""
     with file.open_seekable() as stream:
         sheets = visible_sheets(file, stream)
@@ -69,7 +69,7 @@ def visible_sheets(file: File, stream: IO[bytes]) -> Sheets:
         }
 
 
-def _with_text(sheets: Sheets, options: ReadOptions) -> list[str]:
+def _with_text(sheets: Sheets, options: ReadSettings) -> list[str]:
     """The sheets that name a column of text, or else of titles, or else the first with any rows."""
     starts = {name: [row for _, row in islice(rows(), TITLE_ROWS)] for name, rows in sheets.items()}
     known = {name: known_header(start, options)[1] for name, start in starts.items() if start}

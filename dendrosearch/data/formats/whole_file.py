@@ -17,7 +17,7 @@ class WholeFile(NamedTuple):
     def document(self, name: str) -> Document:
         """Of the file with that path below its source."""
         title, fields = " ".join(self.title.split()), self.fields | folder_field(name)
-        return Document(name, title, self.text, fields, name, "", 0, b"", self.outline)
+        return Document(name, title, self.text, fields, name, outline=self.outline)
 
 
 def folder_field(name: str) -> dict[str, str]:

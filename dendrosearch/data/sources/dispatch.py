@@ -8,14 +8,16 @@ from io import BufferedReader
 from itertools import chain, islice
 
 from dendrosearch.base.errors import InputError
+from dendrosearch.base.options import defaults
 from dendrosearch.data.documents import Document
 from dendrosearch.data.formats import headers, literature, mail, markup, office, pdf, smart, trec
 from dendrosearch.data.formats.json_records import Record, json_records
 from dendrosearch.data.formats.spreadsheets import parquet_records, read_workbook
 from dendrosearch.data.formats.xml_records import xml_records
+from dendrosearch.data.options import BY_SUFFIX, ReadSettings
 from dendrosearch.data.sources.files import File, Unreadable
 from dendrosearch.data.sources.limits import BadRecord
-from dendrosearch.data.sources.records import BY_SUFFIX, NoText, ReadOptions, RecordReader
+from dendrosearch.data.sources.records import NoText, RecordReader
 from dendrosearch.data.sources.skipped import Notes
 from dendrosearch.data.sources.text import Text, is_binary
 
@@ -38,12 +40,12 @@ class NotDocuments(InputError):
 
 @dataclass(frozen=True)
 class FileReader:
-    options: ReadOptions
+    options: ReadSettings
     notes: Notes
 
     def documents(self, file: File, is_named: bool) -> Iterator[Document]:
         """Raises NoText for a file that holds no documents in any known format."""
-        form = (self.options.format if is_named else None) or BY_SUFFIX.get(file.suffix)
+        form = (self.options["format"] if is_named else None) or BY_SUFFIX.get(file.suffix)
         if not is_named and _TEST_NAME.search(file.name):
             raise NotDocuments(file.name)
         if not form and _UNREAD.fullmatch(file.suffix):
@@ -125,4 +127,6 @@ class FileReader:
 def _attached(file: File) -> Iterator[Document]:
     """A table that is attached to a message is only more of its words."""
     form = "text" if BY_SUFFIX.get(file.suffix) in ("csv", "json") else None
-    return FileReader(ReadOptions(format=form), Notes(skips_bad=True)).documents(file, True)
+    return FileReader(defaults(ReadSettings) | {"format": form}, Notes(skips_bad=True)).documents(
+        file, True
+    )

@@ -60,17 +60,17 @@ def joined(*names: str) -> str:
     return posixpath.join("", *filter(None, names))
 
 
-def is_within(place: str, folder: str) -> bool:
-    return place == folder or place.startswith(folder + os.sep)
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder + os.sep)
 
 
-def is_missing(place: str) -> bool:
-    return not (place.startswith(DATASET) or os.path.exists(place))  # noqa: PTH110 (never raises)
+def is_missing(path: str) -> bool:
+    return not (path.startswith(DATASET) or os.path.exists(path))  # noqa: PTH110 (never raises)
 
 
-def is_stream(place: str) -> bool:
+def is_stream(path: str) -> bool:
     """Whether it is a pipe or a descriptor, which no other process can read."""
-    return place.startswith(("/dev/fd/", "/dev/stdin", "/proc/")) or Path(place).is_fifo()
+    return path.startswith(("/dev/fd/", "/dev/stdin", "/proc/")) or Path(path).is_fifo()
 
 
 def _checked(given: str) -> Path:

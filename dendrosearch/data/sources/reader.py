@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dendrosearch.base.errors import InputError
+from dendrosearch.base.options import completed
 from dendrosearch.base.parallel.processes import Processes
 from dendrosearch.base.parallel.workers import in_groups
 from dendrosearch.base.progress import log
@@ -17,12 +18,13 @@ from dendrosearch.data.formats.datasets import dataset_records
 from dendrosearch.data.formats.json_records import Record
 from dendrosearch.data.formats.partitions import path_fields, with_path_fields
 from dendrosearch.data.formats.smart import kept_apart
+from dendrosearch.data.options import BY_SUFFIX, ReadSettings
 from dendrosearch.data.sources import paths
 from dendrosearch.data.sources.dispatch import FileReader, NotDocuments
 from dendrosearch.data.sources.files import COMPRESSED_SUFFIXES, File, Unreadable
 from dendrosearch.data.sources.folders import ARCHIVE_SUFFIXES, Finder
 from dendrosearch.data.sources.limits import BadRecord
-from dendrosearch.data.sources.records import BY_SUFFIX, NoColumn, NoText, ReadOptions
+from dendrosearch.data.sources.records import NoColumn, NoText
 from dendrosearch.data.sources.skipped import Notes
 from dendrosearch.data.vectors import with_vector
 
@@ -33,7 +35,7 @@ _BYTES_PER_SHARE, _LARGEST_SHARED = 1_000_000, 20_000_000
 class FoundSource(NamedTuple):
     """A file, an archive or a data set that is still to be read."""
 
-    place: str
+    path: str
     name: str
     is_named: bool  # by the user, and not just in a folder
     size: int = 0  # of a regular file
@@ -46,27 +48,30 @@ class FoundSource(NamedTuple):
     @property
     def is_small(self) -> bool:
         """Whether another process can read it, and hand all its documents over at once."""
-        is_packed = self.place.lower().endswith((*ARCHIVE_SUFFIXES, *COMPRESSED_SUFFIXES))
-        is_private = self.is_named and paths.is_stream(self.place)
+        is_packed = self.path.lower().endswith((*ARCHIVE_SUFFIXES, *COMPRESSED_SUFFIXES))
+        is_private = self.is_named and paths.is_stream(self.path)
         return 0 < self.size < _LARGEST_SHARED and not (is_packed or is_private)
 
 
 class SourceReader:
     """Reads paths, an iterable of dicts or a DataFrame, and notes what it left out."""
 
-    def __init__(self, options: ReadOptions, on_file: Callable[[str], None] | None = None) -> None:
+    def __init__(self, options: ReadSettings, on_file: Callable[[str], None] | None = None) -> None:
         """`on_file` is told of each file before it is read."""
-        self.options, self.notes, self._on_file = options, Notes(options.skip_bad), on_file
+        self.options = options = completed(ReadSettings, options)
+        self.notes, self._on_file = Notes(options["skip_bad"]), on_file
         self._files = FileReader(options, self.notes)
-        self._finder = Finder(options.include, options.exclude, self.notes.passed_over.append)
-        self.paths: list[Any] = []  # those that `unplaced` met
+        self._finder = Finder(
+            list(options["include"]), list(options["exclude"]), self.notes.passed_over.append
+        )
+        self.paths: list[Any] = []  # those that `from_memory` met
 
     def documents(self, sources: Sources) -> Iterator[Document]:
-        yield from self.unplaced(sources)
+        yield from self.from_memory(sources)
         yield from self._held_back()
-        yield from self.placed(paths.named_paths(self.paths))
+        yield from self.from_paths(paths.named_paths(self.paths))
 
-    def unplaced(self, sources: Sources, name: str = "input") -> Iterator[Document]:
+    def from_memory(self, sources: Sources, name: str = "input") -> Iterator[Document]:
         """The documents that cannot be read a second time: records, and standard input."""
         given: list[Any] = []
 
@@ -86,14 +91,15 @@ class SourceReader:
         if len(self.paths) < len(given):
             yield from self._file(File.of_standard_input(name), is_named=True)
 
-    def placed(self, places: paths.NamedPaths) -> Iterator[Document]:
-        yield from self.read(self.listed(places))
+    def from_paths(self, named: paths.NamedPaths) -> Iterator[Document]:
+        yield from self.read(self.listed(named))
         yield from self.finish()
 
-    def listed(self, places: paths.NamedPaths) -> Iterator[FoundSource]:
-        for place, name in places.items():
-            is_folder = Path(place).is_dir() and not place.startswith(paths.DATASET)
-            for path, own in self._finder.in_folder(place, name) if is_folder else [(place, name)]:
+    def listed(self, named: paths.NamedPaths) -> Iterator[FoundSource]:
+        for source, name in named.items():
+            is_folder = Path(source).is_dir() and not source.startswith(paths.DATASET)
+            files = self._finder.in_folder(source, name) if is_folder else [(source, name)]
+            for path, own in files:
                 if self._on_file:
                     self._on_file(path)
                 yield FoundSource(path, as_id(own), not is_folder, File.size_at(path))
@@ -119,11 +125,11 @@ class SourceReader:
         self.notes.report()
 
     def _read_alone(self, found: Iterable[FoundSource]) -> Iterator[Document]:
-        for place, name, is_named, size in found:
-            file = File.at(place, name, size)
-            if place.startswith(paths.DATASET):
-                records = dataset_records(place)
-                yield from self._from(name, self._files.from_records(records, name, place, False))
+        for path, name, is_named, size in found:
+            file = File.at(path, name, size)
+            if path.startswith(paths.DATASET):
+                records = dataset_records(path)
+                yield from self._from(name, self._files.from_records(records, name, path, False))
             elif file.suffix not in ARCHIVE_SUFFIXES:
                 yield from self._file(file, is_named)
             else:
@@ -137,7 +143,7 @@ class SourceReader:
         notes, skipped_before = self.notes, len(self.notes.skipped)
         try:
             # A stray .json file is far more often settings than documents.
-            is_chosen = is_named or self.options.include or "/part-" in f"/{file.name}"
+            is_chosen = is_named or self.options["include"] or "/part-" in f"/{file.name}"
             if file.suffix == ".json" and not is_chosen:
                 raise NoText(file.label)
             yield from self._from(file.name, self._files.documents(file, is_named))
@@ -162,13 +168,13 @@ class SourceReader:
         self.notes.unread.append(file.name)
 
     def _from(self, source: str, documents: Iterable[Document]) -> Iterator[Document]:
-        field, is_required = self.options.vector_field, self.options.needs_vectors
+        field, is_required = self.options["vector_field"], self.options["needs_vectors"]
         of_path = path_fields(source)
         for own in documents:
             try:
                 if of_path or own.source != source:
                     fields = with_path_fields(own.fields, of_path) if of_path else own.fields
-                    own = Document(*own[:3], fields, source, "", 0, b"", own.outline)
+                    own = Document(own.id, own.title, own.text, fields, source, outline=own.outline)
                 yield with_vector(own, field, is_required) if field else own
             except BadRecord as error:
                 self.notes.bad(f"{source}: {error}")
@@ -179,6 +185,6 @@ class SourceReader:
             yield from self._from(name, documents)
 
 
-def _read_share(options: ReadOptions, found: list[FoundSource]) -> tuple[list[Document], Notes]:
+def _read_share(options: ReadSettings, found: list[FoundSource]) -> tuple[list[Document], Notes]:
     reader = SourceReader(options)
     return list(reader._read_alone(found)), reader.notes

@@ -1,28 +1,20 @@
 """How a record with any column names becomes a document."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from itertools import chain, pairwise
-from typing import Any, Self
+from typing import Any
 
-from dendrosearch.base.errors import InputError, check_choice, check_options
+from dendrosearch.base.errors import InputError
+from dendrosearch.base.options import as_list
 from dendrosearch.base.progress import log
 from dendrosearch.data.citations import citation_reader
 from dendrosearch.data.documents import Document, as_id, as_text, find_column
 from dendrosearch.data.formats.markup import without_markup
+from dendrosearch.data.options import ReadSettings
 from dendrosearch.data.sources.limits import BadRecord, check_size
 from dendrosearch.data.sources.skipped import Notes
 
-# With their suffixes. The others, and any file with an unknown suffix, are known by how they start.
-FORMATS = {
-    "json": "jsonl ndjson jsonlines json", "csv": "csv tsv", "excel": "xlsx xlsm xls xlsb ods",
-    "parquet": "parquet", "trec": "", "smart": "", "mail": "eml mbox", "html": "html htm xhtml",
-    "markdown": "md markdown", "pdf": "pdf", "word": "docx docm", "slides": "pptx", "rtf": "rtf",
-    "opendocument": "odt odp", "epub": "epub", "xml": "nxml", "ris": "ris", "medline": "nbib",
-    "wos": "", "endnote": "enw", "bibtex": "bib bibtex", "text": "",
-}  # fmt: skip
-BY_SUFFIX = {f".{suffix}": form for form, own in FORMATS.items() for suffix in own.split()}
 MAX_ID_LENGTH = 4096
 # In order of preference, and compared without case, spaces or punctuation.
 USUAL_NAMES = {
@@ -36,44 +28,6 @@ _WEB_OF_SCIENCE = {"id": ("UT",), "title": ("TI",), "text": ("AB",)}  # whose ID
 _NO_IDS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"}
 
 
-@dataclass(frozen=True)
-class ReadOptions:
-    id_field: str | None = None
-    title_field: str | None = None
-    text_field: str | Sequence[str] | None = None  # several are joined
-    format: str | None = None  # of the files that are named, whatever their suffixes
-    separator: str | None = None
-    header: bool | None = None  # whether a table has one
-    include: Sequence[str] = ()  # globs, for folders and archives
-    exclude: Sequence[str] = ()
-    skip_bad: bool = False
-    unique_ids: bool = False  # a repeated id is an error, not an update
-    has_inherited_fields: bool = False  # so a file without those columns may use the usual ones
-    vector_field: str | None = None
-    needs_vectors: bool = False  # since there is no model to make them
-
-    @classmethod
-    def of(cls, **options: Any) -> Self:
-        check_options("option", options, cls)
-        return cls(**options)
-
-    def __post_init__(self) -> None:
-        check_choice("format", self.format or "text", FORMATS)
-        for name in ("include", "exclude", "text_field"):
-            given = getattr(self, name)
-            object.__setattr__(self, name, [given] if isinstance(given, str) else list(given or ()))
-        if self.separator in ("tab", "\\t"):
-            object.__setattr__(self, "separator", "\t")
-        if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n\\'):
-            raise InputError(f"A separator is one character or 'tab', not {self.separator!r:.20}.")
-
-    @property
-    def columns(self) -> dict[str, list[str]]:
-        """Those that are asked for, by role."""
-        asked = {"id": [self.id_field], "title": [self.title_field], "text": self.text_field or ()}
-        return {role: [name for name in names if name] for role, names in asked.items()}
-
-
 class NoText(InputError):
     """A file holds no documents. That is an error only if the user named it."""
 
@@ -82,10 +36,16 @@ class NoColumn(InputError):
     """A table lacks a column that the user has named."""
 
 
-def roles_in(cells: Iterable[Any], options: ReadOptions) -> dict[str, list[str]]:
+def _asked(options: ReadSettings) -> dict[str, list[str]]:
+    """List the columns that the user has named, by role."""
+    names = options["id_field"], options["title_field"], options["text_field"]
+    return {role: as_list(own or ()) for role, own in zip(USUAL_NAMES, names)}
+
+
+def roles_in(cells: Iterable[Any], options: ReadSettings) -> dict[str, list[str]]:
     """The columns that hold the id, the title and the text, of those that there are."""
     columns = [cell for cell in cells if isinstance(cell, str) and len(cell) < 300]
-    asked = options.columns
+    asked = _asked(options)
     found = {
         role: [own for name in asked[role] if (own := find_column(columns, [name]))]
         for role in asked
@@ -93,7 +53,7 @@ def roles_in(cells: Iterable[Any], options: ReadOptions) -> dict[str, list[str]]
     free = [column for column in columns if column not in chain(*found.values())]
     usual = _WEB_OF_SCIENCE if {"PT", "TI", "UT"} <= set(columns) else USUAL_NAMES
     for role in asked:
-        if not found[role] and (not asked[role] or options.has_inherited_fields):
+        if not found[role] and (not asked[role] or options["has_inherited_fields"]):
             found[role] = list(filter(None, [find_column(free, usual[role])]))
     if not (found["text"] or found["title"] or asked["text"]) and len(free) > 1:
         found["text"] = [name for name in free if name.rstrip().endswith("?")]  # of a survey
@@ -109,11 +69,11 @@ class RecordReader:
 
     SAMPLED = 300  # records, for `check`
 
-    def __init__(self, source: str, options: ReadOptions, notes: Notes, is_table: bool) -> None:
+    def __init__(self, source: str, options: ReadSettings, notes: Notes, is_table: bool) -> None:
         self._source, self._options, self._choices = source, options, notes.column_choices
         self._columns_for, self._has_ids = lru_cache(1000)(self._choose_columns), True
         self._described: str | None = None  # the column that names what a description is of
-        self._is_guessed = not (options.id_field or options.unique_ids)
+        self._is_guessed = not (options["id_field"] or options["unique_ids"])
         self._seen: set[str] | None = set() if is_table and self._is_guessed else None
 
     def check(self, sample: list[object]) -> None:
@@ -121,7 +81,7 @@ class RecordReader:
         if not (records := [each for each in sample if isinstance(each, Mapping) and each]):
             return
         options, listing = self._options, ", ".join(map(repr, records[0]))
-        for name in () if options.has_inherited_fields else chain(*options.columns.values()):
+        for name in () if options["has_inherited_fields"] else chain(*_asked(options).values()):
             if not find_column(records[0], [name]):
                 raise NoColumn(f"{self._source} has no column {name!r}; it has {listing}.")
         if not (roles := roles_in(records[0], options)).keys() - {"id"}:
@@ -159,8 +119,8 @@ class RecordReader:
 
     def _id(self, fields: dict[Any, Any], column: str | None) -> str:
         key = as_text(fields.get(column)).strip()
-        if not key and self._options.id_field and not self._options.has_inherited_fields:
-            raise BadRecord(f"it has no id in {self._options.id_field!r}")
+        if not key and self._options["id_field"] and not self._options["has_inherited_fields"]:
+            raise BadRecord(f"it has no id in {self._options['id_field']!r}")
         if key and self._seen is not None:
             if key in self._seen or key.lower() in _NO_IDS:
                 return ""

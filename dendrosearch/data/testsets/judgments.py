@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from dendrosearch.data.options import MAX_GRADE
 from dendrosearch.data.sources.limits import BadRecord
 from dendrosearch.data.testsets.layouts import (
     DOCUMENT_NAMES,
@@ -15,7 +16,6 @@ from dendrosearch.data.testsets.layouts import (
 
 Judgments = dict[str, dict[str, int]]  # each topic's grade for each document
 
-MAX_GRADE = 1000
 _NAME_THEM = "add a first line that names them, such as 'qid docno label'"
 
 

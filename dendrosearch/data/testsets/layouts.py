@@ -18,10 +18,10 @@ from dendrosearch.data.formats.delimited import BLANKS, Row, find_dialect, read_
 from dendrosearch.data.formats.headers import TITLE_ROWS
 from dendrosearch.data.formats.json_records import Record, json_records
 from dendrosearch.data.formats.spreadsheets import parquet_records, visible_sheets
+from dendrosearch.data.options import BY_SUFFIX
 from dendrosearch.data.sources.files import File, format_suffix
 from dendrosearch.data.sources.limits import BadRecord
 from dendrosearch.data.sources.paths import is_path, items_of
-from dendrosearch.data.sources.records import BY_SUFFIX
 from dendrosearch.data.sources.text import read_text
 
 TOPIC_NAMES = ("qid", "queryid", "topic", "topicid", "query", "id", "number", "num")

@@ -8,10 +8,10 @@ from typing import Any
 
 from dendrosearch.base.errors import InputError, check_choice
 from dendrosearch.data.formats.smart import is_smart, smart_documents
+from dendrosearch.data.options import BY_SUFFIX
 from dendrosearch.data.sources.files import format_suffix
 from dendrosearch.data.sources.limits import BadRecord
 from dendrosearch.data.sources.paths import is_path
-from dendrosearch.data.sources.records import BY_SUFFIX
 from dendrosearch.data.sources.text import read_text
 from dendrosearch.data.testsets.layouts import TOPIC_NAMES, Layout, read_table, unpadded
 

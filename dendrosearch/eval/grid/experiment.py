@@ -11,9 +11,11 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.blocks import Blocks
-from dendrosearch.base.errors import counted
+from dendrosearch.base.errors import InputError, counted
+from dendrosearch.base.options import as_list
 from dendrosearch.base.progress import stage
-from dendrosearch.clustering.options import KERNELS, SIMILARITIES, Method, TreeOptions
+from dendrosearch.clustering.methods import METHODS, AnyMethod
+from dendrosearch.clustering.options import TreeOptions
 from dendrosearch.clustering.tree.cuts import check_cut, cut_tree, flat_clusters
 from dendrosearch.clustering.tree.tree import Tree
 from dendrosearch.eval.evaluate import score_rows
@@ -34,17 +36,19 @@ from dendrosearch.trees.stored import NO_TERM_LEAVES, store_tree
 
 DENSE = "dense"
 
-_ONLY_SIM_AHC = set(SIMILARITIES) - set(KERNELS)
-
 
 def run_grid(
     subject: EvaluatedCollection, folder: Path, options: GridOptions, usual: TreeOptions
 ) -> Report:
-    testbed = load_testbed(subject, options) if options.qrels is not None else None
-    labels = labels_in(subject.index, options.labels) if options.labels else None
-    k = options.k if options.k is not None or not labels else labels.n_classes
+    if options["topics"] is not None and options["qrels"] is None:
+        raise InputError("Topics need their judgments too, with --qrels.")
+    if not (options["methods"] and options["linkages"] and options["similarities"]):
+        raise InputError("A grid needs at least one method, linkage and similarity.")
+    testbed = load_testbed(subject, options) if options["qrels"] is not None else None
+    labels = labels_in(subject.index, options["labels"]) if options["labels"] else None
+    k = options["k"] if options["k"] is not None or not labels else labels.n_classes
     if k is not None:
-        check_cut(k, options.cut, len(subject.index))
+        check_cut(k, options["cut"], len(subject.index))
     plan = list(
         {tuple(_axes(each).values()): each for each in _methods(options, usual, k)}.values()
     )
@@ -61,7 +65,7 @@ def run_grid(
                     best_node(tree, each.held, len(each.relevant)) for each in testbed.topics
                 ]
                 scores = {m: own for m, own in by_measure(results).items() if m in E_MEASURES}
-                if options.searches:
+                if options["searches"]:
                     scores |= _searched(subject, tree, testbed.topics)
                 rows += score_rows({cell["name"]: scores}, testbed.topics)
                 for measure, values in scores.items():
@@ -69,8 +73,8 @@ def run_grid(
             if labels and k:
                 cell |= labels.agreement(
                     flat_clusters(tree)
-                    if method.n_clusters
-                    else cut_tree(tree, k, options.cut, subject.graph, subject.vectors).clusters
+                    if method.is_flat
+                    else cut_tree(tree, k, options["cut"], subject.graph, subject.vectors).clusters
                 )
             family = method.name, cell["similarity"], cell["linkage"]
             if cell["kept"] == DENSE:
@@ -88,7 +92,7 @@ def run_grid(
         notes.append(
             f"Kept from an earlier run, with their costs: {counted(built.reused, 'tree')}."
         )
-    settings = subject.settings(options.settings() | {"k": k})
+    settings = subject.settings({**options, "k": k})
     summary = {"terms": subject.vectors.shape[1], "per_topic": rows}
     return Report(
         f"Experiment on {subject.name}",
@@ -100,29 +104,37 @@ def run_grid(
     )
 
 
-def _methods(options: GridOptions, usual: TreeOptions, k: int | None) -> Iterator[Method]:
-    """In an order in which those that share a step follow each other, and dense ones come first."""
-    kept = [TreeOptions(n_neighbors=None)] * options.dense
-    kept += [TreeOptions(n_neighbors=count) for count in options.n_neighbors]
-    kept += [TreeOptions(percentile=percentile) for percentile in options.percentiles]
-    kept += [TreeOptions(threshold=threshold) for threshold in options.thresholds]
-    for name in options.methods:
-        if name == "dhillon":
-            yield Method(name, n_components=options.n_components, n_clusters=k)
-            continue
-        for kernel, choice, linkage in product(
-            options.similarities, kept or [usual], options.linkages
-        ):
-            n_components = options.n_components if name == "shcoclust" else None
-            if name != "sim-ahc" and kernel in _ONLY_SIM_AHC and "sim-ahc" in options.methods:
-                continue
-            yield Method(name, replace(choice, linkage=linkage, kernel=kernel), n_components)
+def _methods(options: GridOptions, usual: TreeOptions, k: int | None) -> Iterator[AnyMethod]:
+    """List the methods so that those which share a step follow each other, the dense ones first."""
+    kept = [TreeOptions(n_neighbors=None)] * options["dense"]
+    kept += [TreeOptions(n_neighbors=count) for count in as_list(options["n_neighbors"])]
+    kept += [TreeOptions(percentile=percentile) for percentile in as_list(options["percentiles"])]
+    kept += [TreeOptions(threshold=threshold) for threshold in as_list(options["thresholds"])]
+    counts, left_out = (
+        {"n_components": options["n_components"], "n_clusters": k},
+        _left_out(options),
+    )
+    for name, kernel, choice, linkage in product(
+        options["methods"], options["similarities"], kept or [usual], options["linkages"]
+    ):
+        if METHODS[name].is_flat:
+            yield METHODS[name].of(TreeOptions(), counts)
+        elif kernel not in left_out[name]:
+            yield METHODS[name].of(replace(choice, linkage=linkage, kernel=kernel), counts)
 
 
-def _cautions(options: GridOptions, plan: list[Method]) -> Iterator[str]:
-    if "shcoclust" in options.methods and (left := _ONLY_SIM_AHC & set(options.similarities)):
-        yield f"Left out: shcoclust with {' and '.join(sorted(left))}, which only sim-ahc takes."
-    if len(options.linkages) > 1 and not any(each.options.keeps_every_pair for each in plan):
+def _left_out(options: GridOptions) -> dict[str, set[str]]:
+    """Find the similarities that each method does not take, but another in the grid does."""
+    taken = {name: set(METHODS[name].similarities) for name in options["methods"]}
+    usable = set(options["similarities"]) & set().union(*taken.values())
+    return {name: usable - own for name, own in taken.items() if not METHODS[name].is_flat}
+
+
+def _cautions(options: GridOptions, plan: list[AnyMethod]) -> Iterator[str]:
+    for name, left in _left_out(options).items():
+        if left:
+            yield f"Left out: {name} with {' and '.join(sorted(left))}, which it does not take."
+    if len(list(options["linkages"])) > 1 and not any(own.options.keeps_every_pair for own in plan):
         yield (
             "A pair that is not kept counts as unrelated, which harms some linkages far more than "
             "others; add --dense to compare them on every pair."
@@ -147,10 +159,10 @@ def _searched(
     return {strategy: np.array(own) for strategy, own in scores.items()} | {"AP": precisions}
 
 
-def _axes(method: Method) -> dict[str, str]:
-    options = method.options
-    if method.name == "dhillon":
+def _axes(method: AnyMethod) -> dict[str, str]:
+    own = method.options
+    if method.is_flat:
         return dict(zip(AXES, [method.name, "", "", ""]))
-    chosen = {"k": options.n_neighbors, "p": options.percentile, "t": options.threshold}
+    chosen = {"k": own.n_neighbors, "p": own.percentile, "t": own.threshold}
     kept = next((f"{letter}{value:g}" for letter, value in chosen.items() if value), DENSE)
-    return dict(zip(AXES, [method.name, options.kernel, kept, options.linkage]))
+    return dict(zip(AXES, [method.name, own.kernel, kept, own.linkage]))

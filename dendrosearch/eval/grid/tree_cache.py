@@ -4,7 +4,7 @@ import hashlib
 import json
 import time
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -18,15 +18,14 @@ from dendrosearch.base.blocks import Blocks
 from dendrosearch.base.errors import InputError
 from dendrosearch.base.progress import reporting_to
 from dendrosearch.base.version import VERSION
-from dendrosearch.clustering import methods
 from dendrosearch.clustering.fuzzy.triadic import Sentences
-from dendrosearch.clustering.graph.blending import Blend
-from dendrosearch.clustering.options import KERNELS, Method
+from dendrosearch.clustering.methods import AnyMethod
+from dendrosearch.clustering.options import KERNELS
 from dendrosearch.clustering.tree.tree import Tree
 from dendrosearch.eval.testbed.collection import EvaluatedCollection
 from dendrosearch.store.packs import map_file, read_pack, write_pack
 from dendrosearch.store.transaction import unique_name
-from dendrosearch.trees.inputs import features_of
+from dendrosearch.trees.inputs import DocumentInputs
 
 COSTS = ("embedding_seconds", "similarity_seconds", "merging_seconds", "peak_bytes", "kept_pairs")
 
@@ -60,7 +59,7 @@ class TreeCache:
         if index.embeddings:
             self._digest.update(index.embeddings.marks().tobytes())
 
-    def cell(self, method: Method) -> TimedTree:
+    def cell(self, method: AnyMethod) -> TimedTree:
         """The file's name is a digest of all that the tree depends on, so none is ever stale."""
         digest = self._digest.copy()
         digest.update(json.dumps(method.settings(), default=float).encode())
@@ -74,25 +73,24 @@ class TreeCache:
             self._save(cell, path)
         return cell
 
-    def _build(self, method: Method) -> TimedTree:
+    def _build(self, method: AnyMethod) -> TimedTree:
         _warm_up(method)
         unlinked = replace(method.options, linkage="average")
         kernel = unlinked.kernel if unlinked.kernel not in KERNELS else None
-        embedding = self._shared("embed", (method.name, kernel), lambda: self._embed(method))
+        subject = self.subject
+        inputs = DocumentInputs(subject.index, subject.weighting, Blocks.of(subject.vectors))
+        embedding = self._shared("embed", (method.name, kernel), lambda: method.embed(inputs))
         compared = self._shared(
-            "compare", (method.name, unlinked), lambda: methods.compare(embedding.result, method)
+            "compare", (method.name, unlinked), lambda: method.compare(embedding.result)
         )
         similarities = deepcopy(compared.result) if unlinked.keeps_every_pair else compared.result
-        merged = _measured(lambda: methods.merge(similarities, method))
+        merged = _measured(lambda: method.merge(similarities))
         steps = [embedding, compared, merged]
         held = np.cumsum([0, embedding.held_bytes, compared.held_bytes])
         peak = max(held + [step.peak_bytes for step in steps])
-        costs = [*(step.seconds for step in steps), peak, methods.kept_pairs(compared.result)]
+        pairs = sum(each.pairs for each in method.kept(compared.result))
+        costs = [*(step.seconds for step in steps), peak, pairs]
         return TimedTree(merged.result.tree, np.array(costs))
-
-    def _embed(self, method: Method) -> Any:
-        subject, vectors = self.subject, Blocks.of(self.subject.vectors)
-        return methods.embed(features_of(subject.index, subject.weighting, vectors, method), method)
 
     def _shared(self, step: str, key: object, work: Callable[[], Any]) -> Step:
         if self._latest.get(step, (None,))[0] != key:
@@ -124,15 +122,20 @@ def _measured(work: Callable[[], Any]) -> Step:
 _warm: set[object] = set()
 
 
-def _warm_up(method: Method) -> None:
+def _warm_up(method: AnyMethod) -> None:
     """Run the same code on a toy, so that no cell's time includes loading or compiling it."""
     options = method.options
     path = method.name, options.kernel, options.keeps_every_pair, options.n_neighbors is None
     if path not in _warm:
         _warm.add(path)
-        toy = sparse.random(40, 20, 0.5, "csr", np.float32, 0)
-        if options.kernel == "semantic":
-            toy = Blend.of(Blocks([toy]), Blocks([toy.toarray()]))
-        elif method.triadic:
-            toy = Sentences(toy, toy[:20])
-        methods.build_tree(toy, replace(method, n_clusters=method.n_clusters and 2))
+        method.of(options, method.settings() | {"n_clusters": 2}).build(_Toy())
+
+
+class _Toy:
+    vectors = Blocks([sparse.random(40, 20, 0.5, "csr", np.float32, 0)])
+
+    def embeddings(self) -> Blocks:
+        return Blocks([self.vectors.joined().toarray()])
+
+    def sentences(self, lengths: Sequence[int]) -> Sentences:
+        return Sentences(self.vectors.joined(), self.vectors.joined()[:20])

@@ -5,6 +5,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from dendrosearch.base.errors import InputError, check_choice
+from dendrosearch.base.options import as_list
 from dendrosearch.eval.measures.rankings import RANKING_MEASURES
 from dendrosearch.eval.measures.significance import PairedTest, paired_tests
 from dendrosearch.eval.systems import BASELINE, E_MEASURES, Scores, Systems, ranking_name
@@ -62,7 +63,7 @@ def p_text(p: float, equals: str = "") -> str:
 
 
 def compare_systems(systems: Systems, scores: Scores) -> list[Comparison]:
-    asked = systems.options.compare
+    asked = systems.options["compare"]
     distinct: dict[tuple[str, str, str], PlannedTest] = {}
     for planned in _asked(systems, scores) if asked else _usual(systems):
         distinct.setdefault(planned[:3], planned)
@@ -77,7 +78,7 @@ def compare_systems(systems: Systems, scores: Scores) -> list[Comparison]:
 
 
 def _asked(systems: Systems, scores: Scores) -> Iterator[PlannedTest]:
-    for first, second in systems.options.compare:
+    for first, second in as_list(systems.options["compare"]):
         for name in (first, second):
             check_choice("system", name, scores)
         shared = scores[first].keys() & scores[second].keys()
@@ -102,7 +103,7 @@ def _usual(systems: Systems) -> Iterator[PlannedTest]:
 
 
 def _of_tree(systems: Systems, tree: str, where: str) -> Iterator[PlannedTest]:
-    best, top = f"best-node:{tree}", f"top {systems.options.cutoff}"
+    best, top = f"best-node:{tree}", f"top {systems.options['cutoff']}"
     names = {ranker: ranking_name(systems.subject, ranker, tree) for ranker in systems.leading}
     yield PlannedTest(best, f"random-tree:{tree}", "E1", Question(
         f"Does the tree{f' {tree!r}' if where else ''} hold relevant documents together?",

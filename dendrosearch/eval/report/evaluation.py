@@ -68,7 +68,7 @@ def judged(
         "Upper bounds, chosen with the judgments",
         "The lowest E that each system holds; no search can know which set that is. best-node is "
         "a stored tree's, and random-tree that of the same tree with its leaves shuffled. "
-        f"reclustered is a new tree of the top {systems.options.depth} hits. best-cutoff is the "
+        f"reclustered is a new tree of the top {systems.options['depth']} hits. best-cutoff is the "
         "top of a ranking. Lower is better; each cell is a mean ± standard deviation over topics.",
         scores,
         bounds,

@@ -1,5 +1,6 @@
 """What an evaluation sees of a collection."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -7,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from dendrosearch.base.arrays import Array, Rows
+from dendrosearch.eval.options import as_settings
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.vectors import Weighting, document_vectors
 from dendrosearch.retrieval.facets import Facets
-from dendrosearch.retrieval.options import SearchOptions
+from dendrosearch.retrieval.options import request
+from dendrosearch.retrieval.ranking.weights import DEFAULT_WEIGHTS, RankingWeights
 from dendrosearch.retrieval.searcher import Searcher
 from dendrosearch.topics.naming.labels import Labeller
 from dendrosearch.trees.graph import Neighborhoods
@@ -26,6 +29,7 @@ class EvaluatedCollection:
     labeller: Labeller
     trees: dict[str, StoredTree]  # those under test
     info: dict[str, Any]
+    weights: RankingWeights = DEFAULT_WEIGHTS
 
     @cached_property
     def vectors(self) -> Any:
@@ -50,12 +54,11 @@ class EvaluatedCollection:
     def searcher(self, tree: str | None = None, ranker: str = "default") -> Searcher:
         """By default, on the first tree."""
         stored = self.trees[tree] if tree else next(iter(self.trees.values()), None)
-        options = SearchOptions(ranker=ranker)
-        return Searcher(
-            self.index, self.neighborhoods, stored, self.labeller, Facets(self.index), options
-        )
+        parts = self.index, self.neighborhoods, stored, self.labeller, Facets(self.index)
+        return Searcher(*parts, request(ranker=ranker), self.weights)
 
-    def settings(self, options: dict[str, Any]) -> dict[str, Any]:
+    def settings(self, options: Mapping[str, Any]) -> dict[str, Any]:
         kept = {key: self.info[key] for key in ("documents", "preset", "analyzer", "weighting")}
+        chosen = {name: as_settings(value) for name, value in options.items()}
         trees = {name: self.info["trees"][name] for name in self.trees}
-        return {"collection": self.name, **kept, **options, "trees": trees}
+        return {"collection": self.name, **kept, **chosen, "trees": trees}

@@ -43,23 +43,28 @@ class Testbed:
     is_trusted: bool  # the user has said how the topics are numbered
 
 
-def load_testbed(subject: EvaluatedCollection, truth: TestbedOptions) -> Testbed:
-    given = {unpadded(k): v for k, v in read_topics(truth.topics, truth.topic_fields).items()}
-    judgments, notes = read_judgments(truth.qrels), []
-    if truth.grades == "falling" or (not truth.grades and is_cleverdon_scale(judgments)):
+def load_testbed(subject: EvaluatedCollection, options: TestbedOptions) -> Testbed:
+    if options["topics"] is None:
+        raise InputError("Judgments need their topics too, with --topics.")
+    topics_read = read_topics(options["topics"], list(options["topic_fields"]))
+    given = {unpadded(key): words for key, words in topics_read.items()}
+    judgments, notes = read_judgments(options["qrels"]), []
+    if options["grades"] == "falling" or (not options["grades"] and is_cleverdon_scale(judgments)):
         judgments = reversed_scale(judgments)
         notes.append(
             "The grades are codes in which 1 is the best, so they were reversed (see --grades)."
         )
-    elif not truth.grades and grades_in(judgments) == {1, 2, 3, 4}:
+    elif not options["grades"] and grades_in(judgments) == {1, 2, 3, 4}:
         notes.append(
             "Of the grades 1 to 4, 4 was taken as the best; if 1 is, pass --grades falling."
         )
     documents = IdMatcher(subject, {key for graded in judgments.values() for key in graded})
-    judged = {topic: _topic(topic, graded, documents, truth) for topic, graded in judgments.items()}
-    _check_documents(subject, judgments, judged, truth)
+    judged = {
+        topic: _topic(topic, graded, documents, options) for topic, graded in judgments.items()
+    }
+    _check_documents(subject, judgments, judged, options)
 
-    numbering = truth.topic_numbers or _numbering(subject, given, judged)
+    numbering = options["topic_numbers"] or _numbering(subject, given, judged)
     words = by_position(given) if numbering == "position" else given
     if list(words) != list(given):
         notes.append("The judgments number the topics by their position in the file, not by id.")
@@ -70,7 +75,7 @@ def load_testbed(subject: EvaluatedCollection, truth: TestbedOptions) -> Testbed
             f"The judgments fit almost none of the topics: they judge {some(judged)}, "
             f"and the topics are {some(words)}."
         )
-    if not truth.topic_numbers:
+    if not options["topic_numbers"]:
         _check_words(subject, topics)
     counts = {
         "topics": len(topics),
@@ -79,7 +84,7 @@ def load_testbed(subject: EvaluatedCollection, truth: TestbedOptions) -> Testbed
         "topics_without_relevant": len(shared) - len(topics),
         "judged_topics_not_given": len(judged) - len(shared),
         "relevant_not_in_collection": sum(
-            grade >= truth.min_grade and key not in documents.numbers
+            grade >= options["min_grade"] and key not in documents.numbers
             for topic in shared
             for key, grade in judgments[topic].items()
         ),
@@ -88,18 +93,20 @@ def load_testbed(subject: EvaluatedCollection, truth: TestbedOptions) -> Testbed
         topics,
         dict(zip(words, given)),
         counts,
-        notes + _left_out(counts, truth),
-        bool(truth.topic_numbers),
+        notes + _left_out(counts, options),
+        bool(options["topic_numbers"]),
     )
 
 
 def _topic(
-    key: str, graded: Mapping[str, int], documents: IdMatcher, truth: TestbedOptions
+    key: str, graded: Mapping[str, int], documents: IdMatcher, options: TestbedOptions
 ) -> JudgedTopic:
     kept = {
-        k: grade for k, grade in graded.items() if k in documents.numbers or not truth.drop_missing
+        k: grade
+        for k, grade in graded.items()
+        if k in documents.numbers or not options["drop_missing"]
     }
-    relevant = [k for k, grade in kept.items() if grade >= truth.min_grade]
+    relevant = [k for k, grade in kept.items() if grade >= options["min_grade"]]
     held = np.unique([documents.numbers[k] for k in relevant if k in documents.numbers])
     grades = {documents.id(k): grade for k, grade in kept.items()}
     return JudgedTopic(
@@ -111,13 +118,17 @@ def _check_documents(
     subject: EvaluatedCollection,
     judgments: Judgments,
     judged: Mapping[str, JudgedTopic],
-    truth: TestbedOptions,
+    options: TestbedOptions,
 ) -> None:
-    relevant = [k for own in judgments.values() for k, g in own.items() if g >= truth.min_grade]
+    relevant = [
+        k for own in judgments.values() for k, g in own.items() if g >= options["min_grade"]
+    ]
     if not relevant:
-        raise InputError(f"No judgment has a grade of {truth.min_grade} or more (see --min-grade).")
+        raise InputError(
+            f"No judgment has a grade of {options['min_grade']} or more (see --min-grade)."
+        )
     held = sum(len(topic.held) for topic in judged.values())
-    if held < (1 if truth.drop_missing else ALMOST_NONE * len(relevant)):
+    if held < (1 if options["drop_missing"] else ALMOST_NONE * len(relevant)):
         hint = " If it is a sample, pass --drop-missing." if held else ""
         raise InputError(f"{foreign(subject, 'The judgments list', relevant)}{hint}")
 
@@ -167,8 +178,8 @@ def _check_words(subject: EvaluatedCollection, topics: list[JudgedTopic]) -> Non
         raise unrelated("The topics' words find")
 
 
-def _left_out(counts: Mapping[str, int], truth: TestbedOptions) -> list[str]:
-    fate = "Left out" if truth.drop_missing else "Counted as never found (see --drop-missing)"
+def _left_out(counts: Mapping[str, int], options: TestbedOptions) -> list[str]:
+    fate = "Left out" if options["drop_missing"] else "Counted as never found (see --drop-missing)"
     sentences = {
         "topics_without_judgments": ("Left out: {} without judgments.", "topic"),
         "topics_without_relevant": ("Left out: {} with no relevant document.", "judged topic"),

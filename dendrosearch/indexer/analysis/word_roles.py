@@ -32,7 +32,7 @@ STOP_WORDS = frozenset(_listed("stop"))
 
 _CUES = {
     Role.LINK: "of",
-    Role.NUMBER: "hundred thousand million billion mln bln",
+    Role.NUMBER: "hundred thousand million billion",
     Role.PREPOSITION: "about against among at between by during for from in into on over through "
     "under via with within without",
     Role.ARTICLE: "a an the its their our my your his her",

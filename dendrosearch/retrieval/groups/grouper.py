@@ -16,7 +16,7 @@ from dendrosearch.clustering.tree.refining import OUTLIER
 from dendrosearch.clustering.tree.tree import Tree
 from dendrosearch.retrieval.answers import Group
 from dendrosearch.retrieval.groups.hit_tree import HitTree, add_kinship, hit_similarities
-from dendrosearch.retrieval.options import SearchOptions
+from dendrosearch.retrieval.options import Request
 from dendrosearch.retrieval.query.terms import Terms
 from dendrosearch.topics.naming.labels import OTHERS, UNNAMED, Label, Labeller
 
@@ -37,14 +37,17 @@ class Grouper:
         cosines = self.cosines
         return HitTree.of(add_kinship(cosines, self.hits, self.tree) if self.tree else cosines)
 
-    def groups(self, options: SearchOptions) -> Array:
+    def groups(self, options: Request) -> Array:
         """Each hit's group, numbered from the largest, or OUTLIER."""
         n = len(self.hits)
         usual = max(round(GROUPS_PER_ROOT * n**0.5), min(FEWEST_GROUPS, n // SMALLEST_CHILD))
-        k = min(options.n_groups or usual, n)
-        if options.grouping == "default":
-            return _by_size(self.hit_tree.cut(k), 1 if options.n_groups or k == 1 else 2)
-        partition, rng = PARTITIONERS[options.grouping], np.random.default_rng(int(options.seed))
+        k = min(options["n_groups"] or usual, n)
+        if options["grouping"] == "default":
+            return _by_size(self.hit_tree.cut(k), 1 if options["n_groups"] or k == 1 else 2)
+        partition, rng = (
+            PARTITIONERS[options["grouping"]],
+            np.random.default_rng(int(options["seed"])),
+        )
         return _by_size(partition(self.cosines + np.eye(n), k, rng), 1)
 
 
@@ -62,7 +65,7 @@ def group_hits(
     hits: Array,
     tree: Tree | None,
     query: Terms,
-    options: SearchOptions,
+    options: Request,
     shown: GroupedHits,
 ) -> list[Group]:
     """Every hit is in exactly one group. A larger group has children, which divide it in turn."""
@@ -100,7 +103,9 @@ def group_hits(
                     inside = labelled(parts, holds, known + label.term_numbers, False)
             found.append(group(label, holds, inside))
         found += [group(OTHERS, others, [])] if others.any() else []
-        return [each for each in found if each.doc_ids or each.children or each.id == options.group]
+        return [
+            each for each in found if each.doc_ids or each.children or each.id == options["group"]
+        ]
 
     return labelled(groups, np.ones(n, np.bool_), query.numbers.tolist(), True)
 

@@ -6,21 +6,23 @@ from dendrosearch.base.arrays import Array, Rows
 from dendrosearch.base.kernels import kernel
 from dendrosearch.clustering.tree.tree import Tree
 
-NEIGHBOR_WEIGHT = 2.0
-CLUSTER_WEIGHT = 0.15
 LARGEST_CLUSTER = 100  # a larger one says little about any of its members
 
 
 @kernel
-def lift_neighbors(scores: Array, sources: Array, strengths: Array, choosers: Rows) -> None:
+def lift_neighbors(
+    scores: Array, sources: Array, strengths: Array, choosers: Rows, weight: float
+) -> None:
     """Add to each document the weighted mean strength of its nearest neighbours."""
     for source, strength in zip(sources, strengths):
         for edge in range(choosers.offsets[source], choosers.offsets[source + 1]):
-            scores[choosers.columns[edge]] += NEIGHBOR_WEIGHT * strength * choosers.values[edge]
+            scores[choosers.columns[edge]] += weight * strength * choosers.values[edge]
 
 
 @kernel
-def lift_clusters(scores: Array, sources: Array, strengths: Array, tree: Tree) -> None:
+def lift_clusters(
+    scores: Array, sources: Array, strengths: Array, tree: Tree, weight: float
+) -> None:
     """Add to each document its best small cluster's strength, over the root of its size."""
     places, tops = tree.starts[sources], sources.copy()
     for i, node in enumerate(sources):
@@ -44,7 +46,7 @@ def lift_clusters(scores: Array, sources: Array, strengths: Array, tree: Tree) -
             total = sums[last - start] - sums[first - start]
             if total == 0 or last == first + 1:
                 for at in range(first, last):
-                    scores[tree.order[at]] += CLUSTER_WEIGHT * lift
+                    scores[tree.order[at]] += weight * lift
                 continue
             if not tree.is_join[node]:
                 lift = max(lift, total / np.sqrt(tree.sizes[node]))

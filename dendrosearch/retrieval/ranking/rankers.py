@@ -18,7 +18,7 @@ from dendrosearch.retrieval.options import (
     EMBEDDING_RANKERS,
     LINK_RANKERS,
     RANKERS,
-    SearchOptions,
+    Request,
 )
 from dendrosearch.retrieval.query.interpreting import Query
 from dendrosearch.retrieval.query.terms import UNKNOWN, Terms
@@ -33,17 +33,11 @@ from dendrosearch.retrieval.ranking.links import hubs_and_authorities, with_page
 from dendrosearch.retrieval.ranking.neighbor_boost import lift_clusters, lift_neighbors
 from dendrosearch.retrieval.ranking.scoring import BM25, adjacent_pairs, bm25, cosine
 from dendrosearch.retrieval.ranking.semantic import ONE_USE, by_meaning, with_meaning
+from dendrosearch.retrieval.ranking.weights import RankingWeights
 from dendrosearch.trees.graph import Neighborhoods
 
-# The default ranker. Its depths are fixed, so the top ten do not depend on how many are asked for.
-OWN_WORDS = BM25(k1=1.2, b=0.6, title_weight=2)
-PAIR_WEIGHT, PAIR_DEPTH = 0.3, 50
-INSIDE = 0.25  # what a word is worth as a part of another
-SOURCE_DEPTH, CLUSTER_DEPTH = 500, 100
-# Scores are blended as fourth powers, so that many weak hits do not outweigh one strong one.
-SHARPNESS = 4
-
-PAGERANK_WEIGHT = 0.2
+# The default ranker's depths are fixed, so the top ten do not depend on how many are asked for.
+PAIR_DEPTH, SOURCE_DEPTH, CLUSTER_DEPTH = 50, 500, 100
 _LEAST_SCORE = 1e-6  # of a match that the ranker gives nothing, such as one by filters alone
 
 
@@ -63,27 +57,33 @@ class Ranker:
     index: Index
     neighborhoods: Neighborhoods | None
     tree: Tree | None
+    weights: RankingWeights
 
-    def rank(self, query: Query, options: SearchOptions, scope: Array | None = None) -> Ranking:
+    @property
+    def _own_words(self) -> BM25:
+        return BM25(self.weights.k1, self.weights.b, self.weights.title)
+
+    def rank(self, query: Query, options: Request, scope: Array | None = None) -> Ranking:
         """Only documents in the mask `scope`, and that obey the query's operators, can be hits."""
-        name, terms = options.ranker, query.terms
-        if options.vector is not None:
+        name, terms = options["ranker"], query.terms
+        if options["vector"] is not None:
             self.index.required_embeddings()
-            query = query._replace(vector=as_vector(options.vector, "The query's vector"))
+            query = query._replace(vector=as_vector(options["vector"], "The query's vector"))
         if name in ("default", "lexical", "bm25"):
-            own = bm25(self.index, terms, BM25() if name == "bm25" else OWN_WORDS)
+            own = bm25(self.index, terms, BM25() if name == "bm25" else self._own_words)
         else:
             own = cosine(self.index, terms)
         # The plain rankers stay plain, unless the query's own terms find nothing.
         is_thorough = name in CLUSTER_RANKERS or not own.any()
         if is_thorough and len((wholes := query.wholes.terms).numbers):
-            own += _inside(self.index, wholes) * _lacking(self.index, terms, own)
+            inside = self.weights.inside * _inside(self.index, wholes)
+            own += inside * _lacking(self.index, terms, own)
         if query.files is not None and name in CLUSTER_RANKERS:
             _lift_files(own, query.files)
         limits = [mask for mask in (query.matches, scope) if mask is not None]
         allowed = reduce(np.logical_and, limits) if limits else None
         phrases = find_phrases(query, own, allowed) if is_thorough else []
-        add_stop_words(own, self.index, phrases, OWN_WORDS)
+        add_stop_words(own, self.index, phrases, self._own_words)
         if allowed is not None:
             own *= allowed
         matches = own if query.matches is None or allowed is None else allowed
@@ -110,23 +110,25 @@ class Ranker:
         allowed: Array | None,
         may_use_meaning: bool,
     ) -> Array:
+        weights = self.weights
         put_first(own, phrases)  # now so that they lift their neighbours, and again to stay ahead
         sources = best_first(own, SOURCE_DEPTH)
         top = sources[:PAIR_DEPTH]
-        own[top] += PAIR_WEIGHT * adjacent_pairs(self.index, query.terms, OWN_WORDS, top)
+        own[top] += weights.pairs * adjacent_pairs(self.index, query.terms, self._own_words, top)
         words = own
         if may_use_meaning and self.index.embeddings:
-            own = with_meaning(self.index, query, own, allowed)
+            own = with_meaning(self.index, query, own, allowed, weights.meaning)
             sources = top = best_first(own, SOURCE_DEPTH)
         if len(sources) == 0:
             return own
         highest = own[top].max()
-        scores, strengths = np.zeros_like(own), (own[sources] / highest) ** SHARPNESS
+        scores, strengths = np.zeros_like(own), (own[sources] / highest) ** weights.sharpness
         if self.neighborhoods:
-            lift_neighbors(scores, sources, strengths, self.neighborhoods.choosers)
+            choosers = self.neighborhoods.choosers
+            lift_neighbors(scores, sources, strengths, choosers, weights.neighbors)
         if self.tree:
-            lift_clusters(scores, sources[:CLUSTER_DEPTH], strengths, self.tree)
-        _add_own(scores, own, words, highest)
+            lift_clusters(scores, sources[:CLUSTER_DEPTH], strengths, self.tree, weights.cluster)
+        _add_own(scores, own, words, highest, np.float32(weights.sharpness))
         put_first(scores, phrases)
 
         # Whoever types a whole title wants that document first, and above all one to the letter.
@@ -137,24 +139,23 @@ class Ranker:
             scores[with_title(self.index, named, query.text)] += 0.01 * highest
         return scores
 
-    def _by_links(self, similarities: Array, options: SearchOptions) -> Array:
+    def _by_links(self, similarities: Array, options: Request) -> Array:
         links = self.index.catalog.links
         if len(links.sources) == 0:
             raise InputError(
-                f"The {options.ranker} ranker needs links between the documents, and this "
+                f"The {options['ranker']} ranker needs links between the documents, and this "
                 "collection has none; give each document a 'links' field that lists ids."
             )
-        if options.ranker == "pagerank":
-            weight = PAGERANK_WEIGHT if options.pagerank_weight is None else options.pagerank_weight
-            return with_pagerank(similarities, links, weight).astype(np.float32)
+        if options["ranker"] == "pagerank":
+            return with_pagerank(similarities, links, options["pagerank_weight"]).astype(np.float32)
         hubs, authorities = hubs_and_authorities(similarities, links)
-        return (hubs if options.ranker == "hubs" else authorities).astype(np.float32)
+        return (hubs if options["ranker"] == "hubs" else authorities).astype(np.float32)
 
 
 def _inside(index: Index, wholes: Terms) -> Array:
     """However many identifiers hold a word, together they are worth less than the word itself."""
     most = (wholes.weights * index.bm25_idf[wholes.numbers]).max()
-    scores: Array = INSIDE * np.minimum(bm25(index, wholes, BM25()), most)
+    scores: Array = np.minimum(bm25(index, wholes, BM25()), most)
     return scores
 
 
@@ -173,13 +174,18 @@ def _lift_files(own: Array, is_named: Array) -> None:
 
 
 @kernel
-def _add_own(lifts: Array, own: Array, words: Array, highest: np.float32) -> None:
+def _add_own(
+    lifts: Array, own: Array, words: Array, highest: np.float32, power: np.float32
+) -> None:
     """Turn lifts into scores, on the scale of `own`.
 
     A document that has none of the `words` never comes before the one that matches best.
     """
     for document in range(len(own)):
         share = own[document] / highest
-        root = np.sqrt(np.sqrt(lifts[document] + share * share * share * share))  # of SHARPNESS
+        if power == 4:  # the same, many times as quickly
+            root = np.sqrt(np.sqrt(lifts[document] + share * share * share * share))
+        else:
+            root = (lifts[document] + share**power) ** (np.float32(1) / power)
         ceiling = np.float32(np.inf if words[document] > 0 else 0.99)
         lifts[document] = highest * max(share, min(root, ceiling))

@@ -10,7 +10,6 @@ from dendrosearch.indexer.semantic.embeddings import Embeddings
 from dendrosearch.retrieval.query.interpreting import Query
 from dendrosearch.retrieval.query.terms import UNKNOWN
 
-MEANING = 0.45  # its share of a score
 FEEDBACK_DEPTH = 10  # the hits that stand in for a query that cannot be embedded
 RAREST_WORDS, ONE_USE = 4, 0.45  # the latter is BM25's share of a term's idf for a count of 1
 LEAST_LEAD = 0.2  # of the best cosine over the mean, if no word of the query vouches for it
@@ -22,14 +21,19 @@ def by_meaning(embeddings: Embeddings, query: Query, words: Array) -> Array:
     return embeddings.cosines(_centre(embeddings, words) if vector is None else vector)
 
 
-def with_meaning(index: Index, query: Query, words: Array, allowed: Array | None) -> Array:
-    """Cosines count from their mean to their best, since each model has a range of its own."""
+def with_meaning(
+    index: Index, query: Query, words: Array, allowed: Array | None, share: float
+) -> Array:
+    """Give the cosines a `share` of each score.
+
+    They count from their mean to their best, since each model has a range of its own.
+    """
     leads = by_meaning(index.required_embeddings(), query, words)
     leads = (leads - leads.mean()).clip(0) * (1 if allowed is None else allowed)
     if query.vector is None and not words.any() and leads.max() < LEAST_LEAD:
         return words
     by_words = words / max(words.max(), _fair_score(index, query), np.float32(1e-9))
-    scores: Array = (1 - MEANING) * by_words + MEANING * of_highest(leads)
+    scores: Array = (1 - share) * by_words + share * of_highest(leads)
     return scores
 
 

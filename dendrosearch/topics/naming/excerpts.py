@@ -52,7 +52,12 @@ def read_excerpts(index: Index, documents: Array, banned: list[Array]) -> Excerp
     words, parts = np.empty(offsets[-1], WORD), index.locate(documents)[0]
     for (segment, _, numbers), places, rows in held:
         lexicon, tokens = segment.lexicon, (segment.tokens, segment.token_offsets)
-        forms = lexicon.form_terms, lexicon.form_roles, lexicon.form_hashes
+        forms = (
+            lexicon.form_terms,
+            lexicon.form_roles,
+            lexicon.form_hashes,
+            lexicon.spellings.offsets,
+        )
         _copy_words(words, offsets, places, rows, parts[places[0]], *tokens, *forms, numbers)
     if banned:
         _ban(words, banned)
@@ -86,10 +91,12 @@ def _copy_words(
     form_terms: Array,
     form_roles: Array,
     form_hashes: Array,
+    form_offsets: Array,
     numbers: Array,
 ) -> None:
     for place, row in zip(places, rows):
         title_start, text_start = token_offsets[2 * row], token_offsets[2 * row + 1]
+        role_before = np.uint8(Role.FILLER.value)
         for i in range(offsets[place + 1] - offsets[place]):
             word, token = words[offsets[place] + i], tokens[title_start + i]
             form = token >> GAP_BITS
@@ -97,6 +104,11 @@ def _copy_words(
             word.form, word.spelling, word.role = form, form_hashes[form], form_roles[form]
             word.gap, word.part = token & GAP_MASK, part
             word.is_title, word.is_copied = title_start + i < text_start, False
+            # A few letters after a number abbreviate its scale or unit, so they belong to it.
+            is_short = form_offsets[form + 1] - form_offsets[form] <= 3 and word.role == Role.HEAD
+            if is_short and i and word.gap == Gap.SPACE and role_before == Role.NUMBER:
+                word.role = Role.NUMBER
+            role_before = word.role
 
 
 @kernel

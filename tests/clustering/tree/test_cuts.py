@@ -8,8 +8,8 @@ from sklearn.preprocessing import normalize
 from dendrosearch.base.arrays import Rows
 from dendrosearch.clustering import SimAHC
 from dendrosearch.clustering.ahc.sim_ahc import sim_ahc
-from dendrosearch.clustering.options import TreeOptions
-from dendrosearch.clustering.tree.cuts import CUTS, cut_tree
+from dendrosearch.clustering.options import CUTS, TreeOptions
+from dendrosearch.clustering.tree.cuts import cut_tree
 from tests.clustering.helpers import partition, random_documents
 
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from dendrosearch import DendrosearchError
 from dendrosearch.data.documents import Document
+from dendrosearch.data.options import ReadOptions
 from dendrosearch.data.sources.reader import SourceReader
-from dendrosearch.data.sources.records import ReadOptions
 
 LINES = '{"id": "a", "title": "Café", "text": "one", "year": 1}\n{"id": 2, "text": "two"}\n'
 DOCUMENTS = [Document("a", "Café", "one", {"year": 1}), Document("2", "", "two", {})]

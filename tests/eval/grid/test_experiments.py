@@ -1,5 +1,6 @@
 import json
 from collections import Counter
+from itertools import product
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist
 
 from dendrosearch import DendrosearchError, thesis
-from dendrosearch.clustering import methods
+from dendrosearch.clustering.methods import METHODS
 from dendrosearch.thesis import samples
 from tests.corpus import make_records
 
@@ -24,15 +25,15 @@ def steps(monkeypatch, collection, tmp_path):
     """How often each step of a build has run."""
     collection.experiment(tmp_path / "warm-up", **GRID)
     counts = Counter()
-    for name in ("embed", "compare", "merge"):
+    for kind, name in product(METHODS.values(), ("embed", "compare", "merge")):
 
-        def counting(*arguments, name=name, step=getattr(methods, name)):  # noqa: B008
+        def counting(*arguments, name=name, step=getattr(kind, name)):  # noqa: B008
             if name == "merge" and counts["merge"] == counts["stop at"] > 0:
                 raise KeyboardInterrupt
             counts[name] += 1
             return step(*arguments)
 
-        monkeypatch.setattr(methods, name, counting)
+        monkeypatch.setattr(kind, name, counting)
     return counts
 
 

@@ -84,9 +84,9 @@ def test_a_slip_that_some_documents_share_is_corrected(build):
 
 def test_options_are_honoured_or_refused(papers):
     assert papers.rank("heat", 4, offset=3) == papers.rank("heat", 7)[3:]
-    with pytest.raises(DendrosearchError, match="no search option 'strategy'"):
+    with pytest.raises(DendrosearchError, match="no option 'strategy'"):
         papers.rank("heat", strategy="top-down")
-    with pytest.raises(DendrosearchError, match="no search option 'grouping'"):
+    with pytest.raises(DendrosearchError, match="no option 'grouping'"):
         papers.explore(grouping="k-means")
     either = papers.search("heat", filters={"published": ["1981", "1983"]})
     assert sorted(hit.id for hit in either.hits) == ["1", "3"]

@@ -43,7 +43,7 @@ def check_sources(
     if dead:
         dead -= _held(old, np.setdiff1d(np.arange(len(old)), np.concatenate(losses))).keys()
     paths = dict(_located(dead, before)) if dead else {}
-    named = [place for own in before for place in own.places if place in paths]
+    named = [path for own in before for path in own.paths if path in paths]
     for path in chain(filter(after.covers, named), after.files()) if paths else ():
         if path in paths:
             how = " unchanged" * bool(edited[paths[path]])
@@ -67,7 +67,7 @@ def check_replacement(
     check_share(losses, len(old))
     check_sources(old, losses, before, after)
     if len(gone := losses.gone):
-        reread = [own.key for own in before if all(map(after.covers, own.places))]
+        reread = [own.key for own in before if all(map(after.covers, own.paths))]
         is_left_out = _came_by_add(old)[gone] & ~np.isin(old.readings[gone], reread)
         if ids := old.catalog.ids.take(gone[is_left_out]):
             raise refusal(
@@ -103,14 +103,14 @@ def _held(index: Index, documents: Array) -> Counter[Origin]:
 
 def _located(origins: set[Origin], readings: list[Reading]) -> Iterator[tuple[str, Origin]]:
     """The path that each file or folder had when it was read."""
-    places = defaultdict(list)
+    paths = defaultdict(list)
     for reading in readings:
-        for place, name in reading.places.items():
-            places[reading.key, joined(reading.prefix, name)].append(place)
+        for path, name in reading.paths.items():
+            paths[reading.key, joined(reading.prefix, name)].append(path)
     for origin in sorted(origins):
         for holder in holders_of(origin):
             below = origin[1].removeprefix(holder[1]).lstrip("/")
-            yield from ((str(Path(own, below)) if below else own, origin) for own in places[holder])
+            yield from ((str(Path(own, below)) if below else own, origin) for own in paths[holder])
 
 
 def _came_by_add(index: Index) -> Array:
