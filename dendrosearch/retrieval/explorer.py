@@ -31,13 +31,13 @@ class Explorer:
 
     def level(self, cluster: str | None) -> Level:
         outline, stored = self.outline, self.outline.stored
-        place = outline.place(cluster)
-        path = outline.path(place)
+        subtree = outline.subtree(cluster)
+        path = outline.path(subtree)
         levels = [outline.children(path[: depth + 1]) for depth in range(len(path))]
         branches = [self._branch(entry, children) for entry, children in zip(path, levels)]
-        return Level(
-            branches, *self._documents(place), self._term_leaves(stored.term_leaves(place.node))
-        )
+        documents, has_more = self._documents(subtree)
+        terms = self._term_leaves(stored.term_leaves(subtree.node))
+        return Level(path=branches, documents=documents, has_more=has_more, term_leaves=terms)
 
     def trail(self, document: int) -> list[Branch]:
         """The topics that hold a document, from the root down."""
@@ -45,41 +45,39 @@ class Explorer:
 
     def members(self, cluster: str | None) -> Iterator[Member]:
         """Stream a cluster's documents, the most typical first."""
-        members = self.outline.members(self.outline.place(cluster))
+        members = self.outline.members(self.outline.subtree(cluster))
         ordered = members[np.argsort(-self._typicality[members], kind="stable")]
         batches = (ordered[at : at + 1000] for at in range(0, len(ordered), 1000))
         documents = chain.from_iterable(map(self.searcher.index.documents, batches))
         return (Member(each.id, each.heading, each.link, each.fields) for each in documents)
 
     def _branch(self, entry: Entry, children: list[Entry]) -> Branch:
-        tree, nodes = self.outline.stored.tree, self.outline.nodes(entry.place)
+        tree, nodes = self.outline.stored.tree, self.outline.nodes(entry.subtree)
         starts, sizes = tree.starts[nodes], tree.sizes[nodes]
         hits, new = (
             None if sums is None else round((sums[starts + sizes] - sums[starts]).sum())
             for sums in self._marked_sums
         )
-        whole = np.array([child.place.node for child in children if not child.place.skipped])
+        whole = np.array([child.subtree.node for child in children if not child.subtree.skipped])
         return Branch(
-            self.outline.id(entry.place),
-            entry.label.text,
-            entry.label.terms,
-            int(sizes.sum()),
-            hits,
-            new,
-            is_rest=entry.place.skipped > 0,
+            id=self.outline.id(entry.subtree),
+            label=entry.label.text,
+            terms=entry.label.terms,
+            size=int(sizes.sum()),
+            hits=hits,
+            new=new,
+            is_rest=entry.subtree.skipped > 0,
             children=[self._branch(child, []) for child in children],
             linkage=above(tree, whole).linkage_matrix().tolist() if len(whole) > 1 else [],
         )
 
-    def _documents(self, place: Subtree) -> tuple[list[Hit], bool]:
-        """A page of the hits or, if it has none, of all; and whether there is another."""
-        options, members = self.searcher.options, self.outline.members(place)
+    def _documents(self, subtree: Subtree) -> tuple[list[Hit], bool]:
+        """A page of a subtree's hits, or else of all its documents, and whether more follow."""
+        options, members = self.searcher.options, self.outline.members(subtree)
         ranking = self._ranking if self._ranking and self._is_hit[members].any() else None
-        worth = (
-            ranking.scores[members] * self._is_hit[members]
-            if ranking
-            else self._typicality[members]
-        )
+        worth = self._typicality[members]
+        if ranking:
+            worth = ranking.scores[members] * self._is_hit[members]
         if self._is_new is not None:  # those come first
             worth = np.where(self._is_new[members], worth, worth * 1e-9)
         end = options["offset"] + options["k"]
@@ -103,7 +101,7 @@ class Explorer:
 
     @cached_property
     def _is_hit(self) -> Array:
-        """The top hits and any that tie with them, as all the matches of a filter do."""
+        """A mask of the top hits and of any that tie with them, as a filter's matches all do."""
         assert self._ranking
         top = self.searcher.listing(self._ranking).top(GROUPED_HITS)
         is_hit: Array = self._ranking.scores >= self._ranking.scores[top].min(initial=np.inf)
@@ -118,9 +116,8 @@ class Explorer:
     @cached_property
     def _marked_sums(self) -> list[Array | None]:
         masks = self._is_hit if self._ranking else None, self._is_new
-        return [
-            None if mask is None else prefix_sums(self.outline.stored.tree, mask) for mask in masks
-        ]
+        tree = self.outline.stored.tree
+        return [None if mask is None else prefix_sums(tree, mask) for mask in masks]
 
     @property
     def _typicality(self) -> Array:

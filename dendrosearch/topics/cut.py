@@ -1,4 +1,4 @@
-"""A collection's topics: a cut of a stored tree, labelled."""
+"""Describing the topics that a cut of a stored tree gives."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +16,7 @@ MOST_TOPICS_BY_DEFAULT = 20
 
 @dataclass(frozen=True)
 class Topic:
-    """A cluster of a cut."""
+    """One cluster of a cut, with its label and its documents."""
 
     label: str
     terms: list[str]
@@ -38,7 +38,8 @@ def describe_topics(
     topics = []
     for documents, label, node in zip(members, labels, cut.nodes):
         ids = index.catalog.ids.take(_most_typical_first(vectors, documents))
-        topics.append(Topic(label.text, label.terms, len(ids), ids, stored.node_id(node)))
+        branch = stored.node_id(node)
+        topics.append(Topic(label.text, label.terms, size=len(ids), doc_ids=ids, branch=branch))
     return topics
 
 

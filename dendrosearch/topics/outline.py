@@ -26,43 +26,44 @@ class Subtree(NamedTuple):
 
 
 class Entry(NamedTuple):
-    place: Subtree
+    subtree: Subtree
     label: Label
 
 
 @dataclass(frozen=True)
 class Outline:
-    """What it remembers depends on the tree alone, so threads may race to fill it in."""
+    """A tree's levels of topics. What it caches depends only on the tree, so threads may race."""
 
     stored: StoredTree
     labeller: Labeller
     _pieces: dict[int, Array] = field(default_factory=dict)
     _children: dict[Subtree, list[Entry]] = field(default_factory=dict)
 
-    def id(self, place: Subtree) -> str:
-        return self.stored.node_id(place.node) + (f".{place.skipped}" if place.skipped else "")
+    def id(self, subtree: Subtree) -> str:
+        node, skipped = subtree
+        return self.stored.node_id(node) + (f".{skipped}" if skipped else "")
 
-    def place(self, cluster: str | None) -> Subtree:
+    def subtree(self, cluster: str | None) -> Subtree:
         if cluster is None:
             return Subtree(self.stored.tree.root)
         node_id, has_rest, skipped = cluster.partition(".")
         node = self.stored.node(node_id)
         if not has_rest:
             return Subtree(node)
-        if not (
-            skipped.isdecimal() and len(skipped) < 10 and 0 < int(skipped) < len(self.pieces(node))
-        ):
+        is_number = skipped.isdecimal() and len(skipped) < 10
+        if not (is_number and 0 < int(skipped) < len(self.pieces(node))):
             raise NotFoundError(f"There is no cluster {cluster!r:.80}.")
         return Subtree(node, int(skipped))
 
-    def nodes(self, place: Subtree) -> Array:
-        """The disjoint nodes that make up a place."""
-        return self.pieces(place.node)[place.skipped :] if place.skipped else np.array([place.node])
+    def nodes(self, subtree: Subtree) -> Array:
+        """The disjoint nodes that make up a subtree."""
+        node, skipped = subtree
+        return self.pieces(node)[skipped:] if skipped else np.array([node])
 
-    def members(self, place: Subtree) -> Array:
-        if place.skipped:
-            return np.flatnonzero(self.stored.tree.holders(self.nodes(place)) >= 0)
-        return np.sort(self.stored.tree.leaves(place.node))
+    def members(self, subtree: Subtree) -> Array:
+        if subtree.skipped:
+            return np.flatnonzero(self.stored.tree.holders(self.nodes(subtree)) >= 0)
+        return np.sort(self.stored.tree.leaves(subtree.node))
 
     def pieces(self, node: int) -> Array:
         if (pieces := self._pieces.get(node)) is None:
@@ -73,25 +74,25 @@ class Outline:
         return pieces
 
     def path(self, goal: Subtree) -> list[Entry]:
-        """The entries from the root down to a place, which need not be one of the outline's own."""
+        """List the entries from the root down to a subtree, which need not be on the outline."""
         path = [Entry(Subtree(self.stored.tree.root), WHOLE)]
-        while path[-1].place != goal:
+        while path[-1].subtree != goal:
             path.append(self._step(path, goal))
         return path
 
     def children(self, path: list[Entry]) -> list[Entry]:
-        """Those of a path's last place: the largest first, and last the rest, if there is any."""
-        place = path[-1].place
-        if (children := self._children.get(place)) is None:
-            shown = self._shown(place)
-            children, skipped = self._labelled(path, shown), place.skipped + len(shown)
-            if shown and skipped < len(self.pieces(place.node)):
-                children.append(Entry(Subtree(place.node, skipped), OTHERS))
-            self._children[place] = children
+        """List the children of a path's last entry: the largest first, and then any rest."""
+        subtree = path[-1].subtree
+        if (children := self._children.get(subtree)) is None:
+            shown = self._shown(subtree)
+            children, skipped = self._labelled(path, shown), subtree.skipped + len(shown)
+            if shown and skipped < len(self.pieces(subtree.node)):
+                children.append(Entry(Subtree(subtree.node, skipped), OTHERS))
+            self._children[subtree] = children
         return children
 
     def _step(self, path: list[Entry], goal: Subtree) -> Entry:
-        here = page = path[-1].place
+        here = page = path[-1].subtree
         if here.node == goal.node:
             return Entry(goal, OTHERS)
         if (rank := self._piece_with(here.node, goal.node)) is not None:
@@ -104,8 +105,8 @@ class Outline:
                 return self.children(path)[rank - here.skipped]
         return self._labelled([], [goal.node])[0]  # off the outline, it goes by its own name
 
-    def _shown(self, place: Subtree) -> list[int]:
-        pieces = self.pieces(place.node)[place.skipped :][:MOST_CHILDREN]
+    def _shown(self, subtree: Subtree) -> list[int]:
+        pieces = self.pieces(subtree.node)[subtree.skipped :][:MOST_CHILDREN]
         sizes = self.stored.tree.sizes[pieces]
         shown: list[int] = pieces[sizes >= max(2, SMALLEST_CHILD * sizes.max(initial=0))].tolist()
         return shown
@@ -117,7 +118,7 @@ class Outline:
         return int(holders[0]) if len(holders) else None
 
     def _labelled(self, path: list[Entry], nodes: list[int]) -> list[Entry]:
-        """Each label adds to those above it."""
+        """Label sibling nodes, so that each label adds to those on the path above it."""
         known = [term for entry in path for term in entry.label.term_numbers]
         leaves = list(map(self.stored.tree.leaves, nodes))
         labels = self.labeller.clusters(leaves, list(map(self.stored.term_leaves, nodes)), known)

@@ -19,7 +19,7 @@ NOWHERE = -1
 
 
 class Descriptions(NamedTuple):
-    """Places among the excerpts' words, with a row for each set."""
+    """Each set's terms and name, as positions among the excerpts' words. A set has one row."""
 
     terms: Array  # padded with NOWHERE
     names: Array  # start and stop; equal if the set has no name
@@ -27,7 +27,10 @@ class Descriptions(NamedTuple):
 
 @kernel
 def describe(excerpts: Excerpts, sets: Array, is_known: Array, is_leaf: Array) -> Descriptions:
-    """`sets` gives each excerpt's set, or -1. `is_leaf` is sets by terms, or has no rows."""
+    """Choose each set's describing terms and its name.
+
+    `sets` gives each excerpt's set, or -1. `is_leaf` is sets by terms, or has no rows.
+    """
     n_sets, n_terms = sets.max() + 1, len(excerpts.terms)
     offsets, columns, _ = excerpts.counts
     everyone, all_holders = np.flatnonzero(sets >= 0), np.zeros(n_terms, np.int32)
@@ -37,11 +40,11 @@ def describe(excerpts: Excerpts, sets: Array, is_known: Array, is_leaf: Array) -
 
     found = Descriptions(np.full((n_sets, N_TERMS), NOWHERE), np.zeros((n_sets, 2), np.int64))
     # The extra weight is NO_TERM's, which spares a test for each word.
-    heaviest, places = np.zeros(n_terms + 1), np.full(n_terms, NOWHERE, np.int32)
+    heaviest, slots = np.zeros(n_terms + 1), np.full(n_terms, NOWHERE, np.int32)
     for own in range(n_sets):
         members = np.flatnonzero(sets == own)
         terms, weights, ballots = _weigh_terms(
-            excerpts, members, all_holders, len(everyone), is_known, places
+            excerpts, members, all_holders, len(everyone), is_known, slots
         )
         best = describing = highest(weights, WEIGHED_TERMS)
         if len(is_leaf):
@@ -49,15 +52,15 @@ def describe(excerpts: Excerpts, sets: Array, is_known: Array, is_leaf: Array) -
             for i, term in enumerate(terms):
                 of_leaves[i] *= is_leaf[own, term]
             describing = highest(of_leaves, N_TERMS) if of_leaves.any() else best
-        for i, place in enumerate(describing[:N_TERMS]):
-            found.terms[own, i] = ballots[place].start
+        for i, slot in enumerate(describing[:N_TERMS]):
+            found.terms[own, i] = ballots[slot].start
 
-        for place in best:
-            heaviest[terms[place]] = weights[place]
+        for slot in best:
+            heaviest[terms[slot]] = weights[slot]
         names = best_phrases(excerpts, members, heaviest, N_CANDIDATES)
-        for place in best:
-            heaviest[terms[place]] = 0
-            names.append((ballots[place].start, ballots[place].start + 1))
+        for slot in best:
+            heaviest[terms[slot]] = 0
+            names.append((ballots[slot].start, ballots[slot].start + 1))
         for start, stop in names:
             if _adds_to_all(excerpts.words, start, stop, found.names[:own]):
                 found.names[own, 0], found.names[own, 1] = start, stop
@@ -72,9 +75,9 @@ def _weigh_terms(
     all_holders: Array,
     n_all: int,
     is_known: Array,
-    places: Array,
+    slots: Array,
 ) -> tuple[Array, Array, Array]:
-    """The members' terms, with the weight and the usual spelling of each. `places` is scratch.
+    """Find the members' terms, with each one's weight and usual spelling. `slots` is scratch.
 
     A weight is how much the members use the term, times the log of how much commoner it is among
     them than among their siblings and in the collection.
@@ -91,18 +94,18 @@ def _weigh_terms(
             term, credit, at = columns[entry], excerpts.credits[entry], excerpts.examples[entry]
             if all_holders[term] == 1 and len(members) > FEW:
                 continue
-            if places[term] == NOWHERE:
-                places[term], terms[n], n = n, term, n + 1
-            holders[places[term]] += 1
+            if slots[term] == NOWHERE:
+                slots[term], terms[n], n = n, term, n + 1
+            holders[slots[term]] += 1
             if credit > 0 and not is_known[term]:
-                weights[places[term]] += credit / (credit + 2)
+                weights[slots[term]] += credit / (credit + 2)
                 word = excerpts.words[at]
-                vote(ballots[places[term]], np.uint64(word.spelling), at, word, word)
+                vote(ballots[slots[term]], np.uint64(word.spelling), at, word, word)
     for i in range(n):
         in_siblings = (all_holders[terms[i]] - holders[i]) / max(1, n_all - len(members))
         lift = holders[i] / len(members) / ((in_siblings + excerpts.shares[terms[i]]) / 2)
         weights[i] *= max(np.log(np.float32(lift)), 1e-3) * (ONE_USER if holders[i] == 1 else 1)
-        places[terms[i]] = NOWHERE
+        slots[terms[i]] = NOWHERE
     return terms[:n], weights[:n], ballots
 
 

@@ -31,7 +31,7 @@ WORD = np.dtype(
 
 
 class Excerpts(NamedTuple):
-    """Documents and terms have small numbers of their own here."""
+    """The opening words of some documents, which number their documents and terms afresh."""
 
     words: Array  # of WORD; a stop word has NO_TERM
     offsets: Array  # of each document's words
@@ -44,46 +44,41 @@ class Excerpts(NamedTuple):
 
 
 def read_excerpts(index: Index, documents: Array, banned: list[Array]) -> Excerpts:
-    """Words that make up one of the `banned` sequences of terms become fillers."""
-    held, lengths = list(index.by_part(documents)), np.zeros(len(documents), np.int64)
-    for (segment, _, _), places, rows in held:
-        lengths[places] = segment.token_offsets[2 * rows + 2] - segment.token_offsets[2 * rows]
+    """Gather the documents' opening words. A `banned` sequence of terms gets the role BANNED."""
+    by_part, lengths = list(index.by_part(documents)), np.zeros(len(documents), np.int64)
+    for (segment, _, _), slots, rows in by_part:
+        lengths[slots] = segment.token_offsets[2 * rows + 2] - segment.token_offsets[2 * rows]
     offsets = offsets_of(np.minimum(lengths, MAX_WORDS))
     words, parts = np.empty(offsets[-1], WORD), index.locate(documents)[0]
-    for (segment, _, numbers), places, rows in held:
+    for (segment, _, numbers), slots, rows in by_part:
         lexicon, tokens = segment.lexicon, (segment.tokens, segment.token_offsets)
-        forms = (
-            lexicon.form_terms,
-            lexicon.form_roles,
-            lexicon.form_hashes,
-            lexicon.spellings.offsets,
-        )
-        _copy_words(words, offsets, places, rows, parts[places[0]], *tokens, *forms, numbers)
+        forms = lexicon.form_terms, lexicon.form_roles, lexicon.form_hashes
+        part, form_offsets = parts[slots[0]], lexicon.spellings.offsets
+        _copy_words(words, offsets, slots, rows, part, *tokens, *forms, form_offsets, numbers)
     if banned:
         _ban(words, banned)
     _mark_copies(words, offsets)
-    counts, credits, examples, terms, nouniness = _count_terms(
-        words, offsets, len(index.catalog.terms)
-    )
+    n_terms = len(index.catalog.terms)
+    counts, credits, examples, terms, nouniness = _count_terms(words, offsets, n_terms)
     shares = index.catalog.frequencies[terms] / len(index)
     return Excerpts(words, offsets, counts, credits, examples, terms, nouniness, shares)
 
 
 def _ban(words: Array, banned: list[Array]) -> None:
-    places = np.flatnonzero(words["term"] != NO_TERM)
-    terms = words["term"][places]
+    positions = np.flatnonzero(words["term"] != NO_TERM)
+    terms = words["term"][positions]
     for sequence in banned:
         starts = np.flatnonzero(terms[: max(0, len(terms) - len(sequence) + 1)] == sequence[0])
         for i, term in enumerate(sequence):
             starts = starts[terms[starts + i] == term]
-        words["role"][places[starts[:, None] + np.arange(len(sequence))]] = Role.BANNED
+        words["role"][positions[starts[:, None] + np.arange(len(sequence))]] = Role.BANNED
 
 
 @kernel
 def _copy_words(
     words: Array,
     offsets: Array,
-    places: Array,
+    slots: Array,
     rows: Array,
     part: int,
     tokens: Array,
@@ -94,11 +89,11 @@ def _copy_words(
     form_offsets: Array,
     numbers: Array,
 ) -> None:
-    for place, row in zip(places, rows):
+    for slot, row in zip(slots, rows):
         title_start, text_start = token_offsets[2 * row], token_offsets[2 * row + 1]
         role_before = np.uint8(Role.FILLER.value)
-        for i in range(offsets[place + 1] - offsets[place]):
-            word, token = words[offsets[place] + i], tokens[title_start + i]
+        for i in range(offsets[slot + 1] - offsets[slot]):
+            word, token = words[offsets[slot] + i], tokens[title_start + i]
             form = token >> GAP_BITS
             word.term = numbers[form_terms[form]] if form_terms[form] >= 0 else NO_TERM
             word.form, word.spelling, word.role = form, form_hashes[form], form_roles[form]
@@ -113,9 +108,12 @@ def _copy_words(
 
 @kernel
 def _mark_copies(words: Array, offsets: Array) -> None:
-    """Look up a sample of the runs, the same in every copy, and extend each that is found."""
+    """Mark the runs of words that an earlier document has too.
+
+    It looks up a sample of the runs, the same in every copy, and extends each that is found.
+    """
     room = len(words) // 2
-    first_places = new_numbering(room)
+    first_uses = new_numbering(room)
     for document in range(len(offsets) - 1):
         start, end, digest = offsets[document], offsets[document + 1], np.uint64(0)
         for at in range(start, end):
@@ -125,7 +123,7 @@ def _mark_copies(words: Array, offsets: Array) -> None:
             if not (is_sampled and room) or words[at].is_copied:
                 continue
             room -= 1
-            shift = at - number_of(first_places, digest, at)
+            shift = at - number_of(first_uses, digest, at)
             if at - shift < start:
                 copied = at
                 while (
@@ -170,10 +168,5 @@ def _count_terms(
                 credits[entry_of[term]] += worth
                 examples[entry_of[term]] = at
         starts[document + 1] = n
-    return (
-        Rows(starts, columns[:n], counts[:n]),
-        credits[:n],
-        examples[:n],
-        terms[:n_found],
-        nouniness,
-    )
+    by_document = Rows(starts, columns[:n], counts[:n])
+    return by_document, credits[:n], examples[:n], terms[:n_found], nouniness

@@ -45,9 +45,8 @@ class Labeller:
             batch = slice(first, first + MAX_SIBLINGS)
             samples = list(map(_sample, siblings[batch]))
             sets = np.repeat(np.arange(len(samples)), list(map(len, samples)))
-            labels += self.siblings(
-                self.read(np.concatenate(samples)), sets, known, term_leaves[batch]
-            )
+            excerpts = self.read(np.concatenate(samples))
+            labels += self.siblings(excerpts, sets, known, term_leaves[batch])
         return labels
 
     def cluster(self, documents: Array, term_leaves: Array, query: list[int]) -> Label:
@@ -82,23 +81,22 @@ class Labeller:
 
         # All words are read at once, which is far quicker than label by label.
         spans = [range(start, stop) for start, stop in names.tolist()]
-        term_places = [[at for at in places if at != NOWHERE] for places in terms.tolist()]
+        term_rows = [[at for at in row if at != NOWHERE] for row in terms.tolist()]
         written = read_words(self.index, excerpts, list(chain(*spans)))
-        texts = iter(spellings_at(self.index, excerpts, list(chain(*term_places))))
+        texts = iter(spellings_at(self.index, excerpts, list(chain(*term_rows))))
         return [
             Label(
                 join_phrase([written[at] for at in span]) or UNNAMED,
-                list(islice(texts, len(places))),
+                list(islice(texts, len(row))),
                 [term for at in span if (term := written[at].term) != NO_TERM],
             )
-            for span, places in zip(spans, term_places)
+            for span, row in zip(spans, term_rows)
         ]
 
     @cached_property
     def _banned(self) -> list[Array]:
-        phrases = (
-            self.index.find_terms(self.index.analyzer.terms(text)) for text in self.stop_labels
-        )
+        index = self.index
+        phrases = (index.find_terms(index.analyzer.terms(text)) for text in self.stop_labels)
         return [terms for terms in phrases if len(terms) and terms.min() >= 0]
 
 

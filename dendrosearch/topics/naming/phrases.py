@@ -49,7 +49,7 @@ _TALLY = np.dtype(
 def best_phrases(
     excerpts: Excerpts, members: Array, weights: Array, count: int
 ) -> list[tuple[int, int]]:
-    """The best phrases, given each term's weight, as starts and stops of their usual spellings."""
+    """Find the best phrases by their terms' weights, as spans of their usual spellings."""
     words = excerpts.words
     uses = _uses(words, excerpts.offsets, members, weights)
     numbering, n = new_numbering(len(uses)), 0
@@ -70,9 +70,8 @@ def best_phrases(
     scores = np.empty(n)
     for phrase, tally in enumerate(tallies[:n]):
         scores[phrase] = uses[tally.first_use].weight * tally.support ** np.float32(0.75)
-        scores[phrase] *= (1 if tally.is_shared else ONE_USER) * (
-            1 if tally.is_in_text else TITLE_ONLY
-        )
+        sharing = 1 if tally.is_shared else ONE_USER
+        scores[phrase] *= sharing * (1 if tally.is_in_text else TITLE_ONLY)
         last = words[uses[tally.first_use].stop - 1].term
         scores[phrase] *= ENDS_IN_VERB if last != NO_TERM and excerpts.nouniness[last] < 0 else 1
     spans = []
@@ -84,7 +83,7 @@ def best_phrases(
 
 @kernel
 def _uses(words: Array, offsets: Array, members: Array, weights: Array) -> Array:
-    """Every run of words that has the shape of a noun phrase and holds a term with some weight."""
+    """List every run of words that is shaped like a noun phrase and holds a weighted term."""
     total = 0
     for document in members:
         total += offsets[document + 1] - offsets[document]
@@ -94,10 +93,8 @@ def _uses(words: Array, offsets: Array, members: Array, weights: Array) -> Array
         for at in range(untried, last):
             if weights[words[at].term] == 0:
                 continue
-            start = at
-            while start > max(untried, at + 1 - MAX_WORDS) and _may_join(
-                words[start - 1], words[start]
-            ):
+            start, earliest = at, max(untried, at + 1 - MAX_WORDS)
+            while start > earliest and _may_join(words[start - 1], words[start]):
                 start -= 1
             for first in range(start, at + 1):
                 n = _add_uses(uses, n, words, first, last, document, weights)
@@ -117,11 +114,8 @@ def _add_uses(
         while stop < last and words[stop].gap == Gap.HYPHEN:
             stop += 1
         role = _role(words[unit], words[stop - 1], stop - unit)
-        if (
-            role >= Role.FILLER
-            or stop - start > MAX_WORDS
-            or (units and words[unit].gap >= Gap.BREAK)
-        ):
+        is_broken = units > 0 and words[unit].gap >= Gap.BREAK
+        if role >= Role.FILLER or stop - start > MAX_WORDS or is_broken:
             break
         units += 1
         for at in range(unit, stop):
@@ -175,7 +169,7 @@ def _closing(after: Any) -> float:
 
 @kernel
 def _role(first: Any, last: Any, length: int) -> int:
-    """A compound is what its last word is, except that "GPT-4" and "trade-off" are nouns."""
+    """The role of a compound: its last word's, except that "GPT-4" and "trade-off" are nouns."""
     if last.role >= Role.LINK and length > 1:
         return Role.HEAD.value if first.role == Role.HEAD else Role.FILLER.value
     return int(last.role)

@@ -20,7 +20,7 @@ _LONGEST_ACRONYM = 5
 
 @kernel
 def vote(ballot: Any, spelling: Any, start: int, first: Any, last: Any) -> None:
-    """Count a use. Those in mid-sentence count most, as others have capitals whatever the word."""
+    """Count a use towards a spelling. Mid-sentence ones weigh most, as their case is their own."""
     weight = 1.0 if not first.is_title and first.gap < Gap.BREAK else 0.1
     weight *= 0.1 if last.role == Role.MODIFIER else 1.0
     if spelling != ballot.spelling and weight > ballot.lead:
@@ -39,25 +39,22 @@ class WrittenWord(NamedTuple):
     is_title: bool
 
 
-def spellings_at(index: Index, excerpts: Excerpts, places: list[int]) -> list[str]:
-    spellings, words = (
-        [part.segment.lexicon.spellings for part in index.parts],
-        excerpts.words.take(places),
-    )
-    return [
-        spellings[part][form] for part, form in zip(words["part"].tolist(), words["form"].tolist())
-    ]
+def spellings_at(index: Index, excerpts: Excerpts, positions: list[int]) -> list[str]:
+    spellings = [part.segment.lexicon.spellings for part in index.parts]
+    words = excerpts.words.take(positions)
+    forms = zip(words["part"].tolist(), words["form"].tolist())
+    return [spellings[part][form] for part, form in forms]
 
 
-def read_words(index: Index, excerpts: Excerpts, places: list[int]) -> dict[int, WrittenWord]:
-    words, texts = excerpts.words.take(places), spellings_at(index, excerpts, places)
+def read_words(index: Index, excerpts: Excerpts, positions: list[int]) -> dict[int, WrittenWord]:
+    words, texts = excerpts.words.take(positions), spellings_at(index, excerpts, positions)
     terms = np.where(words["term"] == NO_TERM, NO_TERM, excerpts.terms[words["term"]]).tolist()
     rows = zip(texts, terms, words["gap"].tolist(), words["is_title"].tolist())
-    return dict(zip(places, map(WrittenWord._make, rows)))
+    return dict(zip(positions, map(WrittenWord._make, rows)))
 
 
 def join_phrase(words: list[WrittenWord]) -> str:
-    """A phrase that is only known from a headline in capitals is toned down; an acronym is not."""
+    """Join words into a label, toning down a headline's capitals but not an acronym's."""
     text = "".join(_JOINTS.get(word.gap, " ") + word.text for word in words).lstrip()
     if text.isupper() and len(text) > _LONGEST_ACRONYM and (len(words) > 1 or words[0].is_title):
         return text[0] + re.sub(r"\b[^\W\d]{4,}\b", lambda word: word[0].lower(), text)[1:]
