@@ -1,4 +1,4 @@
-"""What a search returns."""
+"""The records that searching and browsing return. Their fields are the keys of the API's JSON."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -99,7 +99,7 @@ class _Plain:
 
 @dataclass(frozen=True)
 class Level(_Plain):
-    """A cluster, and the way to it."""
+    """A cluster as the explorer shows it: the path down to it, and a page of its documents."""
 
     path: list[Branch]  # from the root down to the cluster itself
     documents: list[Hit]
@@ -114,7 +114,7 @@ class Neighbor(Mention):
 
 @dataclass(frozen=True)
 class Context(_Plain):
-    """A document, with its place in the tree and its nearest neighbours."""
+    """A document, with its path in the tree and its nearest neighbours."""
 
     id: str
     title: str
@@ -147,7 +147,7 @@ class Answer(_Plain):
 
 
 def as_json(value: Any) -> Any:
-    """Like `dataclasses.asdict`, but with lists for tuples and without its slow deep copies."""
+    """Turn records into dicts and lists, as `asdict` does but without its slow deep copies."""
     if isinstance(value, list | tuple):
         return list(value) if not value or isinstance(value[0], str) else list(map(as_json, value))
     if hasattr(value, "__dataclass_fields__"):

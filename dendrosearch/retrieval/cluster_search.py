@@ -30,7 +30,7 @@ def from_marks(documents: Array) -> Evidence:
 
 
 def from_scores(scores: Array, documents: Array, copies: Array, sharpness: float) -> Evidence:
-    """Guess from the top hits, each of which also stands for its identical `copies`."""
+    """Guess what is relevant from the top hits, each of which stands for its `copies` too."""
     chances = (scores[documents] / scores[documents[0]]).astype(np.float64) ** sharpness
     depth = max(LIKELY_DEPTH, int(np.count_nonzero(chances >= LIKELY_CHANCE)))
     documents, chances = documents[:depth], (chances * (1 + copies))[:depth]
@@ -48,13 +48,9 @@ class Choice(NamedTuple):
 
 
 def choose(
-    stored: StoredTree,
-    cosines: Callable[[], Array],
-    evidence: Evidence,
-    options: Request,
-    top: int,
+    stored: StoredTree, cosines: Callable[[], Array], evidence: Evidence, options: Request, top: int
 ) -> Choice:
-    """The node that `options.strategy` picks. Only top-down needs the documents' `cosines`."""
+    """Pick a node by the options' strategy. Only top-down needs the documents' `cosines`."""
     tree = stored.tree
     if options["strategy"] == "top-down":
         choice = top_down(tree, stored.arrays.norms, cosines(), evidence, options, top)
@@ -69,7 +65,7 @@ def choose(
 
 
 def optimal(tree: Tree, evidence: Evidence, options: Request, top: int) -> Choice:
-    """The node of lowest expected E at or below `top`. With marked documents, E is exact."""
+    """Pick the node of lowest expected E at or below `top`. With marked documents, E is exact."""
     return _lowest_e(tree, ancestors(tree, evidence.documents, top), evidence, options)
 
 
@@ -122,7 +118,7 @@ def _lowest_e(tree: Tree, nodes: Array, evidence: Evidence, options: Request) ->
 
 
 def _least(tree: Tree, nodes: Array, costs: Array, options: Request) -> Choice:
-    """A node that breaks a rule wins only if all do. If all are too small, the largest wins."""
+    """Pick the cheapest node of those that break fewest rules, or the largest if all are small."""
     sizes = tree.sizes[nodes]
     faults = tree.is_join[nodes] + 2 * (sizes > (options["max_size"] or tree.n_leaves))
     is_fit = faults == faults.min()
@@ -133,10 +129,10 @@ def _least(tree: Tree, nodes: Array, costs: Array, options: Request) -> Choice:
 
 def found_in(tree: Tree, nodes: Array, evidence: Evidence) -> Array:
     """The sum of the chances in each node."""
-    places = tree.starts[evidence.documents]
-    order = np.argsort(places)
+    positions = tree.starts[evidence.documents]
+    order = np.argsort(positions)
     sums, starts = np.append(0, np.cumsum(evidence.chances[order])), tree.starts[nodes]
-    first, last = np.searchsorted(places[order], [starts, starts + tree.sizes[nodes]])
+    first, last = np.searchsorted(positions[order], [starts, starts + tree.sizes[nodes]])
     found: Array = sums[last] - sums[first]
     return found
 

@@ -63,13 +63,9 @@ class Facets:
 
     @cached_property
     def _candidates(self) -> list[_Choices]:
-        """The fields that most documents have come first."""
-        fields = [
-            own
-            for name, own in self.index.fields.items()
-            if name not in (LINKS, ADDED, PATH)
-            and (own.type == FieldType.DATE or own.has_few_values)
-        ]
+        """The fields that could be facets, with those that most documents have first."""
+        shown = (own for name, own in self.index.fields.items() if name not in (LINKS, ADDED, PATH))
+        fields = [own for own in shown if own.type == FieldType.DATE or own.has_few_values]
         fields.sort(key=lambda own: -len(np.unique(own.holders.documents)))
         offered = (choices for choices in map(self._choices, fields) if len(choices.texts) > 1)
         return list(islice(offered, CANDIDATES))
@@ -87,30 +83,30 @@ class Facets:
         if at not in choices.written:
             [document] = self.index.documents(choices.documents[choices.offsets[at] :][:1])
             fields, text = {SOURCE: document.source} | document.fields, choices.texts[at]
-            held = (members_of(fields[key]) for key in fields if field_name(key) == choices.name)
-            same = (each for members in held for each in members if field_value(each) == text)
+            lists = (members_of(fields[key]) for key in fields if field_name(key) == choices.name)
+            same = (each for members in lists for each in members if field_value(each) == text)
             choices.written[at] = as_text(next(same, text)).strip()
         return choices.written[at]
 
 
 def _grouped(own: Field) -> tuple[list[str], Array]:
-    """The texts to offer, and for each of a field's values the one that finds it, or -1."""
+    """List the texts that a field offers, and for each value the one that finds it, or -1."""
     values = own.holders.values
     if own.type == FieldType.NUMBER:
         numbers = own.conventions(own.type)[0].starts
-        _, firsts, places = np.unique(numbers, True, True, equal_nan=False)
-        return [values[at] for at in firsts], places
+        _, firsts, choices = np.unique(numbers, True, True, equal_nan=False)
+        return [values[at] for at in firsts], choices
     if own.type != FieldType.DATE:
         return values, np.arange(len(values))
     ways = own.conventions(own.type)
-    is_date, places = ~np.isnan(ways[0].starts), np.full(len(values), -1)
+    is_date, choices = ~np.isnan(ways[0].starts), np.full(len(values), -1)
     for unit in (YEAR, MONTH, DAY):  # the longest that divides them, if each date lies in one
         periods = ways[0].starts[is_date] // unit
         if any(((way.ends[is_date] - 1) // unit != periods).any() for way in ways):
             break
-        distinct, places[is_date] = np.unique(periods, return_inverse=True)
+        distinct, choices[is_date] = np.unique(periods, return_inverse=True)
         if len(distinct) > 1:
-            return [iso_date(period * unit, unit) for period in distinct], places
+            return [iso_date(period * unit, unit) for period in distinct], choices
     return [], np.full(len(values), -1)
 
 
@@ -118,7 +114,7 @@ def _grouped(own: Field) -> tuple[list[str], Array]:
 def _count(
     is_match: Array, offsets: Array, documents: Array, fingerprints: Array
 ) -> tuple[Array, Array]:
-    """The matches with each value, and how many of those are copies of the one before."""
+    """Count the matches with each value, and those of them that copy the one before."""
     counts, copies = np.zeros(len(offsets) - 1, np.int64), np.zeros(len(offsets) - 1, np.int64)
     for value in range(len(counts)):
         last = -1

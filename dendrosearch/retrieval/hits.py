@@ -1,4 +1,4 @@
-"""Documents as an answer lists them."""
+"""Turning documents into the hits and mentions that an answer lists."""
 
 import numpy as np
 
@@ -17,16 +17,14 @@ def make_hits(
     ranking: Ranking | None,
     copies: Array | None = None,
 ) -> list[Hit]:
-    """Without a ranking, each has the score 0."""
+    """Make a hit of each document, with its snippet. Without a ranking, each has the score 0."""
     if len(documents) == 0:
         return []
     scores = ranking.scores[documents] if ranking else np.zeros(len(documents))
     related = ranking.matches[documents] == 0 if ranking else np.zeros(len(documents), np.bool_)
     counts = np.zeros(len(documents), np.int64) if copies is None else copies
-    snippets = make_snippets(index, documents, query)
-    facts = zip(
-        index.briefs(documents), scores.tolist(), snippets, related.tolist(), counts.tolist()
-    )
+    briefs, snippets = index.briefs(documents), make_snippets(index, documents, query)
+    facts = zip(briefs, scores.tolist(), snippets, related.tolist(), counts.tolist())
     return [
         Hit(each.id, each.title, score, text, marks, is_related, count, each.link, title_marks)
         for each, score, (text, marks, title_marks), is_related, count in facts

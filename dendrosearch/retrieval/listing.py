@@ -1,4 +1,4 @@
-"""Which documents of a ranking are listed, and in what order."""
+"""Choosing which documents of a ranking are listed, and in what order."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -34,7 +34,7 @@ class Listing:
         return self._usual_top[:count] if count <= USUAL_DEPTH else best_first(self._folded, count)
 
     def copies_of(self, documents: Array) -> Array:
-        """How many other hits each stands for."""
+        """Count the other hits that each document stands for."""
         if len(self._hidden) == 0:
             return np.zeros(len(documents), np.int64)
         fingerprints = self.index.catalog.fingerprints
@@ -49,10 +49,8 @@ class Listing:
 
     def stand_ins(self, documents: Array) -> Array:
         """The hit that is listed for each document, or -1 if none is."""
-        listed, fingerprints = (
-            np.flatnonzero(self.with_copies(documents)),
-            self.index.catalog.fingerprints,
-        )
+        fingerprints = self.index.catalog.fingerprints
+        listed = np.flatnonzero(self.with_copies(documents))
         listed = listed[self._folded[listed] > 0]
         by_words = dict(zip(fingerprints[listed].tolist(), listed.tolist()))
         return np.array([by_words.get(key, -1) for key in fingerprints[documents].tolist()], int)

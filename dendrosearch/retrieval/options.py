@@ -85,11 +85,11 @@ class ResultsOptions(_Listing, total=False):
 
 
 class SearchOptions(RankOptions, ResultsOptions, total=False):
-    """Those of `search` and `similar`, whose `k` is an argument of its own."""
+    """The options of `search` and `similar`, whose `k` is an argument of its own."""
 
 
 class Request(SearchOptions, ExploreOptions, total=False):
-    """Every option. A searcher has a value for each."""
+    """All the options of searching and exploring. A searcher has a value for each."""
 
 
 def request(kind: Any = Request, given: Mapping[str, Any] = {}, **more: Any) -> Request:

@@ -26,10 +26,11 @@ def filter_tag(field: str, values: Iterable[object]) -> str:
 
 @dataclass(frozen=True)
 class Scope:
-    """Filters apply before hits are grouped, but for those added after a group was chosen.
+    """The documents that a search's options allow, before its hits are grouped and after.
 
-    A group's id tells the two apart, because it ends with a tag for each filter that it was made
-    under. So a group keeps its hits and its name while further filters narrow it.
+    Filters apply before grouping, but for those added after a group was chosen. A group's id ends
+    with a tag for each filter that it was made under, so it keeps its hits and its name while
+    further filters narrow it.
     """
 
     index: Index
@@ -61,7 +62,7 @@ class Scope:
 
     @cached_property
     def is_new(self) -> Array | None:
-        """A mask of the documents from `options.since` on."""
+        """A mask of the documents that are dated on or after the option `since`."""
         return self._since.mask if self._since else None
 
     @cached_property

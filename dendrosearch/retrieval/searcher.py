@@ -1,4 +1,4 @@
-"""Putting an answer together."""
+"""Answering a query with its hits, its best cluster and its groups."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ from dendrosearch.retrieval.hits import make_hits, mentions
 from dendrosearch.retrieval.listing import Listing
 from dendrosearch.retrieval.options import CLUSTER_RANKERS, Request
 from dendrosearch.retrieval.query.interpreting import Query, interpret, like, plain_query
-from dendrosearch.retrieval.query.notes import advise
+from dendrosearch.retrieval.query.notes import query_notes
 from dendrosearch.retrieval.query.vocabulary import did_you_mean, may_be_misspelt
 from dendrosearch.retrieval.ranking.rankers import Ranker, Ranking
 from dendrosearch.retrieval.ranking.scoring import cosine
@@ -67,7 +67,7 @@ class Searcher:
         return list(zip(self.index.catalog.ids.take(top), scores[top].tolist()))
 
     def query(self, text: str) -> Query:
-        """With filters and no words, all that pass them match."""
+        """Interpret a query's text. With filters and no words, all that pass them match."""
         query = interpret(self.index, text)
         if self.options["filters"] and not text.strip():
             return query._replace(matches=np.ones(len(self.index), np.bool_))
@@ -76,7 +76,7 @@ class Searcher:
     def search(self, text: str) -> Answer:
         query = self.query(text)
         answer = self._answer(query, self.ranking(query))
-        notes, better = advise(self.index, query)
+        notes, better = query_notes(self.index, query)
         if query.files is None and may_be_misspelt(self.index, query.terms):
             better = did_you_mean(self.index, better)
         note = " ".join(dict.fromkeys([*notes, *query.notes, *filter(None, [answer.note])]))
@@ -88,7 +88,7 @@ class Searcher:
         return replace(answer, note="No document shares a term with it.") if is_alone else answer
 
     def results(self, text: str, like: str | None) -> Iterator[Result]:
-        """Every hit in order, identical ones too. Any error is raised before the first is made."""
+        """Stream every hit in order, identical ones too. Any error comes before the first."""
         query, ranking = self._like(like) if like else (q := self.query(text), self.ranking(q))
         groups, _, listing, _ = self._grouped(query, ranking)
         index, fingerprints = self.index, self.index.catalog.fingerprints
@@ -122,7 +122,7 @@ class Searcher:
         return Listing(self.index, scores, is_match)
 
     def evidence(self, listing: Listing) -> cluster_search.Evidence | None:
-        """What a listing suggests of which documents are relevant, if it has any hits."""
+        """Guess from a listing which documents are relevant, or give None if it has no hits."""
         top = listing.top(GROUPED_HITS)
         if not len(top):
             return None
@@ -150,11 +150,11 @@ class Searcher:
         if not total and options["group"] is None:
             notes.append(ONLY_RELATED if related else self._why_no_hits(query))
         return Answer(
-            query.text,
-            total,
-            make_hits(self.index, page, query, ranking, listing.copies_of(page)),
-            best,
-            groups,
+            query=query.text,
+            total=total,
+            hits=make_hits(self.index, page, query, ranking, listing.copies_of(page)),
+            best=best,
+            groups=groups,
             note=" ".join(notes) or None,
             has_more=total - copies + related > end,
             facets=self.facets.count(listing.is_match) if options["facets"] else [],
@@ -173,20 +173,19 @@ class Searcher:
             listed = listing.stand_ins(hits)
         shown = GroupedHits(listed, listing.is_match, scope.is_new, scope.tags)
         groups = group_hits(self.labeller, hits, self._tree, query.terms, self.options, shown)
-        if self.options["group"] is None:
-            return _Grouped(groups, listing, listing, bool(is_sample))
-        members = self.index.find_documents(find_group(groups, self.options["group"]).doc_ids)
-        return _Grouped(
-            groups, listing, listing.within(listing.with_copies(members)), bool(is_sample)
-        )
+        chosen = listing
+        if self.options["group"] is not None:
+            members = self.index.find_documents(find_group(groups, self.options["group"]).doc_ids)
+            chosen = listing.within(listing.with_copies(members))
+        return _Grouped(groups, everything=listing, chosen=chosen, is_sample=bool(is_sample))
 
     def _even_sample(self, listing: Listing) -> Array:
-        """Of hits that all tie, as a filter's do. Along the tree, each subject gets its share."""
+        """Sample hits that all tie, as a filter's do, along the tree so as to cover it all."""
         hits = listing.top(len(self.index))
         hits = hits[listing.scores[hits] == listing.scores[hits[0]]]
         keys = self._tree.starts if self._tree else self.index.catalog.fingerprints
-        places = (2 * np.arange(GROUPED_HITS) + 1) * len(hits) // (2 * GROUPED_HITS)
-        sample = hits[np.argsort(keys[hits])[places]]
+        ranks = (2 * np.arange(GROUPED_HITS) + 1) * len(hits) // (2 * GROUPED_HITS)
+        sample = hits[np.argsort(keys[hits])[ranks]]
         # Labels come from a group's first hits, so those must be a fair sample too.
         shuffled: Array = sample[np.argsort(self.index.catalog.fingerprints[sample])]
         return shuffled
@@ -218,32 +217,28 @@ class Searcher:
         if self.scope.before_grouping is not None:
             marked = marked[self.scope.before_grouping[marked]]
         # With no words to rank them by, all that pass a filter are relevant alike.
-        is_filter = query.matches is not None and not (
-            query.wholes.words or query.spelt or query.phrases
-        )
+        has_words = query.compounds.words or query.spelt or query.phrases
+        is_filter = query.matches is not None and not has_words
         known = marked if len(marked) or not is_filter else np.flatnonzero(listing.is_match)
         evidence = cluster_search.from_marks(known) if len(known) else self.evidence(listing)
         if not (stored and evidence):
             return None
-        cosines = partial(cosine, self.index, query.terms)
-        node, can_widen = cluster_search.choose(
-            stored, cosines, evidence, options, self.scope.top_node
-        )
+        cosines, top = partial(cosine, self.index, query.terms), self.scope.top_node
+        node, can_widen = cluster_search.choose(stored, cosines, evidence, options, top)
 
         members = np.sort(stored.tree.leaves(node))
         listed = members[np.argsort(-scores[members], kind="stable")]
         if len(marked):
             listed = listed[np.argsort(~np.isin(listed, marked), kind="stable")]
         sample = listed if len(listed) > 10 * LABELLED_MEMBERS else listed[:LABELLED_MEMBERS]
-        label = self.labeller.cluster(
-            sample, stored.term_leaves(node), query.terms.numbers.tolist()
-        )
+        terms = query.terms.numbers.tolist()
+        label = self.labeller.cluster(sample, stored.term_leaves(node), terms)
         return Cluster(
-            stored.node_id(node),
-            label.text,
-            label.terms,
-            len(members),
-            self.index.catalog.ids.take(listed[:LISTED_MEMBERS]),
-            mentions(self.index, listed[:SHOWN_MEMBERS]),
-            can_widen,
+            id=stored.node_id(node),
+            label=label.text,
+            terms=label.terms,
+            size=len(members),
+            doc_ids=self.index.catalog.ids.take(listed[:LISTED_MEMBERS]),
+            top_documents=mentions(self.index, listed[:SHOWN_MEMBERS]),
+            can_widen=can_widen,
         )

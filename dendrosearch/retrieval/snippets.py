@@ -41,7 +41,7 @@ class Marks(NamedTuple):
 
 
 class _Matches(NamedTuple):
-    """These count words from the start of the title or of the text."""
+    """Where a document matches, in words from the start of its title or of its text."""
 
     in_title: list[int]
     in_text: Array
@@ -49,19 +49,18 @@ class _Matches(NamedTuple):
 
 
 class _Finder:
-    """A query's terms, phrases and wildcards are its kinds of match, numbered from 1."""
+    """Finds a query's terms, phrases and wildcards, each as a kind of match numbered from 1."""
 
     def __init__(self, index: Index, query: Query) -> None:
-        own, wholes = query.marked or query.terms, query.wholes.terms
-        terms = np.append(wholes.numbers, own.numbers)
+        own, compounds = query.marked or query.terms, query.compounds.terms
+        terms = np.append(compounds.numbers, own.numbers)
         self._term_kinds = np.zeros(len(index.catalog.terms), np.int32)
         self._term_kinds[terms] = 1 + np.arange(len(terms))
         self._spelt = [dict(zip(map(id, index.parts), words)) for words in query.spelt]
         self._phrases = [each.phrase for each in query.phrases if each.phrase.slop == 1]
-        weights = index.idf[terms] * np.append(wholes.weights / 4, own.weights.clip(max=1))
-        others = [weights[len(wholes.numbers) :].sum() + 1] * (
-            len(self._spelt) + len(self._phrases)
-        )
+        weights = index.idf[terms] * np.append(compounds.weights / 4, own.weights.clip(max=1))
+        n_others = len(self._spelt) + len(self._phrases)
+        others = [weights[len(compounds.numbers) :].sum() + 1] * n_others
         self._weights, self._first_other = np.concatenate([[0], weights, others]), 1 + len(terms)
 
     def find(self, part: Part, row: int) -> _Matches:
@@ -72,7 +71,7 @@ class _Finder:
             kinds[np.isin(lexicon.form_words[tokens >> GAP_BITS], words[id(part)])] = kind
         first = self._first_other + len(self._spelt)
         for kind, phrase in enumerate(self._phrases[:MARKED_PHRASES], first):
-            kinds[phrase.places(part, row) - start] = kind
+            kinds[phrase.positions(part, row) - start] = kind
         tables = lexicon.form_terms, part.terms, self._term_kinds, self._weights
         in_title, in_text, window = _find(tokens, middle - start, kinds, *tables)
         return _Matches(in_title.tolist(), in_text, window)
@@ -82,20 +81,17 @@ def make_snippets(index: Index, documents: Array, query: Query) -> list[Snippet]
     finder, found, pieces = _Finder(index, query), [], list[bytes]()
     for part, row in index.places(documents):
         matches = finder.find(part, row)
-        stretch, skipped = part.segment.stretch(
-            2 * row + 1, matches.window, matches.window + WINDOW
-        )
+        first = matches.window
+        stretch, skipped = part.segment.stretch(2 * row + 1, first, first + WINDOW)
         found.append((matches, skipped))
         pieces += part.segment.passages.encoded_at(2 * row), stretch
     texts = Strings.of_encoded(pieces)
     words = find_words(texts, index.analyzer.edition)
-    return [
-        Snippet(
-            *_cut_out(texts, words, 2 * at + 1, *each),
-            _whole(texts, words, 2 * at, each[0].in_title),
-        )
-        for at, each in enumerate(found)
-    ]
+    snippets = []
+    for at, (matches, skipped) in enumerate(found):
+        text, highlights = _cut_out(texts, words, 2 * at + 1, matches, skipped)
+        snippets.append(Snippet(text, highlights, _whole(texts, words, 2 * at, matches.in_title)))
+    return snippets
 
 
 def mark_document(index: Index, document: int, query: Query) -> Marks:
@@ -125,9 +121,9 @@ def _cut_out(
     starts, ends = words.starts[window].tolist(), words.ends[window].tolist()
     if not starts:
         return "", []
-    is_cut, places = window.stop < stop, matches.in_text - matches.window
+    is_cut, found = window.stop < stop, matches.in_text - matches.window
     cuts = [texts.offsets[number] if is_opening else starts[0]]
-    cuts += [side[i] for i in places.tolist() if 0 <= i < len(starts) for side in (starts, ends)]
+    cuts += [side[i] for i in found.tolist() if 0 <= i < len(starts) for side in (starts, ends)]
     cuts.append(ends[-1] if is_cut else texts.offsets[number + 1])
     pieces = _pieces(texts, cuts, _tidy)
     pieces[0] = ("" if is_opening else "… ") + pieces[0].lstrip()
@@ -136,7 +132,7 @@ def _cut_out(
 
 
 def _pieces(texts: Strings, cuts: list[int], tidy: Callable[[str], str]) -> list[str]:
-    """The text between cuts, which lie around each match so that the odd pieces are the matches."""
+    """Split the text at cuts that lie around each match, so that the odd pieces are matches."""
     utf8 = texts.utf8.data
     return [tidy(str(utf8[start:end], "utf-8")) for start, end in pairwise(cuts)]
 
@@ -147,7 +143,7 @@ def _odd_spans(pieces: list[str]) -> Highlights:
 
 
 def _tidy(passage: str) -> str:
-    """One line, with long rules and runs of symbols shortened."""
+    """Put a passage on one line, and shorten long rules and runs of symbols."""
     if not passage.isprintable() or "  " in passage:
         passage = _SPACES.sub(" ", passage)
     half = MAX_CHARACTERS // 2
@@ -165,38 +161,35 @@ def _find(
     weights: Array,
 ) -> tuple[Array, Array, int]:
     """Add the terms to the `kinds` of a row's words, and give the fields of its `_Matches`."""
-    places, n, n_in_title = np.empty(len(tokens), np.int64), 0, 0
+    positions, n, n_in_title = np.empty(len(tokens), np.int64), 0, 0
     for at, token in enumerate(tokens):
         term = form_terms[token >> GAP_BITS]
         if term != STOP_WORD and not kinds[at]:
             kinds[at] = term_kinds[numbers[term]]
         if kinds[at]:
-            places[n], n = at if at < n_title else at - n_title, n + 1
+            positions[n], n = at if at < n_title else at - n_title, n + 1
             n_in_title += at < n_title
-    in_text = places[n_in_title:n]
-    return (
-        places[:n_in_title],
-        in_text,
-        _best_window(tokens[n_title:], in_text, kinds[n_title:], weights),
-    )
+    in_text = positions[n_in_title:n]
+    window = _best_window(tokens[n_title:], in_text, kinds[n_title:], weights)
+    return positions[:n_in_title], in_text, window
 
 
 @kernel
-def _best_window(tokens: Array, places: Array, kinds: Array, weights: Array) -> int:
+def _best_window(tokens: Array, positions: Array, kinds: Array, weights: Array) -> int:
     """The first word of the window that has the most distinct terms and phrases of the query."""
     best, most, seen_from = 0, 0.0, np.full(len(weights), -1)
-    for i in range(len(places)):
+    for i in range(len(positions)):
         worth, j = 0.0, i
-        while j < len(places) and places[j] < places[i] + WINDOW - LEAD:
-            kind = kinds[places[j]]
+        while j < len(positions) and positions[j] < positions[i] + WINDOW - LEAD:
+            kind = kinds[positions[j]]
             worth += weights[kind] * (0.1 if seen_from[kind] == i else 1)
             seen_from[kind] = i
             j += 1
         if worth > most:
-            best, most = places[i], worth
+            best, most = positions[i], worth
 
     first = max(0, min(best - LEAD, len(tokens) - WINDOW))
-    for place in range(first, best + 1 if first else 0):  # begin with a clause, if one is near
-        if tokens[place] & GAP_MASK == Gap.BREAK:
-            return place
+    for at in range(first, best + 1 if first else 0):  # begin with a clause, if one is near
+        if tokens[at] & GAP_MASK == Gap.BREAK:
+            return at
     return first

@@ -1,4 +1,4 @@
-"""The top hits in labelled groups."""
+"""Dividing the top hits into groups and subgroups, and labelling them."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -38,16 +38,14 @@ class Grouper:
         return HitTree.of(add_kinship(cosines, self.hits, self.tree) if self.tree else cosines)
 
     def groups(self, options: Request) -> Array:
-        """Each hit's group, numbered from the largest, or OUTLIER."""
+        """Find each hit's group, numbered from the largest, or OUTLIER."""
         n = len(self.hits)
         usual = max(round(GROUPS_PER_ROOT * n**0.5), min(FEWEST_GROUPS, n // SMALLEST_CHILD))
         k = min(options["n_groups"] or usual, n)
         if options["grouping"] == "default":
             return _by_size(self.hit_tree.cut(k), 1 if options["n_groups"] or k == 1 else 2)
-        partition, rng = (
-            PARTITIONERS[options["grouping"]],
-            np.random.default_rng(int(options["seed"])),
-        )
+        partition = PARTITIONERS[options["grouping"]]
+        rng = np.random.default_rng(int(options["seed"]))
         return _by_size(partition(self.cosines + np.eye(n), k, rng), 1)
 
 
@@ -68,30 +66,29 @@ def group_hits(
     options: Request,
     shown: GroupedHits,
 ) -> list[Group]:
-    """Every hit is in exactly one group. A larger group has children, which divide it in turn."""
+    """Put each hit in exactly one labelled group, and divide the larger groups into children."""
     if len(hits) == 0:
         return []
     excerpts, is_shown = labeller.read(hits), shown.documents >= 0
-    ids = np.array(
-        labeller.index.catalog.ids.take(np.where(is_shown, shown.documents, hits)), object
-    )
-    fingerprints = labeller.index.catalog.fingerprints[hits]
+    catalog = labeller.index.catalog
+    ids = np.array(catalog.ids.take(np.where(is_shown, shown.documents, hits)), object)
+    fingerprints = catalog.fingerprints[hits]
     is_related = ~shown.is_match[shown.documents]
     grouper, n = Grouper(hit_similarities(excerpts), hits, tree), len(hits)
     groups, hit_tree = grouper.groups(options), grouper.hit_tree
-    children = hit_tree.cut_within(
-        groups, min(round(CHILDREN_PER_ROOT * n**0.5), n), SMALLEST_CHILD
-    )
+    n_children = min(round(CHILDREN_PER_ROOT * n**0.5), n)
+    children = hit_tree.cut_within(groups, n_children, SMALLEST_CHILD)
 
     def group(label: Label, holds: Array, inside: list[Group]) -> Group:
         digest = blake2b(label.text.encode() + fingerprints[holds].tobytes(), digest_size=4)
         key, holds = ".".join([digest.hexdigest(), *shown.tags]), holds & is_shown
         new = None if shown.is_new is None else int(shown.is_new[shown.documents[holds]].sum())
         related = int(np.count_nonzero(is_related[holds]))
-        return Group(key, label.text, label.terms, ids[holds].tolist(), inside, new, related)
+        members = ids[holds].tolist()
+        return Group(key, label.text, label.terms, members, inside, new=new, related=related)
 
-    def labelled(sets: Array, is_held: Array, known: list[int], is_top: bool) -> list[Group]:
-        found, others = [], is_held & (sets == OUTLIER)
+    def labelled(sets: Array, is_member: Array, known: list[int], is_top: bool) -> list[Group]:
+        found, others = [], is_member & (sets == OUTLIER)
         for number, label in enumerate(labeller.siblings(excerpts, _leaders(sets), known)):
             holds, inside = sets == number, []
             if label.text == UNNAMED:
@@ -103,9 +100,8 @@ def group_hits(
                     inside = labelled(parts, holds, known + label.term_numbers, False)
             found.append(group(label, holds, inside))
         found += [group(OTHERS, others, [])] if others.any() else []
-        return [
-            each for each in found if each.doc_ids or each.children or each.id == options["group"]
-        ]
+        chosen = options["group"]
+        return [each for each in found if each.doc_ids or each.children or each.id == chosen]
 
     return labelled(groups, np.ones(n, np.bool_), query.numbers.tolist(), True)
 
@@ -120,7 +116,7 @@ def find_group(groups: list[Group], group_id: str) -> Group:
 @kernel
 def _by_size(clusters: Array, smallest: int) -> Array:
     """Number the clusters from the largest, and make outliers of those that are too small."""
-    sizes = np.zeros(clusters.max() + 2)  # the extra place is OUTLIER's
+    sizes = np.zeros(clusters.max() + 2)  # the extra slot is OUTLIER's
     for cluster in clusters:
         sizes[cluster] += cluster != OUTLIER
     ranks = np.full(len(sizes), OUTLIER)
@@ -132,7 +128,7 @@ def _by_size(clusters: Array, smallest: int) -> Array:
 
 @kernel
 def _leaders(sets: Array) -> Array:
-    """Each set's best hits, which are enough to name it, with the rest as outliers."""
+    """Keep each set's best hits, which are enough to name it, and make outliers of the rest."""
     leaders, counts = sets.copy(), np.zeros(sets.max() + 2, np.int64)
     for hit, own in enumerate(sets):
         counts[own] += 1

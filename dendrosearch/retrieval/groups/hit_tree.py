@@ -81,22 +81,19 @@ class HitTree(NamedTuple):
         graph, edges = _nearest(similarities)
         linkage, leaves = LINKAGES["average"], np.arange(len(similarities))
         pairs, criteria = merge_linked(edges, np.ones_like(leaves), linkage, HUB_DEGREE)
-        return cls(
-            join_forest(pairs, scipy_heights(linkage, criteria), leaves, linkage.unrelated), graph
-        )
+        heights = scipy_heights(linkage, criteria)
+        return cls(join_forest(pairs, heights, leaves, linkage.unrelated), graph)
 
     def cut(self, k: int) -> Array:
-        """k clusters. A hit that is linked to none of them is an OUTLIER."""
-        return follow_neighbors(
-            self.tree.holders(branches(self.tree, k, SIZEABLE)), self.graph, False
-        )
+        """Cut the tree into k clusters. A hit that is linked to none of them is an OUTLIER."""
+        clusters = self.tree.holders(branches(self.tree, k, SIZEABLE))
+        return follow_neighbors(clusters, self.graph, False)
 
     def cut_within(self, groups: Array, k: int, smallest: int) -> Array:
-        """A finer cut, in which no cluster reaches across two of the groups."""
+        """Make a finer cut, in which no cluster reaches across two of the groups."""
         fine = self.tree.holders(branches(self.tree, k, SIZEABLE))
-        _, parts, sizes = np.unique(
-            groups * (k + 1) + fine, return_inverse=True, return_counts=True
-        )
+        pairs = groups * (k + 1) + fine
+        _, parts, sizes = np.unique(pairs, return_inverse=True, return_counts=True)
         parts[(sizes[parts] < smallest) | (fine == OUTLIER)] = OUTLIER
         offsets, columns, values = self.graph
         is_inside = np.repeat(groups, np.diff(offsets)) == groups[columns]

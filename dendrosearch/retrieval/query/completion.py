@@ -20,7 +20,7 @@ FOLLOWING = 20  # times as telling as being anywhere in a hit
 
 
 def completions(index: Index, text: str, count: int) -> list[str]:
-    """The text with its last word finished: by words that go with the others, or by common ones."""
+    """List ways to finish a text's last word: by words that suit the others, or common ones."""
     check_query(text)
     start = len(text) - len(re.split(r"\W", text[-100:])[-1])
     before, typed = text[:start], "".join(index.analyzer.fold([text[start:]]))
@@ -37,7 +37,7 @@ def completions(index: Index, text: str, count: int) -> list[str]:
 
 
 def _commonest_words(index: Index, prefix: str) -> dict[int, str]:
-    """The commonest word of each of the commonest terms that start so, the commonest first."""
+    """Find the commonest word with a prefix for each of the commonest terms, in that order."""
     counts: Counter[tuple[int, str]] = Counter()
     for (segment, _, numbers), uses in zip(index.parts, index.word_counts):
         lexicon = segment.lexicon
@@ -54,7 +54,7 @@ def _commonest_words(index: Index, prefix: str) -> dict[int, str]:
 
 
 def _support(index: Index, context: Terms) -> dict[int, float]:
-    """How much the best hits of the words so far use each term, above all right after the last."""
+    """Weigh each term by its use in the best hits so far, above all right after the last word."""
     hits = best_first(bm25(index, context, BM25()), CONTEXT_HITS)
     excerpts = read_excerpts(index, hits, [])
     words = excerpts.words

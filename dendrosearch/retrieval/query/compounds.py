@@ -19,14 +19,14 @@ _MOST_WORDS = 30
 
 @dataclass(frozen=True)
 class Compounds:
-    """Those of some words. They are looked up only if a ranker asks for them."""
+    """The compounds that hold some words. They are looked up only if a ranker asks for them."""
 
     index: Index
     words: list[Word]
 
     @cached_property
     def terms(self) -> Terms:
-        """Each is worth as much as the word inside it."""
+        """The compounds' terms, each worth as much as the word inside it."""
         found, idf = list(_find(self.index, self.words)), self.index.bm25_idf
         terms = np.concatenate([np.empty(0, np.int32), *(own for _, own in found)])
         usual = [idf[word.terms[0]] if word.terms else idf[own].min() for word, own in found]
@@ -37,31 +37,24 @@ class Compounds:
 
 
 def _find(index: Index, words: list[Word]) -> Iterator[tuple[Word, Array]]:
-    """Each of the words that is part of others, with the terms of those."""
+    """Yield each word that is a part of others, with the terms of those others."""
     distinct = list({word.stem: word for word in words if word.stem}.values())
     table, is_compounding = index.catalog.identifiers, index.analyzer.stemmer in COMPOUNDING
     for at, (word, part) in enumerate(zip(distinct, table.parts.find(w.stem for w in distinct))):
         terms = table.holding(part) if part >= 0 else table.wholes.columns[:0]
-        if (
-            is_compounding
-            and at < _MOST_WORDS
-            and len(word.text) >= _SHORTEST_PART
-            and len(word.stem) >= _SHORTEST_STEM
-        ):
+        is_long = len(word.text) >= _SHORTEST_PART and len(word.stem) >= _SHORTEST_STEM
+        if is_compounding and at < _MOST_WORDS and is_long:
             terms = np.union1d(terms, _compounds(index, word.stem))
         if len(terms):
             yield word, terms
 
 
 def _compounds(index: Index, stem: str) -> Array:
-    """The terms that are this stem and other words of the collection, which is the only judge."""
+    """Find the terms made of a stem and other words. Only the collection says what is a word."""
     candidates = index.catalog.terms.containing(stem)
     candidates = candidates[index.catalog.frequencies[candidates] > 0]
-    splits = [
-        (term, *split)
-        for term, text in zip(candidates.tolist(), index.catalog.terms.take(candidates))
-        for split in _splits(text, stem)
-    ]
+    texts = zip(candidates.tolist(), index.catalog.terms.take(candidates))
+    splits = [(term, *split) for term, text in texts for split in _splits(text, stem)]
     if not splits:
         return candidates[:0].astype(np.int32)
     terms, befores, owns, afters = map(list, zip(*splits))

@@ -30,25 +30,23 @@ def passing(index: Index, clause: Filter | Between) -> FilterResult:
     if "*" not in clause.pattern:
         return having(index, clause.field, [clause.pattern])
     matches = wildcards(field_value(clause.pattern)).match
-    return FilterResult(
-        field.mask(np.fromiter(map(bool, map(matches, field.holders.values)), bool))
-    )
+    passes = np.fromiter(map(bool, map(matches, field.holders.values)), bool)
+    return FilterResult(field.mask(passes))
 
 
 def wildcards(pattern: str) -> re.Pattern[str]:
-    """Only * is special, and it stands for anything."""
+    """Compile a pattern in which only * is special, and stands for anything."""
     return re.compile(fnmatch.translate(re.sub(r"[\[?]", r"[\g<0>]", pattern)))
 
 
 def having(index: Index, name: str, values: Iterable[object]) -> FilterResult:
-    """The documents with any of these values, in which no sign means anything.
+    """Find the documents whose field has any of these values, in which no sign is special.
 
     A number is equal however it is spelt, and a date to any that it overlaps.
     """
     if name == ID:
-        return FilterResult(
-            np.isin(np.arange(len(index)), index.catalog.ids.find(map(str, values)))
-        )
+        numbers = index.catalog.ids.find(map(str, values))
+        return FilterResult(np.isin(np.arange(len(index)), numbers))
     field, texts = index.fields[name], list(map(field_value, values))
     mask, note = _with_text(index, name, texts), None
     for text in texts if field.type in _EXAMPLES else ():
@@ -70,8 +68,8 @@ def in_path(index: Index, text: str) -> Array | None:
 
 def _with_text(index: Index, name: str, texts: list[str]) -> Array:
     keys = [f"{name}:{text}" for text in texts]
-    held = (part.segment.field_index for part in index.parts)
-    return index.mask(own.rows_of(at for at in own.keys.find(keys) if at >= 0) for own in held)
+    tables = (part.segment.field_index for part in index.parts)
+    return index.mask(own.rows_of(at for at in own.keys.find(keys) if at >= 0) for own in tables)
 
 
 def _between(field: Field, clause: Between) -> FilterResult:
@@ -94,7 +92,7 @@ def _between(field: Field, clause: Between) -> FilterResult:
 
 
 def _within(way: Convention, low: str | None, high: str | None, clause: Between) -> Array:
-    """Which values overlap the range."""
+    """A mask of the values that overlap a range."""
     passes = ~np.isnan(way.starts)
     if span := low and way.span(low):
         passes &= way.ends > span[1 if clause.excludes_low else 0]
@@ -104,7 +102,7 @@ def _within(way: Convention, low: str | None, high: str | None, clause: Between)
 
 
 def _unread(field: Field, way: Convention) -> str | None:
-    """Values without a digit, such as "unknown", are plainly in no range and need no note."""
+    """A note on values that could not be read. One with no digit, like "unknown", needs none."""
     values = (field.holders.values[at] for at in np.flatnonzero(np.isnan(way.starts)))
     if example := next((value for value in values if any(map(str.isdigit, value))), None):
         return f"In {field.name}, what is no {way.scale}, such as {example!r:.40}, was left out."
@@ -112,7 +110,7 @@ def _unread(field: Field, way: Convention) -> str | None:
 
 
 def _doubt(field: Field, ways: list[Convention], texts: list[str]) -> str:
-    """Numbers have a likelier reading, which a note can name. Dates have none."""
+    """A note on how an ambiguous number was read. A date has no likelier reading, so it fails."""
     text = next(text for text in texts if ways[0].span(text) != ways[1].span(text))
     if ways[0].scale == FieldType.DATE:
         raise InputError(
@@ -124,16 +122,16 @@ def _doubt(field: Field, ways: list[Convention], texts: list[str]) -> str:
 
 
 def _in_alphabet(field: Field, low: str | None, high: str | None, clause: Between) -> FilterResult:
-    """Values are compared as far as a bound goes, so "smith" is within [a TO s]."""
+    """Filter text by a range, comparing as far as a bound goes: "smith" is within [a TO s]."""
     values = field.holders.values
 
-    def place(bound: str, is_after: bool) -> int:
+    def position(bound: str, is_after: bool) -> int:
         search = bisect_right if is_after else bisect_left
         return search(values, bound, key=lambda value: value[: len(bound)])
 
     passes = np.zeros(len(values), np.bool_)
-    end = place(high, not clause.excludes_high) if high else len(values)
-    passes[place(low, clause.excludes_low) if low else 0 : end] = True
+    end = position(high, not clause.excludes_high) if high else len(values)
+    passes[position(low, clause.excludes_low) if low else 0 : end] = True
     if not (low or high or "")[:1].isdigit():
         return FilterResult(field.mask(passes))
     passes &= np.array([value[0].isdigit() for value in values], np.bool_)  # "unknown" is no year

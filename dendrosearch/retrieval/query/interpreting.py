@@ -1,4 +1,4 @@
-"""From the text of a query to its terms, its phrases and its constraints."""
+"""Turning the text of a query into its terms, its phrases and its constraints."""
 
 import re
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from dendrosearch.retrieval.query.phrases import Phrase
 from dendrosearch.retrieval.query.syntax import Combination, NotSyntax, PlainWord, parse
 from dendrosearch.retrieval.query.terms import Terms, check_query, terms_of
 from dendrosearch.retrieval.query.titles import titled, with_title
-from dendrosearch.retrieval.query.words import Word, compounds, read_words
+from dendrosearch.retrieval.query.words import Word, joined_runs, read_words
 
 TERMS_OF_A_DOCUMENT = 30
 
@@ -33,7 +33,7 @@ AS_PHRASE = "These words are all very common, so they were searched as a phrase.
 
 
 class WeightedPhrase(NamedTuple):
-    """A phrase that speaks for a document."""
+    """A phrase of a query, which lifts the documents that have it."""
 
     phrase: Phrase
     share: float  # how much of the query it is; with 1, those that have it come before all others
@@ -43,7 +43,7 @@ class WeightedPhrase(NamedTuple):
 class Query(NamedTuple):
     text: str
     terms: Terms  # what the hits are ranked by
-    wholes: Compounds  # of its loose words
+    compounds: Compounds  # of its loose words
     phrases: Sequence[WeightedPhrase] = ()
     marked: Terms | None = None  # if other terms are to be highlighted only as phrases or as spelt
     spelt: Sequence[list[Array]] = ()  # each wildcard's or fuzzy word's words, in each part
@@ -55,7 +55,7 @@ class Query(NamedTuple):
 
 
 def plain_query(index: Index, text: str) -> Query:
-    """Words alone, with no operators."""
+    """Read a text as words alone, with no operators."""
     check_query(text)
     return _plain(index, text, read_words(index, text))
 
@@ -86,17 +86,17 @@ def interpret(index: Index, text: str) -> Query:
     phrases = [WeightedPhrase(phrase, float(is_all)) for phrase in matcher.phrases]
     phrases += [WeightedPhrase(phrase, 1) for phrase in matcher.joined]
     if is_unspaced and not is_all:  # the runs of ideographs are its compounds
-        phrases += _compounds(index, words, [])
+        phrases += _joined_phrases(index, words, [])
     elif not is_all:
-        phrases += _compounds(index, matcher.words, quoted)
+        phrases += _joined_phrases(index, matcher.words, quoted)
     return Query(
-        text,
-        terms_of(index, words if is_unspaced else quoted + matcher.words, matcher.expanded),
-        Compounds(index, matcher.words),
-        phrases,
-        terms_of(index, spread + matcher.words),
-        matcher.spelt,
-        matches,
+        text=text,
+        terms=terms_of(index, words if is_unspaced else quoted + matcher.words, matcher.expanded),
+        compounds=Compounds(index, matcher.words),
+        phrases=phrases,
+        marked=terms_of(index, spread + matcher.words),
+        spelt=matcher.spelt,
+        matches=matches,
         notes=matcher.notes,
     )
 
@@ -115,16 +115,17 @@ def like(index: Index, document: int) -> Query:
 
 
 def _plain(index: Index, text: str, words: list[Word]) -> Query:
-    terms, wholes = terms_of(index, words), Compounds(index, words)
+    terms, compounds = terms_of(index, words), Compounds(index, words)
     if stops := stop_phrases(index, words):
-        is_phrase = len(compounds(stops[0].words)) > 1
+        is_phrase = len(joined_runs(stops[0].words)) > 1
         wanted = [WeightedPhrase(phrase, float(len(stops) == 1)) for phrase in stops]
-        return Query(text, terms, wholes, wanted, notes=[AS_PHRASE] * is_phrase)
-    return Query(text, terms, wholes, _compounds(index, words, []) or _if_short(index, text, words))
+        return Query(text, terms, compounds, wanted, notes=[AS_PHRASE] * is_phrase)
+    phrases = _joined_phrases(index, words, []) or _if_short(index, text, words)
+    return Query(text, terms, compounds, phrases)
 
 
 def _if_short(index: Index, text: str, words: list[Word]) -> list[WeightedPhrase]:
-    """A short query as a phrase, if it may mean a stop word: vitamin A, not working."""
+    """Make a phrase of a short query that may mean its stop word: vitamin A, not working."""
     stops = [word for word in words if not word.stem]
     if not stops or len(words) > FEW_WORDS:
         return []
@@ -135,14 +136,14 @@ def _if_short(index: Index, text: str, words: list[Word]) -> list[WeightedPhrase
     return [WeightedPhrase(Phrase(index, words), 1 if len(words) == 2 else 0.5, is_name)]
 
 
-def _compounds(index: Index, words: list[Word], others: list[Word]) -> list[WeightedPhrase]:
-    """Those of the words' compounds that the terms alone would rank badly."""
+def _joined_phrases(index: Index, words: list[Word], others: list[Word]) -> list[WeightedPhrase]:
+    """Make phrases of the joined words, such as off-policy, that terms alone would rank badly."""
 
     def weight(run: list[Word]) -> float:
         known = (float(index.bm25_idf[word.terms[0]]) for word in run if word.stem and word.terms)
         return sum(known) + STOP_WEIGHT * sum(not word.stem for word in run)
 
-    runs, wanted = compounds(words), []
+    runs, wanted = joined_runs(words), []
     if len(runs) == len(words):
         return []
     # A stop word that stands alone is no part of what is asked for.

@@ -16,7 +16,7 @@ from dendrosearch.retrieval.query.filters import passing
 from dendrosearch.retrieval.query.phrases import Phrase, holders, rows_with_any
 from dendrosearch.retrieval.query.terms import Weighted, as_variants, terms_of
 from dendrosearch.retrieval.query.vocabulary import expand
-from dendrosearch.retrieval.query.words import Word, compounds, read_words
+from dendrosearch.retrieval.query.words import Word, joined_runs, read_words
 
 MAX_EXPANSIONS = 20  # wildcards and fuzzy words in one query
 MAX_EXPANDED_TERMS = 5000
@@ -73,18 +73,16 @@ class Matcher:
         return _combined(np.logical_and, masks)
 
     def _any_of(self, words: list[Word], is_wanted: bool) -> Array | None:
-        """Of a run of ideographs, two in a row must be there: one alone means something else."""
+        """Match any of the words. Ideographs must come in pairs, as one alone means otherwise."""
         index, (alone, pairs) = self._index, without_pairs(words)
         phrases = [Phrase(index, pair) for pair in pairs] + stop_phrases(index, words)
         if not is_wanted:  # to exclude few-shot is not to exclude every shot
-            phrases += [Phrase(index, run) for run in compounds(alone) if len(run) > 1]
-            alone = [run[0] for run in compounds(alone) if len(run) == 1]
-        wholes = Compounds(index, alone * is_wanted).terms.numbers
-        terms = np.append(terms_of(index, alone).numbers, wholes)
-        rows = (
-            holders(part.segment.counts, localise(part.terms, terms).tolist())
-            for part in index.parts
-        )
+            phrases += [Phrase(index, run) for run in joined_runs(alone) if len(run) > 1]
+            alone = [run[0] for run in joined_runs(alone) if len(run) == 1]
+        compounds = Compounds(index, alone * is_wanted).terms.numbers
+        terms = np.append(terms_of(index, alone).numbers, compounds)
+        local = ((part, localise(part.terms, terms).tolist()) for part in index.parts)
+        rows = (holders(part.segment.counts, own) for part, own in local)
         masks = [index.mask(rows), *(self._in_a_row(phrase, is_wanted) for phrase in phrases)]
         self.words += alone * (is_wanted and any(word.stem for word in words))
         return _combined(np.logical_or, masks) if words else None
@@ -111,9 +109,8 @@ class Matcher:
         self.expanded += [as_variants(self._index, terms)] * is_wanted
         self.spelt += [words] * is_wanted
         parts = zip(self._index.parts, words)
-        mask = self._index.mask(
-            rows_with_any(part.segment, own, clause.field) for part, own in parts
-        )
+        rows = (rows_with_any(part.segment, own, clause.field) for part, own in parts)
+        mask = self._index.mask(rows)
         rest = self._in_a_row(Phrase(self._index, others, clause.field), is_wanted)
         if others and is_wanted and 0 < len(terms) <= MAX_PAIRS:
             last = others[-1]._replace(text=pattern, stem=pattern, terms=tuple(terms.tolist()))
@@ -122,7 +119,7 @@ class Matcher:
 
 
 def stop_phrases(index: Index, words: list[Word]) -> list[Phrase]:
-    """How to search for stop words with no other word: in a row or, failing that, one by one."""
+    """Make the phrases for a query of only stop words: all in a row or else each by itself."""
     if not words or any(word.stem for word in words):
         return []
     if len((whole := Phrase(index, words)).everywhere.documents):
@@ -132,7 +129,7 @@ def stop_phrases(index: Index, words: list[Word]) -> list[Phrase]:
 
 
 def without_pairs(words: list[Word]) -> tuple[list[Word], list[list[Word]]]:
-    """The words that stand alone, and each two that have nothing between them, as ideographs do."""
+    """Split words into those that stand alone, and pairs with no gap, as of ideographs."""
     # A Latin word beside an ideograph is still a word by itself.
     pairs = [
         [first, second]
@@ -145,7 +142,7 @@ def without_pairs(words: list[Word]) -> tuple[list[Word], list[list[Word]]]:
 
 
 def _with_wildcards(index: Index, text: str) -> tuple[list[Word], str]:
-    """The words before the last, and that one with the stars that are in it or touch it."""
+    """Split a text into its earlier words, and its last with the stars in it or beside it."""
     words, utf8 = read_words(index, text), text.encode(errors="replace")
     pattern = "*" * text.endswith("*")
     while words:
@@ -163,7 +160,7 @@ def _combined(logic: np.ufunc, masks: Iterable[Array | None]) -> Array | None:
 
 
 def _asks_for_words(clause: syntax.Clause) -> bool:
-    """Whether it wants some text to be there, other than by loose words."""
+    """Whether a clause wants some text to be there, other than by loose words."""
     if isinstance(clause, syntax.Combination):
         return any(
             _asks_for_words(inner) or bool(clause.operator and syntax.is_loose(inner))

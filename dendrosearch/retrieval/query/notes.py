@@ -1,4 +1,4 @@
-"""What to tell someone whose query does not mean what it seems to, and the form that does."""
+"""Notes on a query that does not mean what it seems to, with the form that does."""
 
 import re
 from collections.abc import Iterator
@@ -49,7 +49,7 @@ class QueryNotes(NamedTuple):
     query: str  # in the form that works
 
 
-def advise(index: Index, query: Query) -> QueryNotes:
+def query_notes(index: Index, query: Query) -> QueryNotes:
     text, has_operators = query.text, query.matches is not None
     if query.is_title or not (has_operators or _ANY_SIGN.search(text)):
         return QueryNotes([], text)
@@ -67,9 +67,9 @@ def advise(index: Index, query: Query) -> QueryNotes:
             better = _replaced(better, each.span(), each[0].upper())
         notes += ["AND, OR and NOT are operators only in capitals."] * bool(found)
     for start in reversed([each.start() for each in islice(_named_values(better), _MOST_FILTERS)]):
-        if (named := _NAMED_VALUE.match(better, start)) and (mended := _mend(index, named)):
-            notes.append(mended[0])
-            better = _replaced(better, named.span(), mended[1])
+        if (named := _NAMED_VALUE.match(better, start)) and (fix := _correct_filter(index, named)):
+            notes.append(fix[0])
+            better = _replaced(better, named.span(), fix[1])
     return QueryNotes(notes, text if better == with_plain_signs(text) else better)
 
 
@@ -86,8 +86,8 @@ def _named_values(text: str) -> Iterator[re.Match[str]]:
     return (each for each in _NAMED_VALUE.finditer(text) if each["name"])
 
 
-def _mend(index: Index, named: re.Match[str]) -> tuple[str, str] | None:
-    """A note on a field's name and value that do not work as a filter, and what to put instead."""
+def _correct_filter(index: Index, named: re.Match[str]) -> tuple[str, str] | None:
+    """Explain why a field's name and value are no working filter, and give what to put instead."""
     name, sign, value, rest = named["name"].casefold(), *named.group("sign", "value", "rest")
     known = [*TEXT_FIELDS, ID, *index.fields]
     if name not in known:
@@ -116,7 +116,7 @@ def _for_unknown(index: Index, named: re.Match[str], known: list[str]) -> tuple[
 
 
 def _forms(index: Index, name: str, value: str, rest: str) -> Iterator[str]:
-    """What a filter that finds nothing may have meant, if that finds something."""
+    """Yield what a filter that finds nothing may have meant, if that finds something."""
     field, bare, following = index.fields[name], value.strip('"'), rest.split()
     for count in range(len(following), 0, -1):
         if _finds(index, name, longer := " ".join([bare, *following[:count]])):

@@ -70,21 +70,18 @@ class Phrase:
         mask[self.everywhere.documents] = True
         return mask
 
-    def places(self, part: Part, row: int) -> Array:
-        """Where the words of each occurrence are among a segment's tokens, if none is between."""
+    def positions(self, part: Part, row: int) -> Array:
+        """Find each occurrence's words among a segment's tokens, if none lies between them."""
         ends = self._scan(part, np.array([row]))[0]
         return (ends[:, None] - np.arange(len(self.words))).ravel() if len(ends) else ends
 
     def _found(self, candidates: list[tuple[Part, Array]]) -> PhraseMatches:
         found = [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.uint8))]
-        found += [
-            (part.documents[rows], *self._scan(part, rows)[1:])
-            for part, rows in candidates
-            if len(rows)
-        ]
+        scanned = ((part, rows) for part, rows in candidates if len(rows))
+        found += [(part.documents[rows], *self._scan(part, rows)[1:]) for part, rows in scanned]
         documents, counts, fits = map(np.concatenate, zip(*found))
-        is_held = (counts > 0) & (documents != DELETED)
-        return PhraseMatches(documents[is_held], counts[is_held], fits[is_held])
+        is_found = (counts > 0) & (documents != DELETED)
+        return PhraseMatches(documents[is_found], counts[is_found], fits[is_found])
 
     def _candidates(self, part: Part) -> Array:
         """The rows that have each of the words. Stop words have no postings, so any row may."""
@@ -133,9 +130,8 @@ def rows_with_any(segment: Segment, words: Array, within: str | None) -> Array:
     rows = np.arange(len(segment)) if is_open else np.unique(holders(segment.counts, terms))
     is_wanted = np.zeros(len(lexicon.words), np.int32)
     is_wanted[words] = 1
-    pattern = _Pattern(
-        np.ones((1, 1), np.int32), np.zeros((2, 1), np.int32), np.zeros(1, int), np.zeros(1, bool)
-    )
+    keys, no_words = np.ones((1, 1), np.int32), np.zeros((2, 1), np.int32)
+    pattern = _Pattern(terms=keys, words=no_words, gaps=np.zeros(1, int), is_stop=np.zeros(1, bool))
     counts = _scan_rows(segment, is_wanted[lexicon.form_words], rows, within, pattern, 1)[1]
     return rows[counts > 0]
 
@@ -158,7 +154,7 @@ def _scan(
     pattern: _Pattern,
     slop: int,
 ) -> tuple[Array, Array, Array]:
-    """The token that ends each occurrence; and for each row their count, and their closest Fit."""
+    """Find the token that ends each occurrence, and each row's count of them and closest Fit."""
     terms, words, gaps, is_stop = pattern
     size, room = len(gaps), 0
     for row in rows:
@@ -193,8 +189,8 @@ def _scan(
             prefetch(tokens, offsets[2 * rows[i + 1]], offsets[2 * rows[i + 1]] + _FIRST_WORDS)
         for passage in range(2 * row + passages[0], 2 * row + passages[1]):
             start, end, longest = offsets[passage], offsets[passage + 1], 0
-            for place in range(np.uint64(start), np.uint64(end)):
-                key, at = form_keys[tokens[place] >> GAP_BITS], np.int64(place)
+            for position in range(np.uint64(start), np.uint64(end)):
+                key, at = form_keys[tokens[position] >> GAP_BITS], np.int64(position)
                 if not may_match[key & _FILTER_SIZE - 1]:
                     continue
                 for j in range(min(longest, size - 1), -1, -1):

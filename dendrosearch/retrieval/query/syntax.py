@@ -25,7 +25,7 @@ _QUOTES = str.maketrans("“”„«»", '"""""')  # as phones and word processo
 
 @dataclass(frozen=True)
 class Proximity:
-    """Proximity in a row, each at most `slop` words after the one before."""
+    """Words in a row, each at most `slop` words after the one before."""
 
     text: str
     field: str | None = None
@@ -41,7 +41,7 @@ class PlainWord:
 
 @dataclass(frozen=True)
 class Expansion:
-    """The words that fit `word`, in which * is anything; or given `edits`, that are nearly it."""
+    """A wildcard or fuzzy word: all that fit `word`, or that are within `edits` of it."""
 
     word: str
     field: str | None
@@ -70,7 +70,7 @@ class Not:
 
 @dataclass(frozen=True)
 class Combination:
-    """With the operator "", clauses side by side: one of the loose words, and all the others."""
+    """Clauses joined by AND or OR, or by "", which needs a loose word and every other clause."""
 
     operator: str
     clauses: tuple["Clause", ...]
@@ -88,7 +88,7 @@ def with_plain_signs(text: str) -> str:
 
 
 def parse(text: str, fields: Collection[str]) -> Clause | None:
-    """The query's clauses, or None if it is plain words."""
+    """Parse a query into its clauses, or give None if it is plain words."""
     text = with_plain_signs(text)
     field, operator = _patterns(frozenset(fields))
     operators = operator.findall(text)
@@ -103,22 +103,21 @@ def parse(text: str, fields: Collection[str]) -> Clause | None:
             raise InputError(f"A query can nest brackets at most {MAX_NESTING} deep.")
     # Whoosh loses its way among negations in a row, so cancel them in pairs first.
     text = re.sub(rf"{_CLAUSE_START}(?:NOT\s+NOT\s+|NOT\s+{_MINUS}|-NOT\s+)", "", text)
-    text = re.sub(
-        rf'{field}(?P<sign>[<>]=?)(?=[\s"])\s*(?P<bound>"[^"]*"|[^\s()]+)', _as_range, text
-    )
+    comparison = rf'{field}(?P<sign>[<>]=?)(?=[\s"])\s*(?P<bound>"[^"]*"|[^\s()]+)'
+    text = re.sub(comparison, _as_range, text)
     clause = _convert(_parser(field).process(text))
     return None if is_loose(clause) else clause
 
 
 def _as_range(comparison: re.Match[str]) -> str:
-    """Whoosh would end a comparison at a space or a quote, but not a range."""
+    """Rewrite a comparison as a range, which Whoosh does not end at a space or a quote."""
     forms = {">": "{{{} TO *]", ">=": "[{} TO *]", "<": "[* TO {}}}", "<=": "[* TO {}]"}
     return f"{comparison['text']}:{forms[comparison['sign']].format(comparison['bound'])}"
 
 
 @lru_cache(maxsize=16)
 def _patterns(fields: frozenset[str]) -> tuple[str, re.Pattern[str]]:
-    """How a known field's name is written, and how any operator is. "Note: this" has neither."""
+    """The patterns of a known field's name and of any operator. "Note: this" has neither."""
     names = "|".join(map(re.escape, sorted({*TEXT_FIELDS, *fields} - {""})))
     field = rf"(?:{_CLAUSE_START}|(?<={_CLAUSE_START}-))(?P<text>(?i:{names})):(?=[^\s:])"
     return field, re.compile(rf'"[^"]*"|\b(?:AND|OR|NOT)\b|{_MINUS}|\w[*~]|\*\w|{field}')

@@ -32,7 +32,7 @@ def check_query(text: object) -> None:
 
 
 def terms_of(index: Index, words: list[Word], extra: Iterable[Weighted] = ()) -> Terms:
-    """Each use of a word counts once."""
+    """Gather the terms of some words and any `extra` ones. Each use of a word counts once."""
     searched, weights = [word for word in words if word.stem], defaultdict[int, float](float)
     sequence = [word.terms[0] if word.terms else UNKNOWN for word in searched]
     for term in sequence:
@@ -42,15 +42,12 @@ def terms_of(index: Index, words: list[Word], extra: Iterable[Weighted] = ()) ->
         for term, worth in zip(terms.tolist(), worths.tolist()):
             weights[term] += worth
     numbers = sorted(weights.keys() - {UNKNOWN})
-    return Terms(
-        np.array(numbers, np.int32),
-        np.array([weights[term] for term in numbers], np.float32),
-        np.array(sequence, np.int32),
-    )
+    totals = np.array([weights[term] for term in numbers], np.float32)
+    return Terms(np.array(numbers, np.int32), totals, np.array(sequence, np.int32))
 
 
 def as_variants(index: Index, terms: Array | tuple[int, ...], word: Word | None = None) -> Weighted:
-    """Terms that stand in for one word. A rare one is worth no more than the usual one."""
+    """Weigh the terms that stand in for one word, so that a rare one is worth no more."""
     numbers = np.asarray(terms, np.int32)
     idf = index.bm25_idf[numbers]
     usual = index.bm25_idf[word.terms[0]] if word and word.terms else np.inf

@@ -22,9 +22,9 @@ def titled(index: Index, sequence: Array) -> Array:
 
 
 def with_title(index: Index, documents: Array, text: str) -> Array:
-    """Those of the documents whose title is this text, but for spacing."""
-    title, places = " ".join(text.split()), index.places(documents)
-    return documents.compress([part.segment.title(row) == title for part, row in places])
+    """Keep the documents whose title is this text, but for spacing."""
+    title, rows = " ".join(text.split()), index.places(documents)
+    return documents.compress([part.segment.title(row) == title for part, row in rows])
 
 
 @kernel

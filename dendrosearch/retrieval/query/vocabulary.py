@@ -19,7 +19,7 @@ FAR_COMMONER, LONG_WORD, COMMONER = 100, 7, 20
 
 
 def expand(index: Index, word: str, edits: int | None) -> tuple[list[Array], Array]:
-    """Each part's words that fit a pattern or are within `edits` of a word, and their terms."""
+    """Find each part's words that fit a pattern or are within `edits`, and all their terms."""
     found, terms = [], []
     for segment, _, numbers in index.parts:
         lexicon = segment.lexicon
@@ -76,9 +76,8 @@ def did_you_mean(index: Index, query: str) -> str:
     if not any(better.values()):
         return query
     # A slip may still have the right stem. It does no harm, but would look odd in a correction.
-    better |= {
-        word: _correct(index, word) for word in words[:MAX_CORRECTED_WORDS] if word not in better
-    }
+    others = (word for word in words[:MAX_CORRECTED_WORDS] if word not in better)
+    better |= {word: _correct(index, word) for word in others}
     for word in reversed(words):
         if right := better.get(word):
             utf8 = utf8[: word.start] + right.encode() + utf8[word.end :]
@@ -86,12 +85,12 @@ def did_you_mean(index: Index, query: str) -> str:
 
 
 def _rare(word: Word) -> int:
-    """A short word that several documents have is a name or an acronym, and seldom a slip."""
+    """The most documents that a slip may be in. A short word in several is usually a name."""
     return RARE if len(word.text) >= LONG_WORD else 2
 
 
 def _is_spelt_out(query: bytes, word: Word) -> bool:
-    """Whether it is an ordinary word, and no part of an operator."""
+    """Whether a word of a query is an ordinary one, and no part of an operator."""
     return bool(word.stem and word.text.isalpha() and len(word.text) > 2) and not (
         query[word.end : word.end + 1] in (b":", b"*", b"~")
         or query[word.start - 1 : word.start] == b"*"
@@ -121,11 +120,8 @@ def _far_commoner(index: Index, word: str) -> str | None:
     )
     # Another letter often makes another word: fission, mission. A lost or swapped one seldom does.
     is_other_letter = len(word) == len(words[best]) and sum(map(str.__ne__, word, words[best])) == 1
-    return (
-        words[best]
-        if uses <= (2 if is_other_letter else 2 * RARE) and counts[best] > lead * max(uses, 1)
-        else None
-    )
+    is_rare = uses <= (2 if is_other_letter else 2 * RARE)
+    return words[best] if is_rare and counts[best] > lead * max(uses, 1) else None
 
 
 def _nearest(index: Index, word: Word) -> str | None:
@@ -146,9 +142,10 @@ def _nearest(index: Index, word: Word) -> str | None:
 
 @kernel
 def _near(utf8: Array, offsets: Array, letters: Array, most: int) -> tuple[Array, Array]:
-    """The words are sorted, so each reuses the rows of the table that it shares with the last.
+    """Find the words within `most` edits of some letters, and their distances.
 
-    Once a word's start is too far from `letters`, all that start so are skipped.
+    The words are sorted, so each reuses the rows of the table that it shares with the last. Once a
+    word's start is too far from `letters`, all that start so are skipped.
     """
     width = len(letters) + 1
     table = np.empty((width + most + 1, width), np.int32)

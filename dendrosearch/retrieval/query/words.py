@@ -28,23 +28,15 @@ def read_words(index: Index, text: str) -> list[Word]:
         words = analyzer.fold(words)
         terms = _with_accents(index, words, terms)
     utf8 = encoded.utf8.tobytes()
-    places = zip(starts.tolist(), ends.tolist(), gaps.tolist(), [0, *ends.tolist()])
-    return [
-        Word(
-            words[form],
-            stems[form],
-            terms[form],
-            start,
-            end,
-            gap,
-            last > 0 and _joins(utf8[last:start], gap),
-        )
-        for form, (start, end, gap, last) in zip(forms.tolist(), places)
-    ]
+    spans, found = zip(starts.tolist(), ends.tolist(), gaps.tolist(), [0, *ends.tolist()]), []
+    for form, (start, end, gap, last) in zip(forms.tolist(), spans):
+        is_joined = last > 0 and _joins(utf8[last:start], gap)
+        found.append(Word(words[form], stems[form], terms[form], start, end, gap, is_joined))
+    return found
 
 
-def compounds(words: list[Word]) -> list[list[Word]]:
-    """The runs of words that have no space between them, and each other word alone."""
+def joined_runs(words: list[Word]) -> list[list[Word]]:
+    """Group the words into runs that have no space inside, such as few-shot or a lone word."""
     runs: list[list[Word]] = []
     for word in words:
         if word.is_joined and runs:
@@ -61,11 +53,11 @@ def _joins(between: bytes, gap: int) -> bool:
 def _with_accents(
     index: Index, words: list[str], own: list[tuple[int, ...]]
 ) -> list[tuple[int, ...]]:
-    """A stem depends on the accents, so a word also has the terms of its other spellings."""
+    """Add the terms of each word's other spellings, since a stem depends on the accents."""
     found, wanted, frequencies = list(map(set, own)), Strings.of(words), index.catalog.frequencies
     for segment, _, numbers in index.parts:
         for terms, start, stop in zip(found, *segment.lexicon.words.spans_of(wanted).tolist()):
             local = segment.lexicon.word_terms[start:stop].tolist()
             terms.update(int(numbers[term]) for term in local if term != STOP_WORD)
-    held = ((term for term in terms if frequencies[term]) for terms in found)
-    return [tuple(sorted(terms, key=lambda term: (-frequencies[term], term))) for terms in held]
+    in_use = ((term for term in terms if frequencies[term]) for terms in found)
+    return [tuple(sorted(terms, key=lambda term: (-frequencies[term], term))) for terms in in_use]

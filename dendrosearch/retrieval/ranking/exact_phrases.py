@@ -21,12 +21,9 @@ class PhraseHits(NamedTuple):
 
 
 def find_phrases(query: Query, scores: Array, allowed: Array | None) -> list[PhraseHits]:
-    is_shallow = not all(wanted.is_sought_everywhere for wanted in query.phrases)
-    top = (
-        best_first(scores if allowed is None else scores * allowed, DEPTH)
-        if is_shallow
-        else scores[:0]
-    )
+    top = scores[:0]
+    if not all(wanted.is_sought_everywhere for wanted in query.phrases):
+        top = best_first(scores if allowed is None else scores * allowed, DEPTH)
     return [
         PhraseHits(
             phrase.everywhere if is_sought_everywhere else phrase.among(top),
@@ -38,7 +35,7 @@ def find_phrases(query: Query, scores: Array, allowed: Array | None) -> list[Phr
 
 
 def add_stop_words(scores: Array, index: Index, phrases: list[PhraseHits], model: BM25) -> None:
-    """They have no postings, so each use of a phrase counts as a use of its stop words."""
+    """Score each use of a phrase as a use of its stop words, which have no postings."""
     for (documents, counts, _), _, stop_words in phrases:
         if stop_words and len(documents):
             saturated = counts / (counts + dampings(index, model, documents))
@@ -46,7 +43,7 @@ def add_stop_words(scores: Array, index: Index, phrases: list[PhraseHits], model
 
 
 def put_first(scores: Array, phrases: list[PhraseHits]) -> None:
-    """Lower the other scores, to below the holders' if a phrase is the whole query."""
+    """Lower the scores of documents that lack a phrase, below all others if it is the query."""
     for (documents, _, fits), share, _ in phrases:
         for fit in np.bincount(fits).nonzero()[0] if share else ():
             if fit < Fit.AS_TITLE or share == 1:

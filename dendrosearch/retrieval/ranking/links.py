@@ -11,7 +11,7 @@ _ROUNDS = 100
 
 
 def with_pagerank(similarities: Array, links: Links, weight: float) -> Array:
-    """w × PageRank + (1 - w) × similarity, each as a share of the highest among the hits."""
+    """Mix PageRank and similarity by a weight, each as a share of its highest among the hits."""
     ranks = np.where(similarities > 0, links.pagerank, 0)
     blend: Array = weight * of_highest(ranks) + (1 - weight) * of_highest(similarities)
     return blend

@@ -24,7 +24,7 @@ def lift_clusters(
     scores: Array, sources: Array, strengths: Array, tree: Tree, weight: float
 ) -> None:
     """Add to each document its best small cluster's strength, over the root of its size."""
-    places, tops = tree.starts[sources], sources.copy()
+    positions, tops = tree.starts[sources], sources.copy()
     for i, node in enumerate(sources):
         while tree.parents[node] >= 0 and tree.sizes[tree.parents[node]] <= LARGEST_CLUSTER:
             node = tops[i] = tree.parents[node]
@@ -35,7 +35,7 @@ def lift_clusters(
         sums[:] = 0
         for j in range(len(tops)):
             if tops[j] == top:
-                sums[places[j] - start + 1], is_done = strengths[j], is_done or j < i
+                sums[positions[j] - start + 1], is_done = strengths[j], is_done or j < i
         for at in range(size):
             sums[at + 1] += sums[at]
         nodes[0], lifts[0], waiting = top, 0, int(size > 1 and not is_done)

@@ -23,12 +23,7 @@ from dendrosearch.retrieval.options import (
 from dendrosearch.retrieval.query.interpreting import Query
 from dendrosearch.retrieval.query.terms import UNKNOWN, Terms
 from dendrosearch.retrieval.query.titles import titled, with_title
-from dendrosearch.retrieval.ranking.exact_phrases import (
-    PhraseHits,
-    add_stop_words,
-    find_phrases,
-    put_first,
-)
+from dendrosearch.retrieval.ranking import exact_phrases
 from dendrosearch.retrieval.ranking.links import hubs_and_authorities, with_pagerank
 from dendrosearch.retrieval.ranking.neighbor_boost import lift_clusters, lift_neighbors
 from dendrosearch.retrieval.ranking.scoring import BM25, adjacent_pairs, bm25, cosine
@@ -64,7 +59,7 @@ class Ranker:
         return BM25(self.weights.k1, self.weights.b, self.weights.title)
 
     def rank(self, query: Query, options: Request, scope: Array | None = None) -> Ranking:
-        """Only documents in the mask `scope`, and that obey the query's operators, can be hits."""
+        """Score every document. Only those in `scope` that obey the operators can be hits."""
         name, terms = options["ranker"], query.terms
         if options["vector"] is not None:
             self.index.required_embeddings()
@@ -75,15 +70,15 @@ class Ranker:
             own = cosine(self.index, terms)
         # The plain rankers stay plain, unless the query's own terms find nothing.
         is_thorough = name in CLUSTER_RANKERS or not own.any()
-        if is_thorough and len((wholes := query.wholes.terms).numbers):
-            inside = self.weights.inside * _inside(self.index, wholes)
+        if is_thorough and len((compounds := query.compounds.terms).numbers):
+            inside = self.weights.inside * _inside(self.index, compounds)
             own += inside * _lacking(self.index, terms, own)
         if query.files is not None and name in CLUSTER_RANKERS:
             _lift_files(own, query.files)
         limits = [mask for mask in (query.matches, scope) if mask is not None]
         allowed = reduce(np.logical_and, limits) if limits else None
-        phrases = find_phrases(query, own, allowed) if is_thorough else []
-        add_stop_words(own, self.index, phrases, self._own_words)
+        phrases = exact_phrases.find_phrases(query, own, allowed) if is_thorough else []
+        exact_phrases.add_stop_words(own, self.index, phrases, self._own_words)
         if allowed is not None:
             own *= allowed
         matches = own if query.matches is None or allowed is None else allowed
@@ -106,12 +101,13 @@ class Ranker:
         self,
         own: Array,
         query: Query,
-        phrases: list[PhraseHits],
+        phrases: list[exact_phrases.PhraseHits],
         allowed: Array | None,
         may_use_meaning: bool,
     ) -> Array:
         weights = self.weights
-        put_first(own, phrases)  # now so that they lift their neighbours, and again to stay ahead
+        # Now so that they lift their neighbours, and again below so that they stay ahead.
+        exact_phrases.put_first(own, phrases)
         sources = best_first(own, SOURCE_DEPTH)
         top = sources[:PAIR_DEPTH]
         own[top] += weights.pairs * adjacent_pairs(self.index, query.terms, self._own_words, top)
@@ -129,7 +125,7 @@ class Ranker:
         if self.tree:
             lift_clusters(scores, sources[:CLUSTER_DEPTH], strengths, self.tree, weights.cluster)
         _add_own(scores, own, words, highest, np.float32(weights.sharpness))
-        put_first(scores, phrases)
+        exact_phrases.put_first(scores, phrases)
 
         # Whoever types a whole title wants that document first, and above all one to the letter.
         named = titled(self.index, query.terms.sequence)
@@ -152,15 +148,15 @@ class Ranker:
         return (hubs if options["ranker"] == "hubs" else authorities).astype(np.float32)
 
 
-def _inside(index: Index, wholes: Terms) -> Array:
-    """However many identifiers hold a word, together they are worth less than the word itself."""
-    most = (wholes.weights * index.bm25_idf[wholes.numbers]).max()
-    scores: Array = np.minimum(bm25(index, wholes, BM25()), most)
+def _inside(index: Index, compounds: Terms) -> Array:
+    """Score the compounds that hold a word. Together they are worth less than the word itself."""
+    most = (compounds.weights * index.bm25_idf[compounds.numbers]).max()
+    scores: Array = np.minimum(bm25(index, compounds, BM25()), most)
     return scores
 
 
 def _lacking(index: Index, terms: Terms, own: Array) -> Array:
-    """From 1 for a document with none of the words, to 0 for one that scores as if it had each."""
+    """The share of a query that each document lacks; 0 if it scores as if it had each word."""
     rarest = np.log1p(2 * len(index)) * np.count_nonzero(terms.sequence == UNKNOWN)
     full = ONE_USE * (terms.weights @ index.bm25_idf[terms.numbers] + rarest)
     lacking: Array = np.maximum(1 - own / np.float32(full or 1), 0)
@@ -168,7 +164,7 @@ def _lacking(index: Index, terms: Terms, own: Array) -> Array:
 
 
 def _lift_files(own: Array, is_named: Array) -> None:
-    """A name that one file has is worth as much as the best match, and a common one less."""
+    """Lift the files that a query names. A unique name is worth as much as the best match."""
     rarity = np.log1p(len(own) / np.count_nonzero(is_named)) / np.log1p(len(own))
     own[is_named] += rarity * max(own.max(), 1)
 

@@ -34,19 +34,18 @@ def cosine(index: Index, terms: Terms) -> Array:
 
 
 def adjacent_pairs(index: Index, terms: Terms, model: BM25, documents: Array) -> Array:
-    """For a few documents, BM25 with the query's pairs of neighbouring words as its terms."""
-    places = np.searchsorted(terms.numbers, terms.sequence)
+    """Score a few documents by BM25, with the query's pairs of adjacent words as its terms."""
+    slots = np.searchsorted(terms.numbers, terms.sequence)
     is_pair = (terms.sequence[:-1] >= 0) & (terms.sequence[1:] >= 0)
     weights, scores = _bm25_weights(index, terms), np.zeros(len(documents))
     if not is_pair.any():
         return scores
-    pairs = np.unique(places[:-1][is_pair] * len(weights) + places[1:][is_pair])
+    pairs = np.unique(slots[:-1][is_pair] * len(weights) + slots[1:][is_pair])
     pair_weights = (weights[pairs // len(weights)] + weights[pairs % len(weights)]) / 2
     damped = dampings(index, model, documents)
-    for (segment, _, numbers), held, rows in index.by_part(documents):
-        scores[held] = _score_pairs(
-            segment.as_terms, numbers, rows, damped[held], terms.numbers, pairs, pair_weights
-        )
+    for (segment, _, numbers), own, rows in index.by_part(documents):
+        wanted = terms.numbers, pairs, pair_weights
+        scores[own] = _score_pairs(segment.as_terms, numbers, rows, damped[own], *wanted)
     return scores
 
 
@@ -62,10 +61,10 @@ def _bm25_weights(index: Index, terms: Terms) -> Array:
 
 
 def _sum_over_postings(index: Index, terms: Array, weights: Array, model: BM25 | None) -> Array:
-    """Without a model, a count of c is worth 1 + log c."""
+    """Score every document by some terms. Without a model, a count of c is worth 1 + log c."""
     k1, b, title_weight = model or (0.0, 0.0, 1)
     damping = k1 * (1 - b), k1 * b / index.mean_length
-    scores = np.zeros(len(index) + 1, np.float32)  # the extra place takes deleted rows
+    scores = np.zeros(len(index) + 1, np.float32)  # the extra slot takes deleted rows
     for segment, documents, numbers in index.parts:
         postings = segment.counts, segment.title_counts, title_weight, segment.lengths
         _score_segment(scores, terms, weights, numbers, documents, *postings, *damping)
@@ -119,24 +118,22 @@ def _score_pairs(
     weights: Array,
 ) -> Array:
     tokens, offsets, form_terms = text
-    places = np.full(len(segment_terms), -1, np.int32)  # of each local term in the query
-    for place, term in enumerate(terms):
+    slots = np.full(len(segment_terms), -1, np.int32)  # of each local term in the query
+    for slot, term in enumerate(terms):
         local = local_term(segment_terms, term)
         if local >= 0:
-            places[local] = place
+            slots[local] = slot
     scores, counts = np.zeros(len(rows)), np.zeros(len(pairs))
     for i, row in enumerate(rows):
         for passage in (2 * row, 2 * row + 1):
-            before = -1
-            for at in range(
-                offsets[passage], min(offsets[passage + 1], offsets[passage] + _SCANNED_WORDS)
-            ):
+            before, start = -1, offsets[passage]
+            for at in range(start, min(offsets[passage + 1], start + _SCANNED_WORDS)):
                 local = form_terms[tokens[at] >> GAP_BITS]
                 if local != STOP_WORD:
-                    if before >= 0 and places[local] >= 0:
-                        pair = local_term(pairs, before * len(terms) + places[local])
+                    if before >= 0 and slots[local] >= 0:
+                        pair = local_term(pairs, before * len(terms) + slots[local])
                         counts[pair] += pair >= 0
-                    before = places[local]
+                    before = slots[local]
         for pair in range(len(pairs)):
             scores[i] += weights[pair] * counts[pair] / (counts[pair] + dampings[i])
             counts[pair] = 0

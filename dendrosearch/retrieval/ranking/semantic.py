@@ -16,7 +16,7 @@ LEAST_LEAD = 0.2  # of the best cosine over the mean, if no word of the query vo
 
 
 def by_meaning(embeddings: Embeddings, query: Query, words: Array) -> Array:
-    """The cosines alone. `words` are the documents' scores by the query's words."""
+    """Score by the embeddings' cosines alone. `words` are the scores by the query's words."""
     vector = _own_vector(embeddings, query)
     return embeddings.cosines(_centre(embeddings, words) if vector is None else vector)
 
@@ -38,14 +38,14 @@ def with_meaning(
 
 
 def _fair_score(index: Index, query: Query) -> np.float32:
-    """Of a document with each of the rarest few words once. A best match below it is a poor one."""
+    """The score for using each of a query's rarest few words once. A lower best match is poor."""
     terms = query.terms.sequence
     rarities = np.where(terms == UNKNOWN, np.log1p(2 * len(index)), index.bm25_idf[terms])
     return np.float32(ONE_USE * np.sort(rarities)[-RAREST_WORDS:].sum())
 
 
 def _own_vector(embeddings: Embeddings, query: Query) -> Array | None:
-    """None if there is no model, or if the text has operators, which it would read as words."""
+    """The query's embedding; None without a model, or with operators, which it would misread."""
     if query.vector is not None or not embeddings.semantics.model:
         return query.vector
     if query.matches is not None or len(query.terms.sequence) == 0:
@@ -57,7 +57,7 @@ def _own_vector(embeddings: Embeddings, query: Query) -> Array | None:
 
 
 def _centre(embeddings: Embeddings, scores: Array) -> Array:
-    """Of the top hits, with the weak ones counting for little."""
+    """The mean embedding of the top hits, in which the weak ones count for little."""
     top = best_first(scores, FEEDBACK_DEPTH)
     centre: Array = (scores[top] / scores[top[:1]]) ** 4 @ embeddings.vectors(top)
     return centre / (np.linalg.norm(centre) or 1)
