@@ -17,20 +17,13 @@ Curves = Mapping[str, tuple[Sequence[Any], Sequence[float]]]
 
 
 def spreads(values: Mapping[str, Array], label: str) -> Figure:
-    """Each series' values from 0 to 1 as a row of dots, with a mark at their mean."""
+    """Draw each series' values, from 0 to 1, as a row of dots with a mark at their mean."""
     figure = Figure(figsize=(_WIDTH, 0.8 + 0.36 * len(values)), layout="constrained")
     axes, rng = figure.subplots(), np.random.default_rng(0)
     for row, own in enumerate(values.values()):
         shown = rng.permutation(own)[:300]
-        axes.plot(
-            shown,
-            row + rng.uniform(-0.2, 0.2, len(shown)),
-            ".",
-            color=_GREEN,
-            alpha=0.4,
-            mew=0,
-            ms=8,
-        )
+        ys = row + rng.uniform(-0.2, 0.2, len(shown))
+        axes.plot(shown, ys, ".", color=_GREEN, alpha=0.4, mew=0, ms=8)
         axes.plot(own.mean(), row, "|", color=_INK, ms=18, mew=2.5)
     axes.set_yticks(range(len(values)), list(values), parse_math=False)
     axes.set(xlim=(-0.01, 1.01), ylim=(len(values) - 0.5, -0.5), xlabel=label)
@@ -39,7 +32,7 @@ def spreads(values: Mapping[str, Array], label: str) -> Figure:
 
 
 def gains(differences: Array, label: str) -> Figure:
-    """Each topic's gain, from the largest to the largest loss."""
+    """Draw each topic's gain, from the largest to the largest loss."""
     figure = Figure(figsize=(_WIDTH, 2.8), layout="constrained")
     axes, ordered = figure.subplots(), np.sort(differences)[::-1]
     for side, colour, word in ((1, _GREEN, "better"), (-1, _ORANGE, "worse")):
@@ -67,7 +60,7 @@ def distributions(shares: Mapping[str, Array], edges: Array, label: str) -> Figu
 def curves(
     panels: Mapping[tuple[str, str], Curves], label: str, log_rows: Sequence[str] = ()
 ) -> Figure:
-    """A grid of line plots, given each (row, column)'s curves by name. A row shares its scale."""
+    """Draw a grid of line plots from each (row, column)'s curves. A row shares its scale."""
     rows, columns = (list(dict.fromkeys(side)) for side in zip(*panels))
     size = min(_WIDTH, 2.5 + 3.5 * len(columns)), 1.2 + 1.9 * len(rows)
     figure = Figure(figsize=size, layout="constrained")
@@ -78,9 +71,8 @@ def curves(
         axes = grid[rows.index(row), columns.index(column)]
         for name, (xs, ys) in own.items():
             at = names.index(name)
-            [lines[name]] = axes.plot(
-                xs, ys, marker="osD^vPX"[at % 7], color=f"C{at}", ms=4, lw=1.3
-            )
+            marker = "osD^vPX"[at % 7]
+            [lines[name]] = axes.plot(xs, ys, marker=marker, color=f"C{at}", ms=4, lw=1.3)
         if row in log_rows:
             axes.set_yscale("log")
             axes.yaxis.set_major_formatter("{x:g}")

@@ -20,7 +20,7 @@ _LATEX = str.maketrans(
 
 
 def as_newick(names: Sequence[str], linkage: Array) -> str:
-    """A SciPy linkage in Newick, each branch as long as the difference of its ends' heights."""
+    """Write a SciPy linkage in Newick. A branch's length is its ends' difference in height."""
     n = len(names)
     children, heights = linkage[:, :2].astype(int).tolist(), [0.0] * n + linkage[:, 2].tolist()
     pieces = []
@@ -48,7 +48,7 @@ def as_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def csv_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
-    """A table in which no cell is a formula to a spreadsheet."""
+    """Yield a table's lines as CSV, in which no cell is a formula to a spreadsheet."""
     writer = csv.writer(SimpleNamespace(write=str))  # so that writing a row returns its text
     return (writer.writerow(map(_as_plain_text, row)) for row in chain([header], rows))
 
@@ -59,15 +59,12 @@ def _as_plain_text(cell: object) -> object:
 
 
 def as_text_table(header: Sequence[str], rows: Sequence[Sequence[str]], names: int) -> str:
-    """The first `names` columns are set to the left, and the figures after them to the right."""
+    """Lay out a table, with the first `names` columns to the left and figures to the right."""
     widths = [max(map(len, column)) for column in zip(header, *rows)]
-    lines = []
-    for row in (header, ["-" * width for width in widths], *rows):
-        cells = (
-            f"{c:{'<' if at < names else '>'}{w}}" for at, (c, w) in enumerate(zip(row, widths))
-        )
-        lines.append("  ".join(cells).rstrip())
-    return "\n".join(lines)
+    sides = "<" * names + ">" * (len(header) - names)
+    layout = "  ".join(f"{{:{side}{width}}}" for side, width in zip(sides, widths))
+    rule = ["-" * width for width in widths]
+    return "\n".join(layout.format(*row).rstrip() for row in (header, rule, *rows))
 
 
 def as_latex_table(

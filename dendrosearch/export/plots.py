@@ -20,7 +20,7 @@ _PIXELS = 500  # along each side of the matrix, at most
 
 
 def dendrogram(tree: Tree, cut: Cut, labels: Sequence[str]) -> Figure:
-    """The tree above a cut, with each topic's label and size.
+    """Draw the tree above a cut, with each topic's label and size.
 
     Merges are spaced evenly by their order. On a sparse graph their heights all crowd near the
     maximum, and some linkages' heights do not even rise.
@@ -54,20 +54,20 @@ def dendrogram(tree: Tree, cut: Cut, labels: Sequence[str]) -> Figure:
 def reordered_matrix(
     tree: Tree, cut: Cut, labels: Sequence[str], vectors: Any, column_clusters: Array
 ) -> Figure:
-    """The document-term matrix with both sides sorted by topic, so that co-clusters are blocks.
+    """Draw the document-term matrix sorted by topic on both sides, so co-clusters are blocks.
 
     A term that is not a leaf of some topic goes to the topic in which it has most weight.
     """
     k, (n_rows, n_columns) = len(labels), vectors.shape
-    places = np.argsort(np.argsort(tree.starts[cut.nodes]))  # of the topics, in tree order
+    ranks = np.argsort(np.argsort(tree.starts[cut.nodes]))  # of the topics, in tree order
     membership = sparse.csr_matrix((np.ones(n_rows), (cut.clusters, np.arange(n_rows))))
     weights = membership @ vectors
     heaviest = np.asarray(weights.argmax(axis=0)).ravel()
     heaviest = np.where(column_clusters < 0, heaviest, column_clusters)
-    row_places, column_places = places[cut.clusters], places[heaviest]
-    rows = np.lexsort((tree.starts[:n_rows], row_places))
+    row_ranks, column_ranks = ranks[cut.clusters], ranks[heaviest]
+    rows = np.lexsort((tree.starts[:n_rows], row_ranks))
     # Alphabetical order would bunch common and rare terms into stripes.
-    columns = np.lexsort((np.random.default_rng(0).random(n_columns), column_places))
+    columns = np.lexsort((np.random.default_rng(0).random(n_columns), column_ranks))
     density = (_binning(rows) @ vectors @ _binning(columns).T).toarray()
 
     figure = Figure(figsize=(11, max(7, 0.22 * k)), layout="constrained")
@@ -75,10 +75,10 @@ def reordered_matrix(
     darkest = np.percentile(density[density > 0], 90) if density.any() else 1
     norm, extent = PowerNorm(0.8, 0, darkest), (0, n_columns, n_rows, 0)
     axes.imshow(density, "Greys", norm, extent=extent, aspect="auto", interpolation="nearest")
-    ys, xs = (offsets_of(np.bincount(side, minlength=k)) for side in (row_places, column_places))
+    ys, xs = (offsets_of(np.bincount(side, minlength=k)) for side in (row_ranks, column_ranks))
     for x, y, width, height, colour in zip(xs, ys, np.diff(xs), np.diff(ys), _colours(range(k), k)):
         axes.add_patch(Rectangle((x, y), width, height, fill=False, color=colour, linewidth=1.5))
-    axes.set_yticks(((ys[:-1] + ys[1:]) / 2)[places], labels, parse_math=False, fontsize=9)
+    axes.set_yticks(((ys[:-1] + ys[1:]) / 2)[ranks], labels, parse_math=False, fontsize=9)
     axes.set(xticks=[], xlabel=f"{n_columns:,} terms", ylabel=f"{n_rows:,} documents")
     _remove_frame(axes)
     return figure
@@ -90,8 +90,8 @@ def _binning(order: Array) -> Any:
     return sparse.csr_matrix((1 / np.bincount(bins)[bins], (bins, order)))
 
 
-def _colours(places: Any, k: int) -> Any:
-    return colormaps["turbo"](0.05 + 0.9 * (np.asarray(places) + 0.5) / k)
+def _colours(ranks: Any, k: int) -> Any:
+    return colormaps["turbo"](0.05 + 0.9 * (np.asarray(ranks) + 0.5) / k)
 
 
 def _remove_frame(axes: Axes) -> None:

@@ -34,7 +34,7 @@ class Section(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """Iterating gives its `rows`, so `pandas.DataFrame(report)` is their table."""
+    """The outcome of a measurement. It iterates over its `rows`, as `pandas.DataFrame` needs."""
 
     title: str
     settings: dict[str, Any]
@@ -58,11 +58,8 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         about = {"title": self.title, "version": VERSION, "settings": self.settings}
-        return (
-            about
-            | self.summary
-            | {"findings": self.findings, "notes": self.notes, "rows": self.rows}
-        )
+        remarks = {"findings": self.findings, "notes": self.notes}
+        return about | self.summary | remarks | {"rows": self.rows}
 
     def to_text(self, details: bool = False) -> str:
         blocks = [self.title, "\n".join(map(_bullet, self.findings))]
@@ -74,7 +71,7 @@ class Report:
         return "\n\n".join(filter(None, blocks)) + "\n"
 
     def to_csv(self) -> str:
-        """The rows. Each has the version, and the first has the settings too, as JSON."""
+        """Write the rows as CSV. Each has the version, and the first has the settings as JSON."""
         header = list(dict.fromkeys(name for row in self.rows for name in row))
         rows = [[*map(row.get, header), VERSION, ""] for row in self.rows]
         for first in rows[:1]:
@@ -82,7 +79,7 @@ class Report:
         return as_csv([*header, "version", "settings"], rows)
 
     def to_latex(self, details: bool = False) -> str:
-        """Tables to `\\input` into a document that uses booktabs."""
+        """Write tables to `\\input` into a LaTeX document that uses booktabs."""
         comments = [self.title, self._origin(), *self.notes, r"Needs \usepackage{booktabs}."]
         tables = [
             as_latex_table(s.header, s.rows, s.names, latex_text(f"{s.title}. {s.explanation}"))
@@ -91,10 +88,8 @@ class Report:
         return "\n".join([*(f"% {' '.join(line.split())}" for line in comments), "", *tables])
 
     def to_html(self) -> str:
-        settings = dict(_flat(self.settings))
-        return render(
-            "report.html", report=self, version=VERSION, settings=settings, picture=_picture
-        )
+        lines = dict(_flat(self.settings))
+        return render("report.html", report=self, version=VERSION, settings=lines, picture=_picture)
 
     def save(self, path: str | os.PathLike[str], details: bool = False) -> None:
         """Write the form that the file's suffix names."""
@@ -138,9 +133,8 @@ def _flat(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str
 
 
 def _bullet(sentence: str) -> str:
-    return fill(
-        sentence, _TEXT_WIDTH, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False
-    )
+    indents: dict[str, Any] = {"initial_indent": "- ", "subsequent_indent": "  "}
+    return fill(sentence, _TEXT_WIDTH, break_on_hyphens=False, **indents)
 
 
 def _picture(figure: "Figure") -> str:
