@@ -30,47 +30,45 @@ from dendrosearch.retrieval.ranking.weights import CHOSEN_ON, RankingWeights
 SIMILARITY = "similarity"  # the system that the tests of the hypothesis measure
 
 
-def evaluate(subject: EvaluatedCollection, options: EvalOptions) -> Report:
-    if options["qrels"] is None and (
-        options["topics"] is not None or options["runs"] or options["compare"]
-    ):
+def evaluate(collection: EvaluatedCollection, options: EvalOptions) -> Report:
+    needs_judgments = options["topics"] is not None or options["runs"] or options["compare"]
+    if options["qrels"] is None and needs_judgments:
         raise InputError("Topics, runs and comparisons need judgments, with --qrels.")
     if options["k"] is not None and not options["labels"]:
         raise InputError("A number of clusters is only for --labels.")
     if not (options["rankers"] or options["runs"]):
         raise InputError("Name at least one ranker or run.")
-    if options["qrels"] is None and not options["labels"] and len(subject.trees) < 2:
+    if options["qrels"] is None and not options["labels"] and len(collection.trees) < 2:
         raise InputError("Give --topics and --qrels, or --labels, or two trees to compare.")
-    if options["min_size"] > max(2, len(subject.index)):
+    if options["min_size"] > max(2, len(collection.index)):
         raise InputError(f"No cluster can have {options['min_size']:,} documents (see --min-size).")
-    labels = labels_in(subject.index, options["labels"]) if options["labels"] else None
-    subject = replace(subject, weights=RankingWeights.changed(options["weights"]))
-    settings = subject.settings(options)
+    labels = labels_in(collection.index, options["labels"]) if options["labels"] else None
+    collection = replace(collection, weights=RankingWeights.changed(options["weights"]))
+    settings = collection.settings(options)
     settings["runs"] = {name: as_settings(run) for name, run in options["runs"].items()}
-    settings["weights"] = asdict(subject.weights) | {"defaults_chosen_on": CHOSEN_ON}
-    report = Report(f"Evaluation of {subject.name}", settings, {}, [], [])
+    settings["weights"] = asdict(collection.weights) | {"defaults_chosen_on": CHOSEN_ON}
+    report = Report(f"Evaluation of {collection.name}", settings, summary={}, rows=[], sections=[])
     if options["qrels"] is not None:
-        _add_judged(report, subject, options)
+        _add_judged(report, collection, options)
     if labels:
-        _add_agreement(
-            report, subject, labels, labels.n_classes if options["k"] is None else options["k"]
-        )
-    if len(subject.trees) > 1:
-        _add_cophenetic(report, subject)
-    _add_duplicates(report, subject)
+        k = labels.n_classes if options["k"] is None else options["k"]
+        _add_agreement(report, collection, labels, k)
+    if len(collection.trees) > 1:
+        _add_cophenetic(report, collection)
+    _add_duplicates(report, collection)
     return report
 
 
-def _add_judged(report: Report, subject: EvaluatedCollection, options: EvalOptions) -> None:
-    testbed = load_testbed(subject, options)
-    topics, systems = testbed.topics, _systems(subject, options, testbed, report.notes)
+def _add_judged(report: Report, collection: EvaluatedCollection, options: EvalOptions) -> None:
+    testbed = load_testbed(collection, options)
+    topics, systems = testbed.topics, _systems(collection, options, testbed, report.notes)
     scores, misses = systems.score(topics)
     comparisons = compare_systems(systems, scores) if len(topics) > 1 else []
-    tested = run_tests(subject, topics)
+    tested = run_tests(collection, topics)
     scores[SIMILARITY] = tested.values
 
-    best = scores[f"best-node:{next(iter(subject.trees))}"]
-    duplicated = sum(int(subject.is_duplicated[topic.held].sum()) for topic in topics)
+    best = scores[f"best-node:{next(iter(collection.trees))}"]
+    duplicated = sum(int(collection.is_duplicated[topic.findable].sum()) for topic in topics)
     report.summary.update(
         optimal_e={str(beta): float(best[e].mean()) for beta, e in zip(BETAS, E_MEASURES)},
         counts=testbed.counts | {"relevant_duplicated": duplicated, "topics_without_hits": misses},
@@ -94,18 +92,18 @@ def _add_judged(report: Report, subject: EvaluatedCollection, options: EvalOptio
 
 
 def _systems(
-    subject: EvaluatedCollection, options: EvalOptions, testbed: Testbed, notes: list[str]
+    collection: EvaluatedCollection, options: EvalOptions, testbed: Testbed, notes: list[str]
 ) -> Systems:
-    usable = usable_rankers(subject.index)
+    usable = usable_rankers(collection.index)
     rankings: dict[str, OwnRanking | RunRanking] = {
-        ranking_name(subject, ranker, tree): OwnRanking(subject, ranker, tree)
-        for ranker, tree in product([*usable, *options["rankers"]], subject.trees)
+        ranking_name(collection, ranker, tree): OwnRanking(collection, ranker, tree)
+        for ranker, tree in product([*usable, *options["rankers"]], collection.trees)
     }
     runs = []
     for given_name, source in options["runs"].items():
         name = f"{given_name}.run" if given_name in (*RANKERS, SIMILARITY) else given_name
-        hits, own_notes = load_run(subject, testbed, name, source)
-        rankings[name] = run = RunRanking(subject, hits, options["by_ranks"])
+        hits, own_notes = load_run(collection, testbed, name, source)
+        rankings[name] = run = RunRanking(collection, hits, options["by_ranks"])
         notes += own_notes
         runs.append(name)
         if not (run.uses_scores or options["by_ranks"]):
@@ -113,12 +111,12 @@ def _systems(
                 f"The scores of {name} are negative or level, so the strategies use its ranks; "
                 "--by-ranks treats every run so."
             )
-    return Systems(subject, options, rankings, [*dict.fromkeys(options["rankers"]), *runs])
+    return Systems(collection, options, rankings, [*dict.fromkeys(options["rankers"]), *runs])
 
 
-def _add_agreement(report: Report, subject: EvaluatedCollection, labels: Labels, k: int) -> None:
+def _add_agreement(report: Report, collection: EvaluatedCollection, labels: Labels, k: int) -> None:
     cuts = report.summary["agreement"] = []
-    for tree, cut, count, clusters in _cuts(subject, k):
+    for tree, cut, count, clusters in _cuts(collection, k):
         figures = labels.agreement(clusters)
         cuts.append({"tree": tree, "cut": cut, "clusters": count, **figures})
         report.rows.extend(_row(f"{cut}:{tree}", None, *figure) for figure in figures.items())
@@ -126,42 +124,39 @@ def _add_agreement(report: Report, subject: EvaluatedCollection, labels: Labels,
     report.notes.extend(labels.notes)
 
 
-def _add_cophenetic(report: Report, subject: EvaluatedCollection) -> None:
+def _add_cophenetic(report: Report, collection: EvaluatedCollection) -> None:
     pairs = report.summary["cophenetic"] = []
-    for first, second in combinations(subject.trees, 2):
-        correlation = cophenetic_correlation(subject.trees[first].tree, subject.trees[second].tree)
+    trees = collection.trees
+    for first, second in combinations(trees, 2):
+        correlation = cophenetic_correlation(trees[first].tree, trees[second].tree)
         pairs.append({"first": first, "second": second, "correlation": correlation})
         report.rows.append(_row(f"{first}:{second}", None, "cophenetic", correlation))
     report.sections.append(evaluation.cophenetic(pairs))
 
 
-def _cuts(subject: EvaluatedCollection, k: int) -> Iterator[tuple[str, str, int, Any]]:
-    for name, stored in subject.trees.items():
-        if flat_count := subject.info["trees"][name].get("n_clusters"):
+def _cuts(collection: EvaluatedCollection, k: int) -> Iterator[tuple[str, str, int, Any]]:
+    for name, stored in collection.trees.items():
+        if flat_count := collection.info["trees"][name].get("n_clusters"):
             yield name, "flat", flat_count, flat_clusters(stored.tree)
             continue
         for cut in CUTS:
-            yield (
-                name,
-                cut,
-                k,
-                cut_tree(stored.tree, k, cut, subject.graph, subject.vectors).clusters,
-            )
+            made = cut_tree(stored.tree, k, cut, collection.graph, collection.vectors)
+            yield name, cut, k, made.clusters
 
 
-def _add_duplicates(report: Report, subject: EvaluatedCollection) -> None:
-    fingerprints = subject.index.catalog.fingerprints[subject.is_duplicated]
+def _add_duplicates(report: Report, collection: EvaluatedCollection) -> None:
+    fingerprints = collection.index.catalog.fingerprints[collection.is_duplicated]
     copies = len(fingerprints) - len(np.unique(fingerprints))
     counts = report.summary.setdefault("counts", {})
-    counts.update(documents=len(subject.index), duplicates=copies)
-    note = f"Documents with exactly another's words: {copies:,} of {len(subject.index):,}."
+    counts.update(documents=len(collection.index), duplicates=copies)
+    note = f"Documents with exactly another's words: {copies:,} of {len(collection.index):,}."
     if copies and "relevant_duplicated" in counts:
         note += f" Relevant documents that have a duplicate: {counts['relevant_duplicated']:,}."
     report.notes.append(note)
 
 
 def score_rows(scores: Scores, topics: list[JudgedTopic]) -> Iterator[dict[str, Any]]:
-    """As PyTerrier's experiments give them for each query."""
+    """Yield a row for each system, measure and topic, as PyTerrier's experiments do."""
     for name, measures in scores.items():
         for measure, values in measures.items():
             for topic, value in zip(topics, values.tolist()):

@@ -39,77 +39,68 @@ _HEADERS = {
 }  # fmt: skip
 
 
-def compare_groupings(subject: EvaluatedCollection, options: GroupingOptions) -> Report:
+def compare_groupings(collection: EvaluatedCollection, options: GroupingOptions) -> Report:
     if not (options["n_groups"] and options["n_hits"]):
         raise InputError("Give at least one number of groups and one number of hits.")
-    labels = labels_in(subject.index, options["labels"]) if options["labels"] else None
-    topics, notes = _topics(subject, options)
+    labels = labels_in(collection.index, options["labels"]) if options["labels"] else None
+    topics, notes = _topics(collection, options)
     measured: dict[tuple[str, int, int], list[dict[str, float]]] = defaultdict(list)
-    searcher = subject.searcher()
+    searcher = collection.searcher()
+    hit_counts = sorted(set(as_list(options["n_hits"])))
+    group_counts = sorted(set(as_list(options["n_groups"])))
     with stage("Grouping", len(topics)) as advance, serial_blas():
         for topic in topics:
-            ranking = searcher.ranking(plain_query(subject.index, topic.words))
-            top = searcher.listing(ranking).top(max(as_list(options["n_hits"])))
-            for n_hits in (count for count in set(as_list(options["n_hits"])) if count <= len(top)):
-                for key, figures in _measure(subject, topic, top[:n_hits], labels, options):
+            ranking = searcher.ranking(plain_query(collection.index, topic.words))
+            top = searcher.listing(ranking).top(hit_counts[-1])
+            for n_hits in (count for count in hit_counts if count <= len(top)):
+                for key, figures in _measure(collection, topic, top[:n_hits], labels, options):
                     measured[key].append(figures)
             advance(1)
     if not measured:
-        fewest = min(as_list(options["n_hits"]))
+        fewest = hit_counts[0]
         raise InputError(f"No query has {fewest} hits and more hits than groups; ask for fewer.")
     rows = [
         {"grouping": name, "hits": hits, "groups": k, "queries": len(own), **_typical(own)}
-        for hits, k, name in product(
-            sorted(set(as_list(options["n_hits"]))),
-            sorted(set(as_list(options["n_groups"]))),
-            GROUPINGS,
-        )
+        for hits, k, name in product(hit_counts, group_counts, GROUPINGS)
         if (own := measured.get((name, hits, k)))
     ]
-    notes.insert(
-        0,
-        f"Measured on {counted(len(topics), 'query', 'queries')}.",
-    )
-    if unmet := sorted(set(as_list(options["n_hits"])) - {row["hits"] for row in rows}):
+    notes.insert(0, f"Measured on {counted(len(topics), 'query', 'queries')}.")
+    if unmet := sorted(set(hit_counts) - {row["hits"] for row in rows}):
         notes.append(f"Left out, as no query has so many: {', '.join(map(str, unmet))} hits.")
-    title = f"Ways of grouping the hits of {subject.name}"
-    settings = subject.settings(options)
+    title = f"Ways of grouping the hits of {collection.name}"
+    settings = collection.settings(options)
     return Report(title, settings, {}, rows, list(_sections(rows)), notes=notes)
 
 
 def _topics(
-    subject: EvaluatedCollection, options: GroupingOptions
+    collection: EvaluatedCollection, options: GroupingOptions
 ) -> tuple[list[JudgedTopic], list[str]]:
     count, rng = options["n_queries"], np.random.default_rng(0)
     if options["qrels"] is not None:
-        testbed = load_testbed(subject, options)
-        return [
-            testbed.topics[at] for at in rng.permutation(len(testbed.topics))[:count]
-        ], testbed.notes
+        testbed = load_testbed(collection, options)
+        chosen = rng.permutation(len(testbed.topics))[:count]
+        return [testbed.topics[at] for at in chosen], testbed.notes
     if options["topics"] is not None:
         queries = list(read_topics(options["topics"], list(options["topic_fields"])).values())
     else:
-        sample = subject.index.documents(rng.permutation(len(subject.index))[:count])
+        sample = collection.index.documents(rng.permutation(len(collection.index))[:count])
         queries = [document.heading for document in sample]
     unjudged = JudgedTopic("", "", {}, frozenset(), np.empty(0, np.int32))
-    return [
-        unjudged._replace(words=queries[at]) for at in rng.permutation(len(queries))[:count]
-    ], []
+    chosen = rng.permutation(len(queries))[:count]
+    return [unjudged._replace(words=queries[at]) for at in chosen], []
 
 
 def _measure(
-    subject: EvaluatedCollection,
+    collection: EvaluatedCollection,
     topic: JudgedTopic,
     hits: Array,
     labels: Labels | None,
     options: GroupingOptions,
 ) -> Iterator[tuple[tuple[str, int, int], dict[str, float]]]:
-    stored, fewer = subject.searcher().stored, hits[: int(KEPT_HITS * len(hits))]
-    whole, part = (
-        Grouper(hit_similarities(subject.labeller.read(own)), own, stored.tree if stored else None)
-        for own in (hits, fewer)
-    )
-    vectors = subject.vectors[hits]
+    stored, fewer = collection.searcher().stored, hits[: int(KEPT_HITS * len(hits))]
+    tree, read = stored.tree if stored else None, collection.labeller.read
+    whole, part = (Grouper(hit_similarities(read(own)), own, tree) for own in (hits, fewer))
+    vectors = collection.vectors[hits]
     cosines = (vectors @ vectors.T).toarray()
     for k, name in product(set(as_list(options["n_groups"])), GROUPINGS):
         if k >= len(fewer):
@@ -121,14 +112,12 @@ def _measure(
         milliseconds = 1e3 * (time.perf_counter() - started)
         own = {"cohesion": cohesion(cosines, groups)}
         if labels and (is_known := labels.classes[hits] != UNLABELLED).any():
-            own["NMI"] = normalized_mutual_info_score(
-                labels.classes[hits][is_known], groups[is_known]
-            )
+            classes = labels.classes[hits][is_known]
+            own["NMI"] = normalized_mutual_info_score(classes, groups[is_known])
         if topic.relevant:
-            found = np.bincount(groups + 1, np.isin(hits, topic.held))
-            own["E1"] = lowest_e(found, np.bincount(groups + 1), len(topic.relevant)).e[
-                BETAS.index(1)
-            ]
+            found = np.bincount(groups + 1, np.isin(hits, topic.findable))
+            best = lowest_e(found, np.bincount(groups + 1), len(topic.relevant))
+            own["E1"] = best.e[BETAS.index(1)]
         own["seed_stability"] = adjusted_rand_score(groups, reseeded)
         own["hit_stability"] = adjusted_rand_score(groups[: len(fewer)], part.groups(chosen))
         yield (name, len(hits), k), own | {"milliseconds": milliseconds}
@@ -137,11 +126,8 @@ def _measure(
 def _typical(measured: list[dict[str, Any]]) -> dict[str, float]:
     """The mean of each measure, but the median of the times."""
     values = {key: [own[key] for own in measured if key in own] for key in _HEADERS}
-    return {
-        key: float((np.median if key == "milliseconds" else np.mean)(own))
-        for key, own in values.items()
-        if own
-    }
+    averages = {key: np.median if key == "milliseconds" else np.mean for key in _HEADERS}
+    return {key: float(averages[key](own)) for key, own in values.items() if own}
 
 
 def _sections(rows: list[dict[str, Any]]) -> Iterator[Section]:
@@ -151,9 +137,7 @@ def _sections(rows: list[dict[str, Any]]) -> Iterator[Section]:
     def figures(row: dict[str, Any]) -> list[str]:
         return [figure(row[key], 2 if key == "milliseconds" else 3) for key in shown]
 
-    overall = {
-        name: _typical([row for row in rows if row["grouping"] == name]) for name in GROUPINGS
-    }
+    overall = {name: _typical([r for r in rows if r["grouping"] == name]) for name in GROUPINGS}
     curves = panels(rows, dict(zip(headers, shown)), "{hits} hits", x="groups", line="grouping")
     yield Section(
         "Over all numbers of groups and hits",
@@ -164,19 +148,11 @@ def _sections(rows: list[dict[str, Any]]) -> Iterator[Section]:
         [[name, *figures(row)] for name, row in overall.items()],
         plot=chart("curves", curves, "groups", ["ms"]),
     )
+    keys = ("hits", "groups", "grouping", "queries")
     yield Section(
         "By the numbers of hits and groups",
         "The same measures, for each combination.",
-        ["Hits", "Groups", "Grouping", "Queries", *headers],
-        [
-            [
-                str(row["hits"]),
-                str(row["groups"]),
-                row["grouping"],
-                str(row["queries"]),
-                *figures(row),
-            ]
-            for row in rows
-        ],
+        [*map(str.title, keys), *headers],
+        [[*(str(row[key]) for key in keys), *figures(row)] for row in rows],
         names=3,
     )

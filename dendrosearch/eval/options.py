@@ -120,11 +120,11 @@ class GroupingOptions(TestbedOptions, total=False):
 
 
 class EvalOptions(TestbedOptions, EvaluateOptions, total=False):
-    """Those of `evaluate`, with the topics and judgments that are arguments of its own."""
+    """The options of `evaluate`, with the topics and judgments that are arguments of its own."""
 
 
 def as_settings(value: Any) -> Any:
-    """Options as JSON, for a report. Data that came in memory is only said to have."""
+    """Turn an option's value into JSON for a report. Data in memory is only named by its type."""
     if isinstance(value, str | PathLike):
         return str(value)
     if value is None or isinstance(value, int | float):

@@ -48,25 +48,25 @@ SIZE_MEASURES = tuple(f"size{beta}" for beta in BETAS)
 
 @dataclass(frozen=True)
 class Systems:
-    subject: EvaluatedCollection
+    collection: EvaluatedCollection
     options: EvalOptions
     rankings: Mapping[str, OwnRanking | RunRanking]
     leading: list[str]  # the rankings behind the strategies
 
     @property
     def leading_names(self) -> list[str]:
-        """Those rankings, on each of the trees."""
-        pairs = product(self.leading, self.subject.trees)
-        return list(dict.fromkeys(ranking_name(self.subject, *pair) for pair in pairs))
+        """The names of the rankings behind the strategies, on each of the trees."""
+        pairs = product(self.leading, self.collection.trees)
+        return list(dict.fromkeys(ranking_name(self.collection, *pair) for pair in pairs))
 
     def flat_name(self, ranking: str) -> str:
         return f"top-{self.options['cutoff']}:{ranking}"
 
     def strategy_name(self, strategy: str, ranking: str, tree: str) -> str:
-        return f"{strategy}:{ranking}" + (f":{tree}" if len(self.subject.trees) > 1 else "")
+        return f"{strategy}:{ranking}" + (f":{tree}" if len(self.collection.trees) > 1 else "")
 
     def score(self, topics: list[JudgedTopic]) -> tuple[Scores, dict[str, int]]:
-        """The scores, and for each ranking the number of topics for which it has no hit."""
+        """Score every system, and count for each ranking the topics for which it has no hit."""
         results: dict[str, list[EScores]] = defaultdict(list)
         retrieved: dict[str, dict[str, list[str]]] = defaultdict(dict)
         with stage("Evaluating", len(topics)) as advance:
@@ -81,7 +81,7 @@ class Systems:
         return scores, {name: list(ids.values()).count([]) for name, ids in retrieved.items()}
 
     def _on_topic(self, topic: JudgedTopic) -> tuple[dict[str, EScores], dict[str, list[str]]]:
-        query = plain_query(self.subject.index, topic.words)
+        query = plain_query(self.collection.index, topic.words)
         hits = {name: ranking.hits(topic, query) for name, ranking in self.rankings.items()}
         retrieved = {name: own.ids for name, own in hits.items()}
         return dict(self._results(topic, query, hits)), retrieved
@@ -89,22 +89,17 @@ class Systems:
     def _results(
         self, topic: JudgedTopic, query: Query, hits: Mapping[str, Hits]
     ) -> Iterator[tuple[str, EScores]]:
-        total, min_size, cutoff = (
-            len(topic.relevant),
-            self.options["min_size"],
-            self.options["cutoff"],
-        )
+        total, min_size = len(topic.relevant), self.options["min_size"]
         # Each use gets a new generator, so that no figure depends on what else is evaluated.
         rng = partial(np.random.default_rng, list(topic.id.encode(errors="replace")))
-        for name, stored in self.subject.trees.items():
-            yield f"best-node:{name}", best_node(stored.tree, topic.held, total, min_size)
-            chance = best_random_node(stored.tree, len(topic.held), total, min_size, rng())
+        for name, stored in self.collection.trees.items():
+            yield f"best-node:{name}", best_node(stored.tree, topic.findable, total, min_size)
+            chance = best_random_node(stored.tree, len(topic.findable), total, min_size, rng())
             yield f"random-tree:{name}", chance
-        for name, tree in product(self.leading, self.subject.trees):
-            searcher = self.subject.searcher(
-                tree, name if name in self.options["rankers"] else BASELINE
-            )
-            ranking = hits[ranking_name(self.subject, name, tree)].ranking
+        for name, tree in product(self.leading, self.collection.trees):
+            ranker = name if name in self.options["rankers"] else BASELINE
+            searcher = self.collection.searcher(tree, ranker)
+            ranking = hits[ranking_name(self.collection, name, tree)].ranking
             for strategy, result in searched(searcher, topic, query, ranking, min_size):
                 yield self.strategy_name(strategy, name, tree), result
         for name in dict.fromkeys([*self.leading_names, BASELINE]):
@@ -114,37 +109,37 @@ class Systems:
                 yield f"random-reclustered:{name}", chance
             is_relevant = np.array([key in topic.relevant for key in hits[name].ids], np.bool_)
             yield f"best-cutoff:{name}", best_cutoff(is_relevant, total, min_size)
-            top = is_relevant[:cutoff]
+            top = is_relevant[: self.options["cutoff"]]
             found, sizes = np.full(len(BETAS), top.sum()), np.full(len(BETAS), len(top))
             yield self.flat_name(name), _result(found, sizes, total)
 
     def _reclustered(
         self, topic: JudgedTopic, hits: Hits, rng: Generator
     ) -> tuple[EScores, EScores]:
-        """The best node of an average-linkage tree of the top hits (Tombros 2002), and chance."""
+        """Score an average-linkage tree of the top hits (Tombros 2002), and a shuffled one."""
         top, total = hits.documents[: self.options["depth"]], len(topic.relevant)
-        relevant, min_size = np.flatnonzero(np.isin(top, topic.held)), self.options["min_size"]
+        relevant, min_size = np.flatnonzero(np.isin(top, topic.findable)), self.options["min_size"]
         if len(top) < 2:
             return (lowest_e(np.array([len(relevant)]), np.array([len(top)]), total),) * 2
-        vectors = self.subject.vectors[top]
+        vectors = self.collection.vectors[top]
         distances = np.maximum(1 - squareform((vectors @ vectors.T).toarray(), checks=False), 0)
         tree = tree_from_linkage(fastcluster.average(distances), np.arange(len(top)), len(top))
         chance = best_random_node(tree, len(relevant), total, min_size, rng)
         return best_node(tree, relevant, total, min_size), chance
 
 
-def ranking_name(subject: EvaluatedCollection, ranker: str, tree: str) -> str:
-    return f"{ranker}:{tree}" if ranker in CLUSTER_RANKERS and len(subject.trees) > 1 else ranker
+def ranking_name(collection: EvaluatedCollection, ranker: str, tree: str) -> str:
+    return f"{ranker}:{tree}" if ranker in CLUSTER_RANKERS and len(collection.trees) > 1 else ranker
 
 
 def searched(
     searcher: Searcher, topic: JudgedTopic, query: Query, ranking: Ranking, min_size: int = 2
 ) -> Iterator[tuple[str, EScores]]:
-    """What each strategy returns without the judgments, asked for each beta in turn."""
+    """Score the cluster that each strategy returns without the judgments, for each beta."""
     stored, evidence = searcher.stored, searcher.evidence(searcher.listing(ranking))
     assert stored
     tree, cosines = stored.tree, partial(cosine, searcher.index, query.terms)
-    places = tree.starts[topic.held]
+    positions = tree.starts[topic.findable]
     for strategy in STRATEGIES:
         found, sizes = np.zeros((2, len(BETAS)))
         for at, beta in enumerate(BETAS if evidence else ()):
@@ -153,7 +148,7 @@ def searched(
                 options = request(strategy=strategy, min_size=min_size, beta=beta)
                 node = choose(stored, cosines, evidence, options, tree.root).node
             start, sizes[at] = tree.starts[node], tree.sizes[node]
-            found[at] = np.count_nonzero((start <= places) & (places < start + sizes[at]))
+            found[at] = np.count_nonzero((start <= positions) & (positions < start + sizes[at]))
         yield strategy, _result(found, sizes, len(topic.relevant))
 
 

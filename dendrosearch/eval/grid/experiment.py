@@ -38,70 +38,58 @@ DENSE = "dense"
 
 
 def run_grid(
-    subject: EvaluatedCollection, folder: Path, options: GridOptions, usual: TreeOptions
+    collection: EvaluatedCollection, folder: Path, options: GridOptions, usual: TreeOptions
 ) -> Report:
     if options["topics"] is not None and options["qrels"] is None:
         raise InputError("Topics need their judgments too, with --qrels.")
     if not (options["methods"] and options["linkages"] and options["similarities"]):
         raise InputError("A grid needs at least one method, linkage and similarity.")
-    testbed = load_testbed(subject, options) if options["qrels"] is not None else None
-    labels = labels_in(subject.index, options["labels"]) if options["labels"] else None
+    testbed = load_testbed(collection, options) if options["qrels"] is not None else None
+    labels = labels_in(collection.index, options["labels"]) if options["labels"] else None
     k = options["k"] if options["k"] is not None or not labels else labels.n_classes
     if k is not None:
-        check_cut(k, options["cut"], len(subject.index))
-    plan = list(
-        {tuple(_axes(each).values()): each for each in _methods(options, usual, k)}.values()
-    )
-    built, cells = TreeCache(subject, folder / "trees"), []
-    rows: list[dict[str, Any]] = []
+        check_cut(k, options["cut"], len(collection.index))
+    distinct = {tuple(_axes(each).values()): each for each in _methods(options, usual, k)}
+    plan = list(distinct.values())
+    cache, rows = TreeCache(collection, folder / "trees"), []
+    per_topic: list[dict[str, Any]] = []
     dense_trees: dict[tuple[str, ...], Tree] = {}
-    with stage(f"Trees of {subject.name}", len(plan)) as advance:
+    with stage(f"Trees of {collection.name}", len(plan)) as advance:
         for method in plan:
-            tree, costs = built.cell(method)
-            cell: dict[str, Any] = _axes(method)
-            cell["name"] = "/".join(filter(None, cell.values()))
+            tree, costs = cache.tree(method)
+            row: dict[str, Any] = _axes(method)
+            row["name"] = "/".join(filter(None, row.values()))
             if testbed:
-                results = [
-                    best_node(tree, each.held, len(each.relevant)) for each in testbed.topics
-                ]
+                results = [best_node(tree, t.findable, len(t.relevant)) for t in testbed.topics]
                 scores = {m: own for m, own in by_measure(results).items() if m in E_MEASURES}
                 if options["searches"]:
-                    scores |= _searched(subject, tree, testbed.topics)
-                rows += score_rows({cell["name"]: scores}, testbed.topics)
+                    scores |= _searched(collection, tree, testbed.topics)
+                per_topic += score_rows({row["name"]: scores}, testbed.topics)
                 for measure, values in scores.items():
-                    cell[measure], cell[f"{measure}_sd"] = mean_and_deviation(values)
-            if labels and k:
-                cell |= labels.agreement(
-                    flat_clusters(tree)
-                    if method.is_flat
-                    else cut_tree(tree, k, options["cut"], subject.graph, subject.vectors).clusters
-                )
-            family = method.name, cell["similarity"], cell["linkage"]
-            if cell["kept"] == DENSE:
+                    row[measure], row[f"{measure}_sd"] = mean_and_deviation(values)
+            if labels and k and method.is_flat:
+                row |= labels.agreement(flat_clusters(tree))
+            elif labels and k:
+                cut = cut_tree(tree, k, options["cut"], collection.graph, collection.vectors)
+                row |= labels.agreement(cut.clusters)
+            family = method.name, row["similarity"], row["linkage"]
+            if row["kept"] == DENSE:
                 dense_trees[family] = tree
             elif family in dense_trees:
-                cell["cophenetic"] = cophenetic_correlation(dense_trees[family], tree)
-            cells.append(
-                cell | {"seconds": float(costs[:3].sum())} | dict(zip(COSTS, costs.tolist()))
-            )
+                row["cophenetic"] = cophenetic_correlation(dense_trees[family], tree)
+            row["seconds"] = float(costs[:3].sum())
+            rows.append(row | dict(zip(COSTS, costs.tolist())))
             advance(1)
 
     notes = [*(testbed.notes if testbed else ()), *(labels.notes if labels else ())]
     notes += _cautions(options, plan)
-    if built.reused:
-        notes.append(
-            f"Kept from an earlier run, with their costs: {counted(built.reused, 'tree')}."
-        )
-    settings = subject.settings({**options, "k": k})
-    summary = {"terms": subject.vectors.shape[1], "per_topic": rows}
-    return Report(
-        f"Experiment on {subject.name}",
-        settings,
-        summary,
-        cells,
-        [trees_section(cells)],
-        notes=notes,
-    )
+    if cache.reused:
+        reused = counted(cache.reused, "tree")
+        notes.append(f"Kept from an earlier run, with their costs: {reused}.")
+    settings = collection.settings({**options, "k": k})
+    summary = {"terms": collection.vectors.shape[1], "per_topic": per_topic}
+    title = f"Experiment on {collection.name}"
+    return Report(title, settings, summary, rows, sections=[trees_section(rows)], notes=notes)
 
 
 def _methods(options: GridOptions, usual: TreeOptions, k: int | None) -> Iterator[AnyMethod]:
@@ -110,10 +98,8 @@ def _methods(options: GridOptions, usual: TreeOptions, k: int | None) -> Iterato
     kept += [TreeOptions(n_neighbors=count) for count in as_list(options["n_neighbors"])]
     kept += [TreeOptions(percentile=percentile) for percentile in as_list(options["percentiles"])]
     kept += [TreeOptions(threshold=threshold) for threshold in as_list(options["thresholds"])]
-    counts, left_out = (
-        {"n_components": options["n_components"], "n_clusters": k},
-        _left_out(options),
-    )
+    counts = {"n_components": options["n_components"], "n_clusters": k}
+    left_out = _left_out(options)
     for name, kernel, choice, linkage in product(
         options["methods"], options["similarities"], kept or [usual], options["linkages"]
     ):
@@ -142,15 +128,17 @@ def _cautions(options: GridOptions, plan: list[AnyMethod]) -> Iterator[str]:
 
 
 def _searched(
-    subject: EvaluatedCollection, tree: Tree, topics: list[JudgedTopic]
+    collection: EvaluatedCollection, tree: Tree, topics: list[JudgedTopic]
 ) -> dict[str, Array]:
-    """Each strategy's E at β = 1, and the average precision of the default ranker on this tree."""
-    stored = store_tree(tree, NO_TERM_LEAVES, Blocks([subject.vectors]), subject.index.catalog.ids)
-    on_tree = replace(subject, trees={"cell": stored})
+    """Measure each strategy's E at β = 1 on a tree, and the default ranker's AP with it."""
+    stored = store_tree(
+        tree, NO_TERM_LEAVES, Blocks([collection.vectors]), collection.index.catalog.ids
+    )
+    on_tree = replace(collection, trees={"grid": stored})
     searcher, ranking = on_tree.searcher(), OwnRanking(on_tree, "default")
     scores, retrieved = defaultdict(list), {}
     for topic in topics:
-        query = plain_query(subject.index, topic.words)
+        query = plain_query(collection.index, topic.words)
         hits = ranking.hits(topic, query)
         retrieved[topic.id] = hits.ids
         for strategy, result in searched(searcher, topic, query, hits.ranking):

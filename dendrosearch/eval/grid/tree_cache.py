@@ -38,56 +38,55 @@ class TimedTree(NamedTuple):
 class Step(NamedTuple):
     result: Any
     seconds: float
-    held_bytes: int
+    retained_bytes: int
     peak_bytes: int
 
 
 @dataclass
 class TreeCache:
-    """Ask for cells that share steps one after another: only the latest of each step is kept."""
+    """Builds and saves a grid's trees. Of each shared step, only the latest result is kept."""
 
-    subject: EvaluatedCollection
+    collection: EvaluatedCollection
     folder: Path
     reused: int = 0
     _latest: dict[str, tuple[object, Step]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        vectors, index = self.subject.vectors, self.subject.index
+        vectors, index = self.collection.vectors, self.collection.index
         self._digest = hashlib.blake2b(repr((VERSION, vectors.shape)).encode(), digest_size=10)
         for array in (vectors.indptr, vectors.indices, vectors.data, index.catalog.fingerprints):
             self._digest.update(array.tobytes())
         if index.embeddings:
             self._digest.update(index.embeddings.marks().tobytes())
 
-    def cell(self, method: AnyMethod) -> TimedTree:
-        """The file's name is a digest of all that the tree depends on, so none is ever stale."""
+    def tree(self, method: AnyMethod) -> TimedTree:
+        """Load or build a tree. Its file is named by all that it depends on, so none is stale."""
         digest = self._digest.copy()
         digest.update(json.dumps(method.settings(), default=float).encode())
         path = self.folder / f"{digest.hexdigest()}.pack"
         try:
-            cell = deepcopy(read_pack(map_file(path), TimedTree))
+            timed = deepcopy(read_pack(map_file(path), TimedTree))
             self.reused += 1
         except (OSError, ValueError, KeyError):  # not there yet, or cut short by a crash
             with reporting_to(None):
-                cell = self._build(method)
-            self._save(cell, path)
-        return cell
+                timed = self._build(method)
+            self._save(timed, path)
+        return timed
 
     def _build(self, method: AnyMethod) -> TimedTree:
         _warm_up(method)
         unlinked = replace(method.options, linkage="average")
         kernel = unlinked.kernel if unlinked.kernel not in KERNELS else None
-        subject = self.subject
-        inputs = DocumentInputs(subject.index, subject.weighting, Blocks.of(subject.vectors))
+        vectors = Blocks.of(self.collection.vectors)
+        inputs = DocumentInputs(self.collection.index, self.collection.weighting, vectors)
         embedding = self._shared("embed", (method.name, kernel), lambda: method.embed(inputs))
-        compared = self._shared(
-            "compare", (method.name, unlinked), lambda: method.compare(embedding.result)
-        )
+        key = method.name, unlinked
+        compared = self._shared("compare", key, lambda: method.compare(embedding.result))
         similarities = deepcopy(compared.result) if unlinked.keeps_every_pair else compared.result
         merged = _measured(lambda: method.merge(similarities))
         steps = [embedding, compared, merged]
-        held = np.cumsum([0, embedding.held_bytes, compared.held_bytes])
-        peak = max(held + [step.peak_bytes for step in steps])
+        retained = np.cumsum([0, embedding.retained_bytes, compared.retained_bytes])
+        peak = max(retained + [step.peak_bytes for step in steps])
         pairs = sum(each.pairs for each in method.kept(compared.result))
         costs = [*(step.seconds for step in steps), peak, pairs]
         return TimedTree(merged.result.tree, np.array(costs))
@@ -98,18 +97,18 @@ class TreeCache:
             self._latest[step] = key, _measured(work)
         return self._latest[step][1]
 
-    def _save(self, cell: TimedTree, path: Path) -> None:
+    def _save(self, timed: TimedTree, path: Path) -> None:
         draft = path.with_suffix(f".{unique_name()}")
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            write_pack(draft, cell)
+            write_pack(draft, timed)
             draft.replace(path)
         except OSError as error:
             raise InputError(f"Cannot write to {self.folder}: {error.strerror}.") from error
 
 
 def _measured(work: Callable[[], Any]) -> Step:
-    """Memory is what NumPy and the kernels allocate, which no earlier cell's leftovers can hide."""
+    """Time a step and trace what it allocates, which no earlier tree's leftovers can hide."""
     tracemalloc.start()
     try:
         started = time.perf_counter()
@@ -123,7 +122,7 @@ _warm: set[object] = set()
 
 
 def _warm_up(method: AnyMethod) -> None:
-    """Run the same code on a toy, so that no cell's time includes loading or compiling it."""
+    """Run the same code on a toy, so that no tree's time includes loading or compiling it."""
     options = method.options
     path = method.name, options.kernel, options.keeps_every_pair, options.n_neighbors is None
     if path not in _warm:

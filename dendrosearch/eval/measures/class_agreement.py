@@ -1,4 +1,4 @@
-"""How well a clustering agrees with known classes, and one tree with another."""
+"""Measuring how well a clustering agrees with known classes, and one tree with another."""
 
 from typing import NamedTuple
 
@@ -31,21 +31,19 @@ class Labels(NamedTuple):
 
         is_known = self.classes != UNLABELLED
         pair = self.classes[is_known], clusters[is_known]
-        return {
-            "ARI": float(adjusted_rand_score(*pair)),
-            "NMI": float(normalized_mutual_info_score(*pair)),
-        }
+        ari, nmi = adjusted_rand_score(*pair), normalized_mutual_info_score(*pair)
+        return {"ARI": float(ari), "NMI": float(nmi)}
 
 
 def labels_in(index: Index, field: str) -> Labels:
-    """A document has a class if it has exactly one value in the field."""
+    """Read each document's class from a field. It has one only if it has exactly one value."""
     if not index.fields:
         raise InputError("The collection's documents have no fields that could hold labels.")
     name = field_name(field)
     check_choice("field", name, list(index.fields))
     numbers: dict[str, int] = {}
     classes, is_torn = np.full(len(index) + 1, UNLABELLED), np.zeros(len(index) + 1, np.bool_)
-    for segment, documents, _ in index.parts:  # the extra place takes deleted rows
+    for segment, documents, _ in index.parts:  # the extra slot takes deleted rows
         fields = segment.field_index
         for key in fields.keys_from(name):
             holders = documents[fields.rows_of([key])]
@@ -76,16 +74,16 @@ def cophenetic_correlation(first: Tree, second: Tree) -> float | None:
 
 @kernel
 def _moments(first: Tree, second: Tree, leaves: Array) -> Array:
-    """For each leaf, the sums of x, y, x², y² and xy over its pairs, from one row of heights."""
+    """Sum x, y, x², y² and xy over each leaf's pairs, x and y being the two trees' heights."""
     sums = np.zeros((len(leaves), 5))
     xs, ys = np.empty(len(first.order)), np.empty(len(first.order))
-    places = second.starts[first.order]
+    positions = second.starts[first.order]
     for row, leaf in enumerate(leaves):
         _heights_from(first, leaf, xs)
         _heights_from(second, leaf, ys)
         x_sum = y_sum = xx = yy = xy = 0.0
         for at in range(len(xs)):
-            x, y = xs[at], ys[places[at]]
+            x, y = xs[at], ys[positions[at]]
             x_sum, y_sum, xx, yy, xy = x_sum + x, y_sum + y, xx + x * x, yy + y * y, xy + x * y
         sums[row] = x_sum, y_sum, xx, yy, xy
     return sums
@@ -93,7 +91,7 @@ def _moments(first: Tree, second: Tree, leaves: Array) -> Array:
 
 @kernel
 def _heights_from(tree: Tree, leaf: int, heights: Array) -> None:
-    """Where a leaf joins each other one, in tree order. From the root, for precise sums."""
+    """Fill in the height at which a leaf joins each other one, less the root's for precision."""
     node, heights[tree.starts[leaf]] = leaf, 0
     while tree.parents[node] != NO_NODE:
         parent = tree.parents[node]

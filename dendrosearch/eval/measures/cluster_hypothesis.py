@@ -37,37 +37,35 @@ class HypothesisScores(NamedTuple):
     skipped: int  # topics that the sample left out
 
 
-def run_tests(subject: EvaluatedCollection, topics: list[JudgedTopic]) -> HypothesisScores:
-    vectors, rng = subject.vectors, np.random.default_rng(0)
-    testable = rng.permutation([at for at, topic in enumerate(topics) if len(topic.held) > 1])
-    costs = np.cumsum([min(len(topics[at].held), MOST_PER_TOPIC) for at in testable])
+def run_tests(collection: EvaluatedCollection, topics: list[JudgedTopic]) -> HypothesisScores:
+    vectors, rng = collection.vectors, np.random.default_rng(0)
+    testable = rng.permutation([at for at, topic in enumerate(topics) if len(topic.findable) > 1])
+    costs = np.cumsum([min(len(topics[at].findable), MOST_PER_TOPIC) for at in testable])
     chosen = testable[costs <= MOST_IN_ALL]
-    tester = _Tester(subject, rng.permutation(vectors.shape[0])[:MOST_OTHERS])
+    tester = _Tester(collection, rng.permutation(vectors.shape[0])[:MOST_OTHERS])
     values = np.full((len(TESTS), len(topics)), np.nan)
     histograms = np.zeros((2, len(COSINE_EDGES) - 1))
     with stage("Testing the hypothesis", len(chosen)) as advance:
-        for at, (own, counts) in zip(
-            chosen, in_parallel(tester.test, (topics[at].held for at in chosen))
-        ):
+        results = in_parallel(tester.test, (topics[at].findable for at in chosen))
+        for at, (own, counts) in zip(chosen, results):
             values[:, at] = own
             histograms += counts
             advance(1)
     density = vectors.nnz / max(1, vectors.shape[0] * vectors.shape[1])
-    return HypothesisScores(
-        dict(zip(TESTS, values)), histograms, density, len(testable) - len(chosen)
-    )
+    skipped = len(testable) - len(chosen)
+    return HypothesisScores(dict(zip(TESTS, values)), histograms, density=density, skipped=skipped)
 
 
 class _Tester:
-    def __init__(self, subject: EvaluatedCollection, sample: Array) -> None:
-        self._vectors, self._products = subject.vectors, SparseProducts(subject.vectors)
-        self._fingerprints, self._sample = subject.index.catalog.fingerprints, sample
+    def __init__(self, collection: EvaluatedCollection, sample: Array) -> None:
+        self._vectors, self._products = collection.vectors, SparseProducts(collection.vectors)
+        self._fingerprints, self._sample = collection.index.catalog.fingerprints, sample
 
     def test(self, relevant: Array) -> tuple[list[float], Array]:
-        places = np.full(len(self._fingerprints), -1, np.int32)  # among the relevant documents
+        slots = np.full(len(self._fingerprints), -1, np.int32)  # among the relevant documents
         relevant = np.random.default_rng(0).permutation(relevant)
-        places[relevant] = np.arange(len(relevant))
-        sources, others = relevant[:MOST_PER_TOPIC], self._sample[places[self._sample] < 0]
+        slots[relevant] = np.arange(len(relevant))
+        sources, others = relevant[:MOST_PER_TOPIC], self._sample[slots[self._sample] < 0]
         steps, nearest = np.zeros((len(sources), len(relevant))), np.zeros(2)
         together, apart = [], []
         for row, cosines in enumerate(self._products.scores_of(self._vectors[sources])):
@@ -75,20 +73,19 @@ class _Tester:
             apart.append(cosines[others])
             cosines[sources[row]] = 0
             ranked = best_first(cosines, LONGEST_STEP)
-            is_relevant = places[ranked] >= 0
+            is_relevant = slots[ranked] >= 0
             is_distinct = self._fingerprints[ranked] != self._fingerprints[sources[row]]
             nearest += is_relevant[:NEAREST].sum(), is_relevant[is_distinct][:NEAREST].sum()
-            steps[row, places[ranked[is_relevant]]] = 1 + np.flatnonzero(is_relevant)
+            steps[row, slots[ranked[is_relevant]]] = 1 + np.flatnonzero(is_relevant)
         pairs = [np.sort(np.concatenate(cosines)) for cosines in (together, apart)]
         navigability = nmrd(steps) if len(sources) == len(relevant) else np.nan
-        counts = [
-            np.diff(np.searchsorted(own, COSINE_EDGES[:-1]), append=len(own)) for own in pairs
-        ]
+        edges = COSINE_EDGES[:-1]
+        counts = [np.diff(np.searchsorted(own, edges), append=len(own)) for own in pairs]
         return [overlap(*pairs), *nearest / len(sources) / NEAREST, navigability], np.array(counts)
 
 
 def overlap(together: Array, apart: Array) -> float:
-    """Of two sorted samples: 0 if all of the first are higher, and 1 if they are no higher."""
+    """How far two sorted samples overlap: 0 if the first is all higher, and 1 if no higher."""
     if len(apart) == 0:
         return np.nan
     below = [np.searchsorted(sample, together) / len(sample) for sample in (apart, together)]

@@ -1,4 +1,4 @@
-"""Which systems are tested against each other, and what the outcome says."""
+"""Choosing the systems to test against each other, and putting each outcome in words."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -14,7 +14,7 @@ from dendrosearch.retrieval.options import STRATEGIES
 
 class Question(NamedTuple):
     text: str = ""
-    evidence: str = ""  # with a place for each of the two means
+    evidence: str = ""  # with a {} for each of the two means
 
 
 class PlannedTest(NamedTuple):
@@ -34,7 +34,7 @@ class Comparison(NamedTuple):
 
     @property
     def verdict(self) -> str:
-        """On the first system."""
+        """Whether the first system is better, worse or not significantly different."""
         if not self.test.is_significant:
             return "not significant"
         return "better" if self._is_ahead else "worse"
@@ -68,9 +68,7 @@ def compare_systems(systems: Systems, scores: Scores) -> list[Comparison]:
     for planned in _asked(systems, scores) if asked else _usual(systems):
         distinct.setdefault(planned[:3], planned)
     plan = list(distinct.values())
-    samples = [
-        (scores[first][measure], scores[second][measure]) for first, second, measure, _ in plan
-    ]
+    samples = [(scores[p.first][p.measure], scores[p.second][p.measure]) for p in plan]
     return [
         Comparison(*planned, (float(first.mean()), float(second.mean())), test)
         for planned, (first, second), test in zip(plan, samples, paired_tests(samples))
@@ -87,13 +85,12 @@ def _asked(systems: Systems, scores: Scores) -> Iterator[PlannedTest]:
         for measure in (*E_MEASURES, *RANKING_MEASURES):
             if measure in shared:
                 question = Question(f"Does {first} beat {second}?", measure + " is {} against {}")
-                yield PlannedTest(
-                    first, second, measure, question if measure in ("E1", "AP") else Question()
-                )
+                is_main = measure in ("E1", "AP")
+                yield PlannedTest(first, second, measure, question if is_main else Question())
 
 
 def _usual(systems: Systems) -> Iterator[PlannedTest]:
-    first, *others = trees = list(systems.subject.trees)
+    first, *others = trees = list(systems.collection.trees)
     for tree in trees:
         # Each tree has the same tests, so their order changes no verdict; only the first is told.
         for planned in _of_tree(systems, tree, f" and the tree {tree!r}" if others else ""):
@@ -104,7 +101,7 @@ def _usual(systems: Systems) -> Iterator[PlannedTest]:
 
 def _of_tree(systems: Systems, tree: str, where: str) -> Iterator[PlannedTest]:
     best, top = f"best-node:{tree}", f"top {systems.options['cutoff']}"
-    names = {ranker: ranking_name(systems.subject, ranker, tree) for ranker in systems.leading}
+    names = {ranker: ranking_name(systems.collection, ranker, tree) for ranker in systems.leading}
     yield PlannedTest(best, f"random-tree:{tree}", "E1", Question(
         f"Does the tree{f' {tree!r}' if where else ''} hold relevant documents together?",
         "its best node has an E of {}, where lower is better, and a random tree's has {}",

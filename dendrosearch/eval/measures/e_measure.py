@@ -14,14 +14,14 @@ SHUFFLES = 3
 
 
 class EScores(NamedTuple):
-    """A set of documents for each of the BETAS."""
+    """The E and the size of a chosen set of documents, for each of the BETAS."""
 
     e: Array
     sizes: Array
 
 
 def lowest_e(found: Array, sizes: Array, total: int) -> EScores:
-    """The best of some sets, given how many of the `total` relevant documents each has."""
+    """Score the best of some sets, given how many of the `total` relevant documents each has."""
     if not found.any():
         return EScores(np.ones(len(BETAS)), np.zeros(len(BETAS)))
     errors = np.array([e_measure(found, sizes, total, beta) for beta in BETAS])
@@ -29,21 +29,21 @@ def lowest_e(found: Array, sizes: Array, total: int) -> EScores:
 
 
 def best_node(tree: Tree, relevant: Array, total: int, min_size: int = 2) -> EScores:
-    """Only a node above a relevant leaf can be the best, so no other is visited."""
+    """Score a tree's best node. Only the nodes above a relevant leaf need to be tried."""
     marks = from_marks(relevant)
     nodes = ancestors(tree, marks.documents, tree.root)
     nodes = nodes[(tree.sizes[nodes] >= min_size) & ~tree.is_join[nodes]]
     return lowest_e(found_in(tree, nodes, marks), tree.sizes[nodes], total)
 
 
-def best_random_node(tree: Tree, held: int, total: int, min_size: int, rng: Generator) -> EScores:
-    """The mean over trees of the same shape whose leaves are shuffled."""
-    draws = (rng.choice(tree.n_leaves, held, replace=False) for _ in range(SHUFFLES))
+def best_random_node(tree: Tree, count: int, total: int, min_size: int, rng: Generator) -> EScores:
+    """Score the best node of a tree whose leaves are shuffled, as a mean over shuffles."""
+    draws = (rng.choice(tree.n_leaves, count, replace=False) for _ in range(SHUFFLES))
     return EScores(*np.mean([best_node(tree, draw, total, min_size) for draw in draws], axis=0))
 
 
 def best_cutoff(is_relevant: Array, total: int, min_size: int) -> EScores:
-    """Of a ranking, given which of its hits are relevant."""
+    """Score the best cut-off of a ranking, given which of its hits are relevant."""
     first = min(min_size, len(is_relevant)) - 1
     sizes = np.arange(1, len(is_relevant) + 1)
     return lowest_e(np.cumsum(is_relevant)[first:], sizes[first:], total)

@@ -32,22 +32,22 @@ class Hits(NamedTuple):
 
 @dataclass(frozen=True)
 class OwnRanking:
-    subject: EvaluatedCollection
+    collection: EvaluatedCollection
     ranker: str
     tree: str | None = None
 
     def hits(self, topic: JudgedTopic, query: Query) -> Hits:
-        ranking = self.subject.searcher(self.tree, self.ranker).ranking(query)
+        ranking = self.collection.searcher(self.tree, self.ranker).ranking(query)
         top = best_first(ranking.scores, DEPTH)
-        return Hits(self.subject.ids[top].tolist(), top, ranking)
+        return Hits(self.collection.ids[top].tolist(), top, ranking)
 
 
 class RunRanking:
-    """The strategies read a score's share of the top one as a chance, if it is fit for that."""
+    """Another system's ranking. The strategies read its scores as chances, or else its ranks."""
 
-    def __init__(self, subject: EvaluatedCollection, run: Run, by_ranks: bool) -> None:
-        self._subject, self._run = subject, run
-        self._numbers = dict(zip(subject.ids.tolist(), range(len(subject.ids))))
+    def __init__(self, collection: EvaluatedCollection, run: Run, by_ranks: bool) -> None:
+        self._subject, self._run = collection, run
+        self._numbers = dict(zip(collection.ids.tolist(), range(len(collection.ids))))
         is_positive = all(hits[0][1] > 0 and hits[-1][1] >= 0 for hits in run.values())
         self.uses_scores = (
             is_positive
@@ -60,26 +60,24 @@ class RunRanking:
         ids, own = [key for key, _ in hits], np.array([score for _, score in hits])
         own = own / own[:1] if self.uses_scores else np.arange(1, len(hits) + 1) ** -RANK_DECAY
         documents = np.array([self._numbers.get(key, -1) for key in ids], np.int32)
-        is_held = documents >= 0
+        is_known = documents >= 0
         scores = np.zeros(len(self._numbers), np.float32)
-        scores[documents[is_held]] = own[is_held]
-        return Hits(ids, documents[is_held], Ranking(scores, scores))
+        scores[documents[is_known]] = own[is_known]
+        return Hits(ids, documents[is_known], Ranking(scores, scores))
 
 
 def ranking_measures(
     topics: Sequence[JudgedTopic], rankings: Mapping[str, Sequence[str]]
 ) -> dict[str, Array]:
     """Each measure's value for each topic, given the ids that each retrieves, best first."""
-    places = {topic.id: place for place, topic in enumerate(topics)}
+    positions = {topic.id: at for at, topic in enumerate(topics)}
     values = {name: np.zeros(len(topics)) for name in RANKING_MEASURES}
     relevant = {topic.id: dict.fromkeys(topic.relevant, 1) for topic in topics}
     graded = {topic.id: topic.grades for topic in topics}
     scores = np.arange(max(map(len, rankings.values()), default=0), 0.0, -1).tolist()
-    for measures, qrels, depth in (
-        (BINARY_MEASURES, relevant, None),
-        ([GRADED_MEASURE], graded, 10),
-    ):
+    passes = (BINARY_MEASURES, relevant, None), ([GRADED_MEASURE], graded, 10)
+    for measures, qrels, depth in passes:
         run = {topic: dict(zip(ids[:depth], scores)) for topic, ids in rankings.items() if ids}
         for metric in ir_measures.pytrec_eval.iter_calc(measures, qrels, run):
-            values[str(metric.measure)][places[metric.query_id]] = metric.value
+            values[str(metric.measure)][positions[metric.query_id]] = metric.value
     return values

@@ -24,7 +24,7 @@ class PairedTest(NamedTuple):
 
 
 def paired_tests(samples: Sequence[tuple[Array, Array]]) -> list[PairedTest]:
-    """Each pair must have two or more topics. The tests are corrected as one family."""
+    """Test pairs of samples, each of two or more topics, and correct them as one family."""
     tests = [_paired_test(first - second) for first, second in samples]
     corrected = holm(np.array([test.p for test in tests])).tolist()
     return [test._replace(corrected_p=p) for test, p in zip(tests, corrected)]
@@ -38,7 +38,7 @@ def holm(p_values: Array) -> Array:
 
 
 def _paired_test(differences: Array) -> PairedTest:
-    """SciPy's own test warns and gives NaN for systems that agree on every topic, as some do."""
+    """Run one t-test. SciPy's warns and gives NaN for systems that agree on every topic."""
     freedom, mean = len(differences) - 1, float(differences.mean())
     error = float(differences.std(ddof=1)) / len(differences) ** 0.5
     if error < 1e-12:

@@ -26,12 +26,10 @@ _MEANINGS = {
 
 
 def mean_and_deviation(values: Array) -> tuple[float | None, float | None]:
-    """Of the topics that have a value. The deviation is a sample's."""
+    """The mean and the sample standard deviation over the topics that have a value."""
     known = values[~np.isnan(values)]
-    return (
-        float(known.mean()) if len(known) else None,
-        float(known.std(ddof=1)) if len(known) > 1 else None,
-    )
+    mean = float(known.mean()) if len(known) else None
+    return mean, float(known.std(ddof=1)) if len(known) > 1 else None
 
 
 def spread(values: Array) -> str:
@@ -44,7 +42,7 @@ def figure(value: float | None, digits: int = 3) -> str:
 
 
 def chart(kind: str, *arguments: Any) -> Callable[[], Any]:
-    """A plot that is drawn, and Matplotlib imported, only if a page shows it."""
+    """Defer a plot, so that it is drawn, and Matplotlib imported, only if a page shows it."""
 
     def draw() -> Any:
         from dendrosearch.export import charts
@@ -81,16 +79,13 @@ def judged(
     )
     shown = systems.leading_names[0]
     rival = BASELINE if shown != BASELINE else next(iter(systems.rankings))
+    gains = scores[shown]["AP"] - scores[rival]["AP"]
     yield Section(
         "Rankings",
         "As trec_eval measures them; higher is better. The default ranker draws on the clusters.",
         ["Ranking", "MAP", *RANKING_MEASURES[1:]],
         [[name, *map(spread, scores[name].values())] for name in systems.rankings],
-        plot=chart(
-            "gains",
-            scores[shown]["AP"] - scores[rival]["AP"],
-            f"Average precision of {shown} less that of {rival}",
-        ),
+        plot=chart("gains", gains, f"Average precision of {shown} less that of {rival}"),
     )
     if comparisons:
         yield _significance(comparisons)
@@ -99,7 +94,7 @@ def judged(
 
 
 def _each_topic(systems: Systems, scores: Scores, topics: list[JudgedTopic]) -> Section:
-    tree, ranking = next(iter(systems.subject.trees)), systems.leading[0]
+    tree, ranking = next(iter(systems.collection.trees)), systems.leading[0]
     columns = {
         "Best node's E": scores[f"best-node:{tree}"]["E1"],
         "Random tree's": scores[f"random-tree:{tree}"]["E1"],
@@ -107,20 +102,15 @@ def _each_topic(systems: Systems, scores: Scores, topics: list[JudgedTopic]) -> 
         "Flat BM25's": scores[systems.flat_name(BASELINE)]["E1"],
         "AP": scores[systems.leading_names[0]]["AP"],
     }
-    rows = [
-        [
-            topic.id,
-            topic.words if len(topic.words) <= 30 else f"{topic.words[:29]}…",
-            f"{len(topic.relevant):,}",
-            figure(scores[f"best-node:{tree}"]["size1"][at], 0),
-            *(figure(values[at]) for values in columns.values()),
-        ]
-        for at, topic in enumerate(topics)
-    ]
+    rows, sizes = [], scores[f"best-node:{tree}"]["size1"]
+    for at, topic in enumerate(topics):
+        words = topic.words if len(topic.words) <= 30 else f"{topic.words[:29]}…"
+        figures = (figure(values[at]) for values in columns.values())
+        rows.append([topic.id, words, f"{len(topic.relevant):,}", figure(sizes[at], 0), *figures])
     return Section(
         "Each topic",
         f"At β = 1, for the tree {tree!r} and the ranking {ranking!r}. JSON and CSV have the rest.",
-        ["JudgedTopic", "Words", "Relevant", "Node's size", *columns],
+        ["Topic", "Words", "Relevant", "Node's size", *columns],
         rows,
         names=2,
         is_detail=True,
@@ -128,15 +118,16 @@ def _each_topic(systems: Systems, scores: Scores, topics: list[JudgedTopic]) -> 
 
 
 def agreement(cuts: Sequence[dict[str, Any]], labels: Labels) -> Section:
+    rows = [
+        [c["tree"], c["cut"], f"{c['clusters']:,}", figure(c["ARI"]), figure(c["NMI"])]
+        for c in cuts
+    ]
     return Section(
         "Agreement with the labels",
         f"Of each cut with the {labels.n_classes:,} known classes. 1 is the best, and "
         "the ARI of chance is 0.",
         ["Tree", "Cut", "Clusters", "ARI", "NMI"],
-        [
-            [c["tree"], c["cut"], f"{c['clusters']:,}", figure(c["ARI"]), figure(c["NMI"])]
-            for c in cuts
-        ],
+        rows,
         names=2,
     )
 
@@ -153,39 +144,27 @@ def cophenetic(pairs: Sequence[dict[str, Any]]) -> Section:
 
 
 def _e_table(title: str, explanation: str, scores: Scores, names: list[str]) -> Section:
-    rows = [
-        [
-            name,
-            *(spread(scores[name][measure]) for measure in E_MEASURES),
-            " / ".join(figure(scores[name][size].mean(), 1) for size in SIZE_MEASURES),
-        ]
-        for name in names
-    ]
-    plot = chart(
-        "spreads",
-        {name: scores[name]["E1"] for name in names},
-        "E at β = 1 of each topic, and the mean",
-    )
+    rows = []
+    for name in names:
+        sizes = " / ".join(figure(scores[name][size].mean(), 1) for size in SIZE_MEASURES)
+        rows.append([name, *(spread(scores[name][measure]) for measure in E_MEASURES), sizes])
+    values = {name: scores[name]["E1"] for name in names}
+    plot = chart("spreads", values, "E at β = 1 of each topic, and the mean")
     return Section(title, explanation, ["System", *BETA_HEADERS, "Mean sizes"], rows, plot=plot)
 
 
 def _significance(comparisons: list[Comparison]) -> Section:
+    rows = []
+    for each in comparisons:
+        difference, margin, t, p, corrected_p = each.test
+        figures = f"{difference:+z.3f} ± {margin:.3f}", figure(t, 2), p_text(p), p_text(corrected_p)
+        rows.append([each.first, each.second, each.measure, *figures, each.verdict])
     return Section(
         "Significance",
         "Paired two-tailed t-tests, with each difference's own 95% interval. Verdicts follow "
         f"Holm's correction of p for all {len(comparisons)} tests. E1 is E at β = 1.",
         ["System", "Against", "Measure", "Difference", "t", "p", "Holm's p", "Verdict"],
-        [
-            [
-                *each[:3],
-                f"{each.test.difference:+z.3f} ± {each.test.margin:.3f}",
-                figure(each.test.t, 2),
-                p_text(each.test.p),
-                p_text(each.test.corrected_p),
-                each.verdict,
-            ]
-            for each in comparisons
-        ],
+        rows,
         names=3,
     )
 

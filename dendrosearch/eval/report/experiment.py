@@ -24,21 +24,20 @@ _MEANINGS = {
     "cophenetic": "CC is the cophenetic correlation with the dense tree. ",
 }
 
+Panels = dict[tuple[str, str], dict[str, tuple[list[Any], list[float]]]]
 
-def trees_section(cells: list[dict[str, Any]]) -> Section:
-    shown = [measure for measure in _QUALITIES if any(measure in cell for cell in cells)]
-    rows = [
-        [
-            *(cell[axis] for axis in AXES),
-            *(figure(cell.get(measure)) for measure in shown),
-            figure(cell["seconds"]),
-            figure(cell["peak_bytes"] / 1e6, 1),
-        ]
-        for cell in cells
-    ]
+
+def trees_section(rows: list[dict[str, Any]]) -> Section:
+    shown = [measure for measure in _QUALITIES if any(measure in row for row in rows)]
+    table = []
+    for row in rows:
+        qualities = (figure(row.get(measure)) for measure in shown)
+        costs = figure(row["seconds"]), figure(row["peak_bytes"] / 1e6, 1)
+        table.append([*(row[axis] for axis in AXES), *qualities, *costs])
     plotted: dict[str, str] = {_QUALITIES[key]: key for key in ("E1", "ARI") if key in shown}
     plotted |= {"seconds": "seconds", "peak MB": "peak_mb"}
-    trees = [cell | {"peak_mb": cell["peak_bytes"] / 1e6} for cell in cells if cell["linkage"]]
+    trees = [row | {"peak_mb": row["peak_bytes"] / 1e6} for row in rows if row["linkage"]]
+    curves = panels(trees, plotted, "{method}, {similarity}")
     return Section(
         "Trees",
         "Kept is every pair (dense), the k nearest, or the similarities from a percentile (p) or "
@@ -46,31 +45,24 @@ def trees_section(cells: list[dict[str, Any]]) -> Section:
         + "".join(_MEANINGS.get(measure, "") for measure in shown)
         + "Time and memory include the steps that cells share.",
         [*map(str.title, AXES), *map(_QUALITIES.__getitem__, shown), "Seconds", "Peak MB"],
-        rows,
+        table,
         names=len(AXES),
-        plot=chart(
-            "curves",
-            panels(trees, plotted, "{method}, {similarity}"),
-            "kept",
-            ["seconds", "peak MB"],
-        )
-        if trees
-        else None,
+        plot=chart("curves", curves, "kept", ["seconds", "peak MB"]) if trees else None,
     )
 
 
 def panels(
-    cells: list[dict[str, Any]],
+    rows: list[dict[str, Any]],
     measures: dict[str, str],
     column: str,
     x: str = "kept",
     line: str = "linkage",
-) -> dict[tuple[str, str], dict[str, tuple[list[Any], list[float]]]]:
-    """Curves for a row of plots for each measure, and a column for each way to fill in `column`."""
-    curves: dict[tuple[str, str], dict[str, tuple[list[Any], list[float]]]] = {}
-    for (label, measure), cell in product(measures.items(), cells):
-        panel = curves.setdefault((label, column.format_map(cell)), {})
-        xs, ys = panel.setdefault(cell[line], ([], []))
-        xs.append(str(cell[x]))
-        ys.append(cell[measure])
+) -> Panels:
+    """Gather curves: a row of plots for each measure, and a column for each value of `column`."""
+    curves: Panels = {}
+    for (label, measure), row in product(measures.items(), rows):
+        panel = curves.setdefault((label, column.format_map(row)), {})
+        xs, ys = panel.setdefault(row[line], ([], []))
+        xs.append(str(row[x]))
+        ys.append(row[measure])
     return curves

@@ -1,4 +1,4 @@
-"""What an evaluation sees of a collection."""
+"""The parts of a collection that an evaluation uses."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class EvaluatedCollection:
 
     @cached_property
     def is_duplicated(self) -> Array:
-        """For each document that has text, whether another has exactly its words."""
+        """A mask of the documents that have text, and exactly the words of another."""
         catalog = self.index.catalog
         _, sets, sizes = np.unique(catalog.fingerprints, return_inverse=True, return_counts=True)
         is_duplicated: Array = (sizes[sets] > 1) & (catalog.lengths > 0)
@@ -52,7 +52,7 @@ class EvaluatedCollection:
         return self.neighborhoods.chosen if self.neighborhoods else None
 
     def searcher(self, tree: str | None = None, ranker: str = "default") -> Searcher:
-        """By default, on the first tree."""
+        """Make a searcher on one of the trees, by default the first."""
         stored = self.trees[tree] if tree else next(iter(self.trees.values()), None)
         parts = self.index, self.neighborhoods, stored, self.labeller, Facets(self.index)
         return Searcher(*parts, request(ranker=ranker), self.weights)

@@ -1,4 +1,4 @@
-"""Whether a file belongs with a collection: its ids must fit, and its hits must beat chance."""
+"""Checking that a file belongs with a collection: its ids must fit, and its hits beat chance."""
 
 from collections.abc import Iterable
 from typing import NamedTuple, Self
@@ -19,25 +19,32 @@ class JudgedTopic(NamedTuple):
     words: str
     grades: dict[str, int]
     relevant: frozenset[str]
-    held: Array  # the relevant documents that the collection has
+    findable: Array  # the relevant documents that the collection has
 
 
 class IdMatcher:
     """Finds ids in a collection, also those that another file has padded with zeros."""
 
-    def __init__(self, subject: EvaluatedCollection, keys: Iterable[str]) -> None:
-        listed, ids = list(keys), subject.index.catalog.ids
+    def __init__(self, collection: EvaluatedCollection, keys: Iterable[str]) -> None:
+        listed, ids = list(keys), collection.index.catalog.ids
         exact, loose = ids.find(listed), ids.find(map(unpadded, listed))
         found = np.where(exact >= 0, exact, loose).tolist()
         self.numbers = {key: number for key, number in zip(listed, found) if number >= 0}
-        self._ids = subject.ids
+        self._ids = collection.ids
 
     def id(self, key: str) -> str:
         return self._ids[self.numbers[key]] if key in self.numbers else key
 
+    def foreign(self, lister: str, keys: Iterable[str]) -> InputError:
+        """The error for a file whose documents are not this collection's."""
+        return InputError(
+            f"{lister} documents such as {some(keys)}, and the collection has almost none of them; "
+            f"its ids are like {some(self._ids)}."
+        )
+
 
 class ChanceTest(NamedTuple):
-    """Small collections all number from 1, so the ids of unrelated files can fit by accident."""
+    """A test of hits against chance. Small collections number from 1, so ids fit by accident."""
 
     listed: int
     found: int  # the relevant ones among those
@@ -45,13 +52,13 @@ class ChanceTest(NamedTuple):
 
     @classmethod
     def of(
-        cls, subject: EvaluatedCollection, topics: list[JudgedTopic], tops: Iterable[list[str]]
+        cls, collection: EvaluatedCollection, topics: list[JudgedTopic], tops: Iterable[list[str]]
     ) -> Self:
         pairs = list(zip(topics, tops))
         return cls(
             sum(len(top) for _, top in pairs),
             sum(len(topic.relevant.intersection(top)) for topic, top in pairs),
-            sum(len(top) * len(topic.held) for topic, top in pairs) / len(subject.index),
+            sum(len(top) * len(topic.findable) for topic, top in pairs) / len(collection.index),
         )
 
     @property
@@ -59,19 +66,12 @@ class ChanceTest(NamedTuple):
         most = self.expected + 3 * self.expected**0.5
         return self.listed >= _TELLING_HITS and self.found <= most < self.listed / 4
 
-
-def unrelated(finder: str) -> InputError:
-    return InputError(
-        f"{finder} the relevant documents no better than chance, so the files seem not to belong "
-        "together; if they do, pass --topic-numbers id."
-    )
-
-
-def foreign(subject: EvaluatedCollection, lister: str, keys: Iterable[str]) -> InputError:
-    return InputError(
-        f"{lister} documents such as {some(keys)}, and the collection has almost none of them; "
-        f"its ids are like {some(subject.ids)}."
-    )
+    @staticmethod
+    def refusal(finder: str) -> InputError:
+        return InputError(
+            f"{finder} the relevant documents no better than chance, so the files seem not to "
+            "belong together; if they do, pass --topic-numbers id."
+        )
 
 
 def some(keys: Iterable[str]) -> str:

@@ -25,9 +25,7 @@ from dendrosearch.eval.testbed.consistency import (
     ChanceTest,
     IdMatcher,
     JudgedTopic,
-    foreign,
     some,
-    unrelated,
 )
 
 _FITTED_TOPICS = 200
@@ -43,7 +41,7 @@ class Testbed:
     is_trusted: bool  # the user has said how the topics are numbered
 
 
-def load_testbed(subject: EvaluatedCollection, options: TestbedOptions) -> Testbed:
+def load_testbed(collection: EvaluatedCollection, options: TestbedOptions) -> Testbed:
     if options["topics"] is None:
         raise InputError("Judgments need their topics too, with --topics.")
     topics_read = read_topics(options["topics"], list(options["topic_fields"]))
@@ -58,13 +56,11 @@ def load_testbed(subject: EvaluatedCollection, options: TestbedOptions) -> Testb
         notes.append(
             "Of the grades 1 to 4, 4 was taken as the best; if 1 is, pass --grades falling."
         )
-    documents = IdMatcher(subject, {key for graded in judgments.values() for key in graded})
-    judged = {
-        topic: _topic(topic, graded, documents, options) for topic, graded in judgments.items()
-    }
-    _check_documents(subject, judgments, judged, options)
+    documents = IdMatcher(collection, {key for graded in judgments.values() for key in graded})
+    judged = {key: _topic(key, graded, documents, options) for key, graded in judgments.items()}
+    _check_documents(documents, judgments, judged, options)
 
-    numbering = options["topic_numbers"] or _numbering(subject, given, judged)
+    numbering = options["topic_numbers"] or _numbering(collection, given, judged)
     words = by_position(given) if numbering == "position" else given
     if list(words) != list(given):
         notes.append("The judgments number the topics by their position in the file, not by id.")
@@ -76,7 +72,7 @@ def load_testbed(subject: EvaluatedCollection, options: TestbedOptions) -> Testb
             f"and the topics are {some(words)}."
         )
     if not options["topic_numbers"]:
-        _check_words(subject, topics)
+        _check_words(collection, topics)
     counts = {
         "topics": len(topics),
         "relevant": sum(len(topic.relevant) for topic in topics),
@@ -89,67 +85,56 @@ def load_testbed(subject: EvaluatedCollection, options: TestbedOptions) -> Testb
             for key, grade in judgments[topic].items()
         ),
     }
-    return Testbed(
-        topics,
-        dict(zip(words, given)),
-        counts,
-        notes + _left_out(counts, options),
-        bool(options["topic_numbers"]),
-    )
+    notes += _left_out(counts, options)
+    file_ids, is_trusted = dict(zip(words, given)), bool(options["topic_numbers"])
+    return Testbed(topics, file_ids, counts=counts, notes=notes, is_trusted=is_trusted)
 
 
 def _topic(
     key: str, graded: Mapping[str, int], documents: IdMatcher, options: TestbedOptions
 ) -> JudgedTopic:
-    kept = {
-        k: grade
-        for k, grade in graded.items()
-        if k in documents.numbers or not options["drop_missing"]
-    }
+    keeps_all = not options["drop_missing"]
+    kept = {k: grade for k, grade in graded.items() if keeps_all or k in documents.numbers}
     relevant = [k for k, grade in kept.items() if grade >= options["min_grade"]]
-    held = np.unique([documents.numbers[k] for k in relevant if k in documents.numbers])
+    found = np.unique([documents.numbers[k] for k in relevant if k in documents.numbers])
     grades = {documents.id(k): grade for k, grade in kept.items()}
-    return JudgedTopic(
-        key, "", grades, frozenset(map(documents.id, relevant)), held.astype(np.int32)
-    )
+    ids = frozenset(map(documents.id, relevant))
+    return JudgedTopic(key, words="", grades=grades, relevant=ids, findable=found.astype(np.int32))
 
 
 def _check_documents(
-    subject: EvaluatedCollection,
+    documents: IdMatcher,
     judgments: Judgments,
     judged: Mapping[str, JudgedTopic],
     options: TestbedOptions,
 ) -> None:
-    relevant = [
-        k for own in judgments.values() for k, g in own.items() if g >= options["min_grade"]
-    ]
+    least = options["min_grade"]
+    relevant = [key for own in judgments.values() for key, grade in own.items() if grade >= least]
     if not relevant:
-        raise InputError(
-            f"No judgment has a grade of {options['min_grade']} or more (see --min-grade)."
-        )
-    held = sum(len(topic.held) for topic in judged.values())
-    if held < (1 if options["drop_missing"] else ALMOST_NONE * len(relevant)):
-        hint = " If it is a sample, pass --drop-missing." if held else ""
-        raise InputError(f"{foreign(subject, 'The judgments list', relevant)}{hint}")
+        raise InputError(f"No judgment has a grade of {least} or more (see --min-grade).")
+    findable = sum(len(topic.findable) for topic in judged.values())
+    if findable < (1 if options["drop_missing"] else ALMOST_NONE * len(relevant)):
+        hint = " If it is a sample, pass --drop-missing." if findable else ""
+        raise InputError(f"{documents.foreign('The judgments list', relevant)}{hint}")
 
 
 def _numbering(
-    subject: EvaluatedCollection, given: dict[str, str], judged: Mapping[str, JudgedTopic]
+    collection: EvaluatedCollection, given: dict[str, str], judged: Mapping[str, JudgedTopic]
 ) -> str:
-    """Whether the judgments mean a topic's id or its place in the file. The words tell which."""
-    placed = by_position(given)
-    has_gaps = placed.keys() != given.keys() and all(map(str.isdecimal, given))
-    could_be_places = placed.keys() <= judged.keys() or judged.keys() <= placed.keys()
-    if not (has_gaps and could_be_places):
+    """Tell by their words whether the judgments number the topics by "id" or by "position"."""
+    numbered = by_position(given)
+    has_gaps = numbered.keys() != given.keys() and all(map(str.isdecimal, given))
+    could_be_positions = numbered.keys() <= judged.keys() or judged.keys() <= numbered.keys()
+    if not (has_gaps and could_be_positions):
         return "id"
-    moved = [key for key in placed if key in judged and placed[key] != given.get(key)]
-    by_place, by_id = (_fit(subject, words, judged, moved) for words in (placed, given))
-    words_say_places = by_place >= max(CONVINCING_FIT, 2 * by_id)
-    numbers_say_places = placed.keys() == judged.keys()
-    if words_say_places and numbers_say_places:
+    moved = [key for key in numbered if key in judged and numbered[key] != given.get(key)]
+    position_fit, id_fit = (_fit(collection, words, judged, moved) for words in (numbered, given))
+    words_say_positions = position_fit >= max(CONVINCING_FIT, 2 * id_fit)
+    numbers_say_positions = numbered.keys() == judged.keys()
+    if words_say_positions and numbers_say_positions:
         return "position"
-    ids_fit_badly = by_id < CONVINCING_FIT and given.keys() & judged.keys()
-    if words_say_places or (numbers_say_places and ids_fit_badly):
+    ids_fit_badly = id_fit < CONVINCING_FIT and given.keys() & judged.keys()
+    if words_say_positions or (numbers_say_positions and ids_fit_badly):
         raise InputError(
             "The judgments may number the topics by their position in the file, not by id; "
             "say which with --topic-numbers position or --topic-numbers id."
@@ -158,39 +143,33 @@ def _numbering(
 
 
 def _fit(
-    subject: EvaluatedCollection,
+    collection: EvaluatedCollection,
     words: Mapping[str, str],
     judged: Mapping[str, JudgedTopic],
     keys: list[str],
 ) -> float:
     """The mean reciprocal rank at which the words find their topic's first relevant document."""
-    searcher, fits = subject.searcher(ranker="bm25"), []
+    searcher, fits = collection.searcher(ranker="bm25"), []
     for key in [key for key in keys if key in words][:_FITTED_TOPICS]:
         hits = enumerate(searcher.rank(words[key]), 1)
         fits.append(next((1 / rank for rank, (hit, _) in hits if hit in judged[key].relevant), 0))
     return float(np.mean(fits or [0]))
 
 
-def _check_words(subject: EvaluatedCollection, topics: list[JudgedTopic]) -> None:
-    searcher, topics = subject.searcher(ranker="bm25"), topics[:_FITTED_TOPICS]
+def _check_words(collection: EvaluatedCollection, topics: list[JudgedTopic]) -> None:
+    searcher, topics = collection.searcher(ranker="bm25"), topics[:_FITTED_TOPICS]
     tops = ([key for key, _ in searcher.rank(topic.words)] for topic in topics)
-    if ChanceTest.of(subject, topics, tops).is_chance:
-        raise unrelated("The topics' words find")
+    if ChanceTest.of(collection, topics, tops).is_chance:
+        raise ChanceTest.refusal("The topics' words find")
 
 
 def _left_out(counts: Mapping[str, int], options: TestbedOptions) -> list[str]:
     fate = "Left out" if options["drop_missing"] else "Counted as never found (see --drop-missing)"
-    sentences = {
-        "topics_without_judgments": ("Left out: {} without judgments.", "topic"),
-        "topics_without_relevant": ("Left out: {} with no relevant document.", "judged topic"),
-        "judged_topics_not_given": ("Left out: {} that the topics lack.", "judged topic"),
-        "relevant_not_in_collection": (
-            fate + ": {} that the collection lacks.",
-            "relevant document",
-        ),
-    }
-    return [
-        text.format(counted(counts[key], noun))
-        for key, (text, noun) in sentences.items()
-        if counts[key]
+    missing = fate + ": {} that the collection lacks."
+    sentences = [
+        ("topics_without_judgments", "Left out: {} without judgments.", "topic"),
+        ("topics_without_relevant", "Left out: {} with no relevant document.", "judged topic"),
+        ("judged_topics_not_given", "Left out: {} that the topics lack.", "judged topic"),
+        ("relevant_not_in_collection", missing, "relevant document"),
     ]
+    return [text.format(counted(counts[key], noun)) for key, text, noun in sentences if counts[key]]
