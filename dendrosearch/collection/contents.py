@@ -15,6 +15,8 @@ from dendrosearch.indexer.semantic.model import Semantics
 from dendrosearch.indexer.vectors import Weighting
 from dendrosearch.store.transaction import Transaction
 
+_CHANGES = ("added", "updated", "removed")  # a tree counts these documents since it was built
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -54,16 +56,13 @@ class TreeFile:
     pack: str
     build: str
     settings: dict[str, Any]
-    # The documents that have changed since it was built.
-    changed: dict[str, int] = field(
-        default_factory=lambda: {"added": 0, "updated": 0, "removed": 0}
-    )
+    changed: dict[str, int] = field(default_factory=lambda: dict.fromkeys(_CHANGES, 0))
     approximate: dict[str, float] | None = None  # if its graph was, the sampled recall and mass
 
 
 @dataclass(frozen=True)
 class Contents:
-    """The settings, and what each file is. This is the manifest's `contents`."""
+    """A collection's settings and what each of its files is: the manifest's `contents`."""
 
     preset: str
     analyzer: Analyzer
@@ -92,16 +91,15 @@ class Contents:
 
     def to_json(self) -> dict[str, Any]:
         stored = asdict(self)
-        return stored | {
-            "readings": [_renamed(own, "paths", "places") for own in stored["readings"]]
-        }
+        readings = [_renamed(own, "paths", "places") for own in stored["readings"]]
+        return stored | {"readings": readings}
 
     def publish(self, transaction: Transaction) -> None:
         home = os.path.abspath(transaction.folder) if self.readings else None  # noqa: PTH100
         transaction.publish(replace(self, home=home).to_json(), self.files(), self.whoosh_contents)
 
     def moved_to(self, folder: Path) -> Self:
-        """If the folder was moved or copied along with a source, that source is now the copy."""
+        """Point each source that was moved or copied along with the folder at its new path."""
         if self.home in (None, here := os.path.abspath(folder)):  # noqa: PTH100 (keeps links)
             return self
 

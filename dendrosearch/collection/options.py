@@ -67,4 +67,4 @@ class OverviewOptions(TypedDict, total=False):
 
 
 class ClusterOptions(MethodOptions, SparkOptions, total=False):
-    """Those of `cluster`."""
+    """The options of `cluster`: a method's, and Spark's."""

@@ -30,7 +30,7 @@ MAX_PLOTTED = 200
 
 @dataclass(frozen=True, repr=False)
 class Overview:
-    """Every document is in exactly one of the `topics`, which are numbered from the largest."""
+    """A collection's `topics`, numbered from the largest. Each document is in exactly one."""
 
     _name: str
     _index: Index
@@ -73,7 +73,7 @@ class Overview:
         return {"documents": len(self._index), "topics": topics}
 
     def to_html(self) -> str:
-        """One file that needs no server: the topics, their top documents and links to those."""
+        """Write a page that needs no server: the topics, and links to their top documents."""
         return render("overview.html", name=self._name, **self.to_dict(PAGE_DOCUMENTS))
 
     def to_csv(self) -> str:
@@ -81,7 +81,7 @@ class Overview:
         return as_csv(["document", "cluster", "label"], rows)
 
     def to_newick(self) -> str:
-        """The tree above the cut, with a labelled leaf for each topic."""
+        """Write the tree above the cut in Newick, with a labelled leaf for each topic."""
         top = above(self._stored.tree, self._cut.nodes)
         names = [f"{number} {topic.label}" for number, topic in enumerate(self.topics)]
         return as_newick(names, top.linkage_matrix())
@@ -101,9 +101,8 @@ class Overview:
         clusters = np.full(len(self._index.catalog.terms), -1)
         for number, node in enumerate(self._cut.nodes):
             clusters[self._stored.term_leaves(node)] = number
-        return reordered_matrix(
-            self._stored.tree, self._cut, labels, self._vectors, clusters[self._terms]
-        )
+        tree = self._stored.tree
+        return reordered_matrix(tree, self._cut, labels, self._vectors, clusters[self._terms])
 
     def _plot_labels(self) -> list[str]:
         if len(self._cut.nodes) > MAX_PLOTTED:

@@ -21,11 +21,8 @@ class Preset(NamedTuple):
         analyzer = analyzer_for(options["language"]) if options["language"] else self.analyzer
         stemmer = analyzer.stemmer if options["stem"] else None
         analyzer = replace(analyzer, stemmer=stemmer, drops_stop_words=options["stop_words"])
-        shares: dict[str, Any] = {
-            "min_share": options["min_share"],
-            "max_share": options["max_share"],
-        }
-        given = {name: share for name, share in shares.items() if share is not None}
+        shares = {"min_share": options["min_share"], "max_share": options["max_share"]}
+        given: dict[str, Any] = {name: share for name, share in shares.items() if share is not None}
         return self._replace(analyzer=analyzer, weighting=replace(self.weighting, **given))
 
 

@@ -35,7 +35,7 @@ STOP_LABELS = "stop-labels.txt"  # the user's own file, which no write touches
 
 
 def stamp_of(folder: Path) -> list[tuple[int, ...]]:
-    """Differs after any publish, and after any edit of the stop labels."""
+    """A value that differs after any publish, and after any edit of the stop labels."""
     stamp: list[tuple[int, ...]] = []
     for name in (MANIFEST, STOP_LABELS, *[PENDING, WHOOSH] * (folder / PENDING).exists()):
         with suppress(OSError):
@@ -59,9 +59,9 @@ def read_index(files: Published, contents: Contents) -> Index:
 
 
 class Snapshot:
-    """Opening one reads only the manifest, and its first use checks the packs.
+    """A collection as it was at one moment; later writes to the folder do not show.
 
-    Later writes to the folder do not show.
+    Opening one reads only the manifest, and its first use checks the packs.
     """
 
     def __init__(self, folder: Path, stop_labels: Iterable[str] = ()) -> None:
@@ -70,9 +70,8 @@ class Snapshot:
         self._files = Published(folder)
         self.manifest = self._files.manifest
         self.contents = read_contents(folder, self.manifest)
-        self._stop_labels = (
-            read_list(folder / STOP_LABELS) if (folder / STOP_LABELS).exists() else []
-        )
+        own = folder / STOP_LABELS
+        self._stop_labels = read_list(own) if own.exists() else []
 
     def reopened(self) -> "Snapshot":
         return Snapshot(self.folder, self._given_stop_labels)
@@ -113,7 +112,7 @@ class Snapshot:
         return self.trees[self.tree_name(name)]
 
     def tree_name(self, name: str | None, cluster: str | None = None) -> str:
-        """The tree that has the cluster; or else the one named, or "default", or the oldest."""
+        """Name the tree that has the cluster, or else the one given, "default" or the oldest."""
         build = str(cluster).partition("-")[0]
         holders = [name for name, tree in self.trees.items() if cluster and tree.build == build]
         if holders and name not in holders:

@@ -23,15 +23,13 @@ class Verified:
 
 def verify(folder: Path, repair: bool) -> Verified:
     manifest, found = _faults(folder)
-    is_mendable = all(name.startswith(f"{WHOOSH}/") for name in found)
-    if found and not (repair and is_mendable):
-        named = "; ".join(
-            f"{folder / name} {how}" for name, how in list(found.items())[:_NAMED_FAULTS]
-        )
-        others = len(found) - _NAMED_FAULTS
+    is_repairable = all(name.startswith(f"{WHOOSH}/") for name in found)
+    if found and not (repair and is_repairable):
+        listed = [f"{folder / name} {how}" for name, how in found.items()]
+        named, others = "; ".join(listed[:_NAMED_FAULTS]), len(found) - _NAMED_FAULTS
         remedy = (
             "No search needs those files, and `dendrosearch verify --repair` writes them again."
-            if is_mendable
+            if is_repairable
             else "Restore it from a copy, or build it anew with `index --replace`."
         )
         more = f"; and so on for {counted(others, 'more file')}" * (others > 0)
@@ -43,9 +41,8 @@ def verify(folder: Path, repair: bool) -> Verified:
             table = whoosh_contents(transaction, snapshot.index, contents.segments)
             replace(contents, whoosh_contents=table).publish(transaction)
         manifest = read_manifest(folder)
-    return Verified(
-        len(manifest.files), sum(manifest.files.values()), bool(manifest.checksums), len(found)
-    )
+    sizes, has_checksums = manifest.files.values(), bool(manifest.checksums)
+    return Verified(len(sizes), sum(sizes), has_checksums=has_checksums, rewritten=len(found))
 
 
 def _faults(folder: Path) -> tuple[Manifest, dict[str, str]]:

@@ -105,3 +105,10 @@ def test_any_texts_build_and_are_found(tmp_path_factory, texts):
     ]
     answer = Collection.build(records, tmp_path_factory.mktemp("any")).search("word", 20)
     assert answer.total == sum(1 + hit.copies for hit in answer.hits) == len(records)
+
+
+def test_a_preset_that_cannot_be_approximate_is_refused_before_reading(tmp_path):
+    records = iter(make_records())
+    with pytest.raises(DendrosearchError, match="can be approximate"):
+        Collection.build(records, tmp_path / "built", preset="thesis", exact=False)
+    assert next(records) == make_records()[0]

@@ -32,25 +32,24 @@ class ChangeWriter:
         restored = with_whoosh_restored(self.transaction, self.before, is_thorough=False)
         embeddings, semantics = index.embeddings, contents.semantics
         old = zip_longest(restored.segments, index.parts, embeddings.codes if embeddings else ())
-        held = [
+        working = [
             WorkingSegment(files, part.segment, is_live[part.documents], own)
             for files, part, own in old
         ]
         updated = index if self.counts["updated"] else None  # whose fields alone may have changed
-        held += embedded(
-            self.transaction, semantics, new, embeddings.dimensions if embeddings else 0, updated
-        )
-        held = compacted(self.transaction, index.analyzer, held)
-        after, catalog, table = join_segments(self.transaction, index.analyzer, semantics, held)
-        segments = [each.files for each in held]
-        contents = replace(contents, segments=segments, catalog=catalog, whoosh_contents=table)
+        dimensions = embeddings.dimensions if embeddings else 0
+        working += embedded(self.transaction, semantics, new, dimensions, updated)
+        working = compacted(self.transaction, index.analyzer, working)
+        after, catalog, table = join_segments(self.transaction, index.analyzer, semantics, working)
+        written = [each.files for each in working]
+        contents = replace(contents, segments=written, catalog=catalog, whoosh_contents=table)
         if not self.before.neighborhoods:
             return contents
         with stage("Updating the trees"), ThreadPoolExecutor(1) as beside:
             update = Update.of(index, after, contents.weighting)
-            mended = beside.submit(update.neighborhoods, self.before.neighborhoods)
+            graph = beside.submit(update.neighborhoods, self.before.neighborhoods)
             trees = {name: self._tree(update, name, file) for name, file in contents.trees.items()}
-            neighborhoods = self.transaction.add_pack("neighborhoods", mended.result())
+            neighborhoods = self.transaction.add_pack("neighborhoods", graph.result())
         return replace(contents, neighborhoods=neighborhoods, trees=trees)
 
     def _tree(self, update: Update, name: str, file: TreeFile) -> TreeFile:
@@ -59,6 +58,5 @@ class ChangeWriter:
         if is_flat:
             settings["n_clusters"] = min(settings["n_clusters"], len(flat_tops(arrays.tree)))
         changed = {key: count + self.counts[key] for key, count in file.changed.items()}
-        return replace(
-            file, pack=self.transaction.add_pack("tree", arrays), settings=settings, changed=changed
-        )
+        pack = self.transaction.add_pack("tree", arrays)
+        return replace(file, pack=pack, settings=settings, changed=changed)

@@ -14,11 +14,7 @@ from dendrosearch.collection.presets import PRESETS, Preset
 from dendrosearch.collection.snapshot import DEFAULT_TREE, Snapshot, read_contents, read_index
 from dendrosearch.collection.write.change import Changes
 from dendrosearch.collection.write.embeddings import embedded
-from dendrosearch.collection.write.guards.checks import (
-    check_overwritten,
-    check_replacement,
-    check_size,
-)
+from dendrosearch.collection.write.guards import checks
 from dendrosearch.collection.write.guards.id_clashes import repeated
 from dendrosearch.collection.write.recorded_sources import RECORDS, RecordedSources, read_settings
 from dendrosearch.collection.write.segments import (
@@ -37,10 +33,14 @@ from dendrosearch.store.published import Published
 from dendrosearch.store.transaction import Transaction, creating, needs_force
 
 _TELLING_WORDS = 300
+_OTHER_LANGUAGE = (
+    "The text looks %s, so its stems and labels will be poor; index it with --language %s."
+)
 
 
 def build(folder: Path, sources: Sources, options: BuildOptions) -> tuple[Snapshot, Changes]:
     preset = PRESETS[options["preset"]].adjusted(options)
+    replace(preset.tree, exact=options["exact"])  # refuses a clash before any source is read
     semantics = Semantics.chosen(options["semantic"], options["model"], options["vector_field"])
     if is_spark_frame(sources) and options["spark"] is None:
         options["spark"] = sources.sparkSession  # type: ignore[union-attr]
@@ -60,41 +60,40 @@ def _write(
     options: BuildOptions,
 ) -> Changes:
     before, old = _replaced(transaction, options["force"])
-    readings = RecordedSources(privacy=transaction.privacy)
+    recorded = RecordedSources(privacy=transaction.privacy)
     settings = read_settings(options, semantics)
     if current_workers().share_memory:
-        documents = readings.read(sources, settings, RECORDS)
-        held = write_segments(transaction, preset.analyzer, documents)
+        documents = recorded.read(sources, settings, RECORDS)
+        working = write_segments(transaction, preset.analyzer, documents)
     else:
         from dendrosearch.collection.write.spark import write_spooled
 
-        held = write_spooled(transaction, preset.analyzer, readings, sources, settings)
-    if not held:
+        working = write_spooled(transaction, preset.analyzer, recorded, sources, settings)
+    if not working:
         raise InputError("There are no documents in the sources, so nothing was written.")
-    index, catalog, table = join_segments(transaction, preset.analyzer, None, held)
-    replaced = [
-        key
-        for part in index.parts
-        for key in part.segment.ids.take(np.flatnonzero(part.documents == DELETED))
-    ]
-    report_repeated_ids(replaced, options["unique_ids"])
+    index, catalog, table = join_segments(transaction, preset.analyzer, None, working)
+    dead = ((part.segment.ids, np.flatnonzero(part.documents == DELETED)) for part in index.parts)
+    report_repeated_ids(
+        [key for ids, rows in dead for key in ids.take(rows)], options["unique_ids"]
+    )
     if not options["force"]:
-        check_overwritten(repeated(index), {})
+        checks.check_overwritten(repeated(index), {})
         if before and old:
-            check_replacement(old, before.readings, index, readings)
+            checks.check_replacement(old, before.readings, index, recorded)
         elif before:
-            check_size(before.segments, [each.files for each in held])
+            checks.check_size(before.segments, [each.files for each in working])
     _check_language(index)
-    held = embedded(transaction, semantics, held, earlier=old)
-    segments, codes = [each.segment for each in held], [each.codes for each in held if each.codes]
+    working = embedded(transaction, semantics, working, earlier=old)
+    segments = [each.segment for each in working]
+    codes = [each.codes for each in working if each.codes]
     index = Index(preset.analyzer, segments, index.catalog, semantics, codes)
     contents = Contents(
         preset=preset.name,
         analyzer=preset.analyzer,
         weighting=preset.weighting,
-        columns=list(readings.columns),
-        readings=readings.recorded,
-        segments=[each.files for each in held],
+        columns=list(recorded.columns),
+        readings=recorded.readings,
+        segments=[each.files for each in working],
         catalog=catalog,
         whoosh_contents=table,
         semantics=semantics,
@@ -106,14 +105,14 @@ def _write(
         contents = write_tree(transaction, contents, index, DEFAULT_TREE, method)
     contents.publish(transaction)
     if dropped := before and before.trees.keys() - {DEFAULT_TREE}:
-        log.warning(
-            "The replaced collection's other trees went with it: %s.", ", ".join(sorted(dropped))
-        )
-    return Changes(len(index), 0, 0, 0, readings.skipped, len(index))
+        names = ", ".join(sorted(dropped))
+        log.warning("The replaced collection's other trees went with it: %s.", names)
+    size, skipped = len(index), recorded.skipped
+    return Changes(added=size, updated=0, removed=0, unchanged=0, skipped=skipped, documents=size)
 
 
 def _replaced(transaction: Transaction, force: bool) -> tuple[Contents | None, Index | None]:
-    """As much as can be read of the collection that is there. Building anew cures any damage."""
+    """Read as much as possible of the collection that is there, since a build cures damage."""
     if not transaction.previous.contents:
         return None, None
     try:
@@ -134,8 +133,4 @@ def _replaced(transaction: Transaction, force: bool) -> tuple[Contents | None, I
 
 def _check_language(index: Index) -> None:
     if language := other_language(index.analyzer, index.word_shares(_TELLING_WORDS)):
-        log.warning(
-            "The text looks %s, so its stems and labels will be poor; index it with --language %s.",
-            language.title(),
-            language,
-        )
+        log.warning(_OTHER_LANGUAGE, language.title(), language)

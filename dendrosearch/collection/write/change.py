@@ -16,13 +16,7 @@ from dendrosearch.collection.contents import Reading, WorkingSegment
 from dendrosearch.collection.options import AddOptions, SyncOptions
 from dendrosearch.collection.snapshot import Snapshot
 from dendrosearch.collection.write.apply_change import ChangeWriter
-from dendrosearch.collection.write.guards.checks import (
-    check_overwritten,
-    check_share,
-    check_sources,
-    holders_of,
-    refusal,
-)
+from dendrosearch.collection.write.guards import checks
 from dendrosearch.collection.write.guards.id_clashes import overwritten, repeated
 from dendrosearch.collection.write.guards.lost_documents import Losses, find_losses
 from dendrosearch.collection.write.recorded_sources import (
@@ -66,15 +60,14 @@ class Change:
 
     def __init__(self, snapshot: Snapshot, transaction: Transaction | None) -> None:
         self._snapshot, self._index, self._transaction = snapshot, snapshot.index, transaction
-        self._readings = RecordedSources(
-            snapshot.contents.readings, transaction.privacy if transaction else None
-        )
+        privacy = transaction.privacy if transaction else None
+        self._recorded = RecordedSources(snapshot.contents.readings, privacy)
         self._differs: dict[str, bool] = {}  # for each id that was read, by its last record
         self._repeated: list[str] = []
         self._written: set[str] = set()
         self._unwritten: Counter[Origin] = Counter()  # each file's documents that are as stored
         self._has_moved = False  # a document is as it was, but now belongs to another reading
-        self._held: list[WorkingSegment] = []
+        self._working: list[WorkingSegment] = []
         self._segments: list[Segment] = []  # the same, which a dry run has only in memory
 
     def add(self, sources: Sources, given: AddOptions) -> Changes:
@@ -82,24 +75,24 @@ class Change:
         prefix, force = options["prefix"], options["force"]
         name = f"{RECORDS}-{self._snapshot.manifest.generation + 1}"  # so made-up ids are new
         settings = read_settings(given, self._snapshot.contents.semantics)
-        documents = self._readings.read(sources, settings, name, prefix or "", options["follow"])
+        documents = self._recorded.read(sources, settings, name, prefix or "", options["follow"])
         is_guarded = prefix is None and not force
         self._take(self._apart_from_stored(documents) if is_guarded else documents, moves=True)
-        if not self._differs and self._readings.has_read_files:
+        if not self._differs and self._recorded.has_read_files:
             raise InputError("There are no documents in the sources, so nothing was changed.")
         report_repeated_ids(self._repeated, options["unique_ids"])
         # A source that these replace or contain leaves behind its documents under their old ids.
-        keys = [BY_HAND, *(reading.key for reading in self._readings.recorded)]
+        keys = [BY_HAND, *(reading.key for reading in self._recorded.readings)]
         left = self._not_read(~np.isin(self._index.readings, keys))
         losses, new = self._losses(left[:0])  # those are matched by their number, below
         if not force:
             if len(left) > np.count_nonzero(self._index.catalog.ids.find(self._differs) < 0):
                 finding = "This would replace a recorded source but not give all its documents"
-                raise refusal(finding, "add the new files by name, or ")
-            check_share(losses, len(self._index))
+                raise checks.refusal(finding, "add the new files by name, or ")
+            checks.check_share(losses, len(self._index))
             if new and prefix != "":  # which asks to replace them
                 pairs = chain(overwritten(self._index, new), repeated(new))
-                check_overwritten(pairs, self._unwritten)
+                checks.check_overwritten(pairs, self._unwritten)
         return self._finish(left, losses.emptied)
 
     def remove(self, ids: Iterable[str]) -> Changes:
@@ -111,33 +104,33 @@ class Change:
 
     def sync(self, options: SyncOptions) -> Changes:
         force, skip_bad, max_lost = options["force"], options["skip_bad"], options["max_lost"]
-        readings, keys = self._readings, self._index.readings
-        if not readings.recorded:
+        recorded, keys = self._recorded, self._index.readings
+        if not recorded.readings:
             raise InputError(
                 "The collection has no recorded sources; it came from records or a pipe."
             )
-        if (missing := readings.missing()) and not force:
-            raise refusal(f"The source {missing[0]} is missing")
-        readings.forget(is_missing)
-        for path in islice((path for own in readings.recorded for path in own.paths), _NAMED):
+        if (missing := recorded.missing()) and not force:
+            raise checks.refusal(f"The source {missing[0]} is missing")
+        recorded.forget(is_missing)
+        for path in islice((path for own in recorded.readings for path in own.paths), _NAMED):
             log.info("Reading %s.", path)
-        documents = (each for own in readings.recorded for each in self._again(own, skip_bad))
+        documents = (each for own in recorded.readings for each in self._again(own, skip_bad))
         self._take(self._apart_from_each_other(filter(self._is_followed, documents)), moves=False)
 
         gone = self._not_read(keys != BY_HAND)
         gone = gone if force else self._without_unread(gone)
         losses, new = self._losses(gone)
         if not force:
-            check_share(losses, int(np.count_nonzero(keys)), max_lost)
-            check_sources(self._index, losses, readings.recorded, readings)
+            checks.check_share(losses, int(np.count_nonzero(keys)), max_lost)
+            checks.check_sources(self._index, losses, recorded.readings, recorded)
             if new:
                 pairs = chain(overwritten(self._index, new), repeated(new, settled=self._index))
-                check_overwritten(pairs, self._unwritten)
+                checks.check_overwritten(pairs, self._unwritten)
         return self._finish(gone, losses.emptied)
 
     def _again(self, reading: Reading, skip_bad: bool) -> Iterator[Document]:
         seen, twice = set(), []
-        for document in self._readings.again(reading, skip_bad):
+        for document in self._recorded.again(reading, skip_bad):
             if document.id in seen:
                 twice.append(document.id)
             seen.add(document.id)
@@ -145,7 +138,7 @@ class Change:
         report_repeated_ids(twice, reading.options["unique_ids"])
 
     def _losses(self, removed: Array) -> tuple[Losses, Index | None]:
-        """With the documents that were written, unless they take the place of nothing."""
+        """Find what is lost, and index the new documents unless they replace nothing."""
         index, segments, new = self._index, self._segments, None
         rows = sum(map(len, segments))
         is_beside = rows == len(self._written) and index.numbers.keys().isdisjoint(self._written)
@@ -158,26 +151,25 @@ class Change:
         return number is None or bool(self._index.readings[number] != BY_HAND)
 
     def _not_read(self, is_candidate: Array) -> Array:
-        return np.setdiff1d(
-            np.flatnonzero(is_candidate), self._index.catalog.ids.find(self._differs)
-        )
+        read = self._index.catalog.ids.find(self._differs)
+        return np.setdiff1d(np.flatnonzero(is_candidate), read)
 
     def _without_unread(self, documents: Array) -> Array:
-        """A file that cannot be read today has not lost its documents."""
-        unread, origins = set(self._readings.unread), self._index.origins(documents)
-        is_kept = np.array([not unread.isdisjoint(holders_of(each)) for each in origins], np.bool_)
+        """Leave out the documents of files that cannot be read today, which are not lost."""
+        unread, origins = set(self._recorded.unread), self._index.origins(documents)
+        is_kept = np.array([not unread.isdisjoint(checks.holders_of(o)) for o in origins], np.bool_)
         if is_kept.any():
             count = counted(is_kept.sum(), "document")
             log.warning("Kept %s of files that could not be read whole; --force does not.", count)
         return documents.compress(~is_kept)
 
     def _apart_from_stored(self, documents: Iterable[Document]) -> Iterator[Document]:
-        """An id that was made from a file's name can be that of another file, from elsewhere."""
+        """Refuse an id, made from a file's name, that a stored file from elsewhere has too."""
         for document in documents:
             number = self._index.numbers.get(document.id) if _has_made_id(document) else None
             if number is not None and not self._index.holds(number, document):
                 key = self._index.readings[number]
-                is_replaced = key not in [BY_HAND, *(own.key for own in self._readings.recorded)]
+                is_replaced = key not in [BY_HAND, *(own.key for own in self._recorded.readings)]
                 if not is_replaced and (key != document.reading or key == BY_HAND):
                     raise InputError(
                         f"{document.id!r} is already the id of a document from another source; "
@@ -188,28 +180,24 @@ class Change:
     def _apart_from_each_other(self, documents: Iterable[Document]) -> Iterator[Document]:
         keys: dict[str, int] = {}
         for document in documents:
-            if (
-                _has_made_id(document)
-                and keys.setdefault(document.id, document.reading) != document.reading
-            ):
-                number = self._index.numbers.get(document.id)
-                if number is None or self._index.readings[number] != document.reading:
-                    raise InputError(
-                        f"Two sources now have {document.id!r}; add one again with --prefix."
-                    )
+            key, reading = document.id, document.reading
+            if _has_made_id(document) and keys.setdefault(key, reading) != reading:
+                number = self._index.numbers.get(key)
+                if number is None or self._index.readings[number] != reading:
+                    raise InputError(f"Two sources now have {key!r}; add one again with --prefix.")
             yield document
 
     def _take(self, documents: Iterable[Document], moves: bool) -> None:
         changed, analyzer = self._changed(documents, moves), self._index.analyzer
         if self._transaction:
-            self._held = write_segments(self._transaction, analyzer, changed)
-            self._segments = [each.segment for each in self._held]
+            self._working = write_segments(self._transaction, analyzer, changed)
+            self._segments = [each.segment for each in self._working]
         else:
             batches = in_groups(changed, rough_size, SEGMENT_CHARACTERS)
             self._segments = [analyse(batch, analyzer)[0] for batch in batches]
 
     def _changed(self, documents: Iterable[Document], moves: bool) -> Iterator[Document]:
-        """With `moves`, a document that is as it was still passes to the reading that gives it."""
+        """Yield the documents to write. With `moves`, that includes one whose reading changes."""
         index = self._index
         for document in documents:
             key, number = document.id, index.numbers.get(document.id)
@@ -228,24 +216,24 @@ class Change:
         differing = [key for key, differs in self._differs.items() if differs]
         added = int(np.count_nonzero(self._index.catalog.ids.find(differing) < 0))
         size = len(self._index) + added - len(removed)
-        unchanged = len(self._differs) - len(differing)
         changes = Changes(
-            added, len(differing) - added, len(removed), unchanged, self._readings.skipped, size
+            added=added,
+            updated=len(differing) - added,
+            removed=len(removed),
+            unchanged=len(self._differs) - len(differing),
+            skipped=self._recorded.skipped,
+            documents=size,
         )
         if size == 0:
             raise RefusedError("That would leave no document, so nothing was changed.")
         self._report(differing, removed, emptied)
-        contents = replace(self._snapshot.contents, readings=self._readings.recorded)
-        if self._transaction and (
-            changes or contents != self._snapshot.contents or self._has_moved
-        ):
-            replaced = self._index.catalog.ids.find(self._written)
-            gone = np.append(removed, replaced)
-            contents = replace(
-                contents, columns=list(dict.fromkeys([*contents.columns, *self._readings.columns]))
-            )
-            mending = ChangeWriter(self._transaction, self._snapshot, changes.to_dict())
-            contents = mending.write(contents, self._held, gone)
+        contents = replace(self._snapshot.contents, readings=self._recorded.readings)
+        has_changed = changes or contents != self._snapshot.contents or self._has_moved
+        if self._transaction and has_changed:
+            gone = np.append(removed, self._index.catalog.ids.find(self._written))
+            columns = list(dict.fromkeys([*contents.columns, *self._recorded.columns]))
+            writer = ChangeWriter(self._transaction, self._snapshot, changes.to_dict())
+            contents = writer.write(replace(contents, columns=columns), self._working, gone)
             contents.publish(self._transaction)
         elif self._transaction and self._transaction.has_new_privacy:
             contents.publish(self._transaction)

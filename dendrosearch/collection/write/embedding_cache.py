@@ -22,15 +22,13 @@ def keys_of(segment: Segment, semantics: Semantics) -> Array:
     seed = xxh3_64_intdigest(repr((list(semantics.probe), semantics.usage)).encode())
     utf8, starts = segment.passages.utf8.data, segment.passages.offsets.tolist()
     spans = zip(starts[::2], starts[1::2], starts[2::2])
-    digests = (
-        xxh3_64_intdigest(utf8[start:end], seed ^ middle - start) for start, middle, end in spans
-    )
+    digests = (xxh3_64_intdigest(utf8[start:end], seed ^ mid - start) for start, mid, end in spans)
     keys: Array = np.fromiter(digests, np.uint64) * (np.diff(segment.vectors.offsets) == 0)
     return keys
 
 
-def note(journal: Path, keys: Array, codes: Codes) -> None:
-    """Append to the journal, which outlives a build that is killed."""
+def append_to_journal(journal: Path, keys: Array, codes: Codes) -> None:
+    """Append embeddings to the journal, which outlives a build that is killed."""
     entries = np.zeros(len(keys), _entry(codes.numbers.shape[1]))
     entries["key"], entries["numbers"], entries["scale"] = keys, *codes
     entries = entries[keys != NO_KEY]
@@ -56,9 +54,9 @@ class KnownVectors:
 
     def rows_of(self, keys: Array) -> Array:
         """Each key's row among the `codes` end to end, or -1."""
-        places = np.searchsorted(self._keys[:-1], keys)
-        is_known = (self._keys[places] == keys) & (keys != NO_KEY)
-        return np.where(is_known, np.append(self._order, -1)[places], -1)
+        slots = np.searchsorted(self._keys[:-1], keys)
+        is_known = (self._keys[slots] == keys) & (keys != NO_KEY)
+        return np.where(is_known, np.append(self._order, -1)[slots], -1)
 
 
 def _read(journal: Path, dimensions: int) -> tuple[Array, Codes]:
@@ -71,9 +69,8 @@ def _read(journal: Path, dimensions: int) -> tuple[Array, Codes]:
 
 
 def _entry(dimensions: int) -> np.dtype[np.void]:
-    return np.dtype(
-        [("check", "<u8"), ("key", "<u8"), ("scale", "<f4"), ("numbers", "i1", (dimensions,))]
-    )
+    numbers = "numbers", "i1", (dimensions,)
+    return np.dtype([("check", "<u8"), ("key", "<u8"), ("scale", "<f4"), numbers])
 
 
 def _checks(entries: Iterable[np.void]) -> Array:

@@ -9,7 +9,7 @@ from dendrosearch.base.blocks import Blocks, spans_between
 from dendrosearch.base.errors import InputError
 from dendrosearch.base.parallel.workers import distribute
 from dendrosearch.collection.contents import WorkingSegment
-from dendrosearch.collection.write.embedding_cache import KnownVectors, keys_of, note
+from dendrosearch.collection.write.embedding_cache import KnownVectors, append_to_journal, keys_of
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.semantic.embeddings import Codes
 from dendrosearch.indexer.semantic.model import Semantics
@@ -22,20 +22,20 @@ _BATCH = 32  # documents, or about a second
 def embedded(
     transaction: Transaction,
     semantics: Semantics | None,
-    held: list[WorkingSegment],
+    working: list[WorkingSegment],
     dimensions: int = 0,
     earlier: Index | None = None,
 ) -> list[WorkingSegment]:
-    """New segments with their vectors, which must have as many `dimensions` as any older ones.
+    """Give new segments their vectors, which must have as many `dimensions` as any older ones.
 
     A model embeds no text that it has embedded for the `earlier` index, or for a write that failed.
     """
-    if not (semantics and held):
-        return held
+    if not (semantics and working):
+        return working
     if not dimensions and semantics.model:
         dimensions = len(semantics.encoder().embed("any text"))
-    dimensions = dimensions or len(semantics.vector(held[0].segment.document(0)))
-    segments, journal = [each.segment for each in held], transaction.folder / JOURNAL
+    dimensions = dimensions or len(semantics.vector(working[0].segment.document(0)))
+    segments, journal = [each.segment for each in working], transaction.folder / JOURNAL
     keys = [keys_of(segment, semantics) for segment in segments]
     known = KnownVectors(journal, dimensions, earlier)
     rows = list(map(known.rows_of, keys))
@@ -52,7 +52,7 @@ def embedded(
                     f"and the collection's have {dimensions:,}."
                 )
             vectors[row, : len(vector)] = vector
-        note(journal, keys[number][own], codes := Codes.of(vectors))
+        append_to_journal(journal, keys[number][own], codes := Codes.of(vectors))
         return codes
 
     batches = [
@@ -61,16 +61,16 @@ def embedded(
         for own in np.split(missing, range(_BATCH, len(missing), _BATCH))
         if len(own)
     ]
-    codes, places = distribute(embed, batches, "Embedding documents"), np.concatenate(rows)
+    codes, all_rows = distribute(embed, batches, "Embedding documents"), np.concatenate(rows)
     first = sum(len(each.scales) for each in known.codes)
-    places[places < 0] = first + np.arange(np.count_nonzero(places < 0))
-    return _with_codes(transaction, held, known.codes + codes, places)
+    all_rows[all_rows < 0] = first + np.arange(np.count_nonzero(all_rows < 0))
+    return _with_codes(transaction, working, known.codes + codes, all_rows)
 
 
 def inherited(
     transaction: Transaction, old: list[WorkingSegment], rewritten: list[WorkingSegment]
 ) -> list[WorkingSegment]:
-    """Segments that hold the live rows of `old` ones in turn, with the vectors that those had."""
+    """Give rewritten segments the vectors that their rows had in the `old` ones."""
     if not (codes := [each.codes for each in old if each.codes]):
         return rewritten
     rows = np.flatnonzero(np.concatenate([each.is_live for each in old]))
@@ -78,10 +78,11 @@ def inherited(
 
 
 def _with_codes(
-    transaction: Transaction, held: list[WorkingSegment], codes: list[Codes], rows: Array
+    transaction: Transaction, working: list[WorkingSegment], codes: list[Codes], rows: Array
 ) -> list[WorkingSegment]:
     fields, done = [Blocks(list(each)) for each in zip(*codes)], []
-    for each, span in zip(held, spans_between(offsets_of([len(own.segment) for own in held]))):
+    spans = spans_between(offsets_of([len(each.segment) for each in working]))
+    for each, span in zip(working, spans):
         pack = transaction.add_pack("embeddings", Codes(*(own.take(rows[span]) for own in fields)))
         stored = read_pack(map_file(transaction.folder / pack), Codes)
         done.append(each._replace(files=replace(each.files, embeddings=pack), codes=stored))

@@ -40,16 +40,16 @@ def read_settings(options: ReadOptions, semantics: Semantics | None) -> ReadSett
 
 
 class RecordedSources:
-    """Of several that give one id, the latest wins."""
+    """A collection's readings, and the way to read them. If two give one id, the latest wins."""
 
-    def __init__(self, recorded: Iterable[Reading] = (), privacy: Privacy | None = None) -> None:
+    def __init__(self, readings: Iterable[Reading] = (), privacy: Privacy | None = None) -> None:
         self._privacy = privacy
-        self.recorded = list(recorded)
+        self.readings = list(readings)
         self.columns: dict[str, None] = {}
         self.skipped, self.has_read_files = 0, False
         self.unread: list[Origin] = []  # each file that failed
         self._now = now()
-        self._new_key = max((each.key for each in self.recorded), default=BY_HAND) + 1
+        self._new_key = max((each.key for each in self.readings), default=BY_HAND) + 1
 
     def read(
         self,
@@ -68,7 +68,7 @@ class RecordedSources:
     def by_hand(
         self, reader: SourceReader, sources: Sources, name: str, prefix: str = ""
     ) -> Iterator[Document]:
-        """The records, which are called `name`, and standard input. `reader` notes the paths."""
+        """Read any records, as `name`, and standard input. `reader` only notes the paths."""
         given = sources if isinstance(sources, list | tuple) else [sources]
         if self._privacy and STANDARD_INPUT in map(str, filter(is_path, given)):
             self._privacy.follow("/dev/stdin")  # a file, if the shell redirected one
@@ -78,7 +78,7 @@ class RecordedSources:
     def record(
         self, reader: SourceReader, given: ReadSettings, prefix: str = "", follow: bool = True
     ) -> Iterator[Reading]:
-        """How to read the paths. One that a recorded reading covers is read its way."""
+        """Record and yield a reading for the paths. One that is already covered keeps its way."""
         readings, fresh = [], []
         for path in reader.paths:
             [absolute] = named_paths([path])
@@ -91,7 +91,7 @@ class RecordedSources:
         for reading in readings:
             if follow:
                 self.forget(lambda path, own=reading: any(is_within(path, p) for p in own.paths))
-                self.recorded.append(reading)
+                self.readings.append(reading)
             yield reading if follow else replace(reading, key=BY_HAND)
 
     def again(self, reading: Reading, skip_bad: bool = False) -> Iterator[Document]:
@@ -100,43 +100,42 @@ class RecordedSources:
         return self.stamped(reader, reader.from_paths(reading.paths), reading.key, reading.prefix)
 
     def on_file(self, reading: Reading) -> Callable[[str], None] | None:
-        """What to tell of each file. One that is added below a recorded folder is part of that."""
-        same = [own for own in self.recorded if own.key == reading.key]
+        """The callback for each file read. One added below a recorded folder is part of that."""
+        same = [own for own in self.readings if own.key == reading.key]
         sources = {path for own in (reading, *same) for path in own.paths}
         return partial(self._privacy.follow, sources=sources) if self._privacy else None
 
     def covers(self, path: str) -> bool:
-        return any(is_within(path, own) for reading in self.recorded for own in reading.paths)
+        return any(is_within(path, own) for reading in self.readings for own in reading.paths)
 
     def files(self) -> Iterator[str]:
-        """The paths of those that are read. It walks the folders again."""
-        for reading in self.recorded:
+        """Yield the path of each file that is read, by walking the folders again."""
+        for reading in self.readings:
             reader = SourceReader(reading.options)
             yield from (found.path for found in reader.listed(reading.paths))
 
     def forget(self, is_unwanted: Callable[..., bool]) -> None:
-        self.recorded = [
+        self.readings = [
             replace(reading, paths=paths)
-            for reading in self.recorded
+            for reading in self.readings
             if (paths := {k: name for k, name in reading.paths.items() if not is_unwanted(k)})
         ]
 
     def missing(self) -> list[str]:
         """The sources that have gone, but for files in a folder that is still followed."""
-        paths = [path for reading in self.recorded for path in reading.paths]
+        paths = [path for reading in self.readings for path in reading.paths]
         gone = list(filter(is_missing, paths))
-        return [
-            path for path in gone if not any(is_within(path, p) for p in paths if p not in gone)
-        ]
+        present = [path for path in paths if path not in gone]
+        return [path for path in gone if not any(is_within(path, own) for own in present)]
 
     def _with_inherited_columns(self, given: ReadSettings) -> ReadSettings:
-        earlier = {key: self.recorded[0].options.get(key) for key in _COLUMNS if self.recorded}
+        earlier = {key: self.readings[0].options.get(key) for key in _COLUMNS if self.readings}
         if any(earlier.values()) and not any(map(given.get, _COLUMNS)):
             return checked(ReadSettings, {**given, **earlier, "has_inherited_fields": True})
         return given
 
     def _covering(self, path: str, given: ReadSettings) -> Reading | None:
-        for reading in reversed(self.recorded):
+        for reading in reversed(self.readings):
             for known, name in reading.paths.items():
                 if is_within(path, known):
                     options = _combined(reading.options, given)
@@ -149,9 +148,8 @@ class RecordedSources:
     ) -> Iterator[Document]:
         for document in documents:
             if prefix:
-                document = with_prefix(
-                    f"{prefix}/", document._replace(source=joined(prefix, document.source))
-                )
+                moved = document._replace(source=joined(prefix, document.source))
+                document = with_prefix(f"{prefix}/", moved)
             yield document.stamped(self._now, key)
         self.columns |= reader.notes.column_choices
         self.skipped += len(reader.notes.skipped)

@@ -33,38 +33,36 @@ def write_segments(
     with stage("Indexing documents") as advance:
         write = partial(write_segment, transaction, analyzer)
         batches = in_groups(_counting(documents, advance), rough_size, SEGMENT_CHARACTERS)
-        return held_segments(transaction, list(in_parallel(write, batches)))
+        return open_segments(transaction, list(in_parallel(write, batches)))
 
 
-def held_segments(transaction: Transaction, written: list[SegmentFiles]) -> list[WorkingSegment]:
+def open_segments(transaction: Transaction, written: list[SegmentFiles]) -> list[WorkingSegment]:
     segments = (read_pack(map_file(transaction.folder / files.pack), Segment) for files in written)
-    return [
-        WorkingSegment(*pair, np.ones(len(pair[1]), np.bool_)) for pair in zip(written, segments)
-    ]
+    pairs = zip(written, segments)
+    return [WorkingSegment(files, own, np.ones(len(own), np.bool_)) for files, own in pairs]
 
 
 def compacted(
-    transaction: Transaction, analyzer: Analyzer, held: list[WorkingSegment]
+    transaction: Transaction, analyzer: Analyzer, working: list[WorkingSegment]
 ) -> list[WorkingSegment]:
     """Write anew the small segments at the end, and any with a deletion, whose text must go.
 
     Each is at least twice the size of the next, so they are few, and additions seldom rewrite one.
     """
-    held = [each for each in held if each.is_live.any()]
-    first, size = len(held) - 1, held[-1].size
-    while first > 0 and held[first - 1].size < min(2 * size, SEGMENT_CHARACTERS / 2 - size):
-        first, size = first - 1, size + held[first - 1].size
+    working = [each for each in working if each.is_live.any()]
+    first, size = len(working) - 1, working[-1].size
+    while first > 0 and working[first - 1].size < min(2 * size, SEGMENT_CHARACTERS / 2 - size):
+        first, size = first - 1, size + working[first - 1].size
     is_rewritten = [
-        not each.is_live.all() or (first <= at and first < len(held) - 1)
-        for at, each in enumerate(held)
+        not each.is_live.all() or (first <= at and first < len(working) - 1)
+        for at, each in enumerate(working)
     ]
     if not any(is_rewritten):
-        return held
-    old = list(compress(held, is_rewritten))
-    documents = (
-        each.segment.document(row) for each in old for row in np.flatnonzero(each.is_live).tolist()
-    )
-    kept = [each for each, is_it in zip(held, is_rewritten) if not is_it]
+        return working
+    old = list(compress(working, is_rewritten))
+    live = ((each.segment, np.flatnonzero(each.is_live).tolist()) for each in old)
+    documents = (segment.document(row) for segment, rows in live for row in rows)
+    kept = [each for each, is_it in zip(working, is_rewritten) if not is_it]
     return kept + inherited(transaction, old, write_segments(transaction, analyzer, documents))
 
 
@@ -72,23 +70,18 @@ def join_segments(
     transaction: Transaction,
     analyzer: Analyzer,
     semantics: Semantics | None,
-    held: list[WorkingSegment],
+    working: list[WorkingSegment],
 ) -> tuple[Index, str, str]:
-    """The index, and the files of its catalog and of Whoosh's table of contents."""
+    """Index the segments together, and write the catalog and Whoosh's table of contents."""
     with stage("Joining segments"):
-        segments, is_live = [each.segment for each in held], [each.is_live for each in held]
-        codes = [each.codes for each in held if each.codes]
-        index = Index(
-            analyzer, segments, make_catalog(segments, np.concatenate(is_live)), semantics, codes
-        )
+        segments = [each.segment for each in working]
+        is_live = np.concatenate([each.is_live for each in working])
+        codes = [each.codes for each in working if each.codes]
+        index = Index(analyzer, segments, make_catalog(segments, is_live), semantics, codes)
         if not index.catalog.lengths.any():
             raise InputError("No document has any searchable text, so nothing was written.")
         catalog = transaction.add_pack("catalog", index.catalog)
-        return (
-            index,
-            catalog,
-            whoosh_contents(transaction, index, [each.files for each in held]),
-        )
+        return index, catalog, whoosh_contents(transaction, index, [own.files for own in working])
 
 
 def _counting(documents: Iterable[Document], advance: Advance) -> Iterator[Document]:
@@ -148,9 +141,8 @@ def _write_whoosh(
 def report_repeated_ids(replaced: list[str], is_error: bool) -> None:
     if not replaced:
         return
-    finding = (
-        f"{counted(len(replaced), 'record')} had an id that comes again, such as {replaced[0]!r}"
-    )
+    count = counted(len(replaced), "record")
+    finding = f"{count} had an id that comes again, such as {replaced[0]!r}"
     if is_error:
         raise InputError(f"{finding}, so nothing was written.")
     log.warning("%s; the last record with each id was kept.", finding)

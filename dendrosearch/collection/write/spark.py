@@ -15,7 +15,7 @@ from dendrosearch.base.parallel.workers import current_workers, distribute, in_g
 from dendrosearch.base.progress import stage
 from dendrosearch.collection.contents import Reading, SegmentFiles, WorkingSegment
 from dendrosearch.collection.write.recorded_sources import BY_HAND, RECORDS, RecordedSources
-from dendrosearch.collection.write.segments import held_segments, write_segment
+from dendrosearch.collection.write.segments import open_segments, write_segment
 from dendrosearch.data.documents import Document, Sources
 from dendrosearch.data.options import ReadSettings
 from dendrosearch.data.sources.paths import is_missing, is_spark_frame, is_stream
@@ -35,25 +35,24 @@ class Spool(NamedTuple):
 
     def documents(self) -> Iterator[Document]:
         for row in map(Document._make, json.loads(self.path.read_bytes())):
-            yield row._replace(
-                fields=json.loads(str(row.fields)), vector=bytes.fromhex(str(row.vector))
-            )
+            fields, vector = json.loads(str(row.fields)), bytes.fromhex(str(row.vector))
+            yield row._replace(fields=fields, vector=vector)
 
 
 def write_spooled(
     transaction: Transaction,
     analyzer: Analyzer,
-    readings: RecordedSources,
+    recorded: RecordedSources,
     sources: Sources,
     options: ReadSettings,
 ) -> list[WorkingSegment]:
-    spooler = _Spooler(transaction, readings)
+    spooler = _Spooler(transaction, recorded)
     if is_spark_frame(sources):
         spools = spooler.frame(sources, SourceReader(options))
     else:
         reader = SourceReader(options)
-        spools = spooler.write(readings.by_hand(reader, sources, RECORDS))
-        for reading in readings.record(reader, options):
+        spools = spooler.write(recorded.by_hand(reader, sources, RECORDS))
+        for reading in recorded.record(reader, options):
             spools += spooler.files(reading)
 
     def index(own: list[Spool]) -> SegmentFiles:
@@ -64,12 +63,12 @@ def write_spooled(
     written = distribute(index, shares, "Indexing documents")
     for spool in spools:
         spool.path.unlink()
-    return held_segments(transaction, written)
+    return open_segments(transaction, written)
 
 
 class _Spooler(NamedTuple):
     transaction: Transaction
-    readings: RecordedSources
+    recorded: RecordedSources
 
     def write(self, documents: Iterable[Document]) -> list[Spool]:
         spools = []
@@ -82,10 +81,10 @@ class _Spooler(NamedTuple):
 
     def files(self, reading: Reading) -> list[Spool]:
         if any(map(is_stream, reading.paths)):
-            return self.write(self.readings.again(reading))
+            return self.write(self.recorded.again(reading))
         options = reading.options
-        reader = SourceReader(options, self.readings.on_file(reading))
-        stamped = partial(self.readings.stamped, key=reading.key)
+        reader = SourceReader(options, self.recorded.on_file(reading))
+        stamped = partial(self.recorded.stamped, key=reading.key)
 
         def read(found: list[FoundSource]) -> tuple[list[Spool], SourceReader]:
             if unseen := next((each.path for each in found if is_missing(each.path)), None):
@@ -104,7 +103,7 @@ class _Spooler(NamedTuple):
         def read(number: int, rows: Iterator[dict[str, Any]]) -> tuple[list[Spool], SourceReader]:
             own = SourceReader(reader.options)
             documents = own.from_memory(rows, f"{RECORDS}/{number}")
-            return self.write(self.readings.stamped(own, documents, BY_HAND)), own
+            return self.write(self.recorded.stamped(own, documents, BY_HAND)), own
 
         executors = current_workers()
         assert isinstance(executors, Executors)
@@ -116,5 +115,5 @@ class _Spooler(NamedTuple):
     ) -> list[Spool]:
         for _, other in results:
             reader.notes.take_over(other.notes)
-        last = self.write(self.readings.stamped(reader, reader.finish(), key))
+        last = self.write(self.recorded.stamped(reader, reader.finish(), key))
         return [spool for spools, _ in results for spool in spools] + last

@@ -94,7 +94,7 @@ def write_tree(
 
 
 def _is_stale(contents: Contents, name: str, origin: Origin) -> bool:
-    """Changes only mend the neighbourhoods, so building a changed tree again finds them anew."""
+    """Whether to find the neighbours anew: a changed tree is rebuilt, so they are estimates."""
     replaced = contents.trees.get(name)
     return isinstance(origin, Method) and replaced is not None and any(replaced.changed.values())
 

@@ -1,4 +1,4 @@
-"""The guard against loss: whether what a change would destroy is more likely a mistake.
+"""The checks that refuse a change whose losses are more likely a mistake.
 
 `sync`, `add` and `index --replace` all ask it, and `--force` skips it.
 """
@@ -35,13 +35,14 @@ def check_share(losses: Losses, total: int, most: float = MOST_LOST) -> None:
 def check_sources(
     old: Index, losses: Losses, before: list[Reading], after: RecordedSources
 ) -> None:
-    """That no source or file which is read again has lost all, as when a download has failed."""
-    lost = _held(old, losses.lost)
+    """Refuse if a source or file that is read again has lost all, as after a failed download."""
+    lost = _count_by_origin(old, losses.lost)
     # An error message can take the id of a file's first row, so a few edits are no sign of life.
-    edited = _held(old, losses.edited) if lost else lost
+    edited = _count_by_origin(old, losses.edited) if lost else lost
     dead = {own for own, count in lost.items() if count > max(edited[own], FEW - edited[own])}
     if dead:
-        dead -= _held(old, np.setdiff1d(np.arange(len(old)), np.concatenate(losses))).keys()
+        untouched = np.setdiff1d(np.arange(len(old)), np.concatenate(losses))
+        dead -= _count_by_origin(old, untouched).keys()
     paths = dict(_located(dead, before)) if dead else {}
     named = [path for own in before for path in own.paths if path in paths]
     for path in chain(filter(after.covers, named), after.files()) if paths else ():
@@ -77,7 +78,7 @@ def check_replacement(
 
 
 def check_size(before: list[SegmentFiles], after: list[SegmentFiles]) -> None:
-    """For documents that cannot be read. The manifest still says how many words they had."""
+    """Refuse a great loss of words. The manifest counts them even if no document can be read."""
     old, new = (sum(sum(own.field_lengths.values()) for own in each) for each in (before, after))
     if old - new > MOST_LOST * old:
         raise refusal(
@@ -87,18 +88,18 @@ def check_size(before: list[SegmentFiles], after: list[SegmentFiles]) -> None:
 
 
 def holders_of(origin: Origin) -> Iterator[Origin]:
-    """A file, and each folder above it."""
+    """Yield a file and each folder above it."""
     key, path = origin
     return ((key, each) for each in accumulate(filter(None, path.split("/")), joined, initial=""))
 
 
-def _held(index: Index, documents: Array) -> Counter[Origin]:
-    """How many of the documents each file and folder gave."""
-    held: Counter[Origin] = Counter()
+def _count_by_origin(index: Index, documents: Array) -> Counter[Origin]:
+    """Count the documents that each file and folder gave."""
+    counts: Counter[Origin] = Counter()
     for origin, count in Counter(index.origins(documents)).items():
         for holder in holders_of(origin):
-            held[holder] += count
-    return held
+            counts[holder] += count
+    return counts
 
 
 def _located(origins: set[Origin], readings: list[Reading]) -> Iterator[tuple[str, Origin]]:
@@ -114,7 +115,7 @@ def _located(origins: set[Origin], readings: list[Reading]) -> Iterator[tuple[st
 
 
 def _came_by_add(index: Index) -> Array:
-    """A build's documents are its records or, if it had none, those of the first reading."""
+    """A mask of the documents that `add` brought: not the build's records or first reading."""
     by_hand = np.flatnonzero(index.readings == BY_HAND)
     is_built = np.zeros(len(index), np.bool_)
     is_built[by_hand] = [source.split("/")[0] == RECORDS for _, source in index.origins(by_hand)]

@@ -1,4 +1,4 @@
-"""Whether an id that two sources share is one document's, or just a row's number in each."""
+"""Telling whether an id that two sources share is one document's, or a row's number in each."""
 
 import re
 from collections import Counter, defaultdict
@@ -27,7 +27,7 @@ _names_records = re.compile(rf"(^|/){RECORDS}([-/]\d+)?$").search
 
 
 def overwritten(old: Index, new: Index) -> Iterator[Pair]:
-    """The old documents whose ids another source now gives."""
+    """Pair each old document whose id another source now gives with the one that takes it."""
     numbers = old.catalog.ids.find_all(new.catalog.ids)
     pairs = zip(old.places(numbers[numbers >= 0]), new.places(np.flatnonzero(numbers >= 0)))
     # What is not followed has only a name, which another file may have too.
@@ -35,14 +35,13 @@ def overwritten(old: Index, new: Index) -> Iterator[Pair]:
 
 
 def repeated(new: Index, settled: Index | None = None) -> Iterator[Pair]:
-    """The rows whose ids came again from a later source, but for the ids that `settled` has."""
+    """Pair the rows whose ids a later source gave again, but for the ids that `settled` has."""
     for part in new.parts:
         rows = np.flatnonzero(part.documents == DELETED)
         if settled:
             rows = rows[settled.catalog.ids.find(part.segment.ids.take(rows)) < 0]
-        for row, last in zip(
-            rows.tolist(), new.places(new.find_documents(part.segment.ids.take(rows)))
-        ):
+        numbers = new.find_documents(part.segment.ids.take(rows))
+        for row, last in zip(rows.tolist(), new.places(numbers)):
             if _origin((part, row)) != _origin(last):
                 yield (part, row), last
 
@@ -50,7 +49,7 @@ def repeated(new: Index, settled: Index | None = None) -> Iterator[Pair]:
 def find_clash(
     pairs: Iterable[Pair], unchanged: Mapping[Origin, int]
 ) -> tuple[Document, Document] | None:
-    """An example from a source most of whose shared ids are those of unrelated documents.
+    """Find an example from a source whose shared ids are mostly those of unrelated documents.
 
     `unchanged` counts the documents that each source gave just as they were stored.
     """
@@ -73,25 +72,25 @@ def find_clash(
     return None
 
 
-def _origin(place: Row) -> Origin:
-    return place[0].segment.origin(place[1])
+def _origin(row: Row) -> Origin:
+    return row[0].segment.origin(row[1])
 
 
-def _document(place: Row) -> Document:
-    """As much of it as is compared."""
-    document = place[0].segment.document(place[1])
+def _document(row: Row) -> Document:
+    """Read as much of a row's document as is compared."""
+    document = row[0].segment.document(row[1])
     return document._replace(text=document.text[:5000])
 
 
 def _is_count(ids: list[str]) -> bool:
-    """Whether most are numbers that go up by one step."""
+    """Whether most of the ids are numbers that go up by one step."""
     numbers = sorted({int(re.sub(r"\D", "", key)) for key in ids if _is_number(key)})
     steps = Counter(later - number for number, later in pairwise(numbers))
     return 2 * max(steps.values(), default=0) > len(ids)
 
 
 def _is_related(old: Document, new: Document) -> bool:
-    """Whether one is the other, perhaps corrected, cut, lengthened or written anew."""
+    """Whether a new document is an old one, perhaps corrected, cut, lengthened or rewritten."""
     if old.title == new.title and len(old.title.split()) > 2:  # unlike "Untitled" or "Part 1"
         return True
     a, b = (f"{each.title} {each.text}".casefold() for each in (old, new))

@@ -1,4 +1,4 @@
-"""Which documents a change loses. It is the same for `sync`, `add` and `index --replace`."""
+"""Finding the documents that a change loses, alike for `sync`, `add` and `index --replace`."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -25,7 +25,7 @@ class Losses(NamedTuple):
 
 
 def find_losses(old: Index, removed: Array, new: Index | None) -> Losses:
-    """If `removed` documents go, and `new` ones come in place of any that have their ids."""
+    """Find what is lost if `removed` documents go, and `new` ones replace any with their ids."""
     heirs = new.catalog.ids.find_all(old.catalog.ids) if new else np.full(len(old), -1)
     is_leaving, words = heirs >= 0, old.catalog.fingerprints
     is_leaving[removed] = True
@@ -51,8 +51,6 @@ def _is_placeholder(before: list[int], after: list[int]) -> Array:
 
 
 def _texts(index: Index, documents: Array) -> list[int]:
-    """A digest of each one's text, without its title."""
-    return [
-        xxh3_64_intdigest(part.segment.passages.encoded_at(2 * row + 1))
-        for part, row in index.places(documents)
-    ]
+    """A digest of each document's text, without its title."""
+    texts = (part.segment.passages.encoded_at(2 * row + 1) for part, row in index.places(documents))
+    return list(map(xxh3_64_intdigest, texts))
