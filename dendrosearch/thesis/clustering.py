@@ -12,8 +12,8 @@ from dendrosearch.thesis.samples import SAMPLES, WANTED, draw, read_corpora
 from dendrosearch.thesis.shared import (
     KERNELS,
     PERCENTILES,
-    Cell,
     Files,
+    TreeRow,
     indexed,
     published,
     with_relative_costs,
@@ -37,79 +37,67 @@ SHARED: dict[str, Any] = {
 
 
 def reproduce_clustering(data: str | os.PathLike[str], output: str | os.PathLike[str]) -> Report:
-    """Tables 3.2 and 4.2, for the corpora that the folder `data` has."""
+    """Repeat tables 3.2 and 4.2, for the corpora that the folder `data` has."""
     files = Files(data)
     corpora = read_corpora(files)
-    notes = [
-        f"{name} is left out: it needs {what}."
-        for name, what in WANTED.items()
-        if name not in corpora
-    ]
+    missing = [name for name in WANTED if name not in corpora]
+    notes = [f"{name} is left out: it needs {WANTED[name]}." for name in missing]
     if not corpora:
         raise InputError(f"{files.folder} has none of the corpora. {' '.join(notes)}")
-    lines = [
-        line for line in published("chapters3and4") if SAMPLES[line["dataset"]].corpus in corpora
-    ]
-    grids: dict[str, list[Cell]] = {}
+    lines = [own for own in published("chapters3and4") if SAMPLES[own["dataset"]].corpus in corpora]
+    grids: dict[str, list[TreeRow]] = {}
     for line in lines:
         name, table = line["dataset"], line["table"]
         if name not in grids:
             drawn = list(draw(corpora[SAMPLES[name].corpus], SAMPLES[name]))
             records = _with_terms(drawn, PREPARATION[table])
             if len(records) < len(drawn):
-                notes.append(
-                    f"{name}: left out {counted(len(drawn) - len(records), 'empty document')}."
-                )
+                count = counted(len(drawn) - len(records), "empty document")
+                notes.append(f"{name}: left out {count}.")
             dimension: dict[str, Any] = {"n_components": int(line["l"]) - 1} if line["l"] else {}
             with indexed(name, records, **PREPARATION[table]) as collection:
                 grid = collection.experiment(output, **SHARED, **GRIDS[table], **dimension)
             size = {"table": table, "documents": len(collection), "terms": grid.summary["terms"]}
-            grids[name] = [cell | size for cell in with_relative_costs(grid.rows, name)]
+            grids[name] = [tree | size for tree in with_relative_costs(grid.rows, name)]
             notes += [f"{name}: {note}" for note in grid.notes]
 
     rows = [_beside(line, grids[line["dataset"]]) for line in lines]
-    cells = [cell for grid_cells in grids.values() for cell in grid_cells]
+    trees = [tree for own in grids.values() for tree in own]
     settings = {"data": str(data), **SHARED, "percentiles": list(PERCENTILES), "table": PREPARATION}
-    sections = [_table(number, rows, cells) for number in GRIDS]
+    sections = [_table(number, rows, trees) for number in GRIDS]
     notes.append(
         "The samples are drawn anew, with a fixed seed; the thesis's own are not published."
     )
     title = "Wang's thesis, chapters 3 and 4, repeated"
-    return Report(title, settings, {"cells": cells}, rows, sections, notes=notes)
+    return Report(title, settings, {"cells": trees}, rows, sections, notes=notes)
 
 
 def _with_terms(records: list[dict[str, str]], preparation: dict[str, Any]) -> list[dict[str, str]]:
-    """A plain cut would spend one of its clusters on each document that has no term left."""
+    """Drop the records with no term left, on each of which a plain cut would spend a cluster."""
     with indexed("sample", records, **preparation) as collection:
         matrix, ids, _ = collection.term_matrix()
     empty = {key for key, count in zip(ids, matrix.getnnz(axis=1)) if count == 0}
     return [record for record in records if record["id"] not in empty]
 
 
-def _beside(line: dict[str, str], cells: list[Cell]) -> dict[str, Any]:
-    """As in the thesis, the best cell is picked by its ARI, and of equals the sparsest."""
+def _beside(line: dict[str, str], trees: list[TreeRow]) -> dict[str, Any]:
+    """Set our best tree beside a published line: by ARI, as in the thesis, then the sparsest."""
     if line["row"] == "Dhillon":
-        rivals = [cell for cell in cells if cell["method"] == "dhillon"]
+        rivals = [tree for tree in trees if tree["method"] == "dhillon"]
     else:
         is_dense = line["row"] == DENSE
-        rivals = [cell for cell in cells if cell["kept"] and (cell["kept"] == DENSE) == is_dense]
-    best = max(rivals, key=lambda cell: (round(cell["ARI"], 3), -cell["kept_pairs"]))
-    theirs = {
-        f"published_{key}": value
-        for key, value in line.items()
-        if key not in ("table", "dataset", "row")
-    }
-    return {"table": line["table"], "dataset": line["dataset"], "row": line["row"]} | best | theirs
+        rivals = [tree for tree in trees if tree["kept"] and (tree["kept"] == DENSE) == is_dense]
+    best = max(rivals, key=lambda tree: (round(tree["ARI"], 3), -tree["kept_pairs"]))
+    names = {key: line[key] for key in ("table", "dataset", "row")}
+    theirs = {f"published_{key}": value for key, value in line.items() if key not in names}
+    return names | best | theirs
 
 
-def _table(number: str, rows: list[dict[str, Any]], cells: list[Cell]) -> Section:
+def _table(number: str, rows: list[dict[str, Any]], trees: list[TreeRow]) -> Section:
     def saving(row: dict[str, Any], cost: str) -> str:
-        is_sparse = row["row"] == "sparse"
-        return (
-            f"{100 * row[f'relative_{cost}'] - 100:+.0f} ({row[f'published_{cost}']})"
-            if is_sparse
-            else ""
-        )
+        if row["row"] != "sparse":
+            return ""
+        return f"{100 * row[f'relative_{cost}'] - 100:+.0f} ({row[f'published_{cost}']})"
 
     def choice(row: dict[str, Any], prefix: str) -> str:
         keys = ("linkage", "similarity") if number == "3.2" else ("linkage",)
@@ -132,7 +120,8 @@ def _table(number: str, rows: list[dict[str, Any]], cells: list[Cell]) -> Sectio
     ]
     header = ["Documents × terms", "Kept", "Best tree", "ARI", "NMI", "Memory %", "Time %", "CC"]
     width = len(header) - (number == "4.2")
-    linear = [c for c in cells if c["table"] == number and c["similarity"] == "linear"]
+    linear = [own for own in trees if own["table"] == number and own["similarity"] == "linear"]
+    curves = panels(linear, {"ARI": "ARI", "NMI": "NMI"}, "{dataset}")
     return Section(
         f"Table {number}: The best ARI of {'Sim_AHC' if number == '3.2' else 'SHCoClust'}",
         "The published figures are in brackets. Each tree is cut plainly into as many clusters as "
@@ -141,7 +130,5 @@ def _table(number: str, rows: list[dict[str, Any]], cells: list[Cell]) -> Sectio
         header[:width],
         [line[:width] for line in lines],
         names=3,
-        plot=chart(
-            "curves", panels(linear, {"ARI": "ARI", "NMI": "NMI"}, "{dataset}"), "percentile"
-        ),
+        plot=chart("curves", curves, "percentile"),
     )

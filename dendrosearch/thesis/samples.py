@@ -19,6 +19,7 @@ _REUTERS = {
     "trade": 100, "ship": 50, "wheat": 50, "corn": 50,
 }  # fmt: skip
 _SMART = {"MED": "MED.ALL", "CISI": "CISI.ALL", "Cranfield": "cran.all.1400"}
+_NEWSGROUPS = ("20news.tar", "20news-18828.tar", "20news-bydate.tar", "20news", "20news-18828")
 _FIFTEEN = (
     "misc.forsale", "sci.electronics", "comp.sys.ibm.pc.hardware", "rec.sport.hockey",
     "talk.politics.guns", "comp.os.ms-windows.misc", "soc.religion.christian", "rec.autos",
@@ -58,18 +59,15 @@ def read_corpora(files: Files) -> dict[str, Corpus]:
         corpora["Reuters"] = _by_topic(path)
     if all(paths := [files.find(name) for name in _SMART.values()]):
         corpora["SMART"] = {name: _read(path) for name, path in zip(_SMART, paths) if path}
-    if path := files.find(
-        "20news.tar", "20news-18828.tar", "20news-bydate.tar", "20news", "20news-18828"
-    ):
+    if path := files.find(*_NEWSGROUPS):
         corpora["20 Newsgroups"] = _by_folder(path)
     return corpora
 
 
 def draw(corpus: Corpus, sample: Sample) -> Iterator[dict[str, str]]:
-    """An article with several topics is drawn for the rarest of them, and only once."""
-    sizes = (
-        sample.sizes if isinstance(sample.sizes, Mapping) else dict.fromkeys(corpus, sample.sizes)
-    )
+    """Draw a sample's records. An article with several topics is drawn once, for its rarest."""
+    given = sample.sizes
+    sizes = given if isinstance(given, Mapping) else dict.fromkeys(corpus, given)
     if missing := [label for label in sizes if label not in corpus]:
         raise InputError(f"{sample.corpus} has no documents of the class {missing[0]!r}.")
     rng, drawn = np.random.default_rng(0), set()

@@ -19,8 +19,8 @@ from dendrosearch.export.report import Report, Section
 from dendrosearch.thesis.shared import (
     KERNELS,
     PERCENTILES,
-    Cell,
     Files,
+    TreeRow,
     indexed,
     published,
     with_relative_costs,
@@ -40,6 +40,8 @@ TITLES = {
     "5.7": "Standard deviation of SHCoClust's optimal E",
     "5.8": "Paired t of Sim_AHC's optimal E less SHCoClust's",
 }
+_SHARED_SETTINGS = ("preset", "analyzer", "weighting", "n_components", "percentiles")
+_NAMING_KEYS = ("table", "dataset", "similarity", "linkage")
 _SOURCES = {
     "5.3": ("sim-ahc", ""),
     "5.4": ("sim-ahc", "_sd"),
@@ -51,9 +53,9 @@ _SOURCES = {
 def reproduce_search(
     data: str | os.PathLike[str], output: str | os.PathLike[str], curves: bool = True
 ) -> Report:
-    """Tables 5.3, 5.4 and 5.6 to 5.8, and the `curves`, for the collections that `data` has."""
+    """Repeat tables 5.3, 5.4 and 5.6 to 5.8, and the `curves`, for what the folder `data` has."""
     found, notes = _find(Files(data))
-    cells: list[Cell] = []
+    trees: list[TreeRow] = []
     values: dict[tuple[str, ...], list[float]] = defaultdict(list)  # of each topic
     sizes, settings = {}, {}
     for name, (documents, topics, qrels) in found.items():
@@ -62,29 +64,21 @@ def reproduce_search(
                 output, topics=topics, qrels=qrels, methods=list(METHODS), similarities=KERNELS,
                 dense=True, percentiles=PERCENTILES if curves else (), searches=False,
             )  # fmt: skip
-        cells += with_relative_costs(grid.rows, name)
+        trees += with_relative_costs(grid.rows, name)
         for row in grid.summary["per_topic"]:
             values[name, row["name"], row["measure"]].append(row["value"])
         notes += [f"{name}: {note}" for note in grid.notes]
-        n_topics = len(values[name, grid[0]["name"], "E1"])
-        sizes[name] = {
-            "documents": len(collection),
-            "terms": grid.summary["terms"],
-            "topics": n_topics,
-        }
+        n_topics, n_terms = len(values[name, grid[0]["name"], "E1"]), grid.summary["terms"]
+        sizes[name] = {"documents": len(collection), "terms": n_terms, "topics": n_topics}
         settings = {key: grid.settings[key] for key in _SHARED_SETTINGS}
 
-    rows = list(_beside_published(cells, values, list(found)))
+    rows = list(_beside_published(trees, values, list(found)))
     sections = [_sizes(sizes), *(_table(number, rows) for number in TITLES)]
-    sections += _curves(cells) if curves else []
-    summary = {"collections": sizes, "cells": cells}
+    sections += _curves(trees) if curves else []
+    summary = {"collections": sizes, "cells": trees}
     title = "Wang's thesis, chapter 5, repeated"
-    return Report(
-        title, {"data": str(data)} | settings, summary, rows, sections, list(_findings(rows)), notes
-    )
-
-
-_SHARED_SETTINGS = ("preset", "analyzer", "weighting", "n_components", "percentiles")
+    settings, findings = {"data": str(data)} | settings, list(_findings(rows))
+    return Report(title, settings, summary, rows, sections, findings=findings, notes=notes)
 
 
 def _find(files: Files) -> tuple[dict[str, list[Any]], list[str]]:
@@ -101,22 +95,20 @@ def _find(files: Files) -> tuple[dict[str, list[Any]], list[str]]:
 
 
 def _beside_published(
-    cells: list[Cell], values: dict[tuple[str, ...], list[float]], datasets: list[str]
+    trees: list[TreeRow], values: dict[tuple[str, ...], list[float]], datasets: list[str]
 ) -> Iterator[dict[str, Any]]:
-    by_name = {(cell["dataset"], cell["name"]): cell for cell in cells}
+    by_name = {(tree["dataset"], tree["name"]): tree for tree in trees}
     for line, (beta, measure) in product(published("chapter5"), zip(BETAS, E_MEASURES)):
-        dataset, tree = line["dataset"], f"{line['similarity']}/{DENSE}/{line['linkage']}"
+        dataset, name = line["dataset"], f"{line['similarity']}/{DENSE}/{line['linkage']}"
         if dataset not in datasets:
             continue
-        row: dict[str, Any] = {
-            key: line[key] for key in ("table", "dataset", "similarity", "linkage")
-        }
+        row: dict[str, Any] = {key: line[key] for key in _NAMING_KEYS}
         row |= {"beta": beta, "published": float(line[str(beta)])}
         if line["table"] in _SOURCES:
             method, suffix = _SOURCES[line["table"]]
-            yield row | {"value": by_name[dataset, f"{method}/{tree}"][measure + suffix]}
+            yield row | {"value": by_name[dataset, f"{method}/{name}"][measure + suffix]}
         else:
-            first, second = (np.array(values[dataset, f"{m}/{tree}", measure]) for m in METHODS)
+            first, second = (np.array(values[dataset, f"{m}/{name}", measure]) for m in METHODS)
             [test] = paired_tests([(first, second)])
             yield row | {"value": test.t, "p": test.p}
 
@@ -129,9 +121,8 @@ def _findings(rows: list[dict[str, Any]]) -> Iterator[str]:
             f"on average, from {gaps.min():+.3f} to {gaps.max():+.3f}."
         )
     tests = [row for row in rows if row["table"] == "5.8"]
-    better, worse = (
-        sum(r["p"] < LEVEL and side * (r["value"] or 0) > 0 for r in tests) for side in (-1, 1)
-    )
+    significant = [row["value"] or 0 for row in tests if row["p"] < LEVEL]
+    better, worse = sum(t < 0 for t in significant), sum(t > 0 for t in significant)
     yield (
         f"Table 5.8: of {len(tests)} tests, uncorrected as in the thesis, Sim_AHC is significantly "
         f"better than SHCoClust in {better} and worse in {worse}."
@@ -144,12 +135,8 @@ def _sizes(sizes: dict[str, dict[str, int]]) -> Section:
         [name, *(f"{count:,} ({int(theirs[name][key]):,})" for key, count in own.items())]
         for name, own in sizes.items()
     ]
-    explanation = (
-        "The published figures are in brackets. The thesis's AP and WSJ samples are licensed."
-    )
-    return Section(
-        "Table 5.1: The collections", explanation, ["", "Documents", "Terms", "Topics"], rows
-    )
+    about = "The published figures are in brackets. The thesis's AP and WSJ samples are licensed."
+    return Section("Table 5.1: The collections", about, ["", "Documents", "Terms", "Topics"], rows)
 
 
 def _table(number: str, rows: list[dict[str, Any]]) -> Section:
@@ -168,23 +155,22 @@ def _table(number: str, rows: list[dict[str, Any]]) -> Section:
     )
 
 
-def _curves(cells: list[Cell]) -> Iterator[Section]:
+def _curves(trees: list[TreeRow]) -> Iterator[Section]:
     measures = {f"E, β = {beta}": measure for beta, measure in zip(BETAS, E_MEASURES)}
     measures |= {"relative memory": "relative_memory", "relative time": "relative_time"}
     for number, (method, kernel) in zip(("5.2", "5.3", "5.5", "5.6"), product(METHODS, KERNELS)):
-        own = [cell for cell in cells if (cell["method"], cell["similarity"]) == (method, kernel)]
+        own = [tree for tree in trees if (tree["method"], tree["similarity"]) == (method, kernel)]
         lines: dict[tuple[str, ...], list[str]] = defaultdict(list)
-        for cell in own:
-            lines[cell["dataset"], cell["linkage"]].append(figure(cell["E1"]))
+        for tree in own:
+            lines[tree["dataset"], tree["linkage"]].append(figure(tree["E1"]))
+        curves = panels(own, measures, "{dataset}")
         yield Section(
             f"Figure {number}: Sparsifying {METHODS[method]}, {kernel} kernel",
             "Mean optimal E, at β = 1 in the table, as the similarities below a percentile are "
             "left out. Memory is the share of pairs kept, and time that of merging beside "
             "fastcluster's on every pair.",
-            ["", "Linkage", *dict.fromkeys(cell["kept"] for cell in own)],
+            ["", "Linkage", *dict.fromkeys(tree["kept"] for tree in own)],
             [[*names, *figures] for names, figures in lines.items()],
             names=2,
-            plot=chart(
-                "curves", panels(own, measures, "{dataset}"), "percentile", ["relative time"]
-            ),
+            plot=chart("curves", curves, "percentile", ["relative time"]),
         )

@@ -1,4 +1,4 @@
-"""What both reproductions need: the user's files, the published figures and one kind of grid."""
+"""The parts that both reproductions share: the user's files, published figures and costs."""
 
 import csv
 import os
@@ -17,11 +17,11 @@ from dendrosearch.eval.grid.experiment import DENSE
 KERNELS = ("linear", "gaussian")
 PERCENTILES = (10, 25, 50, 75, 90)
 
-Cell = dict[str, Any]
+TreeRow = dict[str, Any]  # an experiment's row: one tree's settings, measures and costs
 
 
 class Files:
-    """The files at or just below a folder, by their names in any case."""
+    """Finds the files at or just below a folder, by their names in any case."""
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.folder = Path(folder).expanduser()
@@ -31,20 +31,18 @@ class Files:
         self._paths = {path.name.lower(): path for path in paths}
 
     def find(self, *names: str) -> Path | None:
-        """The first of the names, as it is or compressed."""
+        """Find the first of the names that is there, as it is or compressed."""
         spellings = (name.lower() + end for name in names for end in ("", ".gz", ".bz2", ".xz"))
         return next((self._paths[name] for name in spellings if name in self._paths), None)
 
 
 @contextmanager
 def indexed(name: str, sources: Any, **options: Any) -> Iterator[Collection]:
-    with TemporaryDirectory(prefix="dendrosearch-", ignore_cleanup_errors=True) as place:
+    with TemporaryDirectory(prefix="dendrosearch-", ignore_cleanup_errors=True) as scratch:
+        folder = Path(scratch) / name
         with reporting_to(None):
-            folder = Path(place) / name
-            collection = Collection.build(
-                sources, folder, cluster=False, preset="thesis", **options
-            )
-        yield collection
+            built = Collection.build(sources, folder, cluster=False, preset="thesis", **options)
+        yield built
 
 
 def published(name: str) -> list[dict[str, str]]:
@@ -52,21 +50,21 @@ def published(name: str) -> list[dict[str, str]]:
     return list(csv.DictReader(lines))
 
 
-def with_relative_costs(cells: list[Cell], dataset: str) -> list[Cell]:
-    """Add each cell's time and kept similarities as shares of the dense tree's.
+def with_relative_costs(trees: list[TreeRow], dataset: str) -> list[TreeRow]:
+    """Add each tree's time and kept similarities as shares of the dense tree's.
 
     As in the thesis, the time is that of merging, and the memory that of the similarities.
     """
-    dense = {_family(cell): cell for cell in cells if cell["kept"] == DENSE}
+    dense = {_family(tree): tree for tree in trees if tree["kept"] == DENSE}
     completed = []
-    for cell in cells:
-        cell = {"dataset": dataset} | cell
-        if baseline := dense.get(_family(cell)):
-            cell["relative_time"] = cell["merging_seconds"] / baseline["merging_seconds"]
-            cell["relative_memory"] = cell["kept_pairs"] / max(1, baseline["kept_pairs"])
-        completed.append(cell)
+    for tree in trees:
+        tree = {"dataset": dataset} | tree
+        if baseline := dense.get(_family(tree)):
+            tree["relative_time"] = tree["merging_seconds"] / baseline["merging_seconds"]
+            tree["relative_memory"] = tree["kept_pairs"] / max(1, baseline["kept_pairs"])
+        completed.append(tree)
     return completed
 
 
-def _family(cell: Cell) -> tuple[str, ...]:
-    return cell["method"], cell["similarity"], cell["linkage"]
+def _family(tree: TreeRow) -> tuple[str, ...]:
+    return tree["method"], tree["similarity"], tree["linkage"]
