@@ -19,25 +19,16 @@ from dendrosearch.web import params
 
 blueprint = Blueprint("api", __name__, url_prefix="/api")
 
-_PUBLIC_FACTS = (
-    "name",
-    "documents",
-    "terms",
-    "links",
-    "fields",
-    "field_types",
-    "date_fields",
-    "trees",
-)
+_PUBLIC_COUNTS = ("documents", "terms", "links")
+_PUBLIC_FACTS = ("name", *_PUBLIC_COUNTS, "fields", "field_types", "date_fields", "trees")
 _ROWS_PER_CHUNK = 500
 _JSON_TYPES = {int: "integer", float: "number", bool: "boolean"}
 
 
 @blueprint.before_request
 def refuse_unused_parameters() -> None:
-    if (known := params.API_PARAMETERS.get(request.path)) and (
-        why := next(params.unused(known), "")
-    ):
+    known = params.API_PARAMETERS.get(request.path)
+    if known and (why := next(params.unused(known), "")):
         raise InputError(why)
 
 
@@ -92,9 +83,8 @@ def openapi() -> Response:
 
 @cache
 def description() -> dict[str, Any]:
-    described: dict[str, Any] = yaml.safe_load(
-        files(__package__).joinpath("openapi.yaml").read_bytes()
-    )
+    source = files(__package__).joinpath("openapi.yaml")
+    described: dict[str, Any] = yaml.safe_load(source.read_bytes())
     described["info"]["version"] = VERSION
     for path, operations in described["paths"].items():
         own = operations["get"].setdefault("parameters", [])
@@ -116,7 +106,7 @@ def _parameter(name: str, option: Option) -> dict[str, Any]:
 
 
 def _download(name: str, header: list[str], rows: Iterable[dict[str, Any]]) -> Response:
-    """The `header`'s keys of each row, and its document's fields. It is streamed, for its size."""
+    """Stream rows as CSV or JSON, each with the `header`'s keys and its document's fields."""
     form = params.text("format") or "json"
     check_choice("format", form, ("csv", "json"))
     if form == "csv":

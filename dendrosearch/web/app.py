@@ -35,7 +35,7 @@ _STATUSES = (
 
 
 def create_app(path: str | os.PathLike[str], hosts: Iterable[str] = LOOPBACK_HOSTS) -> Flask:
-    """A read-only app for the collection in the folder `path`, which follows its rebuilds.
+    """Make a read-only app for the collection in the folder `path`. It follows any rebuild.
 
     It answers only under the names in `hosts`, or under any if one is "*". Otherwise another site
     could point its own name at this machine, and read the collection through a visitor's browser.

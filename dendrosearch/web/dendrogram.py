@@ -31,24 +31,21 @@ def dendrogram(path: list[Branch]) -> Fan | None:
     if not merged + loose:
         return None
     linkage = np.array(here.linkage).reshape(-1, 4)
-    order = (
-        tree_from_linkage(linkage, np.arange(len(merged)), len(merged)).order.tolist()
-        if merged
-        else []
-    )
+    n = len(merged)
+    order = tree_from_linkage(linkage, np.arange(n), n).order.tolist() if merged else []
 
     rows, ys, height = [], {}, 0
-    for number, child in [*((at, merged[at]) for at in order), *enumerate(loose, 2 * len(merged))]:
+    for number, child in [*((at, merged[at]) for at in order), *enumerate(loose, 2 * n)]:
         below = dendrogram(onward) if onward and child.id == onward[0].id else None
-        rows.append(Row(child, min(number, len(merged)), below))
+        rows.append(Row(child, min(number, n), below))
         ys[number], height = height + 0.5, height + 1 + (below.height if below else 0)
 
     # Heights crowd near their maximum on a sparse graph, so merges are spaced by their order.
     xs, lines = dict.fromkeys(ys, 1.0), []
-    for node, (first, second) in enumerate(linkage[:, :2].astype(int).tolist(), len(merged)):
-        xs[node] = 0.9 - 0.8 * (node - len(merged) + 1) / (len(merged) - 0.5)
+    for node, (first, second) in enumerate(linkage[:, :2].astype(int).tolist(), n):
+        xs[node] = 0.9 - 0.8 * (node - n + 1) / (n - 0.5)
         ys[node] = (ys[first] + ys[second]) / 2
         lines.append(f"M{xs[first]:.3f} {ys[first]}H{xs[node]:.3f}V{ys[second]}H{xs[second]:.3f}")
-    tops = [2 * len(merged) - 2] * bool(merged) + [2 * len(merged) + at for at in range(len(loose))]
+    tops = [2 * n - 2] * bool(merged) + [2 * n + at for at in range(len(loose))]
     lines += [f"M0.02 0V{ys[top]}H{xs[top]:.3f}" for top in tops]
     return Fan(rows, height, "".join(lines))

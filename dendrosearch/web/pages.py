@@ -85,16 +85,16 @@ def _page(template: str, **values: Any) -> str:
 
 
 def _fields(fields: dict[str, Any]) -> Iterator[tuple[str, list[tuple[str, bool]]]]:
-    """Each field's values as text, each with whether it may be a link."""
-    for name, held in fields.items():
-        values = [as_text(value).strip() for value in (held if isinstance(held, list) else [held])]
+    """Yield each field's values as text, each with whether it may be a link."""
+    for name, own in fields.items():
+        values = [as_text(value).strip() for value in (own if isinstance(own, list) else [own])]
         if any(values):
             yield name, [(value, is_address(value)) for value in values]
 
 
 @blueprint.app_template_filter()
 def pieces(text: str, highlights: list[tuple[int, int]]) -> Iterator[tuple[str, int | None]]:
-    """A text in pieces, each with where it starts if it is a match."""
+    """Split a text at its highlights. A piece that is a match comes with where it starts."""
     at = 0
     for start, end in highlights:
         yield text[at:start], None
@@ -105,7 +105,7 @@ def pieces(text: str, highlights: list[tuple[int, int]]) -> Iterator[tuple[str, 
 
 @blueprint.app_template_filter()
 def besides(answer: Answer) -> str:
-    """The hits that a page's count of results leaves out."""
+    """Describe the hits that a page's count of results leaves out."""
     others = [f"{answer.related:,} related"] * bool(answer.related and answer.total)
     others += [counted(answer.copies, "identical copy", "identical copies")] * bool(answer.copies)
     return f", plus {' and '.join(others)}" if others else ""

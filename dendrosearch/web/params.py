@@ -1,4 +1,4 @@
-"""From a request's parameters to the collection's answer. Pages and the API share every one."""
+"""Turning a request's parameters into the collection's answer, for the pages and the API."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -31,18 +31,18 @@ def _filter(text: str) -> tuple[str, str]:
 
 _READERS: dict[Any, tuple[Callable[[str], Any], str]] = {
     int: (int, "a whole number"), float: (float, "a number"), bool: (_flag, "true or false"),
+    "filter": (_filter, "field:value"),
 }  # fmt: skip
 
 
 def _parameters(kind: type) -> dict[str, Option]:
-    """Each option has its name in Python, but for the filters, which come one at a time."""
+    """List a set's options by their HTTP names: as in Python, but one `filter` at a time."""
     own = dict(options_of(kind))
     del own["vector"]
     own["k"] = replace(own["k"], most=MAX_HITS)
     filters = own.pop("filters")
-    return own | {
-        "filter": replace(filters, help=f"{filters.help} Write field:value.", is_list=True)
-    }
+    one_filter = replace(filters, help=f"{filters.help} Write field:value.", is_list=True)
+    return own | {"filter": one_filter}
 
 
 LISTING, SEARCHING = _parameters(ExploreOptions), _parameters(Request)
@@ -67,14 +67,12 @@ def text(name: str) -> str | None:
 
 
 def unused(known: list[str]) -> Iterator[str]:
-    """A sentence on each parameter that would have no effect. Scripts add `_` to defeat caches."""
+    """Explain each parameter that would have no effect. Scripts add `_` to defeat caches."""
     for name in request.args:
         values = set(request.args.getlist(name)) - {""}
         if values and name not in known and name != "_":
             other = _ELSEWHERE.get(name) or next(iter(get_close_matches(name[:40], known)), None)
-            choice = (
-                f"use {other}" if other and other in known else f"choose from {', '.join(known)}"
-            )
+            choice = f"use {other}" if other in known else f"choose from {', '.join(known)}"
             yield f"There is no parameter {name!r:.40} here; {choice}."
         elif len(values) > 1 and not (name in SEARCHING and SEARCHING[name].is_list):
             yield f"{name} can be given only once."
@@ -85,15 +83,14 @@ def unused(known: list[str]) -> Iterator[str]:
 
 
 def options(known: dict[str, Option]) -> dict[str, Any]:
-    """A parameter that is blank, as forms send them, is not set."""
+    """Read the request's options. A parameter that is blank, as forms send them, is not set."""
     chosen: dict[str, Any] = {}
     for name in known.keys() & request.args.keys():
         if len(given := request.args.getlist(name)) > MAX_REPEATS:
             raise InputError(f"{name} can be given at most {MAX_REPEATS} times.")
         option = known[name]
-        read, form = (
-            (_filter, "field:value") if name == "filter" else _READERS.get(option.type, (str, ""))
-        )
+        kind = "filter" if name == "filter" else option.type
+        read, form = _READERS.get(kind, (str, ""))
         try:
             values = [read(each) for each in given if each]
         except ValueError:
@@ -122,12 +119,9 @@ def answer(**fixed: Any) -> Answer:
 
 
 def results() -> Iterator[Result]:
-    """Marks only choose the best cluster, so one whose document has gone does not matter here."""
-    chosen = {
-        name: value
-        for name, value in options(SEARCHING).items()
-        if name not in ("k", "offset", "relevant")
-    }
+    """Stream the request's hits. Marks only choose the best cluster, so they are left out."""
+    unwanted = ("k", "offset", "relevant")
+    chosen = {name: value for name, value in options(SEARCHING).items() if name not in unwanted}
     return collection().results(text("q") or "", like=text("like"), **chosen)
 
 

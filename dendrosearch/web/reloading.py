@@ -57,7 +57,7 @@ class LiveCollection:
         Thread(target=fetch, daemon=True).start()
 
     def _is_refused(self) -> bool:
-        """Checking a snapshot reads all of it, which every request must not do again."""
+        """Whether the latest snapshot was just found damaged. Checking again reads all of it."""
         refused, self._refused = self._refused, None
         if refused and time.monotonic() < refused[1] + _SECONDS_BETWEEN_CHECKS:
             self._refused = refused if refused[0].latest() is refused[0] else None

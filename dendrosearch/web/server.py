@@ -29,13 +29,12 @@ def serve_forever(
     names: Sequence[str] = (),
     workers: int | None = None,
 ) -> None:
-    """On loopback, or given `names`, requests for any other host name are refused."""
+    """Serve a collection. On loopback, or given `names`, any other host name is refused."""
     with _listen(host or USUAL_HOST, port) as listener:
         address, port = listener.getsockname()[:2]
         is_local = ip_address(address).is_loopback
-        app = create_app(
-            folder, [*LOOPBACK_HOSTS, address, *(names or [ANY_HOST] * (not is_local))]
-        )
+        others = names or [ANY_HOST] * (not is_local)
+        app = create_app(folder, [*LOOPBACK_HOSTS, address, *others])
         if not is_local:
             log.warning("Anyone who can reach this machine can read the whole collection.")
         _warm_up(app)
@@ -52,17 +51,15 @@ def serve_forever(
 
 
 def _room_for_connections() -> int:
-    """Browsers and proxies keep idle ones open, and each holds a file descriptor."""
+    """Raise the limit on open files for idle connections, and say how many of those now fit."""
     if sys.platform == "win32":
         return 500  # its select() takes no more
     import resource
 
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = (
-        2 * _MOST_CONNECTIONS
-        if hard == resource.RLIM_INFINITY
-        else min(hard, 2 * _MOST_CONNECTIONS)
-    )
+    wanted = 2 * _MOST_CONNECTIONS
+    if hard != resource.RLIM_INFINITY:
+        wanted = min(hard, wanted)
     if soft != resource.RLIM_INFINITY and soft < wanted:
         resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
     return wanted // 2

@@ -8,16 +8,8 @@ from flask import Request
 
 from dendrosearch.web.params import API_PARAMETERS
 
-SETTINGS = (
-    "tree",
-    "strategy",
-    "ranker",
-    "pagerank_weight",
-    "grouping",
-    "n_groups",
-    "since",
-    "date_field",
-)
+_RANKING = ("ranker", "pagerank_weight")
+SETTINGS = ("tree", "strategy", *_RANKING, "grouping", "n_groups", "since", "date_field")
 
 Parameters = list[tuple[str, str]]
 
@@ -30,31 +22,28 @@ class Urls:
         self._settings = self.only(*SETTINGS)
 
     def to(self, path: str, **parameters: Any) -> str:
-        """Another view, with the same settings."""
+        """Link to another view, with the same settings."""
         return self._address(path, self._settings, parameters)
 
     def changed(self, path: str | None = None, **parameters: Any) -> str:
-        """This view with some parameters set, or with None unset, and back on its first page."""
+        """Link to this view's first page, with some parameters set, or with None unset."""
         return self._address(path or self._path, self._given, {"offset": None} | parameters)
 
     def toggled(self, name: str, value: str, **parameters: Any) -> str:
-        """This view with one value of a repeatable parameter added, or taken away."""
+        """Link to this view with one value of a repeatable parameter added, or taken away."""
         values = [each for key, each in self._given if key == name]
         values = [each for each in values if each != value] if value in values else [*values, value]
         return self._address(self._path, self._given, {name: values} | parameters)
 
     def exploring(self, **parameters: Any) -> str:
-        """A cluster, with the same query and in the same picture."""
+        """Link to a cluster in the explorer, with the same query and kind of picture."""
         return self._address("/explore", self.only(*SETTINGS, "q", "filter", "view"), parameters)
 
     def api(self, path: str, **parameters: Any) -> str:
-        """This view in the API, which takes only the parameters that it uses, each but once."""
+        """Link to this view in the API, which takes only the parameters it uses, each once."""
         names = set(API_PARAMETERS[f"/api/{path}"]) - {"relevant", "format"}
-        kept = [
-            pair
-            for pair in self.only(*names)
-            if pair[0] == "filter" or self._first[pair[0]] == pair[1]
-        ]
+        given = self.only(*names)
+        kept = [(name, own) for name, own in given if name == "filter" or self._first[name] == own]
         unused = ["offset", "k", *["pagerank_weight"] * (self._first.get("ranker") != "pagerank")]
         unused += ["q"] * ("like" in self._first and "like" in names)
         return self._address(f"/api/{path}", kept, dict.fromkeys(unused) | parameters)
@@ -70,9 +59,9 @@ class Urls:
 
     def _address(self, path: str, kept: Parameters, changes: dict[str, Any]) -> str:
         pairs = [_pair(name, value) for name, value in kept if name not in changes]
-        for name, held in changes.items():
-            if held:
-                pairs += [_pair(name, value) for value in (held if type(held) is list else [held])]
+        for name, own in changes.items():
+            if own:
+                pairs += [_pair(name, value) for value in (own if type(own) is list else [own])]
         return f"{self._root}{path}?{'&'.join(pairs)}" if pairs else self._root + path
 
 
