@@ -50,28 +50,10 @@ def commands(context: click.Context, quiet: bool, verbose: bool) -> None:
     context.with_resource(reporting(quiet, verbose))
 
 
-for _command in (
-    build.index,
-    build.add,
-    build.remove,
-    build.sync,
-    cluster.cluster,
-    query.search,
-    query.similar,
-    query.run,
-    evaluate.evaluate,
-    evaluate.experiment,
-    evaluate.groupings,
-    evaluate.reproduce,
-    inspect.info,
-    inspect.verify,
-    inspect.overview,
-    inspect.export,
-    inspect.plot,
-    serve.serve,
-    serve.demo,
-):
-    commands.add_command(_command)
+for _module in (build, cluster, evaluate, inspect, query, serve):
+    for _member in vars(_module).values():
+        if isinstance(_member, click.Command):
+            commands.add_command(_member)
 
 
 def main() -> None:

@@ -18,9 +18,9 @@ _SHOWN_DOCUMENTS = 3
 
 def print_answer(collection: "Collection", answer: "Answer", opens_groups: bool = False) -> None:
     if answer.total:
-        subject = f" for “{answer.query}”" if answer.query else ""
-        subject += f", and {answer.related:,} related" * bool(answer.related)
-        click.secho(printable(counted(answer.total, "matching document") + subject), bold=True)
+        about = f" for “{answer.query}”" if answer.query else ""
+        about += f", and {answer.related:,} related" * bool(answer.related)
+        click.secho(printable(counted(answer.total, "matching document") + about), bold=True)
     if answer.note:
         click.secho(printable(answer.note), bold=not answer.total)
     if answer.suggestion:
@@ -43,9 +43,8 @@ def print_answer(collection: "Collection", answer: "Answer", opens_groups: bool 
 
 
 def _print_best(best: "Cluster") -> None:
-    heading = click.style(
-        f"Best cluster: {best.label} ({counted(best.size, 'document')})", bold=True
-    )
+    size = counted(best.size, "document")
+    heading = click.style(f"Best cluster: {best.label} ({size})", bold=True)
     click.echo(f"\n{heading}  {click.style(best.id, dim=True)}\n  Terms: {', '.join(best.terms)}")
     for document in best.top_documents[:_SHOWN_DOCUMENTS]:
         print_document(document.id, document.title, indent=2)

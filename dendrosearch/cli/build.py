@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def _expanded(context: click.Context, argument: click.Parameter, paths: list[str]) -> list[str]:
-    """Windows' shells leave wildcards to the program."""
+    """Expand wildcards on Windows, whose shells leave that to the program."""
     if os.name != "nt":
         return paths
     return [each for path in paths for each in sorted(glob.glob(path)) or [path]]  # noqa: PTH207
@@ -31,14 +31,7 @@ _sources = click.argument(
 
 @click.command()
 @_sources
-@click.option(
-    "-o",
-    "--output",
-    metavar="DIR",
-    required=True,
-    type=shared.PATH,
-    help="The collection's folder.",
-)
+@shared.path_option("-o --output", "The collection's folder.", "DIR", required=True)
 @shared.options(BuildOptions)
 @shared.as_json
 def index(sources: tuple[str, ...], output: Path, as_json: bool, **options: Any) -> None:
@@ -101,11 +94,7 @@ def _print_changes(changes: "Changes", as_json: bool, opening: str = "") -> None
     if as_json:
         print_json(changes.to_dict())
         return
-    counts = (
-        f"{count:,} {what}"
-        for what, count in changes.to_dict().items()
-        if count and what != "documents"
-    )
-    click.echo(
-        f"{opening}{counted(changes.documents, 'document')}: {', '.join(counts) or 'no change'}."
-    )
+    counts = changes.to_dict()
+    size = counted(counts.pop("documents"), "document")
+    listed = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+    click.echo(f"{opening}{size}: {listed or 'no change'}.")

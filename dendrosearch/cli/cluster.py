@@ -19,13 +19,7 @@ from dendrosearch.collection.options import ClusterOptions
     help="Store the tree under this name; else it replaces the default tree.",
 )
 @shared.options(ClusterOptions)
-@click.option(
-    "--from",
-    "source",
-    metavar="FILE",
-    type=shared.PATH,
-    help="Import a SciPy linkage, or each document's cluster, instead.",
-)
+@shared.path_option("--from source", "Import a SciPy linkage, or each document's cluster, instead.")
 @shared.as_json
 def cluster(
     folder: Path, name: str | None, source: Path | None, as_json: bool, **options: Any

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def _report_paths(
     context: click.Context, parameter: Any, paths: tuple[Path, ...]
 ) -> tuple[Path, ...]:
-    """A mistake in a report's name should not wait for the end of the work."""
+    """Check the reports' names now, so that a mistake does not wait for the end of the work."""
     from dendrosearch.export.report import check_report_path
 
     for path in paths:
@@ -25,26 +25,13 @@ def _report_paths(
     return paths
 
 
+_REPORT_HELP = "Also write a .html, .json, .csv, .tex or .txt file."
+_OUTPUT_HELP = "For the report and each finished tree; the same command resumes from there."
 _reporting = shared.together(
-    click.option(
-        "--report",
-        "reports",
-        metavar="FILE",
-        multiple=True,
-        type=shared.PATH,
-        callback=_report_paths,
-        help="Also write a .html, .json, .csv, .tex or .txt file.",
-    ),
+    shared.path_option("--report reports", _REPORT_HELP, multiple=True, callback=_report_paths),
     shared.as_json,
 )
-_results = click.option(
-    "-o",
-    "--output",
-    metavar="FOLDER",
-    required=True,
-    type=shared.PATH,
-    help="For the report and each finished tree; the same command resumes from there.",
-)
+_results = shared.path_option("-o --output", _OUTPUT_HELP, "FOLDER", required=True)
 
 
 @click.command("eval")
@@ -95,9 +82,8 @@ def groupings(folder: Path, reports: tuple[Path, ...], as_json: bool, **options:
     \b
     dendrosearch groupings news --labels category --report groupings.html
     """
-    _deliver(
-        shared.open_collection(folder).compare_groupings(**shared.given(options)), reports, as_json
-    )
+    report = shared.open_collection(folder).compare_groupings(**shared.given(options))
+    _deliver(report, reports, as_json)
 
 
 @click.command()

@@ -32,9 +32,7 @@ def info(folder: Path, as_json: bool) -> None:
     if as_json:
         print_json(facts)
         return
-    rows = [
-        (name.title(), f"{facts[name]:,}") for name in ("documents", "terms", "links", "segments")
-    ]
+    rows = [(key.title(), f"{facts[key]:,}") for key in ("documents", "terms", "links", "segments")]
     rows += [("Size", f"{facts['bytes'] / 1e6:,.1f} MB in format {facts['format']}")]
     fields = [f"{name} ({kind})" for name, kind in facts["field_types"].items()]
     rows += [("Fields", ", ".join(fields) or "none")]
@@ -43,15 +41,12 @@ def info(folder: Path, as_json: bool) -> None:
     rows += [("Vectors", _settings(facts["embeddings"]))] if facts["embeddings"] else []
     rows += [("Source", source) for source in facts["sources"]]
     for name, tree in facts["trees"].items():
-        changed = ", ".join(
-            f"{count:,} {what}" for what, count in tree.pop("changed").items() if count
-        )
-        sampled = tree.pop("approximate")
+        counts, sampled = tree.pop("changed"), tree.pop("approximate")
+        changed = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
         rows += [("Tree", f"{name}: {_settings(tree)}")]
         rows += [("", _APPROXIMATE.format(**sampled))] if sampled else []
-        rows += (
-            [("", f"since it was built: {changed}; `cluster` builds it anew")] if changed else []
-        )
+        if changed:
+            rows += [("", f"since it was built: {changed}; `cluster` builds it anew")]
     for name, value in rows if facts["trees"] else [*rows, ("Trees", "none")]:
         click.echo(f"{name:<11}{printable(value)}")
 
@@ -93,9 +88,7 @@ def _settings(settings: dict[str, object]) -> str:
 @shared.options(OverviewOptions)
 @shared.stop_labels
 @shared.as_json
-@click.option(
-    "--html", metavar="FILE", type=shared.PATH, help="Also write a page that needs no server."
-)
+@shared.path_option("--html", "Also write a page that needs no server.")
 def overview(
     folder: Path, stop_labels: Path | None, as_json: bool, html: Path | None, **options: Any
 ) -> None:
@@ -111,9 +104,8 @@ def overview(
     if as_json:
         print_json(facts)
         return
-    click.echo(
-        f"{counted(len(facts['topics']), 'topic')} in {counted(facts['documents'], 'document')}"
-    )
+    count = counted(len(facts["topics"]), "topic")
+    click.echo(f"{count} in {counted(facts['documents'], 'document')}")
     for topic in facts["topics"]:
         label = click.style(topic["label"], bold=True)
         click.echo(f"\n{label} ({topic['size']:,})\n  {', '.join(topic['terms'])}")
@@ -158,14 +150,7 @@ def export(
 
 @click.command()
 @shared.folder
-@click.option(
-    "-o",
-    "--output",
-    metavar="FILE",
-    required=True,
-    type=shared.PATH,
-    help="A .png, .svg or .pdf file.",
-)
+@shared.path_option("-o --output", "A .png, .svg or .pdf file.", required=True)
 @click.option("--kind", default="dendrogram", type=click.Choice(["dendrogram", "matrix"]))
 @shared.topic_count
 @shared.options(OverviewOptions)

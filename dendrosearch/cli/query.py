@@ -52,7 +52,7 @@ def similar(doc_id: str, **options: Any) -> None:
 
 def _answer(
     method: str,
-    subject: str,
+    asked: str,
     folder: Path,
     stop_labels: Path | None,
     opens: bool,
@@ -60,7 +60,7 @@ def _answer(
     **options: Any,
 ) -> None:
     collection = shared.open_collection(folder, stop_labels)
-    answer = getattr(collection, method)(subject, **shared.given(options))
+    answer = getattr(collection, method)(asked, **shared.given(options))
     if as_json:
         print_json(answer.to_dict())
     else:

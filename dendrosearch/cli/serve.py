@@ -47,10 +47,9 @@ def demo(serves: bool, port: int | None) -> None:
     """
     from dendrosearch.data.demo import standard_library_records
 
-    with tempfile.TemporaryDirectory(
-        prefix="dendrosearch-demo-", ignore_cleanup_errors=True
-    ) as scratch:
-        folder = Path(scratch) / "Python docstrings"
+    scratch = tempfile.TemporaryDirectory(prefix="dendrosearch-demo-", ignore_cleanup_errors=True)
+    with scratch:
+        folder = Path(scratch.name) / "Python docstrings"
         collection = dendrosearch.Collection.build(standard_library_records(), folder)
         print_answer(collection, collection.search(_DEMO_QUERY, 5))
         if serves:

@@ -18,17 +18,21 @@ if TYPE_CHECKING:
 PATH = click.Path(path_type=Path, readable=False)
 _TYPES = {int: int, float: float, tuple[str, str]: (str, str)}
 
+
+def path_option(flags: str, text: str, metavar: str = "FILE", **more: Any) -> Callable[[Any], Any]:
+    """Make an option that takes a path. Spaces divide its `flags` and any name of its own."""
+    return click.option(*flags.split(), metavar=metavar, type=PATH, help=text, **more)
+
+
 folder = click.argument("folder", metavar="DIR", type=PATH)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 port = click.option(
     "--port", type=click.IntRange(0, 65535), help="By default 8000, or any if that is taken."
 )
 topic_count = click.option("-k", type=int, metavar="N", help="Cut the tree into N topics.")
-stop_labels = click.option(
+stop_labels = path_option(
     "--stop-labels",
-    metavar="FILE",
-    type=PATH,
-    help="Phrases, one on each line, that no label may hold; adds to DIR/stop-labels.txt.",
+    "Phrases, one on each line, that no label may hold; adds to DIR/stop-labels.txt.",
 )
 
 
@@ -43,7 +47,7 @@ def options(kind: type, *names: str, **changes: Any) -> Callable[[Any], Any]:
 
 
 def _as_click(option: Option, changes: dict[str, Any]) -> Callable[[Any], Any]:
-    """Click gets no defaults, so only what the user typed is passed on."""
+    """Make a Click option. It has no default, so only what the user typed is passed on."""
     word = option.name.replace("_", "-")
     is_switch = option.type is bool and option.default is not False
     flag = option.flag or f"--{word}" + f"/--no-{word}" * is_switch
@@ -86,9 +90,9 @@ def open_collection(folder: Path, stop_labels: Path | None = None) -> "Collectio
 
 
 def start_numba() -> None:
-    """Numba imports SciPy's BLAS only to see if it is there, which takes a fifth of a search.
+    """Import Numba with SciPy's BLAS hidden, which no kernel here uses.
 
-    No kernel here uses it, so it is hidden for that moment.
+    Numba imports it only to see if it is there, and that takes a fifth of a search's time.
     """
     blas = "scipy.linalg.cython_blas"
     if blas not in sys.modules:

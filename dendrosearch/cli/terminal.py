@@ -1,4 +1,4 @@
-"""Results go to standard output; progress and notes go to standard error."""
+"""Writing to the terminal: results to standard output, progress and notes to standard error."""
 
 import json
 import logging
@@ -18,7 +18,7 @@ _SECONDS_BETWEEN_LINES = 5
 
 
 def printable(text: str) -> str:
-    """Text from a document or a file name must not steer the terminal."""
+    """Blank out control characters, so that a document or file name cannot steer the terminal."""
     return _CONTROLS.sub(" ", text)
 
 
@@ -27,7 +27,7 @@ def print_json(value: object) -> None:
 
 
 def print_file(text: str) -> None:
-    """Output that is meant to be saved is UTF-8, whatever the terminal's encoding.
+    """Print output that is meant to be saved, as UTF-8 whatever the terminal's encoding.
 
     It may be shown as well, so a code that would steer a terminal is spelt out.
     """
@@ -81,7 +81,7 @@ def _bar(description: str, total: int | None) -> Iterator[Advance]:
 
 @contextmanager
 def _lines(description: str, total: int | None) -> Iterator[Advance]:
-    """For logs: a line as a stage starts, and one every few seconds while it lasts."""
+    """Report progress to a log: a line as a stage starts, and one every few seconds after."""
     done, printed_at = 0, time.monotonic()
 
     def advance(steps: int) -> None:
