@@ -16,7 +16,7 @@ Array = NDArray[Any]
 
 
 def offsets_of(lengths: Array | Sequence[int]) -> Array:
-    """Where each of several runs starts when they lie end to end, and where the last one ends."""
+    """Return where each run starts when they lie end to end, and where the last ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
@@ -32,9 +32,8 @@ class Rows(NamedTuple):
     @classmethod
     def of(cls, matrix: Any) -> Self:
         """View a SciPy CSR matrix, with one choice of index types so that kernels compile once."""
-        return cls(
-            np.asarray(matrix.indptr, np.int64), np.asarray(matrix.indices, np.int32), matrix.data
-        )
+        offsets, columns = np.asarray(matrix.indptr, np.int64), np.asarray(matrix.indices, np.int32)
+        return cls(offsets, columns, matrix.data)
 
     def to_scipy(self, width: int) -> Any:
         from scipy.sparse import csr_matrix
@@ -99,7 +98,7 @@ class Strings:
 
     @cached_property
     def _views(self) -> tuple[memoryview, memoryview]:
-        """Indexing these is several times as quick as indexing arrays."""
+        """Memory views of both arrays, which are several times as quick to index."""
         return self.utf8.data, self.offsets.data
 
     def encoded_at(self, index: int) -> bytes:
@@ -122,15 +121,15 @@ class Strings:
         return type(self)(self.utf8[is_kept.repeat(sizes)], offsets_of(sizes[is_kept]))
 
     def starting_with(self, prefix: str) -> range:
-        """In this list, which must be sorted."""
+        """Find the range of strings that have a prefix. The list must be sorted."""
         return range(bisect_left(self, prefix), bisect_left(self, f"{prefix}\U0010ffff"))
 
     def spans_of(self, wanted: "Strings") -> Array:
-        """The starts and the stops of strings in this sorted list; -1 for any that it lacks."""
+        """Find where each wanted string's run starts and stops in this sorted list, or -1."""
         return _bisect_all(self.utf8, self.offsets, wanted.utf8, wanted.offsets)
 
     def containing(self, piece: str) -> Array:
-        """The indexes of the strings that hold a piece, which is not empty."""
+        """Find the indexes of the strings that contain a piece, which must not be empty."""
         wanted = piece.encode(errors="replace")
         starts = np.flatnonzero(self.utf8[: max(0, len(self.utf8) - len(wanted) + 1)] == wanted[0])
         for at, byte in enumerate(wanted[1:], 1):
@@ -139,7 +138,7 @@ class Strings:
         return np.unique(indexes[starts + len(wanted) <= self.offsets[indexes + 1]])
 
     def find(self, strings: Iterable[str]) -> Array:
-        """The index of each string in this list, which must be sorted, or -1."""
+        """Find the index of each string in this list, which must be sorted, or -1."""
         return self.find_all(Strings.of(strings))
 
     def find_all(self, wanted: "Strings") -> Array:

@@ -5,22 +5,23 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dendrosearch.base.arrays import Array, Rows, offsets_of, transposed
 from dendrosearch.base.kernels import kernel
+from dendrosearch.base.parallel.threads import Result
 from dendrosearch.base.parallel.workers import distribute
 
 Matrix = Any  # a NumPy array or a SciPy CSR matrix
-Result = TypeVar("Result")
 
 
 def block_count(size: int) -> int:
-    """Each block may visit every other, so their number grows slowly: 24 for half a million.
+    """Choose the number of blocks for so many rows: 24 for half a million.
 
-    It depends on the size alone, so that sums have one order on any machine or cluster.
+    It grows slowly, since each block may visit every other. It depends on the size alone, so that
+    sums have one order on any machine or cluster.
     """
     return 1 if size < 256 else 2 * math.ceil(size**0.5 / 64)
 
@@ -63,7 +64,7 @@ class Blocks:
         return sum(int(part.size) for part in self.parts)
 
     def each(self, work: Callable[[Matrix, slice], Result], description: str = "") -> list[Result]:
-        """The results of work on each part, which is told what rows it has."""
+        """Run `work` on each part and the span of its rows, and return the results."""
         return distribute(lambda pair: work(*pair), zip(self.parts, self.spans), description)
 
     def map(self, change: Callable[[Matrix], Matrix]) -> "Blocks":
@@ -73,15 +74,12 @@ class Blocks:
         return stacked(self.parts)
 
     def take(self, rows: Array) -> Matrix:
-        """Some rows as one matrix. Only those are read."""
+        """Gather some rows into one matrix, without reading the others."""
         order = None if (rows[:-1] <= rows[1:]).all() else np.argsort(rows)
         rising = rows if order is None else rows[order]
         shares = spans_between(np.searchsorted(rising, self.starts))
-        pieces = [
-            part[rising[share] - start]
-            for part, start, share in zip(self.parts, self.starts, shares)
-            if share.start < share.stop
-        ]
+        triples = zip(self.parts, self.starts, shares)
+        pieces = [part[rising[at] - start] for part, start, at in triples if at.start < at.stop]
         taken = stacked(pieces) if pieces else self.parts[0][:0]
         return taken if order is None else taken[np.argsort(order)]
 
@@ -91,15 +89,15 @@ class Blocks:
     def transposed(
         self, spans: list[slice] | None = None, then: Callable[[Matrix, int], Matrix] | None = None
     ) -> "Blocks":
-        """Of a sparse matrix. `then` changes each new part, given its number, as it is made."""
+        """Transpose a sparse matrix. `then` changes each new part, given its number."""
         height, width = self.shape
         spans = spans or even_spans(width)
         starts = np.array([*(span.start for span in spans), width])
-        sent = self.each(lambda part, own: by_block(Rows.of(part), own.start, starts))
+        outgoing = self.each(lambda part, span: by_block(Rows.of(part), span.start, starts))
 
         def receive(block: int) -> Matrix:
-            letters = [own.only(slice(*cuts[block : block + 2])) for own, cuts in sent]
-            rows, columns, values = map(np.concatenate, zip(*letters))
+            incoming = [entries.only(slice(*cuts[block : block + 2])) for entries, cuts in outgoing]
+            rows, columns, values = map(np.concatenate, zip(*incoming))
             by_row = Rows(offsets_of(np.bincount(rows)), columns, values)
             part = transposed(by_row, int(starts[block + 1] - starts[block])).to_scipy(height)
             return then(part, block) if then else part
@@ -107,7 +105,7 @@ class Blocks:
         return Blocks(distribute(receive, range(len(spans))))
 
     def in_pieces(self) -> Any:
-        """A sparse matrix as `Rows` whose entries are lists of arrays, for writing to a pack."""
+        """View a sparse matrix as `Rows` whose entries are lists of arrays, for a pack."""
         _, columns, values = map(list, zip(*map(Rows.of, self.parts)))
         offsets = offsets_of(np.concatenate([np.diff(part.indptr) for part in self.parts]))
         return Rows(offsets, columns, values)  # type: ignore[arg-type]
@@ -118,13 +116,12 @@ def stacked(parts: list[Matrix]) -> Matrix:
 
     if len(parts) == 1:
         return parts[0]
-    return (
-        np.concatenate(parts) if isinstance(parts[0], np.ndarray) else sparse.vstack(parts, "csr")
-    )
+    is_dense = isinstance(parts[0], np.ndarray)
+    return np.concatenate(parts) if is_dense else sparse.vstack(parts, "csr")
 
 
 def with_values(part: Matrix, values: Array) -> Matrix:
-    """A sparse matrix's pattern with other values. SciPy's own ways would sort it in place."""
+    """Give a sparse matrix's pattern other values. SciPy's own ways would sort it in place."""
     return Rows.of(part)._replace(values=values).to_scipy(part.shape[1])
 
 
@@ -135,7 +132,7 @@ def single_precision(part: Matrix) -> Matrix:
 
 
 def compacted(part: Matrix) -> tuple[Matrix, Array]:
-    """A sparse matrix without its empty columns, and the columns that are left."""
+    """Drop a sparse matrix's empty columns. Also return the columns that are left."""
     is_used = np.zeros(part.shape[1], np.bool_)
     is_used[part.indices] = True
     numbers, used = np.cumsum(is_used, dtype=np.int32) - 1, np.flatnonzero(is_used)
@@ -153,7 +150,7 @@ class Entries(NamedTuple):
 
 @kernel
 def by_block(part: Rows, first_row: int, starts: Array) -> tuple[Entries, Array]:
-    """A part's entries, sorted by which block of columns they are in, and each block's range."""
+    """Sort a part's entries by their block of columns. Also return each block's range."""
     block_of = np.empty(starts[-1], np.uint16)
     for block in range(len(starts) - 1):
         block_of[starts[block] : starts[block + 1]] = block

@@ -18,7 +18,7 @@ class NotFoundError(InputError):
 
 
 class OutdatedError(NotFoundError):
-    """The id is of a cluster or group from before the collection changed."""
+    """The id names a cluster or group from before the collection changed."""
 
 
 class CollectionError(DendrosearchError):
@@ -41,9 +41,9 @@ class RefusedError(DendrosearchError):
     """A change would lose so much that it is more likely a mistake."""
 
 
-def check_choice(what: str, given: object, choices: Collection[str]) -> None:
-    if not isinstance(given, str) or given not in choices:
-        raise InputError(f"There is no {what} {given!r}; choose from {', '.join(choices)}.")
+def check_choice(what: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"There is no {what} {value!r}; choose from {', '.join(choices)}.")
 
 
 def check_count(what: str, count: object) -> None:
@@ -52,9 +52,8 @@ def check_count(what: str, count: object) -> None:
 
 
 def check_range(what: str, value: object, lowest: float, highest: float) -> None:
-    if value is not None and not (
-        isinstance(value, int | float | Real) and lowest <= float(value) <= highest
-    ):
+    is_legal = isinstance(value, int | float | Real) and lowest <= float(value) <= highest
+    if value is not None and not is_legal:
         raise InputError(f"The {what} must be from {lowest} to {highest}, not {value!r}.")
 
 
@@ -64,10 +63,10 @@ def check_name(what: str, name: object) -> None:
 
 
 def extra_needed(extra: str) -> str:
-    """The end of a sentence that starts with what needs an optional part of the package."""
+    """Finish a sentence about something that needs an optional extra of the package."""
     return f'needs the {extra} extra; in the project\'s folder, run: pip install ".[{extra}]".'
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
-    """A count for a message: "1 file", "2,500 files"."""
+    """Write a count for a message: "1 file", "2,500 files"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -10,14 +10,14 @@ from dendrosearch.base.kernels import kernel
 
 @kernel
 def mix(digest: Any, value: Any) -> np.uint64:
-    """One step of a 64-bit hash of a sequence of integers."""
+    """Add one integer to the 64-bit hash of a sequence."""
     product = (np.uint64(digest) ^ np.uint64(value)) * np.uint64(0x9E3779B97F4A7C15)
     return product ^ product >> np.uint64(29)
 
 
 @kernel
 def new_numbering(room: int) -> Array:
-    """An open hash table that gives numbers to `room` 64-bit keys. A row is (key, number + 1)."""
+    """Make an open hash table that numbers `room` 64-bit keys. A row is (key, number + 1)."""
     size = 4
     while size <= 2 * room:
         size *= 2
@@ -26,7 +26,7 @@ def new_numbering(room: int) -> Array:
 
 @kernel
 def number_of(table: Array, key: np.uint64, next_number: int) -> int:
-    """The number that `key` has. A new key gets `next_number`."""
+    """Look up the number of a key. A new key gets `next_number`."""
     mask = np.uint64(len(table) - 1)
     slot = mix(key, 0) >> np.uint64(24) & mask
     while table[slot, 1] and table[slot, 0] != key:
@@ -38,7 +38,7 @@ def number_of(table: Array, key: np.uint64, next_number: int) -> int:
 
 @kernel
 def with_room(table: Array, count: int) -> Array:
-    """The table, which holds `count` keys, or a larger copy if it is getting full."""
+    """Return the table, which holds `count` keys, or a larger copy if it is getting full."""
     if 2 * count < len(table):
         return table
     larger = new_numbering(2 * count)

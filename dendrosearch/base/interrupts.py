@@ -1,4 +1,4 @@
-"""Ctrl-C, raised only where it is safe.
+"""Raising KeyboardInterrupt for Ctrl-C only where that is safe.
 
 Python raises KeyboardInterrupt in whatever code runs next. As a kernel returns, that is Numba's
 own, which then crashes. In an import or a destructor, the exception can be lost.
@@ -21,7 +21,7 @@ _CALLED_FROM_C = (
 
 @contextmanager
 def careful_interrupts() -> Iterator[None]:
-    """Unless the program has a handler of its own."""
+    """Put off Ctrl-C while fragile code runs, unless the program has a handler of its own."""
     is_main = threading.current_thread() is threading.main_thread()
     if not (is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler):
         yield
@@ -38,7 +38,7 @@ def careful_interrupts() -> Iterator[None]:
 
 def _interrupt(outer: set[int], number: int, frame: FrameType | None) -> None:
     """Raise now or, as a debugger would step out, once the fragile code has returned."""
-    fragile = [own for own, _ in walk_stack(frame) if _is_fragile(own) and id(own) not in outer]
+    fragile = [each for each, _ in walk_stack(frame) if _is_fragile(each) and id(each) not in outer]
     if not (fragile and (caller := fragile[-1].f_back)):
         raise KeyboardInterrupt
     caller.f_trace, caller.f_trace_opcodes = _raise, True

@@ -1,4 +1,4 @@
-"""Where compiled kernels are kept between runs.
+"""The cache that keeps compiled kernels on disk between runs.
 
 Numba's own cache checks only a kernel's own file, and fails if it has nowhere to write. It has no
 public way to be replaced, so this uses three private ones, and setup.cfg bounds Numba's version:
@@ -60,18 +60,14 @@ class KernelCache:
 
     def _file_name(self, signature: Any, codegen: Any) -> str:
         config = numba.config
-        makers = (
-            sys.implementation.cache_tag,
-            numba.__version__,
-            llvmlite.__version__,
-            np.__version__,
-        )
+        libraries = numba.__version__, llvmlite.__version__, np.__version__
+        makers = sys.implementation.cache_tag, *libraries
         target = codegen.magic_tuple(), config.BOUNDSCHECK, int(config.OPT)  # with the processor
         return f"{self._name}-{xxh3_64_hexdigest(repr((signature, makers, target)).encode())}.nbc"
 
 
 def _folders() -> Iterator[Path]:
-    """All are read in turn, and the first that can be is written to."""
+    """Yield the cache's folders. All are read in turn, and the first writable one is written."""
     if numba.config.CACHE_DIR:
         yield Path(numba.config.CACHE_DIR, "dendrosearch", _source_key())
     else:
@@ -79,13 +75,13 @@ def _folders() -> Iterator[Path]:
         from platformdirs import user_cache_path
 
         with suppress(KeyError, RuntimeError):  # the user has no home
-            if (own := user_cache_path("dendrosearch", appauthor=False)).is_absolute():
-                yield own / "kernels" / _source_key()
+            if (folder := user_cache_path("dendrosearch", appauthor=False)).is_absolute():
+                yield folder / "kernels" / _source_key()
 
 
 @cache
 def _source_key() -> str:
-    """A digest of each file that has a kernel, and of all that those import, such as constants."""
+    """Digest each file that has a kernel, and all that those import, such as constants."""
     sources = {}
     for folder, below, names in os.walk(PACKAGE):
         below[:] = [name for name in below if name != "__pycache__"]
@@ -96,9 +92,8 @@ def _source_key() -> str:
     for module in needed:  # which grows
         imported = map(bytes.decode, _IMPORT.findall(sources[module]))
         needed += [other for other in set(imported) if other not in needed]
-    return xxh3_64_hexdigest(
-        b"\0".join([VERSION.encode(), *map(sources.__getitem__, sorted(needed))])
-    )
+    contents = [sources[module] for module in sorted(needed)]
+    return xxh3_64_hexdigest(b"\0".join([VERSION.encode(), *contents]))
 
 
 def _write(path: Path, content: bytes) -> None:

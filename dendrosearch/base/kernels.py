@@ -23,7 +23,7 @@ def kernel(function: Function) -> Function:
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Explains the pause, once, when a kernel of this package is not in the cache."""
+    """A listener that explains the pause, once, when one of our kernels is not in the cache."""
 
     _once = Lock()
 

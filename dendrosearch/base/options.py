@@ -44,8 +44,8 @@ class Option:
         is_told = shown not in (None, "", "default") and not isinstance(shown, bool | Mapping)
         return self.help + choices + f" The default is {shown}." * is_told
 
-    def checked(self, given: Any) -> Any:
-        value = list(map(self._one, as_list(given))) if self.is_list else self._one(given)
+    def checked(self, raw: Any) -> Any:
+        value = list(map(self._one, as_list(raw))) if self.is_list else self._one(raw)
         return self.convert(value) if self.convert else value
 
     def _one(self, value: Any) -> Any:
@@ -64,7 +64,7 @@ class Option:
 
 @cache
 def options_of(kind: type) -> dict[str, Option]:
-    """Each option of a set, by its name."""
+    """Return each option of a set, by its name."""
     options = {}
     for name, annotation in kind.__annotations__.items():
         whole, option = get_args(annotation)
@@ -75,18 +75,20 @@ def options_of(kind: type) -> dict[str, Option]:
     return options
 
 
-def checked(kind: type[Options], given: Mapping[str, Any]) -> Options:
+def checked(kind: type[Options], values: Mapping[str, Any]) -> Options:
     """Refuse an unknown option or an illegal value. One that is None counts as not given."""
     options = options_of(kind)
-    for name in given.keys() - options.keys():
+    for name in values.keys() - options.keys():
         check_choice("option", name, options)
-    own = {name: options[name].checked(value) for name, value in given.items() if value is not None}
-    return cast(Options, own)
+    legal = {
+        name: options[name].checked(value) for name, value in values.items() if value is not None
+    }
+    return cast(Options, legal)
 
 
-def completed(kind: type[Options], given: Mapping[str, Any]) -> Options:
+def completed(kind: type[Options], values: Mapping[str, Any]) -> Options:
     """Check some options, and add the defaults of the others."""
-    return cast(Options, {**defaults(kind), **checked(kind, given)})
+    return cast(Options, {**defaults(kind), **checked(kind, values)})
 
 
 def defaults(kind: type[Options]) -> Options:
@@ -98,26 +100,24 @@ def _defaults(kind: type) -> dict[str, Any]:
     return {name: option.default for name, option in options_of(kind).items()}
 
 
-def picked(kind: type[Options], given: Mapping[str, Any]) -> Options:
-    """The part of a larger set of options that belongs to this one."""
-    return cast(Options, {name: given[name] for name in options_of(kind) if name in given})
+def picked(kind: type[Options], values: Mapping[str, Any]) -> Options:
+    """Pick, from a larger set of options, those that belong to this one."""
+    return cast(Options, {name: values[name] for name in options_of(kind) if name in values})
 
 
 def lists_options(method: Function) -> Function:
     """Make `help()` show each of a method's `**options`, with its default and its help."""
     signature = inspect.signature(method)
-    *own, rest = signature.parameters.values()
+    *fixed, rest = signature.parameters.values()
     options = options_of(get_args(rest.annotation)[0]).values()
-    named = [
-        rest.replace(name=o.name, kind=rest.KEYWORD_ONLY, annotation=rest.empty, default=o.default)
-        for o in options
-    ]
-    method.__signature__ = signature.replace(parameters=[*own, *named])  # type: ignore[attr-defined]
+    keyword = rest.replace(kind=rest.KEYWORD_ONLY, annotation=rest.empty)
+    named = [keyword.replace(name=option.name, default=option.default) for option in options]
+    method.__signature__ = signature.replace(parameters=[*fixed, *named])  # type: ignore[attr-defined]
     lines = (f"{option.name}: {option.description}" for option in options)
     method.__doc__ = "\n".join([inspect.cleandoc(method.__doc__ or ""), "", *lines])
     return method
 
 
-def as_list(given: Any) -> list[Any]:
-    is_one = isinstance(given, str | bytes) or not isinstance(given, Iterable)
-    return [given] if is_one else list(given)
+def as_list(value: Any) -> list[Any]:
+    is_one = isinstance(value, str | bytes) or not isinstance(value, Iterable)
+    return [value] if is_one else list(value)

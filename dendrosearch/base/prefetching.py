@@ -15,7 +15,7 @@ _CACHE_LINE = 64
 
 @kernel
 def prefetch(array: Array, start: int, stop: int) -> None:
-    """A hint that these items will soon be read. It has no other effect, even out of bounds."""
+    """Hint that these items will soon be read. It has no other effect, even out of bounds."""
     step = _CACHE_LINE // array.itemsize
     while start < stop:
         _prefetch_item(array, start)

@@ -7,16 +7,17 @@ from dendrosearch.base.kernels import kernel
 
 
 def best_first(scores: Array, count: int) -> Array:
-    """The documents with the highest positive scores. Of equals, the first by id comes first."""
+    """Rank the documents with the highest positive scores. Ties go to the first by id."""
     keys = np.sort(_at_least_top(scores, min(count, len(scores))))  # far quicker than argsort
     return keys[:count].astype(np.int32)
 
 
 @kernel
 def _at_least_top(scores: Array, count: int) -> Array:
-    """A few more documents than the top `count`, each as its negated score's bits and then its own.
+    """Select a few more documents than the top `count`, as keys that sort best first.
 
-    The bits of a positive float rise with it, so a histogram of the high bits finds a cut-off.
+    A key is the negated score's bits and then the document's. The bits of a positive float rise
+    with it, so a histogram of the high bits finds a cut-off.
     """
     shift = 19
     bits = scores.view(np.int32)
@@ -47,21 +48,21 @@ def _at_least_top(scores: Array, count: int) -> Array:
 
 @kernel
 def highest(scores: Array, count: int) -> Array:
-    """The places of the few highest positive scores, best first; the earlier of equals."""
+    """Find the positions of the few highest positive scores, best first. Earlier ones win ties."""
     best, n = np.empty(count + 1, np.int64), 0
     floor = 0.0
-    for place in range(len(scores)):
-        if scores[place] > floor:
+    for position in range(len(scores)):
+        if scores[position] > floor:
             at = n
-            while at > 0 and scores[best[at - 1]] < scores[place]:
+            while at > 0 and scores[best[at - 1]] < scores[position]:
                 best[at] = best[at - 1]
                 at -= 1
-            best[at], n = place, min(n + 1, count)
+            best[at], n = position, min(n + 1, count)
             floor = scores[best[n - 1]] if n == count else 0.0
     return best[:n]
 
 
 def of_highest(values: Array) -> Array:
-    """Each as a share of the highest."""
+    """Divide the values by the highest of them."""
     shares: Array = values / (values.max(initial=0) or 1)
     return shares

@@ -14,19 +14,18 @@ def concatenated(lists: Sequence[Strings]) -> Strings:
 
 
 def numbered(strings: Strings, is_kept: Array | None = None) -> tuple[Strings, Array]:
-    """The distinct strings, sorted, and the place of each among them; -1 if it is not kept."""
+    """Return the distinct strings, sorted, and each string's rank there; -1 if it is not kept."""
     kept = np.arange(len(strings)) if is_kept is None else np.flatnonzero(is_kept)
     # One kind of array, so that the kernels compile once.
-    utf8, offsets = (
-        np.require(array, requirements="W") for array in (strings.utf8, strings.offsets)
-    )
-    distinct, ends, places = _number(utf8, offsets, _sorted(utf8, offsets, kept))
-    return Strings(distinct, ends), places
+    utf8 = np.require(strings.utf8, requirements="W")
+    offsets = np.require(strings.offsets, requirements="W")
+    distinct, ends, ranks = _number(utf8, offsets, _sorted(utf8, offsets, kept))
+    return Strings(distinct, ends), ranks
 
 
 @kernel
 def _sorted(utf8: Array, offsets: Array, order: Array) -> Array:
-    """A merge sort. Each string's first eight bytes travel with it, and settle most comparisons."""
+    """Merge-sort strings. The first eight bytes travel with each, and settle most comparisons."""
     heads = np.zeros(len(order), np.uint64)
     for i, string in enumerate(order):
         for at in range(min(8, offsets[string + 1] - offsets[string])):
@@ -53,15 +52,15 @@ def _sorted(utf8: Array, offsets: Array, order: Array) -> Array:
 @kernel
 def _number(utf8: Array, offsets: Array, order: Array) -> tuple[Array, Array, Array]:
     distinct, ends = np.empty(len(utf8), np.uint8), np.zeros(len(order) + 1, np.int64)
-    places, count = np.full(len(offsets) - 1, -1, np.int32), 0
+    ranks, count = np.full(len(offsets) - 1, -1, np.int32), 0
     for i, string in enumerate(order):
         if i == 0 or _compare(utf8, offsets, string, order[i - 1]):
             size = offsets[string + 1] - offsets[string]
             for at in range(size):
                 distinct[ends[count] + at] = utf8[offsets[string] + at]
             ends[count + 1], count = ends[count] + size, count + 1
-        places[string] = count - 1
-    return distinct[: ends[count]], ends[: count + 1], places
+        ranks[string] = count - 1
+    return distinct[: ends[count]], ends[: count + 1], ranks
 
 
 @kernel

@@ -32,7 +32,7 @@ def end_with(parent: int) -> None:
 
 @contextmanager
 def logging_for_parent() -> Iterator[Logged]:
-    """Keep the messages back. The list has them once the block has ended."""
+    """Collect what is logged, for the parent. The list is filled when the block ends."""
     handler, logged = BufferingHandler(sys.maxsize), Logged()
     log.addHandler(handler)
     log.setLevel(logging.DEBUG)

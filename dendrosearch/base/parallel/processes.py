@@ -1,24 +1,21 @@
-"""Parallel work that holds the GIL, as parsers do: other processes of this machine."""
+"""Other processes of this machine, for parallel work that holds the GIL, as parsers do."""
 
 import multiprocessing
 import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from dendrosearch.base.errors import DendrosearchError
 from dendrosearch.base.parallel.children import Logged, end_with, logging_for_parent
-from dendrosearch.base.parallel.threads import in_order, thread_count
+from dendrosearch.base.parallel.threads import Item, Result, in_order, thread_count
 from dendrosearch.base.progress import log
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _MOST_PROCESSES = 8  # each takes about 100 MB
 
 
 class Processes:
-    """They start on first use. Unlike the standard library's, loky's never run `__main__` again."""
+    """A pool of processes that starts on first use."""
 
     def __init__(self) -> None:
         is_barred = multiprocessing.current_process().daemon  # from having children
@@ -34,7 +31,8 @@ class Processes:
             self._pool.shutdown(kill_workers=True)
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """What the work logs is logged here, each note once."""
+        """Map `work` over the items in order. What it logs is logged here, each note once."""
+        # Unlike the standard library's pool, this one never runs `__main__` again.
         from loky import BrokenProcessPool, ProcessPoolExecutor
 
         self._pool = self._pool or ProcessPoolExecutor(

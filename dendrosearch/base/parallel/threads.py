@@ -20,17 +20,17 @@ _is_serial: ContextVar[bool] = ContextVar("is_serial", default=False)
 
 
 def thread_count() -> int:
-    """Every available core, unless NUMBA_NUM_THREADS says otherwise."""
+    """Count the threads to use: one for each core, unless NUMBA_NUM_THREADS says otherwise."""
     return 1 if _is_serial.get() else int(numba.config.NUMBA_NUM_THREADS)
 
 
 def on_one_thread() -> AbstractContextManager[None]:
-    """For work that was given one core of a machine, as a cluster's task is."""
+    """Run everything serially, for work that has only one core, as a Spark task does."""
     return set_to(_is_serial, True)
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `map`, on every core. Takes items only as threads free up, so a stream stays one."""
+    """Map `work` over the items on every core, taking them only as threads free up."""
     if (threads := thread_count()) == 1:
         yield from map(work, items)
         return

@@ -1,4 +1,4 @@
-"""Who does a build's work, block by block: this machine's threads, or a cluster's executors.
+"""The workers that run a build block by block: this machine's threads, or Spark's executors.
 
 Algorithms call `distribute`, and do not know which. So work must be a pure function that can be
 pickled, and nobody may change its results in place.
@@ -8,17 +8,13 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
-from typing import TypeVar
 
-from dendrosearch.base.parallel.threads import in_parallel
+from dendrosearch.base.parallel.threads import Item, Result, in_parallel
 from dendrosearch.base.progress import Advance, set_to, stage
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class Workers:
-    """This machine's threads. A cluster overrides everything here."""
+    """The default workers, which are this machine's threads. Spark overrides everything here."""
 
     share_memory = True
     driver_budget = math.inf  # the bytes of graph that may be merged in the calling process
@@ -46,7 +42,7 @@ def working_with(workers: Workers) -> AbstractContextManager[None]:
 def distribute(
     work: Callable[[Item], Result], items: Iterable[Item], description: str = ""
 ) -> list[Result]:
-    """Like `map`. With a description, it is a stage whose progress is shown."""
+    """Map `work` over the items on the current workers. A description shows its progress."""
     listed = list(items)
     shown = stage(description, len(listed)) if description else nullcontext()
     with shown as advance:
@@ -54,7 +50,7 @@ def distribute(
 
 
 def delegate(work: Callable[[], Result]) -> Result:
-    """One piece of work that cannot be split, and that a cluster's driver should be spared."""
+    """Run work that cannot be split on one worker, which spares a cluster's driver."""
     return distribute(lambda _: work(), [None])[0]
 
 
@@ -62,12 +58,12 @@ def in_groups(
     items: Iterable[Item], size_of: Callable[[Item], int], size: int
 ) -> Iterator[list[Item]]:
     """Split a stream into runs that just reach a size, and what is left."""
-    group, held = [], 0
+    group, total = [], 0
     for item in items:
         group.append(item)
-        held += size_of(item)
-        if held >= size:
+        total += size_of(item)
+        if total >= size:
             yield group
-            group, held = [], 0
+            group, total = [], 0
     if group:
         yield group
