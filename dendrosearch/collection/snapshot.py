@@ -20,7 +20,7 @@ from dendrosearch.retrieval.facets import Facets
 from dendrosearch.retrieval.options import Request
 from dendrosearch.retrieval.searcher import Searcher
 from dendrosearch.store.manifest import MANIFEST, PENDING, Manifest, damaged
-from dendrosearch.store.published import Published
+from dendrosearch.store.published import PublishedFiles
 from dendrosearch.store.transaction import WHOOSH
 from dendrosearch.topics.naming.labels import Labeller
 from dendrosearch.topics.outline import Outline
@@ -51,7 +51,7 @@ def read_contents(folder: Path, manifest: Manifest) -> Contents:
         raise damaged(folder / MANIFEST, "cannot be read") from None
 
 
-def read_index(files: Published, contents: Contents) -> Index:
+def read_index(files: PublishedFiles, contents: Contents) -> Index:
     segments = [files.read(segment.pack, Segment) for segment in contents.segments]
     codes = [files.read(name, Codes) for name in contents.embeddings()]
     catalog = files.read(contents.catalog, Catalog)
@@ -67,7 +67,7 @@ class Snapshot:
     def __init__(self, folder: Path, stop_labels: Iterable[str] = ()) -> None:
         self.folder, self._given_stop_labels = folder, list(stop_labels)
         self.stamp = stamp_of(folder)  # first, so that a change while opening is noticed later
-        self._files = Published(folder)
+        self._files = PublishedFiles(folder)
         self.manifest = self._files.manifest
         self.contents = read_contents(folder, self.manifest)
         own = folder / STOP_LABELS

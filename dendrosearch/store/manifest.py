@@ -67,7 +67,7 @@ def has_manifest(folder: Path) -> bool:
 
 
 def has_foreign_manifest(folder: Path) -> bool:
-    """Whether another program's file has the name. No damage makes ours into other valid JSON."""
+    """Whether the manifest is another program's. No damage turns ours into other valid JSON."""
     try:
         stored = json.loads((folder / MANIFEST).read_bytes())
     except (OSError, ValueError):
@@ -76,7 +76,7 @@ def has_foreign_manifest(folder: Path) -> bool:
 
 
 def is_pending(folder: Path) -> bool:
-    """Whether a writer's change took effect, and it stopped before its manifest had its name."""
+    """Whether a writer stopped after its change took effect, but before renaming its manifest."""
     return _latest(folder)[0] == PENDING
 
 
@@ -85,12 +85,12 @@ def damaged(path: Path | str, how: str = "does not match its checksum") -> Damag
 
 
 def _checksum(stored: dict[str, Any]) -> str:
-    """Of the values, so that a tool may change the line ends."""
+    """Hash a manifest's values and not its bytes, so that a tool may change the line ends."""
     return xxh3_64_hexdigest(json.dumps(stored).encode())
 
 
 def _latest(folder: Path) -> tuple[str, dict[str, Any] | None]:
-    """Whoosh sees a change when one file appears, so that same moment makes it ours."""
+    """Find the manifest in force. A pending one counts as soon as Whoosh sees its change."""
     pending = _parse(folder / PENDING)
     switch = str(pending.get("switch")) if pending else ""
     if _OWN_PATH.fullmatch(switch) and (folder / switch).exists():
@@ -99,7 +99,7 @@ def _latest(folder: Path) -> tuple[str, dict[str, Any] | None]:
 
 
 def _parse(path: Path) -> dict[str, Any] | None:
-    """None if the file is missing, or is some other program's."""
+    """Parse a manifest, or return None if the file is missing or is another program's."""
     try:
         stored = json.loads(path.read_bytes())
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError):

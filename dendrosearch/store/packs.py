@@ -50,7 +50,7 @@ class MappedFile(mmap.mmap):
 
 
 def map_file(path: Path, access: int = mmap.ACCESS_READ) -> MappedFile:
-    """The map outlives the file's name, so no writer can disturb it."""
+    """Map a file into memory. The map outlives the file's name, so no writer can disturb it."""
     with path.open("rb") as file:
         mapped = MappedFile(file.fileno(), 0, access=access)
     mapped.path = path
@@ -64,18 +64,13 @@ def read_pack(pack: mmap.mmap, kind: type[Record]) -> Record:
     """
     body = LENGTH_BYTES + int.from_bytes(pack[:LENGTH_BYTES], "little")
     entries = json.loads(pack[LENGTH_BYTES:body])
-    held = {path for name in entries for path in accumulate(name.split("/"), "{}/{}".format)}
+    paths = {path for name in entries for path in accumulate(name.split("/"), "{}/{}".format)}
 
     def read(kind: Any, name: str) -> Any:
         if kind != Array:
-            fields = {field: f"{name}/{field}" for field in _fields(kind)}
-            return kind(
-                **{
-                    key: read(_fields(kind)[key], path)
-                    for key, path in fields.items()
-                    if path in held
-                }
-            )
+            fields = _fields(kind)
+            stored = [key for key in fields if f"{name}/{key}" in paths]
+            return kind(**{key: read(fields[key], f"{name}/{key}") for key in stored})
         entry = entries[name]
         flat = np.frombuffer(pack, entry["type"], math.prod(entry["shape"]), body + entry["offset"])
         return flat.reshape(entry["shape"])

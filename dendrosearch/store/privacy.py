@@ -1,4 +1,4 @@
-"""A collection holds its sources' text, so nobody may read it who could not read those."""
+"""Keeping a collection as private as its sources, since it holds their text."""
 
 import os
 import stat
@@ -16,7 +16,7 @@ GROUP, OTHERS = stat.S_IRWXG, stat.S_IRWXO
 
 
 class Privacy:
-    """Closes a folder as soon as a private source is met, before any of its text is written.
+    """A guard that closes a folder on meeting a private source, before its text is written.
 
     Each source takes a permission away only once, so an owner who gives it back is not overruled.
     """
@@ -29,7 +29,7 @@ class Privacy:
         self._group = folder.stat().st_gid
 
     def follow(self, file: str, sources: Container[str] = ()) -> None:
-        """The file counts as part of the outermost of the `sources` that holds it."""
+        """Close the folder if a file is private. The outermost of `sources` above it is blamed."""
         with suppress(OSError):  # reading it will find the fault
             status, paths = os.lstat(file), [file]
             if stat.S_ISLNK(status.st_mode):
@@ -41,11 +41,11 @@ class Privacy:
                 bits |= self._of_folder(path.rpartition(os.sep)[0])
             if bits:
                 # Strings, since a path for each of a folder's files would slow a sync.
-                holders = accumulate(file.split(os.sep), f"{{}}{os.sep}{{}}".format)  # noqa: PTH206
-                self._withhold(bits, next(filter(sources.__contains__, holders), paths[-1]), file)
+                ancestors = accumulate(file.split(os.sep), f"{{}}{os.sep}{{}}".format)  # noqa: PTH206
+                self._withhold(bits, next(filter(sources.__contains__, ancestors), paths[-1]), file)
 
     def protect(self, names: list[str]) -> None:
-        """Files keep their privacy even if they are copied out of the folder."""
+        """Close the files themselves, so that they stay private if they are copied out."""
         for name in names if (bits := self.withheld & ~self.folder.stat().st_mode) else ():
             with suppress(PermissionError, FileNotFoundError):  # it is another user's, or lost
                 self._close(self.folder / name, bits)

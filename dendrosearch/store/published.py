@@ -3,23 +3,20 @@
 import mmap
 from collections.abc import Container, Iterator
 from pathlib import Path
-from typing import TypeVar
 
 from xxhash import xxh3_64_hexdigest
 
 from dendrosearch.base.errors import CollectionError
 from dendrosearch.base.parallel.threads import in_parallel
 from dendrosearch.store.manifest import Manifest, damaged, read_manifest
-from dendrosearch.store.packs import map_file, read_pack
-
-Record = TypeVar("Record")
+from dendrosearch.store.packs import Record, map_file, read_pack
 
 
-class Published:
-    """No writer can affect it. It reads only the manifest until its first `read` checks all."""
+class PublishedFiles:
+    """The mapped packs of one manifest, which no writer can affect. The first read checks all."""
 
     def __init__(self, folder: Path, only: Container[str] | None = None) -> None:
-        """With `only` some of the packs, damage to the others does not matter."""
+        """Map every pack, or `only` some, so that damage to the others does not matter."""
         self.folder, self._is_checked = folder, False
         self.manifest, self._maps = _map_packs(folder, only)
 
@@ -31,13 +28,12 @@ class Published:
             raise damaged(self.folder / name, "cannot be read") from None
 
     def check(self) -> None:
-        """Kernels trust the arrays, so nothing may be read from the packs before this."""
+        """Verify the packs' checksums, once. Kernels trust the arrays, so this comes first."""
         if not self._is_checked:
             expected = self.manifest.checksums
             names = [name for name in self._maps if name in expected]
-            for name, found in zip(
-                names, in_parallel(_checksum, map(self._maps.__getitem__, names))
-            ):
+            checksums = in_parallel(_checksum, [self._maps[name] for name in names])
+            for name, found in zip(names, checksums):
                 if found != expected[name]:
                     raise damaged(self.folder / name)
             self._is_checked = True
@@ -46,7 +42,7 @@ class Published:
 def faults(
     folder: Path, manifest: Manifest, names: list[str], is_thorough: bool
 ) -> Iterator[tuple[str, str]]:
-    """Each of the files that is missing or damaged, and how. Unless thorough, only by its size."""
+    """Yield each file that is missing or damaged, and how. Unless thorough, go by size alone."""
 
     def fault(name: str) -> str | None:
         try:
@@ -89,8 +85,8 @@ def _map_packs(folder: Path, only: Container[str] | None) -> tuple[Manifest, dic
                 raise damaged(error.filename, "is missing") from None
             manifest = latest  # a writer published and cleaned up in between
         except OSError as error:
-            place = error.filename or folder
-            raise CollectionError(f"Cannot read {place}: {error.strerror}.") from error
+            path = error.filename or folder
+            raise CollectionError(f"Cannot read {path}: {error.strerror}.") from error
 
 
 def _wrong_size(path: Path, size: int) -> str | None:

@@ -48,7 +48,7 @@ _OWN_FILE = re.compile(
 
 
 def local_folder(path: str | os.PathLike[str]) -> Path:
-    """An address would otherwise become a folder with a name such as "s3a:"."""
+    """Return a local path. An address is refused, or it would become a folder named "s3a:"."""
     if re.match(r"[A-Za-z][\w+.-]+:/", os.fspath(path)):
         address = re.sub(":/+", "://", os.fspath(path), count=1)
         raise InputError(f"{address:.200} is an address, and only a local folder will do.")
@@ -61,7 +61,7 @@ def unique_name() -> str:
 
 @dataclass(frozen=True)
 class Transaction:
-    """New files in a locked folder. Readers see none of them before `publish`."""
+    """A change in progress in a locked folder. Readers see none of its files before `publish`."""
 
     folder: Path
     previous: Manifest
@@ -83,7 +83,7 @@ class Transaction:
         return name
 
     def scratch_path(self) -> Path:
-        """A new name for a file that is deleted when the transaction ends, if not before."""
+        """Name a new file that is deleted when the transaction ends, if not before."""
         return self.folder / f"{ARRAYS}/scratch-{unique_name()}.tmp"
 
     def is_reachable(self) -> bool:
@@ -103,21 +103,25 @@ class Transaction:
         """
         folder, previous = self.folder, self.previous
         is_switching = switch not in previous.files
-        paths = {name: name for name in files} | (
-            {switch: draft_name(switch)} if is_switching else {}
-        )
+        paths = {name: name for name in files}
+        if is_switching:
+            paths[switch] = draft_name(switch)
         new = [name for name in files if name not in previous.files]
         checksums = {name: previous.checksums.get(name, "") for name in files}
-        unknown = [
-            name for name in files if not checksums[name] and (folder / paths[name]).exists()
-        ]
-        checksums |= zip(
-            unknown, distribute(checksum_of, [folder / paths[name] for name in unknown])
-        )
+        unknown = {name: folder / paths[name] for name in files if not checksums[name]}
+        unknown = {name: path for name, path in unknown.items() if path.exists()}
+        checksums |= zip(unknown, distribute(checksum_of, unknown.values()))
         sizes = {name: previous.files.get(name, 0) for name in files}
         sizes |= {name: (folder / paths[name]).stat().st_size for name in new}
-        privacy = self.privacy.withheld, sorted(self.privacy.closed_by)
-        manifest = Manifest(self.generation, contents, sizes, checksums, switch, *privacy)
+        manifest = Manifest(
+            generation=self.generation,
+            contents=contents,
+            files=sizes,
+            checksums=checksums,
+            switch=switch,
+            withheld=self.privacy.withheld,
+            closed_by=sorted(self.privacy.closed_by),
+        )
         draft = f"{ARRAYS}/manifest-{unique_name()}.json"
         (folder / draft).write_text(manifest.to_json())
         self.privacy.protect([*paths.values(), draft, ARRAYS, WHOOSH])
@@ -200,7 +204,7 @@ def _check_free(folder: Path, replace: bool, force: bool) -> None:
 
 
 def _manifest_damage(folder: Path) -> DamagedError | None:
-    """What is wrong with the manifest, if the folder did hold a whole collection."""
+    """Return what is wrong with the manifest, if the folder did hold a whole collection."""
     try:
         read_manifest(folder)
     except DamagedError as error:
@@ -217,7 +221,7 @@ def _own_files(folder: Path) -> list[str]:
 
 
 def _stand_in(folder: Path) -> Manifest:
-    """For a damaged manifest: it keeps all our files, and Whoosh's next generation is a new one."""
+    """Make a stand-in for a damaged manifest, with all our files and Whoosh's last generation."""
     names = _own_files(folder)
     tables = filter(None, (re.search(r"_MAIN_(\d+)\.toc$", name) for name in names))
     return Manifest(max((int(each[1]) for each in tables), default=0), {}, dict.fromkeys(names, 0))
@@ -269,7 +273,7 @@ def _clean(folder: Path, previous: Manifest | None = None) -> Manifest:
 
 
 def _replace(draft: Path, target: Path) -> None:
-    """Windows refuses for as long as a reader has the target open, which is a moment."""
+    """Rename a file over another. Windows refuses while a reader has that open, so retry."""
     for _ in range(_REPLACE_TRIES):
         with suppress(PermissionError):
             draft.replace(target)

@@ -29,7 +29,7 @@ from dendrosearch.indexer.analysis.languages import other_language
 from dendrosearch.indexer.catalog import DELETED
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.semantic.model import Semantics
-from dendrosearch.store.published import Published
+from dendrosearch.store.published import PublishedFiles
 from dendrosearch.store.transaction import Transaction, creating, needs_force
 
 _TELLING_WORDS = 300
@@ -124,7 +124,7 @@ def _replaced(transaction: Transaction, force: bool) -> tuple[Contents | None, I
     for own in (contents, replace(contents, semantics=None)):  # embeddings only save work
         packs = {own.catalog, *(segment.pack for segment in own.segments), *own.embeddings()}
         try:
-            return contents, read_index(Published(transaction.folder, packs), own)
+            return contents, read_index(PublishedFiles(transaction.folder, packs), own)
         except CollectionError as error:
             damage = error
     log.warning("%s", damage)
