@@ -1,4 +1,4 @@
-"""The driver's side: each `distribute` is one Spark job."""
+"""The driver's side of Spark, which runs each `distribute` as one job."""
 
 import pickle
 import re
@@ -12,7 +12,8 @@ from pyspark import TaskContext
 from pyspark.errors import PySparkException
 
 from dendrosearch.base.errors import SparkError
-from dendrosearch.base.parallel.workers import Item, Result, Workers
+from dendrosearch.base.parallel.threads import Item, Result
+from dendrosearch.base.parallel.workers import Workers
 from dendrosearch.base.progress import Advance, log
 from dendrosearch.base.version import VERSION
 from dendrosearch.distributed.shared_arrays import Outbox, received
@@ -39,14 +40,13 @@ class Executors(Workers):
             messages = list(map(outbox.dumps, items))
         finished = self._context.accumulator(0)
 
-        def run(own: Iterator[bytes]) -> list[TaskOutcome]:
-            report = job.run(map(pickle.loads, own))
+        def run(batch: Iterator[bytes]) -> list[TaskOutcome]:
+            report = job.run(map(pickle.loads, batch))
             finished.add(len(report.results))
             return [report]
 
-        tasks = min(
-            len(items), self._context.defaultParallelism * (_TASKS_PER_CORE if advance else 1)
-        )
+        tasks_per_core = _TASKS_PER_CORE if advance else 1
+        tasks = min(len(items), self._context.defaultParallelism * tasks_per_core)
         with _named_failures(), _following(finished, advance) if advance else nullcontext():
             reports = self._context.parallelize(messages, tasks).mapPartitions(run).collect()
         outbox.path.unlink(missing_ok=True)
@@ -55,7 +55,7 @@ class Executors(Workers):
     def map_partitions(
         self, work: Callable[[int, Iterator[dict[str, Any]]], Result], frame: Any
     ) -> list[Result]:
-        """Work on the number and the rows of each of a DataFrame's partitions."""
+        """Run `work` on the number and the rows of each of a DataFrame's partitions."""
         with Outbox(self._transaction.scratch_path(), refers=True) as outbox:
             job = Job(self._transaction, outbox.dumps(lambda pair: work(*pair)), VERSION)
 
@@ -103,13 +103,14 @@ def _following(counter: Any, advance: Advance) -> Iterator[None]:
 
 @contextmanager
 def _named_failures() -> Iterator[None]:
-    """Spark's message is pages of stack. Its cause is Python's last line, or else its own first."""
+    """Cut Spark's pages of stack down to a SparkError with Python's error, or the first line."""
     try:
         yield
     except (Py4JError, PySparkException, ImportError) as error:
         causes = re.findall(r"(?m)^[\w.]*(?:Error|Exception): .*", str(error))
-        own = [line for line in str(error).splitlines() if not line.startswith("An error occurred")]
-        cause = str(causes[0] if causes else next(filter(None, own), repr(error))).strip(": .")
+        lines = str(error).splitlines()
+        telling = (line for line in lines if line and not line.startswith("An error occurred"))
+        cause = str(causes[0] if causes else next(telling, repr(error))).strip(": .")
         if re.search("No module named|PYTHON_VERSION_MISMATCH|Cannot run program", str(error)):
             cause += (
                 "; every executor needs this version of Python with dendrosearch, "

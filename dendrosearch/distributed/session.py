@@ -82,10 +82,8 @@ def _started(master: str) -> Iterator[Any]:
     with _leaving_no_trace(variables):
         try:
             # PySpark warns of pandas versions that it has not been tested with; this uses none.
-            with (
-                stage("Starting Spark"),
-                warnings.catch_warnings(action="ignore", category=FutureWarning),
-            ):
+            quiet = warnings.catch_warnings(action="ignore", category=FutureWarning)
+            with stage("Starting Spark"), quiet:
                 conf = SparkConf().setMaster(master).setAll(list(settings.items()))
                 context = SparkContext(appName="dendrosearch", conf=conf)
         except (Py4JError, PySparkException) as error:
@@ -98,7 +96,7 @@ def _started(master: str) -> Iterator[Any]:
 
 @contextmanager
 def _leaving_no_trace(variables: dict[str, str]) -> Iterator[None]:
-    """PySpark would keep its JVM, its settings and its Ctrl-C handler until the process ends."""
+    """Set variables for a while, then undo those and PySpark's JVM and Ctrl-C handler."""
     from pyspark import SparkContext
 
     added = {name: value for name, value in variables.items() if name not in os.environ}
@@ -119,7 +117,7 @@ def _leaving_no_trace(variables: dict[str, str]) -> Iterator[None]:
 
 
 def _check_can_start(master: str) -> None:
-    """Spark itself takes up to a minute over these, and answers with a stack trace."""
+    """Refuse at once a set-up over which Spark would take a minute, and print a stack trace."""
     if not _MASTER.fullmatch(master):
         raise InputError(
             f"{master!r:.80} is no Spark master; give local[*], spark://HOST:PORT, yarn or k8s://URL."
@@ -130,9 +128,8 @@ def _check_can_start(master: str) -> None:
     if not shutil.which("java", path=f"{home}{os.sep}bin" if home else None):
         where = f"in JAVA_HOME, which is {home}" if home else "on the PATH"
         raise SparkError(f"Spark needs Java 17 or later, and there is no java {where}.")
-    if master.startswith("spark://") and not any(
-        map(_answers, master[len("spark://") :].split(","))
-    ):
+    addresses = master.removeprefix("spark://").split(",")
+    if master.startswith("spark://") and not any(map(_answers, addresses)):
         raise SparkError(f"No Spark master answers at {master}; check that it runs, and its port.")
 
 

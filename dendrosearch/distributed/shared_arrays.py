@@ -1,4 +1,4 @@
-"""Passing large arrays between processes as places in files that they all can read.
+"""Passing large arrays between processes as offsets in files that they all can read.
 
 Only the small rest of a value goes through Spark. A file outlives the executor that wrote it, so
 losing one costs no more than its running tasks.
@@ -25,10 +25,10 @@ _maps: weakref.WeakValueDictionary[tuple[Path, bool], MappedFile] = weakref.Weak
 
 
 class Outbox:
-    """Pickles values, and writes their large arrays to one new file."""
+    """A pickler of values that writes their large arrays to one new file."""
 
     def __init__(self, path: Path, *, refers: bool) -> None:
-        """If it `refers`, an array that is in a file already is not written again."""
+        """Make an outbox. If it `refers`, an array that is in a file is not written again."""
         self.path, self._refers = path, refers
         self._file: BinaryIO | None = None
 
@@ -44,8 +44,8 @@ class Outbox:
         _Pickler(buffer, self).dump(value)
         return buffer.getvalue()
 
-    def place(self, array: Array) -> tuple[Path, int, bool]:
-        """An array's file, its offset there, and whether it may be written to."""
+    def store(self, array: Array) -> tuple[Path, int, bool]:
+        """Put an array in a file. Return the file, the offset, and whether it is writable."""
         if self._refers and array.flags.c_contiguous and (mapped := _map_of(array)):
             start = np.frombuffer(mapped, np.uint8).ctypes.data
             return mapped.path, array.ctypes.data - start, array.flags.writeable
@@ -57,7 +57,7 @@ class Outbox:
 
 
 def received(path: Path, messages: list[bytes]) -> list[Any]:
-    """The values from an outbox, whose file is deleted once none of their arrays is in use."""
+    """Unpickle an outbox's values. Its file is deleted once none of their arrays is in use."""
     values = list(map(pickle.loads, messages))
     if mapped := _maps.get((path, True)):
         weakref.finalize(mapped, path.unlink, missing_ok=True)
@@ -71,7 +71,7 @@ class _Pickler(CloudPickler):  # type: ignore[misc]
 
     def reducer_override(self, value: Any) -> Any:
         if type(value) is np.ndarray and value.nbytes > _SMALL and not value.dtype.hasobject:
-            return _array_at, (*self._outbox.place(value), value.dtype, value.shape)
+            return _array_at, (*self._outbox.store(value), value.dtype, value.shape)
         if is_jitted(value):  # Numba would send its code, for each executor to compile anew
             return resolve_name, (f"{value.__module__}:{value.__qualname__}",)
         return super().reducer_override(value)
@@ -85,7 +85,7 @@ def _map_of(array: Array) -> MappedFile | None:
 
 
 def _array_at(path: Path, offset: int, is_writable: bool, dtype: Any, shape: Any) -> Array:
-    """Writes would stay in this process. They are allowed so that kernels need no second form."""
+    """Map an array from a file. Private writes are allowed so that kernels compile only once."""
     if (mapped := _maps.get((path, is_writable))) is None:
         access = mmap.ACCESS_COPY if is_writable else mmap.ACCESS_READ
         _maps[path, is_writable] = mapped = map_file(path, access)

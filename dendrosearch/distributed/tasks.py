@@ -38,7 +38,7 @@ class Job(NamedTuple):
                 results = [outbox.dumps(work(item)) for item in items]
             except DendrosearchError as failure:
                 error = failure
-        return TaskOutcome(outbox.path, results, notes, error)
+        return TaskOutcome(path=outbox.path, results=results, notes=notes, error=error)
 
     def _check(self) -> None:
         executor = f"The executor on {socket.gethostname()}"
