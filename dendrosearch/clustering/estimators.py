@@ -1,6 +1,6 @@
 """The clustering methods as scikit-learn estimators."""
 
-from dataclasses import fields
+from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +19,7 @@ from dendrosearch.clustering.tree.cuts import check_cut, cut_tree
 from dendrosearch.clustering.tree.tree import prune
 
 
+@dataclass(eq=False, repr=False)
 class SimAHC(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     """Agglomerative clustering on a sparse graph of similarities.
 
@@ -31,7 +32,7 @@ class SimAHC(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         "linear" is the cosine. With "precomputed", X is a square matrix of similarities; if it is
         sparse, only its stored entries are edges.
     gamma : float, optional
-        Of the Gaussian kernel; by default 1 / n_features.
+        The Gaussian kernel's coefficient; by default 1 / n_features.
     n_neighbors : int or None
         Keep each row's nearest neighbours. None keeps every pair, which gives the classic tree.
     threshold, percentile : float, optional
@@ -51,28 +52,16 @@ class SimAHC(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         The tree in SciPy's format.
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 2,
-        *,
-        linkage: str = "average",
-        kernel: str = "linear",
-        gamma: float | None = None,
-        n_neighbors: int | None = DEFAULT_NEIGHBORS,
-        threshold: float | None = None,
-        percentile: float | None = None,
-        exact: bool | None = None,
-        cut: str = "refined",
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.linkage = linkage
-        self.kernel = kernel
-        self.gamma = gamma
-        self.n_neighbors = n_neighbors
-        self.threshold = threshold
-        self.percentile = percentile
-        self.exact = exact
-        self.cut = cut
+    n_clusters: int = 2
+    _: KW_ONLY
+    linkage: str = "average"
+    kernel: str = "linear"
+    gamma: float | None = None
+    n_neighbors: int | None = DEFAULT_NEIGHBORS
+    threshold: float | None = None
+    percentile: float | None = None
+    exact: bool | None = None
+    cut: str = "refined"
 
     def fit(self, X: Any, y: object = None) -> Self:
         X, options = _checked(self, X)
@@ -115,6 +104,7 @@ class _CoClustering(BiclusterMixin, ClusterMixin, BaseEstimator):  # type: ignor
         return tags
 
 
+@dataclass(eq=False, repr=False)
 class SHCoClust(_CoClustering):
     """Sim_AHC over the rows and columns of a non-negative matrix, in its spectral embedding.
 
@@ -137,30 +127,17 @@ class SHCoClust(_CoClustering):
         The whole tree. Column j is leaf n_samples + j.
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 2,
-        *,
-        n_components: int | None = None,
-        linkage: str = "average",
-        kernel: str = "linear",
-        gamma: float | None = None,
-        n_neighbors: int | None = DEFAULT_NEIGHBORS,
-        threshold: float | None = None,
-        percentile: float | None = None,
-        exact: bool | None = None,
-        cut: str = "refined",
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.n_components = n_components
-        self.linkage = linkage
-        self.kernel = kernel
-        self.gamma = gamma
-        self.n_neighbors = n_neighbors
-        self.threshold = threshold
-        self.percentile = percentile
-        self.exact = exact
-        self.cut = cut
+    n_clusters: int = 2
+    _: KW_ONLY
+    n_components: int | None = None
+    linkage: str = "average"
+    kernel: str = "linear"
+    gamma: float | None = None
+    n_neighbors: int | None = DEFAULT_NEIGHBORS
+    threshold: float | None = None
+    percentile: float | None = None
+    exact: bool | None = None
+    cut: str = "refined"
 
     def fit(self, X: Any, y: object = None) -> Self:
         X, options = _checked(self, X)
@@ -175,6 +152,7 @@ class SHCoClust(_CoClustering):
         return self._keep(cut.clusters, whole.holders(origins[cut.nodes])[n_rows:])
 
 
+@dataclass(eq=False, repr=False)
 class DhillonCoClust(_CoClustering):
     """Dhillon's flat co-clustering: k-means in the embedding that `SHCoClust` uses.
 
@@ -192,12 +170,10 @@ class DhillonCoClust(_CoClustering):
         -1 for an empty row or column.
     """
 
-    def __init__(
-        self, n_clusters: int = 2, *, n_components: int | None = None, random_state: Any = 0
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.n_components = n_components
-        self.random_state = random_state
+    n_clusters: int = 2
+    _: KW_ONLY
+    n_components: int | None = None
+    random_state: Any = 0
 
     def fit(self, X: Any, y: object = None) -> Self:
         X = validate_data(self, X, accept_sparse="csr")
@@ -209,4 +185,5 @@ def _checked(estimator: SimAHC | SHCoClust, X: Any) -> tuple[Any, TreeOptions]:
     X = validate_data(estimator, X, accept_sparse="csr")
     check_choice("kernel", estimator.kernel, KERNELS)
     check_cut(estimator.n_clusters, estimator.cut, X.shape[0])
-    return X, TreeOptions(*(getattr(estimator, field.name) for field in fields(TreeOptions)))
+    settings = {field.name: getattr(estimator, field.name) for field in fields(TreeOptions)}
+    return X, TreeOptions(**settings)

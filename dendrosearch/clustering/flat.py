@@ -14,7 +14,7 @@ from dendrosearch.base.arrays import Array
 MAX_ROUNDS = 50
 RUNS = 10
 ONLINE_BATCH = 10
-UNPLACED = -1
+UNASSIGNED = -1
 
 
 def k_means(cosines: Array, k: int, rng: Generator) -> Array:
@@ -22,12 +22,12 @@ def k_means(cosines: Array, k: int, rng: Generator) -> Array:
 
 
 def online_k_means(cosines: Array, k: int, rng: Generator) -> Array:
-    """k-means that updates its centroids after every few assignments."""
+    """Run k-means, updating the centroids after every few assignments."""
     return _settle(cosines, _random_seeds(len(cosines), k, rng), ONLINE_BATCH)
 
 
 def best_k_means(cosines: Array, k: int, rng: Generator) -> Array:
-    """Of several runs, the one whose items are on average most similar to their own clusters."""
+    """Run k-means several times, and keep the run whose clusters are the most cohesive."""
     runs = [k_means(cosines, k, rng) for _ in range(RUNS)]
     return max(runs, key=lambda clusters: cohesion(cosines, clusters))
 
@@ -43,10 +43,10 @@ def group_average(cosines: Array, k: int, rng: Generator) -> Array:
 
 
 def buckshot(cosines: Array, k: int, rng: Generator) -> Array:
-    """k-means, seeded by agglomerating a sample of √n items, or of k if that is more."""
+    """Run k-means from seeds that agglomerate a sample of √n items, or of k if that is more."""
     n = len(cosines)
     sample = rng.choice(n, max(k, round(n**0.5)), replace=False)
-    seeds = np.full(n, UNPLACED)
+    seeds = np.full(n, UNASSIGNED)
     seeds[sample] = group_average(cosines[np.ix_(sample, sample)], k, rng)
     return _settle(cosines, seeds, n)
 
@@ -71,13 +71,13 @@ PARTITIONERS: dict[str, Callable[[Array, int, Generator], Array]] = {
 
 
 def cohesion(cosines: Array, clusters: Array) -> float:
-    """The mean pairwise similarity within each item's cluster, averaged over the items."""
+    """Average, over the items, the mean pairwise similarity within each one's cluster."""
     together = clusters[:, None] == clusters
     return float(np.mean((cosines * together).sum(axis=1) / together.sum(axis=1)))
 
 
 def _random_seeds(n: int, k: int, rng: Generator) -> Array:
-    seeds = np.full(n, UNPLACED)
+    seeds = np.full(n, UNASSIGNED)
     seeds[rng.choice(n, k, replace=False)] = np.arange(k)
     return seeds
 

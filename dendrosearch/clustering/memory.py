@@ -11,6 +11,10 @@ class TooLargeError(InputError, MemoryError):
     """A request needs more memory than the machine has free."""
 
 
+def require_memory_for_every_pair(size: int) -> None:
+    require_memory(size * (size - 1) // 2, f"every pair of {size:,} items", bytes_each=8)
+
+
 def has_memory(pairs: float, bytes_each: int = BYTES_PER_EDGE) -> bool:
     return bool(pairs * bytes_each <= psutil.virtual_memory().available)
 

@@ -62,18 +62,18 @@ class Method(ABC, Generic[Embedded, Compared]):
     def of(cls, options: TreeOptions, settings: Mapping[str, Any]) -> Self:
         """Make the method from those of the `settings` that it takes."""
         if options.kernel not in cls.similarities:
-            takers = (name for name, own in METHODS.items() if options.kernel in own.similarities)
+            takers = (name for name, kind in METHODS.items() if options.kernel in kind.similarities)
             raise InputError(f"Only {' and '.join(takers)} takes the {options.kernel} similarity.")
         is_ft_sim = options.kernel == "ft-sim"
         ft_sim = completed(FTSimOptions, picked(FTSimOptions, settings)) if is_ft_sim else None
-        own = {**settings, "options": options, "ft_sim": ft_sim}
-        return cls(**{name: value for name, value in own.items() if cls.takes(name)})
+        values = {**settings, "options": options, "ft_sim": ft_sim}
+        return cls(**{name: value for name, value in values.items() if cls.takes(name)})
 
     def settings(self) -> dict[str, Any]:
-        """What the manifest records of the method, from which `stored_method` makes it again."""
-        own = asdict(self)
-        tree, ft_sim = own.pop("options"), own.pop("ft_sim", None) or {}
-        counts = {name: count for name, count in own.items() if count}
+        """Return what the manifest records, from which `stored_method` makes the method again."""
+        values = asdict(self)
+        tree, ft_sim = values.pop("options"), values.pop("ft_sim", None) or {}
+        counts = {name: count for name, count in values.items() if count}
         return {"method": self.name, **({} if self.is_flat else tree), **ft_sim, **counts}
 
     def build(self, inputs: Inputs) -> BuiltTree:
@@ -171,27 +171,27 @@ class Dhillon(Method[Blocks, Blocks]):
 
 
 AnyMethod = Method[Any, Any]
-METHODS: dict[str, type[AnyMethod]] = {own.name: own for own in (SimAhc, ShCoClust, Dhillon)}
+METHODS: dict[str, type[AnyMethod]] = {kind.name: kind for kind in (SimAhc, ShCoClust, Dhillon)}
 
 
 def chosen_method(
-    given: MethodOptions, usual: TreeOptions, n_components: int | None, has_embeddings: bool
+    asked: MethodOptions, usual: TreeOptions, n_components: int | None, has_embeddings: bool
 ) -> AnyMethod:
     """Make the method that a user asks for, with a preset's defaults."""
-    options = defaults(MethodOptions) | given
+    options = defaults(MethodOptions) | asked
     kind = METHODS[options["method"]]
     is_semantic = has_embeddings and "semantic" in kind.similarities
     similarity = options["similarity"] or ("semantic" if is_semantic else "linear")
-    choices = options["dense"] + len(given.keys() & {"n_neighbors", "threshold", "percentile"})
+    choices = options["dense"] + len(asked.keys() & {"n_neighbors", "threshold", "percentile"})
     if choices > 1:
         raise InputError("Give only one of neighbours, threshold, percentile and dense.")
-    if similarity != "ft-sim" and picked(FTSimOptions, given):
+    if similarity != "ft-sim" and picked(FTSimOptions, asked):
         raise InputError("Only ft-sim takes iterations, splits, phrases and the like.")
-    if similarity != "gaussian" and "gamma" in given:
+    if similarity != "gaussian" and "gamma" in asked:
         raise InputError("Only the Gaussian similarity takes a gamma.")
-    if "n_components" in given and not kind.takes("n_components"):
+    if "n_components" in asked and not kind.takes("n_components"):
         raise InputError("Only shcoclust and dhillon take a number of components.")
-    if "n_clusters" in given and not kind.is_flat:
+    if "n_clusters" in asked and not kind.is_flat:
         raise InputError("A tree needs no number of clusters; cut it with `overview -k`.")
     kept = {} if choices else {"n_neighbors": usual.n_neighbors}
     counts = {} if kind.is_flat else {"n_components": options["n_components"] or n_components}
@@ -205,9 +205,10 @@ def stored_method(settings: Mapping[str, Any]) -> AnyMethod:
 
 
 def _over_rows(whole: Tree, n_rows: int) -> BuiltTree:
-    """Part a tree of rows and columns into one of the rows, and each node's span of columns."""
+    """Split a tree of rows and columns into one of the rows, and each node's span of columns."""
     tree, origins, _ = prune(whole, np.arange(n_rows))
     positions = np.flatnonzero(whole.order >= n_rows)
     starts = whole.starts[origins]
     spans = np.searchsorted(positions, np.column_stack([starts, starts + whole.sizes[origins]]))
-    return BuiltTree(tree, None, whole.order[positions] - n_rows, spans.astype(np.int32))
+    columns = whole.order[positions] - n_rows
+    return BuiltTree(tree, columns=columns, column_spans=spans.astype(np.int32))

@@ -29,7 +29,7 @@ class Edges(NamedTuple):
 
 
 class Clusters(NamedTuple):
-    """A cluster has the number of one of its points."""
+    """The clusters and their edges during merging. Each has the number of one of its points."""
 
     sizes: Array
     self_similarities: Array
@@ -51,16 +51,16 @@ def singletons(graph: Edges, sizes: Array) -> Clusters:
         edges[graph.first[edge]].append(np.int32(edge))
         edges[graph.second[edge]].append(np.int32(edge))
     return Clusters(
-        sizes.astype(np.float64),
-        np.ones(n),
-        edges,
-        graph.first ^ graph.second,
-        graph.similarities.copy(),
-        np.full(n, NONE, np.int32),
-        np.full(n, NONE, np.int32),
-        [[(0.0, 0) for _ in range(0)] for _ in range(n)],
-        np.zeros(n),
-        np.full(n, NONE, np.int32),
+        sizes=sizes.astype(np.float64),
+        self_similarities=np.ones(n),
+        edges=edges,
+        ends=graph.first ^ graph.second,
+        similarities=graph.similarities.copy(),
+        hubs=np.full(n, NONE, np.int32),
+        hub_edges=np.full(n, NONE, np.int32),
+        parked=[[(0.0, 0) for _ in range(0)] for _ in range(n)],
+        log_factors=np.zeros(n),
+        scratch=np.full(n, NONE, np.int32),
     )
 
 
@@ -75,16 +75,14 @@ def absorb(clusters: Clusters, linkage: Linkage, k: int, l: int, hub_degree: int
     sizes, selves, ends = clusters.sizes, clusters.self_similarities, clusters.ends
     similarities, edge_from_l = clusters.similarities, clusters.scratch
     edges_k, edges_l = clusters.edges[k], clusters.edges[l]
-    degree_k, degree_l = (
-        len(edges_k) + len(clusters.parked[k]),
-        len(edges_l) + len(clusters.parked[l]),
-    )
+    degree_k = len(edges_k) + len(clusters.parked[k])
+    degree_l = len(edges_l) + len(clusters.parked[l])
     is_hub = degree_k > max(hub_degree, LOPSIDED * degree_l)
 
     # A call counts references to all of `clusters`, so the usual case of no hub makes none.
-    for own in (k, l):
-        if clusters.hubs[own] != NONE:
-            _recall(clusters, own)
+    for side in (k, l):
+        if clusters.hubs[side] != NONE:
+            _recall(clusters, side)
     while clusters.parked[l] and best_parked(clusters, l) != NONE:
         _recall(clusters, best_parked(clusters, l))
     for edge in edges_l:
@@ -133,7 +131,7 @@ def absorb(clusters: Clusters, linkage: Linkage, k: int, l: int, hub_degree: int
 
 @kernel
 def best_parked(clusters: Clusters, hub: int) -> int:
-    """The most similar cluster that is parked at `hub`, or NONE."""
+    """Find the most similar cluster that is parked at `hub`, or NONE."""
     heap = clusters.parked[hub]
     while heap:
         key, m = heap[0]

@@ -9,12 +9,7 @@ from dendrosearch.base.kernels import kernel
 from dendrosearch.base.progress import stage
 from dendrosearch.clustering.ahc.linkages import LINKAGES
 from dendrosearch.clustering.graph.scorers import Scorer, Strip
-from dendrosearch.clustering.memory import require_memory
 from dendrosearch.clustering.tree.tree import pairs_from_linkage
-
-
-def require_memory_for_every_pair(size: int) -> None:
-    require_memory(size * (size - 1) // 2, f"every pair of {size:,} items", bytes_each=8)
 
 
 class EveryPair(NamedTuple):
@@ -34,7 +29,7 @@ def compare_every_pair(scorer: Scorer) -> EveryPair:
 
 
 def merge_every_pair(pairs: EveryPair, linkage: str) -> tuple[Array, Array]:
-    """The merges, as pairs of points, and their heights. This uses up the distances."""
+    """Return the merges, as pairs of points, and their heights. This uses up the distances."""
     import fastcluster
 
     distances, size, lowest = pairs

@@ -51,7 +51,7 @@ def criterion(
 
 @kernel
 def share(linkage: Linkage, size_k: float, size_l: float) -> float:
-    """The coefficient a_k; a_l is the rest of 1."""
+    """Return the coefficient a_k; a_l is the rest of 1."""
     return size_k / (size_k + size_l) if linkage.by_size else 0.5
 
 
@@ -68,7 +68,7 @@ def to_itself(linkage: Linkage, a_k: float, self_k: float, self_l: float, betwee
 
 
 def scipy_heights(linkage: Linkage, criteria: Array) -> Array:
-    """The heights that SciPy gives the same merges: on 2 - 2S, or its root if geometric."""
+    """Convert criteria to SciPy's heights: on 2 - 2S, or on its root if geometric."""
     heights: Array = np.maximum(-2 * criteria, 0)
     if linkage.is_geometric:
         heights = np.sqrt(2 * heights if linkage.is_ward else heights)

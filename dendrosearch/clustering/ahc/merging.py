@@ -12,17 +12,8 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.kernels import kernel
-from dendrosearch.clustering.ahc.contraction import (
-    DEAD,
-    NONE,
-    Clusters,
-    Edges,
-    absorb,
-    best_parked,
-    degree,
-    parked_similarity,
-    singletons,
-)
+from dendrosearch.clustering.ahc import contraction
+from dendrosearch.clustering.ahc.contraction import DEAD, NONE, Clusters, Edges
 from dendrosearch.clustering.ahc.linkages import Linkage, criterion
 
 HUB_DEGREE = 512
@@ -36,7 +27,7 @@ class Merges(NamedTuple):
 @kernel
 def merge_linked(graph: Edges, sizes: Array, linkage: Linkage, hub_degree: int) -> Merges:
     n = len(sizes)
-    clusters = singletons(graph, sizes)
+    clusters = contraction.singletons(graph, sizes)
     changed_at = np.arange(-n, 0)
     pairs, criteria = np.empty((n, 2), np.int64), np.empty(n)
     step = 0
@@ -47,9 +38,9 @@ def merge_linked(graph: Edges, sizes: Array, linkage: Linkage, hub_degree: int) 
         if l == NONE or changed_at[k] >= made_at:
             continue
         if changed_at[l] < made_at:
-            if degree(clusters, k) < degree(clusters, l):
+            if contraction.degree(clusters, k) < contraction.degree(clusters, l):
                 k, l = l, k
-            absorb(clusters, linkage, k, l, hub_degree)
+            contraction.absorb(clusters, linkage, k, l, hub_degree)
             pairs[step, 0], pairs[step, 1], criteria[step] = k, l, -cost
             changed_at[k] = changed_at[l] = step
             step += 1
@@ -61,14 +52,15 @@ def merge_linked(graph: Edges, sizes: Array, linkage: Linkage, hub_degree: int) 
 def _proposal(
     clusters: Clusters, linkage: Linkage, changed_at: Array, k: int, step: int
 ) -> tuple[float, int, int, int]:
-    """The heap entry for the best edge that k watches."""
+    """Make the heap entry for the best edge that k watches."""
     sizes, selves, ends = clusters.sizes, clusters.self_similarities, clusters.ends
 
     def value(m: int, similarity: float) -> float:
         return criterion(linkage, similarity, selves[k], selves[m], sizes[k], sizes[m])
 
-    partner = best_parked(clusters, k) if clusters.parked[k] else NONE
-    best = -np.inf if partner == NONE else value(partner, parked_similarity(clusters, partner))
+    best, partner = -np.inf, contraction.best_parked(clusters, k) if clusters.parked[k] else NONE
+    if partner != NONE:
+        best = value(partner, contraction.parked_similarity(clusters, partner))
     for edge in clusters.edges[k]:
         m = ends[edge] ^ k
         if ends[edge] != DEAD and changed_at[m] < changed_at[k]:

@@ -49,7 +49,7 @@ class _Round(NamedTuple):
 
 
 def merge_all(links: Blocks, sizes: Array, linkage: Linkage) -> Merges:
-    """Every merge that a symmetric graph supports, the best first."""
+    """Find every merge that a symmetric graph supports, the best first."""
     names, earlier = np.arange(len(sizes)), list[Merges]()
     if not linkage.is_geometric and _wants_round(links.nnz // 2, 1):
         (links, names, sizes, *_), earlier = _merge_in_rounds(links, sizes, linkage)
@@ -79,7 +79,9 @@ def _lower_triangle(part: Matrix, span: slice) -> Edges:
 
 def _merge_in_rounds(links: Blocks, sizes: Array, linkage: Linkage) -> tuple[_Level, list[Merges]]:
     nearest = links.each(lambda part, span: _nearest(Rows.of(part), span.start))
-    level = _Level(links, np.arange(len(sizes)), sizes, *map(np.concatenate, zip(*nearest)))
+    partners, similarities = map(np.concatenate, zip(*nearest))
+    names = np.arange(len(sizes))
+    level = _Level(links, names=names, sizes=sizes, partners=partners, similarities=similarities)
     rounds, progress = [], 1.0
     with stage("Merging in rounds") as advance:
         while _wants_round(before := level.edges, progress):
@@ -93,12 +95,12 @@ def _merge_in_rounds(links: Blocks, sizes: Array, linkage: Linkage) -> tuple[_Le
 
 def _round(level: _Level, linkage: Linkage) -> tuple[_Level, Merges]:
     links, names, sizes, partners, similarities = level
-    own = np.arange(len(names))
-    is_paired = (partners != NONE) & (partners[partners] == own)
-    is_second = is_paired & (partners < own)
+    numbers = np.arange(len(names))
+    is_paired = (partners != NONE) & (partners[partners] == numbers)
+    is_second = is_paired & (partners < numbers)
     firsts = np.flatnonzero(~is_second)
     seconds = np.where(is_paired, partners, NONE)[firsts]
-    heirs = (np.cumsum(~is_second, dtype=np.int32) - 1)[np.where(is_second, partners, own)]
+    heirs = (np.cumsum(~is_second, dtype=np.int32) - 1)[np.where(is_second, partners, numbers)]
     gained = np.where(seconds == NONE, 0, sizes[seconds])
     plan = _Round(2 * heirs + is_second, _shares(linkage, sizes[firsts], gained))
 
@@ -110,9 +112,14 @@ def _round(level: _Level, linkage: Linkage) -> tuple[_Level, Merges]:
         rows = _contracted(first, second, span.start, plan, linkage)
         return rows.to_scipy(len(firsts)), *_nearest(rows, span.start)
 
-    parts, *nearest = zip(*distribute(contract, even_spans(len(firsts), len(links.parts))))
+    spans = even_spans(len(firsts), len(links.parts))
+    parts, new_partners, new_similarities = zip(*distribute(contract, spans))
     after = _Level(
-        Blocks(list(parts)), names[firsts], sizes[firsts] + gained, *map(np.concatenate, nearest)
+        links=Blocks(list(parts)),
+        names=names[firsts],
+        sizes=sizes[firsts] + gained,
+        partners=np.concatenate(new_partners),
+        similarities=np.concatenate(new_similarities),
     )
     pairs = np.column_stack([names[partners[is_second]], names[is_second]])
     return after, Merges(pairs, _criteria(linkage, similarities[is_second]))
@@ -128,54 +135,54 @@ def _shares(linkage: Linkage, sizes: Array, gained: Array) -> Array:
 
 @kernel
 def _criteria(linkage: Linkage, similarities: Array) -> Array:
-    """Under these linkages, self-similarities stay 1 and sizes do not count."""
+    """Turn similarities into criteria. Here self-similarities stay 1 and sizes do not count."""
     return np.array([criterion(linkage, between, 1.0, 1.0, 1.0, 1.0) for between in similarities])
 
 
 @kernel
 def _nearest(links: Rows, first_row: int) -> tuple[Array, Array]:
-    """Ties go by a hash of the pair. By number, a path of equals would merge one pair a round."""
+    """Find each row's nearest. Ties go by a hash, or a path of equals would merge slowly."""
     size = len(links.offsets) - 1
     partners, similarities = np.full(size, NONE, np.int32), np.zeros(size)
     for i in range(size):
-        luckiest = np.uint64(0)
+        highest = np.uint64(0)
         for entry in range(links.offsets[i], links.offsets[i + 1]):
             other, similarity = links.columns[entry], links.values[entry]
             if similarity >= similarities[i]:
-                luck = mix(0, min(first_row + i, other) << 32 | max(first_row + i, other))
-                if similarity > similarities[i] or luck > luckiest:
-                    partners[i], similarities[i], luckiest = other, similarity, luck
+                digest = mix(0, min(first_row + i, other) << 32 | max(first_row + i, other))
+                if similarity > similarities[i] or digest > highest:
+                    partners[i], similarities[i], highest = other, similarity, digest
     return partners, similarities
 
 
 @kernel
 def _contracted(first: Rows, second: Rows, start: int, plan: _Round, linkage: Linkage) -> Rows:
-    """The rows of the heirs from `start` on, from those of their first and second parts."""
+    """Make the rows of the heirs from `start` on, from those of their first and second parts."""
     size, room = len(first.offsets) - 1, len(first.columns) + len(second.columns)
     offsets, columns = np.zeros(size + 1, np.int64), np.empty(room, np.int32)
     values = np.empty(room)
     longest = (np.diff(first.offsets) + np.diff(second.offsets)).max() if size else 0
     # The similarities of either part of this heir to either part of each one that it is linked to.
     others, between = np.empty(longest, np.int32), np.zeros((longest, 2, 2))
-    places = np.full(len(plan.shares), NONE, np.int32)
+    slots = np.full(len(plan.shares), NONE, np.int32)
     sides = (first, plan.fates[first.columns]), (second, plan.fates[second.columns])
     for i in range(size):
         heir, count, kept = start + i, 0, offsets[i]
         for side, (rows, fates) in enumerate(sides):
             for entry in range(rows.offsets[i], rows.offsets[i + 1]):
                 other, theirs = fates[entry] >> 1, fates[entry] & 1
-                if places[other] == NONE:
-                    places[other], others[count], count = count, other, count + 1
+                if slots[other] == NONE:
+                    slots[other], others[count], count = count, other, count + 1
                 # The earlier heir's parts come first, so that both ends round a link alike.
                 a, b = (side, theirs) if heir < other else (theirs, side)
-                between[places[other], a, b] = rows.values[entry]
-        for place, other in enumerate(others[:count]):
+                between[slots[other], a, b] = rows.values[entry]
+        for slot, other in enumerate(others[:count]):
             earlier, later = plan.shares[min(heir, other)], plan.shares[max(heir, other)]
-            to_first = _joined(linkage, earlier, between[place, 0, 0], between[place, 1, 0])
-            to_second = _joined(linkage, earlier, between[place, 0, 1], between[place, 1, 1])
+            to_first = _joined(linkage, earlier, between[slot, 0, 0], between[slot, 1, 0])
+            to_second = _joined(linkage, earlier, between[slot, 0, 1], between[slot, 1, 1])
             columns[kept], values[kept] = other, _joined(linkage, later, to_first, to_second)
             kept += other != heir and values[kept] > 0
-            places[other] = NONE
+            slots[other] = NONE
         between[:count] = 0
         offsets[i + 1] = kept
     return Rows(offsets, columns[: offsets[-1]], values[: offsets[-1]])
@@ -188,7 +195,7 @@ def _joined(linkage: Linkage, a_k: float, from_k: float, from_l: float) -> float
 
 @kernel
 def _never_above_parts(pairs: Array, criteria: Array) -> Array:
-    """Rounding must not sort a merge before those that made its clusters."""
+    """Lower the criteria so that rounding sorts no merge before those that made its clusters."""
     lowest, lowered = np.full(pairs.max() + 1, np.inf), criteria.copy()
     for merge in range(len(pairs)):
         k, l = pairs[merge, 0], pairs[merge, 1]

@@ -10,19 +10,15 @@ from dendrosearch.base.arrays import Array
 from dendrosearch.base.blocks import Blocks, Matrix
 from dendrosearch.base.errors import InputError
 from dendrosearch.base.parallel.workers import delegate
-from dendrosearch.clustering.ahc.dense import (
-    EveryPair,
-    compare_every_pair,
-    merge_every_pair,
-    require_memory_for_every_pair,
-)
+from dendrosearch.clustering.ahc.dense import EveryPair, compare_every_pair, merge_every_pair
 from dendrosearch.clustering.ahc.linkages import LINKAGES, scipy_heights
 from dendrosearch.clustering.ahc.rounds import merge_all
 from dendrosearch.clustering.graph import points as pts
 from dendrosearch.clustering.graph.neighbors.search import Accuracy, find_neighbors
 from dendrosearch.clustering.graph.points import Points
 from dendrosearch.clustering.graph.scorers import Gaussian, Precomputed, Scorer, products
-from dendrosearch.clustering.graph.sparsify import as_edges, sparsify, sparsify_given
+from dendrosearch.clustering.graph.sparsify import as_edges, sparsify, sparsify_stored
+from dendrosearch.clustering.memory import require_memory_for_every_pair
 from dendrosearch.clustering.options import TreeOptions
 from dendrosearch.clustering.tree.tree import Tree, join_forest, pair_up, with_rest_last
 
@@ -56,29 +52,29 @@ def sim_ahc(matrix: Any, options: TreeOptions) -> Clustering:
     return merge(compare(matrix, options), options.linkage)
 
 
-def compare(given: Any, options: TreeOptions) -> Similarities:
-    matrix, points = _prepare(given, options)
+def compare(data: Any, options: TreeOptions) -> Similarities:
+    matrix, points = _prepare(data, options)
     size, count = matrix.shape[0], options.n_neighbors
     if options.kernel == "precomputed" and not matrix.is_dense:
-        return Similarities(size, points, Blocks.of(sparsify_given(matrix.joined(), options)))
+        return Similarities(size, points, Blocks.of(sparsify_stored(matrix.joined(), options)))
     if count and len(points.distinct) > 1 and _is_ordered_by_cosine(matrix, options):
-        return Similarities(size, points, *_neighbors(matrix, points.distinct, count, options))
+        graph, accuracy = _neighbors(matrix, points.distinct, count, options)
+        return Similarities(size, points, kept=graph, accuracy=accuracy)
     return compare_by(lambda rows: _scorer(matrix, rows, options), size, points, options)
 
 
 def compare_by(
     scorer: Callable[[Array], Scorer], size: int, points: Points, options: TreeOptions
 ) -> Similarities:
-    """In one process, with a scorer of whichever rows are asked for."""
+    """Find the similarities to keep in one process, given a way to score any chosen rows."""
     if options.keeps_every_pair and len(points.rows) > 1:
         require_memory_for_every_pair(len(points.rows))
         return Similarities(size, points, delegate(lambda: compare_every_pair(scorer(points.rows))))
     # Identical rows count as one point, or they would fill each other's lists of neighbours.
     if len(distinct := points.distinct) < 2:
         return Similarities(size, points, Blocks.of(sparse.csr_matrix((len(distinct),) * 2)))
-    return Similarities(
-        size, points, delegate(lambda: Blocks.of(sparsify(scorer(distinct), options)))
-    )
+    graph = delegate(lambda: Blocks.of(sparsify(scorer(distinct), options)))
+    return Similarities(size, points, graph)
 
 
 def merge(similarities: Similarities, linkage: str) -> Clustering:
@@ -90,7 +86,7 @@ def merge(similarities: Similarities, linkage: str) -> Clustering:
 
 
 def grow_forest(similarities: Similarities, linkage: str) -> tuple[Array, Array]:
-    """The merges that the similarities support, each as a row of either cluster, and heights."""
+    """Find the merges that the similarities support, as pairs of rows, and their heights."""
     _, points, kept, _ = similarities
     if isinstance(kept, EveryPair):
         pairs, heights = delegate(lambda: merge_every_pair(kept, linkage))
@@ -102,7 +98,7 @@ def grow_forest(similarities: Similarities, linkage: str) -> tuple[Array, Array]
 
 
 def _both_ways(graph: Blocks, linkage: str) -> Blocks:
-    """An edge that only one of its ends chose counts for half, but in single linkage in full."""
+    """Make a graph symmetric. An edge that one end chose counts half, but in single linkage all."""
 
     def with_chosen(choosers: Matrix, block: int) -> Matrix:
         chosen = graph.parts[block]
@@ -111,20 +107,21 @@ def _both_ways(graph: Blocks, linkage: str) -> Blocks:
     return graph.transposed(graph.spans, with_chosen)
 
 
-def _prepare(given: Any, options: TreeOptions) -> tuple[Blocks, Points]:
+def _prepare(data: Any, options: TreeOptions) -> tuple[Blocks, Points]:
     if options.kernel == "precomputed":
-        matrix = _unit_diagonal(pts.checked_copy(pts.as_matrix(given)))
+        matrix = _unit_diagonal(pts.checked_copy(pts.as_matrix(data)))
         size = matrix.shape[0]
         return Blocks([matrix]), Points(np.arange(size), np.ones(size, np.bool_))
     is_linear = options.kernel == "linear"
-    vectors = pts.unit_vectors(given) if is_linear else pts.as_blocks(given).map(pts.checked_copy)
+    vectors = pts.unit_vectors(data) if is_linear else pts.as_blocks(data).map(pts.checked_copy)
     return vectors, pts.find_points(vectors, options.kernel)
 
 
 def _is_ordered_by_cosine(vectors: Blocks, options: TreeOptions) -> bool:
-    """Gaussian neighbours of unit vectors are too, but for those that share nothing at all.
+    """Whether a search by cosine finds the neighbours that this kernel wants.
 
-    Few among many points have to settle for such a neighbour.
+    It does for the Gaussian of unit vectors, but for neighbours that share nothing at all. Few
+    among many points have to settle for one of those.
     """
     if options.kernel != "gaussian":
         return options.kernel == "linear"

@@ -33,30 +33,28 @@ class Bipartite(NamedTuple):
         return Blocks(distribute(take, [self.rows[span] for span in even_spans(len(self.rows))]))
 
 
-def bipartite(given: Any) -> Bipartite:
-    """Without the empty rows and columns."""
-
-    def checked(part: Matrix) -> Matrix:
-        part = sparse.csr_matrix(checked_copy(part))
-        if part.data.min(initial=0) < 0:
-            raise InputError(
-                "Negative values in data cannot be co-clustered: they are edge weights."
-            )
-        return part
-
-    whole = as_blocks(given).map(checked)
+def bipartite(matrix: Any) -> Bipartite:
+    """Make the graph of a non-negative matrix, without its empty rows and columns."""
+    whole = as_blocks(matrix).map(_checked_weights)
     columns = np.flatnonzero(sum(whole.each(lambda part, _: part.getnnz(axis=0))))
     return Bipartite(whole, find_points(whole, "linear").rows, columns)
 
 
+def _checked_weights(part: Matrix) -> Matrix:
+    part = sparse.csr_matrix(checked_copy(part))
+    if part.data.min(initial=0) < 0:
+        raise InputError("Negative values in data cannot be co-clustered: they are edge weights.")
+    return part
+
+
 def connected_parts(graph: Bipartite) -> list[Bipartite]:
-    """Those that share no column, the one with the most rows first."""
+    """Split a graph into parts that share no column, the one with the most rows first."""
     whole, rows, columns = graph
     if len(rows) == 0:
         return []
 
     def links(part: Matrix, _: slice) -> tuple[Array, Array, Array]:
-        """Each row's first column, and as few links between columns as connect the same ones."""
+        """Return each row's first column, and the fewest links that connect the same columns."""
         firsts = np.append(part.indices, 0)[part.indptr[:-1]]
         leaders = _leaders(np.repeat(firsts, np.diff(part.indptr)), part.indices, whole.shape[1])
         led = np.flatnonzero(leaders != np.arange(len(leaders)))
@@ -64,17 +62,13 @@ def connected_parts(graph: Bipartite) -> list[Bipartite]:
 
     firsts, *ends = map(np.concatenate, zip(*whole.each(links)))
     leaders = _leaders(ends[0], ends[1], whole.shape[1])
-    parts = map(
-        Bipartite,
-        [whole] * len(rows),
-        _grouped(rows, leaders[firsts[rows]]),
-        _grouped(columns, leaders[columns]),
-    )
+    groups = zip(_grouped(rows, leaders[firsts[rows]]), _grouped(columns, leaders[columns]))
+    parts = [Bipartite(whole, *group) for group in groups]
     return sorted(parts, key=lambda part: -len(part.rows))
 
 
 def _leaders(first: Array, second: Array, size: int) -> Array:
-    """For each vertex, the lowest one that some edges connect it to."""
+    """Find, for each vertex, the lowest one that the edges connect it to."""
     from scipy.sparse.csgraph import connected_components
 
     edges = sparse.coo_matrix((np.ones(len(first), np.float32), (first, second)), (size, size))
@@ -84,7 +78,5 @@ def _leaders(first: Array, second: Array, size: int) -> Array:
 
 
 def _grouped(items: Array, keys: Array) -> list[Array]:
-    in_order = items[np.argsort(keys, kind="stable")]
-    return [
-        in_order[span] for span in spans_between(offsets_of(np.unique(keys, return_counts=True)[1]))
-    ]
+    in_order, sizes = items[np.argsort(keys, kind="stable")], np.unique(keys, return_counts=True)[1]
+    return [in_order[span] for span in spans_between(offsets_of(sizes))]

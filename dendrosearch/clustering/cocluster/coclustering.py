@@ -14,18 +14,17 @@ from dendrosearch.base.blocks import Blocks
 from dendrosearch.base.errors import InputError, check_count, counted
 from dendrosearch.base.parallel.workers import delegate, distribute
 from dendrosearch.base.progress import reporting_to
-from dendrosearch.clustering.ahc.dense import require_memory_for_every_pair
 from dendrosearch.clustering.ahc.linkages import LINKAGES
 from dendrosearch.clustering.ahc.sim_ahc import Similarities, compare, grow_forest
 from dendrosearch.clustering.cocluster.bipartite import Bipartite, bipartite, connected_parts
 from dendrosearch.clustering.cocluster.spectral import embed
 from dendrosearch.clustering.graph.scorers import serial_blas
+from dendrosearch.clustering.memory import require_memory_for_every_pair
 from dendrosearch.clustering.options import TreeOptions
 from dendrosearch.clustering.tree.tree import Tree, join_forest, pair_up, with_rest_last
 
 USUAL_COMPONENTS = 48
 _SMALL_PART = 20_000  # rows and columns, which one worker can cluster alone
-
 
 Content = TypeVar("Content")
 Next = TypeVar("Next")
@@ -41,13 +40,11 @@ class Parts(NamedTuple, Generic[Content]):
     shape: tuple[int, int]
     leaves: Array  # with the empty ones last
     items: list[Array]  # of each part
-    contents: list[
-        Content | None
-    ]  # its embedding, and later its similarities; None if it is too small
+    contents: list[Content | None]  # its embedding, then its similarities; None if it is too small
 
 
 def shcoclust(matrix: Any, n_components: int | None, options: TreeOptions) -> Tree:
-    """A tree whose leaves are the rows of a non-negative matrix, and then its columns."""
+    """Build a tree whose leaves are the rows of a non-negative matrix, and then its columns."""
     embedded = embed_parts(matrix, n_components, options)
     return merge_parts(compare_parts(embedded, options), options.linkage)
 
@@ -70,7 +67,8 @@ def embed_parts(matrix: Any, n_components: int | None, options: TreeOptions) -> 
     # Two rows would only be embedded at opposite poles.
     contents = [part if len(part.rows) > 2 else None for part in parts]
     leaves = with_rest_last(graph.items, sum(shape))
-    return _each(embedding, Parts(shape, leaves, [part.items for part in parts], contents))
+    items = [part.items for part in parts]
+    return _each(embedding, Parts(shape=shape, leaves=leaves, items=items, contents=contents))
 
 
 def compare_parts(parts: Parts[Blocks], options: TreeOptions) -> Parts[Similarities]:
@@ -87,16 +85,12 @@ def merge_parts(parts: Parts[Similarities], linkage: str) -> Tree:
         heights.append(levels)
     # Interleave the parts by height, keeping each one's own order even where it has inversions.
     order = np.argsort(np.concatenate(list(map(np.maximum.accumulate, heights))), kind="stable")
-    return join_forest(
-        np.concatenate(pairs)[order],
-        np.concatenate(heights)[order],
-        parts.leaves,
-        LINKAGES[linkage].unrelated,
-    )
+    all_pairs, all_heights = np.concatenate(pairs)[order], np.concatenate(heights)[order]
+    return join_forest(all_pairs, all_heights, parts.leaves, LINKAGES[linkage].unrelated)
 
 
 def _each(work: Callable[[Content], Next], parts: Parts[Content]) -> Parts[Next]:
-    """All the workers share each large part, and the small ones are shared out among them.
+    """Run `work` on each part. All the workers share a large part, and one takes a small part.
 
     Only the first, the largest, shows its progress.
     """
@@ -111,11 +105,11 @@ def _each(work: Callable[[Content], Next], parts: Parts[Content]) -> Parts[Next]
     with reporting_to(None), serial_blas():
         for at, result in zip(small, distribute(work, small.values())):
             results[at] = result
-    return Parts(parts.shape, parts.leaves, parts.items, results)
+    return Parts(shape=parts.shape, leaves=parts.leaves, items=parts.items, contents=results)
 
 
 def dhillon(matrix: Any, n_clusters: int, n_components: int | None, seed: Any = 0) -> Array:
-    """k-means on the same embedding: the cluster of each row and then each column; -1 if empty.
+    """Cluster each row and then each column by k-means in the embedding; -1 if it is empty.
 
     A cluster can hold columns alone, and equal points can leave some clusters unused.
     """

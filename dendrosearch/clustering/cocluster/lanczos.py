@@ -20,7 +20,7 @@ _SMALL = 200  # up to this size, a full decomposition is the quicker
 def largest_eigenpairs(
     times: Callable[[Array], Array], size: int, count: int
 ) -> tuple[Array, Array]:
-    """Of a symmetric matrix, the largest first, with the vectors as columns."""
+    """Find a symmetric matrix's largest eigenvalues, falling, and their vectors as columns."""
     kept = count + 2 * _BLOCK  # at a restart
     room = 2 * kept + _BLOCK
     if size <= max(_SMALL, room + _BLOCK):
@@ -57,7 +57,7 @@ def _falling(lower: Array) -> tuple[Array, Array]:
 
 
 def _orthonormal(rows: Array, basis: Array, rng: np.random.Generator) -> Array:
-    """Rows that span the same but for the basis. Random ones make up for any that vanish."""
+    """Make rows orthonormal to each other and the basis. Random ones replace any that vanish."""
     while True:
         rows = rows - rows @ basis.T @ basis
         precise = rows.astype(np.float64)

@@ -14,7 +14,7 @@ from dendrosearch.clustering.graph.points import scale_to_unit_rows
 from dendrosearch.clustering.graph.scorers import serial_blas
 
 
-class _Scaled(NamedTuple):
+class _ScaledBlock(NamedTuple):
     """A block of the matrix, divided by the roots of its row and column sums."""
 
     matrix: Matrix  # without its empty columns, so that a pass moves only what the block touches
@@ -29,10 +29,10 @@ class Spectrum(NamedTuple):
 
 
 def embed(weights: Blocks, n_components: int) -> Blocks:
-    """A unit vector for each row and then each column, with up to `n_components` dimensions.
+    """Embed each row and then each column as a unit vector of up to `n_components` dimensions.
 
-    Each is a pair of singular vectors. The first pair says only how heavy each row and column
-    is, so it is left out.
+    A dimension is a pair of singular vectors. The first pair says only how heavy each row and
+    column is, so it is left out.
     """
     values, right = spectrum(weights, n_components)
     if len(values) == 0:  # all rows are proportional
@@ -43,7 +43,7 @@ def embed(weights: Blocks, n_components: int) -> Blocks:
 
 
 def spectrum(weights: Blocks, count: int) -> Spectrum:
-    """Of a matrix that has no empty row or column."""
+    """Find the spectrum of a matrix that has no empty row or column."""
     roots = np.sqrt(sum(weights.each(lambda part, _: np.asarray(part.sum(0)).ravel())))
     first = (roots / np.linalg.norm(roots)).astype(np.float32)
     blocks = weights.each(lambda part, _: _scaled(part, roots))
@@ -51,7 +51,7 @@ def spectrum(weights: Blocks, count: int) -> Spectrum:
     with stage("Embedding") as advance, serial_blas():
 
         def deflated_square(vectors: Array) -> Array:
-            def square(block: _Scaled) -> Any:
+            def square(block: _ScaledBlock) -> Any:
                 return block.matrix.T @ (block.matrix @ vectors.take(block.columns, axis=0))
 
             total: Array = np.outer(-first, first @ vectors)
@@ -62,16 +62,15 @@ def spectrum(weights: Blocks, count: int) -> Spectrum:
 
         squares, vectors = largest_eigenpairs(deflated_square, len(roots), count)
     is_real = squares > TOLERANCE / 10
-    return Spectrum(
-        np.sqrt(squares[is_real]), np.ascontiguousarray(vectors[:, is_real]) / roots[:, None]
-    )
+    right = np.ascontiguousarray(vectors[:, is_real]) / roots[:, None]
+    return Spectrum(np.sqrt(squares[is_real]), right)
 
 
-def _scaled(part: Any, column_roots: Array) -> _Scaled:
+def _scaled(part: Any, column_roots: Array) -> _ScaledBlock:
     row_roots = np.sqrt(np.asarray(part.sum(1)).ravel())
     matrix, columns = compacted(part)
     values = part.data / column_roots[part.indices] / np.repeat(row_roots, np.diff(part.indptr))
-    return _Scaled(with_values(matrix, values.astype(np.float32)), columns)
+    return _ScaledBlock(with_values(matrix, values.astype(np.float32)), columns)
 
 
 @kernel

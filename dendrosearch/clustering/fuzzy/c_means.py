@@ -24,7 +24,7 @@ class FuzzyClusters(NamedTuple):
 def c_means(
     points: Matrix, count: int, fuzziness: float | None = None, seed: int = 0
 ) -> FuzzyClusters:
-    """Starts from k-means, which also shows how much fuzziness the points can bear."""
+    """Run fuzzy c-means from k-means' centres, which also show how much fuzziness will do."""
     from sklearn.cluster import KMeans
 
     check_count("number of clusters", count)
@@ -54,23 +54,23 @@ def memberships_in(centres: Array, points: Matrix, fuzziness: float, norms: Arra
 
 
 def _distances(centres: Array, points: Matrix, norms: Array) -> Array:
-    """Squared, and never quite 0."""
+    """Return the squared distance of each point from each centre, which is never quite 0."""
     distances: Array = norms[:, None] - 2 * (points @ centres.T) + squared_norms(centres)
     return distances.clip(1e-100)
 
 
 def _bearable_fuzziness(points: Matrix, norms: Array, centres: Array) -> float:
-    """In many dimensions all distances are alike, and the usual 2 gives every point equal degrees.
+    """Choose a fuzziness that keeps the clusters apart.
 
+    In many dimensions all distances are alike, and the usual 2 gives every point equal degrees.
     Centres fall onto their mean from m = 1 / (1 - 2λ), where λ is the share of the points' variance
     that lies along the line between them. The weakest such line decides.
     """
     mean = np.asarray(points.mean(axis=0)).reshape(1, -1)
     spreads, lines = np.linalg.svd(centres - centres.mean(axis=0), full_matrices=False)[1:]
     lines = lines[spreads > 1e-9 * spreads[0]]
-    along = (points @ lines.T - mean @ lines.T) / np.sqrt(
-        _distances(mean, points, norms).clip(1e-12)
-    )
+    radii = np.sqrt(_distances(mean, points, norms).clip(1e-12))
+    along = (points @ lines.T - mean @ lines.T) / radii
     share = np.linalg.eigvalsh(along.T @ along / len(along)).min(initial=0.5)
     if share >= 0.5:
         return USUAL_FUZZINESS

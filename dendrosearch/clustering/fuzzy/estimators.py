@@ -1,5 +1,6 @@
 """FT-Sim and fuzzy c-means as scikit-learn estimators."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from dendrosearch.clustering.options import DEFAULT_NEIGHBORS, FTSimOptions
 _USUAL = defaults(FTSimOptions)
 
 
+@dataclass(eq=False, repr=False)
 class FTSim(BaseEstimator):  # type: ignore[misc]
     """The fuzzy triadic similarities of documents, of their sentences and of their words.
 
@@ -39,35 +41,26 @@ class FTSim(BaseEstimator):  # type: ignore[misc]
         Symmetric, from 0 to 1, and with a unit diagonal. A pair is there if either row kept it.
     """
 
-    def __init__(
-        self,
-        iterations: int = _USUAL["iterations"],
-        *,
-        n_neighbors: int | None = DEFAULT_NEIGHBORS,
-        top: int | None = _USUAL["top"],
-        splits: int = _USUAL["splits"],
-        split: str = _USUAL["split"],
-        idf: bool = _USUAL["idf"],
-    ) -> None:
-        self.iterations = iterations
-        self.n_neighbors = n_neighbors
-        self.top = top
-        self.splits = splits
-        self.split = split
-        self.idf = idf
+    iterations: int = _USUAL["iterations"]
+    _: KW_ONLY
+    n_neighbors: int | None = DEFAULT_NEIGHBORS
+    top: int | None = _USUAL["top"]
+    splits: int = _USUAL["splits"]
+    split: str = _USUAL["split"]
+    idf: bool = _USUAL["idf"]
 
     def fit(self, X: Any, words: Any) -> Self:
-        """X counts the sentences in each document, and `words` the words in each sentence."""
+        """Fit to X, the counts of sentences in documents, and of `words` in sentences."""
         top, neighbors = (2**31 if each is None else each for each in (self.top, self.n_neighbors))
         check_count("number of neighbours", neighbors)
         options = completed(FTSimOptions, picked(FTSimOptions, self.get_params()) | {"top": top})
         triad = ft_sim(Sentences(X, words), options, neighbors)
-        self.document_similarity_, self.sentence_similarity_, self.word_similarity_ = (
-            matrix.maximum(matrix.T).tocsr() for matrix in triad
-        )
+        symmetric = (matrix.maximum(matrix.T).tocsr() for matrix in triad)
+        self.document_similarity_, self.sentence_similarity_, self.word_similarity_ = symmetric
         return self
 
 
+@dataclass(eq=False, repr=False)
 class FuzzyCMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     """Soft clusters: each row belongs to every one, by degrees that sum to 1.
 
@@ -87,12 +80,10 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     fuzziness_ : float
     """
 
-    def __init__(
-        self, n_clusters: int = 2, *, fuzziness: float | None = None, random_state: Any = 0
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.fuzziness = fuzziness
-        self.random_state = random_state
+    n_clusters: int = 2
+    _: KW_ONLY
+    fuzziness: float | None = None
+    random_state: Any = 0
 
     def fit(self, X: Any, y: object = None) -> Self:
         X = validate_data(self, X, accept_sparse="csr", dtype=np.float64)

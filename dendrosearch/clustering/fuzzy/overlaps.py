@@ -16,24 +16,22 @@ from dendrosearch.base.parallel.threads import in_parallel
 from dendrosearch.clustering.graph.neighbors.heaps import Heaps, offer
 
 
-class Sets(NamedTuple):
+class FuzzySets(NamedTuple):
     members: Rows  # a row of memberships for each set
     holders: Rows  # the same, with a row for each item
     likeness: Rows  # between items, with its diagonal
 
 
-def similarities(top: int, first: Sets, second: Sets | None = None) -> Matrix:
-    """Each set's `top` highest overlaps with others, scaled to a unit diagonal, and that diagonal.
+def similarities(top: int, first: FuzzySets, second: FuzzySets | None = None) -> Matrix:
+    """Make a matrix with a unit diagonal and each set's `top` highest overlaps, scaled to it.
 
     If the same sets have members of a `second` kind, the lesser of the two overlaps counts.
     """
     from scipy import sparse
 
     size = len(first.members.offsets) - 1
-    own = (
-        _own_overlaps(first) if second is None else np.minimum(*map(_own_overlaps, (first, second)))
-    )
-    scales = np.divide(1, np.sqrt(own), out=np.zeros_like(own), where=own > 0)
+    diagonal = np.min([_self_overlaps(sets) for sets in (first, second) if sets], axis=0)
+    scales = np.divide(1, np.sqrt(diagonal), out=np.zeros_like(diagonal), where=diagonal > 0)
 
     def best(span: slice) -> Matrix:
         heaps = Heaps.of(span, max(1, min(top, size - 1)), 0)
@@ -45,25 +43,25 @@ def similarities(top: int, first: Sets, second: Sets | None = None) -> Matrix:
 
 
 @kernel
-def _own_overlaps(sets: Sets) -> Array:
+def _self_overlaps(sets: FuzzySets) -> Array:
     (offsets, items, degrees), holders, likeness = sets
     overlaps, spread = np.zeros(len(offsets) - 1), np.zeros(len(holders.offsets) - 1, np.float32)
     for row in range(len(overlaps)):
-        own = range(offsets[row], offsets[row + 1])
-        for entry in own:
+        entries = range(offsets[row], offsets[row + 1])
+        for entry in entries:
             spread[items[entry]] = degrees[entry]
-        for entry in own:
+        for entry in entries:
             for link in range(likeness.offsets[items[entry]], likeness.offsets[items[entry] + 1]):
                 shared = min(degrees[entry], spread[likeness.columns[link]])
                 overlaps[row] += shared * likeness.values[link]
-        for entry in own:
+        for entry in entries:
             spread[items[entry]] = 0
     return overlaps
 
 
 @kernel
 def _offer_overlaps(
-    heaps: Heaps, scales: Array, first: Sets, second: Sets, has_second: bool
+    heaps: Heaps, scales: Array, first: FuzzySets, second: FuzzySets, has_second: bool
 ) -> None:
     points, keys, floors = heaps
     sums, met = np.zeros((2, len(scales)), np.float32), np.empty((2, len(scales) + 1), np.uint32)
@@ -81,8 +79,8 @@ def _offer_overlaps(
 
 
 @kernel
-def _add_overlaps(sets: Sets, row: int, sums: Array, met: Array) -> int:
-    """One set's overlap with every other. Returns how many it has `met`."""
+def _add_overlaps(sets: FuzzySets, row: int, sums: Array, met: Array) -> int:
+    """Add one set's overlap with every other to `sums`. Return how many it has `met`."""
     members, (offsets, holders, degrees), likeness = sets
     n = 0
     for entry in range(members.offsets[row], members.offsets[row + 1]):

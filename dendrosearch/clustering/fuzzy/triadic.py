@@ -18,28 +18,23 @@ from dendrosearch.base.parallel.workers import delegate
 from dendrosearch.base.progress import stage
 from dendrosearch.clustering.ahc.sim_ahc import Similarities, compare
 from dendrosearch.clustering.fuzzy.c_means import c_means
-from dendrosearch.clustering.fuzzy.overlaps import Sets, similarities
+from dendrosearch.clustering.fuzzy.overlaps import FuzzySets, similarities
+from dendrosearch.clustering.graph import points as pts
 from dendrosearch.clustering.graph.neighbors.heaps import Heaps, offer_rows
-from dendrosearch.clustering.graph.points import (
-    as_matrix,
-    checked_copy,
-    find_points,
-    scale_to_unit_rows,
-)
-from dendrosearch.clustering.graph.sparsify import sparsify_given
+from dendrosearch.clustering.graph.sparsify import sparsify_stored
 from dendrosearch.clustering.memory import require_memory
 from dendrosearch.clustering.options import FTSimOptions, TreeOptions
 
 
 class Sentences(NamedTuple):
-    """Counts. A sentence is any run of words, such as a phrase."""
+    """The counts that FT-Sim works on. A sentence is any run of words, such as a phrase."""
 
     in_documents: Matrix  # documents by sentences
     words: Matrix  # sentences by words
 
 
 class Triad(NamedTuple):
-    """Three square matrices. Each row has its diagonal and its highest other entries."""
+    """FT-Sim's three similarity matrices. Each row has its diagonal and its highest others."""
 
     documents: Matrix
     sentences: Matrix
@@ -54,82 +49,80 @@ class _Memberships(NamedTuple):
     def of(cls, degrees: Matrix) -> Self:
         return cls(Rows.of(degrees), Rows.of(degrees.T.tocsr()))
 
-    def sets(self, likeness: Matrix) -> Sets:
-        return Sets(self.of_sets, self.of_items, Rows.of(likeness))
+    def sets(self, likeness: Matrix) -> FuzzySets:
+        return FuzzySets(self.of_sets, self.of_items, Rows.of(likeness))
 
-    def items(self, likeness: Matrix) -> Sets:
-        """Each item as the set of those that hold it."""
-        return Sets(self.of_items, self.of_sets, Rows.of(likeness))
+    def items(self, likeness: Matrix) -> FuzzySets:
+        """View each item as the set of the sets that hold it."""
+        return FuzzySets(self.of_items, self.of_sets, Rows.of(likeness))
 
 
 def compare_triadic(counts: Sentences, triadic: FTSimOptions, options: TreeOptions) -> Similarities:
-    """Without a number of neighbours, the last iteration keeps every pair to choose from."""
-    held = Blocks.of(counts.in_documents).map(checked_copy)
-    size, points = held.shape[0], find_points(held, "linear")
+    """Compare documents by FT-Sim. With no number of neighbours, all pairs are candidates."""
+    blocks = Blocks.of(counts.in_documents).map(pts.checked_copy)
+    size, points = blocks.shape[0], pts.find_points(blocks, "linear")
 
     def graph() -> Blocks:
-        distinct = counts._replace(in_documents=held.take(points.distinct))
+        distinct = counts._replace(in_documents=blocks.take(points.distinct))
         documents = ft_sim(distinct, triadic, options.n_neighbors or size, whole=False).documents
-        return Blocks.of(sparsify_given(documents.astype(np.float64), options))
+        return Blocks.of(sparsify_stored(documents.astype(np.float64), options))
 
     if len(points.distinct) < 2:
-        return compare(held, TreeOptions())
+        return compare(blocks, TreeOptions())
     return Similarities(size, points, delegate(graph))
 
 
 def ft_sim(counts: Sentences, options: FTSimOptions, top: int, *, whole: bool = True) -> Triad:
-    """The last iteration keeps `top` entries for each document.
+    """Iterate FT-Sim. The last iteration keeps `top` entries for each document.
 
     Unless the `whole` triad is wanted, what cannot affect the documents any more is left stale.
     """
-    held, words = _checked(counts)
-    (n_documents, n_sentences), n_words = held.shape, words.shape[1]
+    texts, words = _checked(counts)
+    (n_documents, n_sentences), n_words = texts.shape, words.shape[1]
     pairs = n_documents * min(top, n_documents) + n_sentences * min(options["top"], n_sentences)
     require_memory(pairs, f"{pairs:,} of FT-Sim's similarities", bytes_each=32)
-    shares = _split(held, words, options)
-    held, words = memberships(held, options["idf"]), memberships(words, options["idf"])
-    parts = [(_Memberships.of(held[:, own]), _Memberships.of(words[own])) for own in shares]
-    states = [Triad(*map(_identity, (n_documents, len(own), n_words))) for own in shares]
+    shares = _split(texts, words, options)
+    texts, words = memberships(texts, options["idf"]), memberships(words, options["idf"])
+    parts = [(_Memberships.of(texts[:, share]), _Memberships.of(words[share])) for share in shares]
+    states = [Triad(*map(_identity, (n_documents, len(share), n_words))) for share in shares]
 
     with stage("Iterating FT-Sim", options["iterations"]) as advance:
         for left in reversed(range(options["iterations"])):
             kept = options["top"] if left else top
 
             def step(part: int, kept: int = kept, left: int = 2 if whole else left) -> Triad:
-                (held, words), last = parts[part], states[part]
-                return Triad(
-                    similarities(kept, held.sets(last.sentences)),
-                    similarities(options["top"], held.items(last.documents), words.sets(last.words))
-                    if left >= 1
-                    else last.sentences,
-                    similarities(options["top"], words.items(last.sentences))
-                    if left >= 2
-                    else last.words,
-                )
+                (texts, words), last = parts[part], states[part]
+                triad = last._replace(documents=similarities(kept, texts.sets(last.sentences)))
+                if left >= 1:
+                    both = texts.items(last.documents), words.sets(last.words)
+                    triad = triad._replace(sentences=similarities(options["top"], *both))
+                if left >= 2:
+                    by_sentences = words.items(last.sentences)
+                    triad = triad._replace(words=similarities(options["top"], by_sentences))
+                return triad
 
             states[:] = list(in_parallel(step, range(len(parts))))
             documents = consensus([state.documents for state in states], kept)
             states[:] = [state._replace(documents=documents) for state in states]
             advance(1)
-    places = np.argsort(np.concatenate(shares))
-    sentences = sparse.block_diag([state.sentences for state in states], "csr")[places][:, places]
+    order = np.argsort(np.concatenate(shares))
+    sentences = sparse.block_diag([state.sentences for state in states], "csr")[order][:, order]
     return Triad(documents, sentences, consensus([state.words for state in states], options["top"]))
 
 
 def memberships(counts: Matrix, idf: bool) -> Matrix:
-    """Each count over the highest in its row. With `idf`, common columns count for less first."""
+    """Divide each count by its row's highest. With `idf`, common columns count for less first."""
     weights = counts.data.copy()
     if idf:
-        holders = counts.getnnz(axis=0)[counts.indices]
-        weights = np.log1p(weights) * np.log((1 + counts.shape[0]) / holders)
+        frequencies = counts.getnnz(axis=0)[counts.indices]
+        weights = np.log1p(weights) * np.log((1 + counts.shape[0]) / frequencies)
     highest = with_values(counts, weights).max(axis=1).toarray().ravel()
-    return single_precision(
-        with_values(counts, weights / np.repeat(highest, np.diff(counts.indptr)))
-    )
+    degrees = weights / np.repeat(highest, np.diff(counts.indptr))
+    return single_precision(with_values(counts, degrees))
 
 
 def consensus(matrices: list[Matrix], top: int) -> Matrix:
-    """The least of each pair's entries that are not 0."""
+    """Combine the parts' matrices by the least of each pair's entries that are not 0."""
     if len(matrices) == 1:
         return matrices[0]
     size = matrices[0].shape[0]
@@ -140,26 +133,26 @@ def consensus(matrices: list[Matrix], top: int) -> Matrix:
 
 
 def _checked(counts: Sentences) -> tuple[Matrix, Matrix]:
-    held, words = (sparse.csr_matrix(checked_copy(as_matrix(each))) for each in counts)
-    if held.shape[1] != words.shape[0]:
+    texts, words = (sparse.csr_matrix(pts.checked_copy(pts.as_matrix(each))) for each in counts)
+    if texts.shape[1] != words.shape[0]:
         raise InputError(
-            f"The documents have {held.shape[1]:,} sentences, but there are words for "
+            f"The documents have {texts.shape[1]:,} sentences, but there are words for "
             f"{words.shape[0]:,}."
         )
-    if min(held.data.min(initial=0), words.data.min(initial=0)) < 0:
+    if min(texts.data.min(initial=0), words.data.min(initial=0)) < 0:
         raise InputError("Negative values in data cannot be counts.")
-    return held, words
+    return texts, words
 
 
-def _split(held: Matrix, words: Matrix, options: FTSimOptions) -> list[Array]:
-    """The sentences of each part."""
-    n_sentences, count = held.shape[1], min(options["splits"], held.shape[1])
+def _split(texts: Matrix, words: Matrix, options: FTSimOptions) -> list[Array]:
+    """Divide the sentences into parts."""
+    n_sentences, count = texts.shape[1], min(options["splits"], texts.shape[1])
     if count == 1 or options["split"] == "random":
         parts = np.random.default_rng(0).permutation(n_sentences) % count
     else:
         # By the company that they keep: most phrases share no word, even on one subject.
-        documents = c_means(scale_to_unit_rows(memberships(held, True) @ words), count).memberships
-        parts = (held.T @ documents).argmax(axis=1)
+        vectors = pts.scale_to_unit_rows(memberships(texts, True) @ words)
+        parts = (texts.T @ c_means(vectors, count).memberships).argmax(axis=1)
     return [np.flatnonzero(parts == part) for part in np.unique(parts)]
 
 

@@ -29,24 +29,24 @@ class Points(NamedTuple):
 
     @property
     def numbers(self) -> Array:
-        """The place of each row's run in `distinct`."""
+        """The index of each row's run in `distinct`."""
         numbers: Array = np.cumsum(self.is_first) - 1
         return numbers
 
 
-def as_matrix(given: Any) -> Matrix:
-    matrix = sparse.csr_matrix(given) if sparse.issparse(given) else np.asarray(given)
+def as_matrix(data: Any) -> Matrix:
+    matrix = sparse.csr_matrix(data) if sparse.issparse(data) else np.asarray(data)
     if matrix.ndim != 2 or matrix.shape[0] == 0:
         raise InputError(f"Expected a matrix with a row for each item, not shape {matrix.shape}.")
     return matrix
 
 
-def as_blocks(given: Any) -> Blocks:
-    return given if isinstance(given, Blocks) else Blocks.of(as_matrix(given))
+def as_blocks(data: Any) -> Blocks:
+    return data if isinstance(data, Blocks) else Blocks.of(as_matrix(data))
 
 
 def checked_copy(matrix: Matrix) -> Matrix:
-    """A finite float64 copy. If sparse, it has no stored zeros."""
+    """Copy a matrix as float64, without stored zeros, and refuse NaN and infinity."""
     if sparse.issparse(matrix):
         matrix = sparse.csr_matrix(matrix, dtype=np.float64, copy=True)
         matrix.sum_duplicates()
@@ -58,8 +58,8 @@ def checked_copy(matrix: Matrix) -> Matrix:
     return matrix
 
 
-def unit_vectors(given: Any) -> Blocks:
-    return as_blocks(given).map(lambda part: scale_to_unit_rows(checked_copy(part)))
+def unit_vectors(data: Any) -> Blocks:
+    return as_blocks(data).map(lambda part: scale_to_unit_rows(checked_copy(part)))
 
 
 def entries(matrix: Matrix) -> Array:
@@ -67,8 +67,16 @@ def entries(matrix: Matrix) -> Array:
     return stored
 
 
+def has_negatives(matrix: Matrix) -> bool:
+    return bool(entries(matrix).min(initial=0) < 0)
+
+
+def column_counts(vectors: Any) -> Array:
+    return _count_columns(Rows.of(vectors).columns, vectors.shape[1])
+
+
 def scale_to_unit_rows(matrix: Matrix) -> Matrix:
-    """In place."""
+    """Scale each row to unit length, in place."""
     if sparse.issparse(matrix):
         normalize(Rows.of(matrix))
     else:
@@ -92,7 +100,7 @@ def are_unit(vectors: Blocks) -> bool:
 
 
 def find_points(vectors: Blocks, kernel_name: str) -> Points:
-    """Of rows that `checked_copy` has passed."""
+    """Order the rows by content and find the identical ones. `checked_copy` must come first."""
     keys, is_zero = map(np.concatenate, zip(*distribute(describe_rows, vectors.parts)))
     # Among unit vectors a zero row is an empty document. In other data it is just the origin.
     if kernel_name == "gaussian" and not are_unit(vectors):
@@ -101,7 +109,7 @@ def find_points(vectors: Blocks, kernel_name: str) -> Points:
 
 
 def describe_rows(part: Matrix) -> tuple[Array, Array]:
-    """A hash of each float64 row, and whether it is zero."""
+    """Return a hash of each float64 row, and whether it is zero."""
     rows = Rows.of(sparse.csr_matrix(part))
     return _hash_rows(rows), np.diff(rows.offsets) == 0
 
@@ -115,7 +123,7 @@ def in_order(keys: Array, is_zero: Array) -> Points:
 
 
 def by_row(graph: Blocks, points: Points, size: int) -> Blocks:
-    """A graph between distinct points as one between all rows. Copies are nobody's neighbours."""
+    """Expand a graph between distinct points to all rows. Copies are nobody's neighbours."""
     point_of_row, distinct = np.full(size, -1), points.distinct.astype(np.int32)
     point_of_row[points.rows] = points.numbers
 
@@ -125,6 +133,14 @@ def by_row(graph: Blocks, points: Points, size: int) -> Blocks:
         return Rows(offsets[offsets_of(has_point)], distinct[columns], values).to_scipy(size)
 
     return Blocks(distribute(take, even_spans(size)))
+
+
+@kernel
+def _count_columns(columns: Array, width: int) -> Array:
+    counts = np.zeros(width, np.int64)
+    for column in columns:
+        counts[column] += 1
+    return counts
 
 
 @kernel

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -13,11 +13,9 @@ from threadpoolctl import ThreadpoolController
 from dendrosearch.base.arrays import Array, Rows
 from dendrosearch.base.blocks import Matrix
 from dendrosearch.base.kernels import kernel
-from dendrosearch.base.parallel.threads import in_parallel
+from dendrosearch.base.parallel.threads import Result, in_parallel
 from dendrosearch.base.progress import stage
-from dendrosearch.clustering.graph.points import entries, squared_norms
-
-Result = TypeVar("Result")
+from dendrosearch.clustering.graph.points import column_counts, has_negatives, squared_norms
 
 MAX_BLOCK_SIZE = 3200  # a row of scores against one block stays in the first-level cache
 MIN_BLOCK_SIZE = 512  # a narrower strip costs more to start than to fill
@@ -25,18 +23,17 @@ MIN_BLOCKS = 6  # enough tiles to share out, and little of them wasted on the di
 STRIP_SIZE = 64
 DENSE_SHARE = 0.1  # from here on, a vector pass over a column beats visiting its entries
 
-
 _libraries = cache(ThreadpoolController)
 
 
 def serial_blas() -> AbstractContextManager[object]:
-    """BLAS on one thread: it leaves the cores to ours, and its sums keep one order."""
+    """Keep BLAS to one thread, which leaves the cores to ours and its sums in one order."""
     limit: AbstractContextManager[object] = _libraries().limit(limits=1, user_api="blas")
     return limit
 
 
 class Strip(NamedTuple):
-    """Scores of a few rows against a block of columns."""
+    """The scores of a few rows against a block of columns."""
 
     first_row: int
     first_column: int
@@ -51,15 +48,15 @@ class Strip(NamedTuple):
         return slice(self.first_column, self.first_column + self.scores.shape[1])
 
     def lower(self) -> Array:
-        """The scores, with NaN from each row's own column on, so that no pair counts twice."""
-        own_columns = range(self.first_row - self.first_column, self.scores.shape[1])
-        for scores, own in zip(self.scores, own_columns):
-            scores[own:] = np.nan
+        """Return the scores with NaN from the diagonal on, so that no pair counts twice."""
+        diagonal = range(self.first_row - self.first_column, self.scores.shape[1])
+        for scores, column in zip(self.scores, diagonal):
+            scores[column:] = np.nan
         return self.scores
 
 
 class Scorer(ABC):
-    """A score that rises with the similarity of two points."""
+    """A way to score pairs of points, by a number that rises with their similarity."""
 
     def __init__(self, size: int, is_signed: bool) -> None:
         self.size = size
@@ -75,7 +72,7 @@ class Scorer(ABC):
 
     @property
     def unrelated(self) -> float:
-        """A score that is no better than this makes no neighbour."""
+        """The score that a neighbour must beat."""
         return -np.inf if self.is_signed else 0.0
 
     def map_strips(self, visit: Callable[[Strip], Result], description: str) -> Iterator[Result]:
@@ -98,11 +95,11 @@ class Scorer(ABC):
 
 
 class Products(Scorer):
-    """Dot products, which other vectors can have with the points too."""
+    """A scorer by dot products, which can also score other vectors against its points."""
 
     @abstractmethod
     def strips_of(self, others: Matrix) -> Iterator[Strip]:
-        """Strips that cover every pair of one of the others, as a row, and a point."""
+        """Yield strips that cover every pair of one of the others, as a row, and a point."""
 
 
 class DenseProducts(Products):
@@ -129,7 +126,7 @@ class _Block(NamedTuple):
 
 class SparseProducts(Products):
     def __init__(self, vectors: Any, is_dense: Array | None = None) -> None:
-        """The scorers of a matrix's parts agree to the last bit if they share its `is_dense`."""
+        """Invert the vectors. Scorers that share an `is_dense` agree to the last bit."""
         super().__init__(vectors.shape[0], has_negatives(vectors))
         self._rows = Rows.of(vectors)
         if is_dense is None:
@@ -155,17 +152,16 @@ class SparseProducts(Products):
                 yield Strip(strip.start, block.start, scores)
 
     def scores_of(self, others: Any) -> Iterator[Array]:
-        """The products of each of some other vectors with every point."""
+        """Yield the products of each of some other vectors with every point."""
         rows = Rows.of(others)
         for strip in _slices(0, others.shape[0], 8):  # so few whole rows stay in the cache
             ends = strip.start, strip.stop
-            yield from np.hstack(
-                [_products(rows, *ends, self._dense_rows, b) for b in self._inverted]
-            )
+            parts = [_products(rows, *ends, self._dense_rows, block) for block in self._inverted]
+            yield from np.hstack(parts)
 
 
 class Gaussian(Scorer):
-    """Scores by minus the squared distance, since a small gamma rounds similarities to 1."""
+    """A scorer by minus the squared distance, since a small gamma rounds similarities to 1."""
 
     def __init__(self, vectors: Matrix, gamma: float) -> None:
         super().__init__(vectors.shape[0], is_signed=False)
@@ -203,29 +199,13 @@ def products(vectors: Matrix, is_dense: Array | None = None) -> Products:
     return SparseProducts(vectors, is_dense) if sparse.issparse(vectors) else DenseProducts(vectors)
 
 
-def column_counts(vectors: Any) -> Array:
-    return _count_columns(Rows.of(vectors).columns, vectors.shape[1])
-
-
-def has_negatives(matrix: Matrix) -> bool:
-    return bool(entries(matrix).min(initial=0) < 0)
-
-
 def _slices(start: int, stop: int, size: int) -> list[slice]:
     return [slice(first, min(first + size, stop)) for first in range(start, stop, size)]
 
 
 @kernel
-def _count_columns(columns: Array, width: int) -> Array:
-    counts = np.zeros(width, np.int64)
-    for column in columns:
-        counts[column] += 1
-    return counts
-
-
-@kernel
 def _products(rows: Rows, start: int, stop: int, dense_rows: Array, block: _Block) -> Array:
-    """Dot products of some rows with a block.
+    """Compute the dot products of some rows with a block.
 
     Each sum runs over the rare features and then the common ones, in column order, so a pair's
     score is the same to the last bit whichever of the two is the row.

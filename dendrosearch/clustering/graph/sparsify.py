@@ -44,13 +44,13 @@ def sparsify(scorer: Scorer, options: TreeOptions) -> Any:
 
 
 def as_edges(neighbors: Any, similarities: Callable[[Array], Array], is_signed: bool) -> Any:
-    """Most pairs are never kept, so the lowest similarity is taken to be the lowest possible."""
+    """Turn neighbours' scores into edge weights. The lowest is taken to be the lowest possible."""
     values = rescaled(similarities(neighbors.data.astype(np.float64)), -1 if is_signed else 0)
     return with_values(neighbors, values)
 
 
-def sparsify_given(graph: Any, options: TreeOptions) -> Any:
-    """The same choice from a sparse matrix of similarities, where what is not stored is no edge."""
+def sparsify_stored(graph: Any, options: TreeOptions) -> Any:
+    """Choose the edges among a sparse matrix's stored similarities. The rest are no edges."""
     size = graph.shape[0]
     graph = graph - sparse.diags(graph.diagonal())
     graph.data = rescaled(graph.data, -1 if graph.data.min(initial=0) < 0 else 0)
@@ -80,16 +80,16 @@ def _lowest_score(strip: Strip) -> float:
 
 
 def _pairs_from_percentile(size: int, percentile: float) -> int:
-    """How many of all pairs lie at or above a percentile, ties aside."""
+    """Count the pairs that lie at or above a percentile of all pairs, ties aside."""
     pairs = size * (size - 1) // 2
     return pairs - math.ceil(percentile / 100 * (pairs - 1))
 
 
 def _percentile(scorer: Scorer, percentile: float) -> float:
-    """The least similarity at or above a percentile of all pairs, holding few that are below it."""
+    """Find the least similarity at or above a percentile, keeping few that are below it."""
     count = _pairs_from_percentile(scorer.size, percentile)
     require_memory(count, f"{count:,} pairs")
-    floor, best, held = scorer.unrelated, [np.empty(0)], 0
+    floor, best, n_kept = scorer.unrelated, [np.empty(0)], 0
 
     def highest() -> Array:
         scores = np.concatenate(best)
@@ -101,9 +101,9 @@ def _percentile(scorer: Scorer, percentile: float) -> float:
 
     for scores in scorer.map_strips(candidates, "Finding the percentile"):
         best.append(scores)
-        held += len(scores)
-        if held > 2 * count:
-            best, held = [highest()], count
+        n_kept += len(scores)
+        if n_kept > 2 * count:
+            best, n_kept = [highest()], count
             floor = best[0].min()
     return float(scorer.similarities(highest()).min(initial=1))
 

@@ -20,7 +20,7 @@ class Cut(NamedTuple):
 
 
 def cut_tree(tree: Tree, k: int, cut: str, graph: Rows | None, vectors: Any = None) -> Cut:
-    """Exactly k clusters.
+    """Cut a tree into exactly k clusters, in one of three ways.
 
     plain     undoes the last k - 1 merges, even those that split off a single outlier.
     branches  takes k sizeable branches; what hangs above them joins its neighbours in `graph`,
@@ -33,15 +33,14 @@ def cut_tree(tree: Tree, k: int, cut: str, graph: Rows | None, vectors: Any = No
     if cut != "plain" and graph is not None:
         clusters = follow_neighbors(clusters, graph, cut == "branches")
     if cut == "refined" and vectors is not None and 1 < k <= MAX_CENTROIDS:
-        clusters = follow_centroids(
-            clusters, Rows.of(vectors.astype(np.float32, copy=False)), vectors.shape[1]
-        )
+        rows = Rows.of(vectors.astype(np.float32, copy=False))
+        clusters = follow_centroids(clusters, rows, vectors.shape[1])
     by_size = np.argsort(-np.bincount(clusters[clusters != OUTLIER]), kind="stable")
     return Cut(np.where(clusters == OUTLIER, 0, np.argsort(by_size)[clusters]), nodes[by_size])
 
 
 def flat_clusters(tree: Tree) -> Array:
-    """Each leaf's cluster in a `flat_tree`, where one that is alone counts as an outlier."""
+    """Return each leaf's cluster in a `flat_tree`. A leaf that is alone counts as an outlier."""
     nodes = np.arange(tree.n_leaves, len(tree.sizes))
     return tree.holders(nodes[~tree.is_join[nodes]])
 
@@ -54,7 +53,7 @@ def check_cut(k: int, cut: str, size: int) -> None:
 
 
 def branches(tree: Tree, k: int, sizeable: float, top: int | None = None) -> Array:
-    """The k nodes left by the last k - 1 merges whose smaller side is sizeable, in tree order."""
+    """Find the k nodes, in tree order, below the last k - 1 merges of two sizeable sides."""
     top = tree.root if top is None else top
     if k == 1:
         return np.array([top])

@@ -6,14 +6,14 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array, Rows
 from dendrosearch.base.kernels import kernel
-from dendrosearch.clustering.tree.tree import NO_NODE, Tree, lay_out
+from dendrosearch.clustering.tree.tree import NO_NODE, Tree, tree_of
 
 IDENTICAL = 0.9999  # a cosine, allowing for rounding
 UNRELATED_HEIGHT = 2.0
 SLACK = 0.75  # the two sides of a merge are less alike than its pairs are on average
 
 
-class Grafted(NamedTuple):
+class GraftedTree(NamedTuple):
     tree: Tree
     origins: Array  # of each node: the old node that it is, or that it grew on; or NO_NODE
     is_old: Array
@@ -28,14 +28,14 @@ class _Merges(NamedTuple):
 
 def graft(
     tree: Tree | None, cohesions: Array, items: Array, new: Array, nearest: Rows, is_flat: bool
-) -> Grafted:
-    """The tree over `items`, which are those of its leaves, and the `new` ones together.
+) -> GraftedTree:
+    """Grow a tree, whose leaves are `items`, into one over those and the `new` items.
 
     `nearest` has the neighbours of each new item. New items that are nearer to each other than to
     any old one go in as one cluster, so a new subject stays together.
     """
     n, n_old = len(items) + len(new), len(items)
-    old = tree or Tree(*lay_out(np.empty((0, 2), np.int64)), np.zeros(1), np.zeros(1, np.bool_))
+    old = tree or tree_of(np.empty((0, 2), np.int64), np.zeros(1), np.zeros(1, np.bool_))
     leaves = np.full(n, NO_NODE)
     leaves[items] = np.arange(n_old)
     names = items[old.order[old.starts]] if tree else np.empty(0, np.int64)
@@ -48,9 +48,9 @@ def graft(
     parents = np.where(is_sited, old.parents[sites], NO_NODE)
     heights = np.where(is_graft, np.maximum(heights, old.heights[sites]), heights)
     heights = np.where(parents != NO_NODE, np.minimum(heights, old.heights[parents]), heights)
-    places = np.searchsorted(np.maximum.accumulate(old_heights), heights)
-    places = np.where(is_graft, np.maximum(places, sites + 1 - old.n_leaves), places)
-    places = np.where(parents != NO_NODE, np.minimum(places, parents - old.n_leaves), places)
+    ranks = np.searchsorted(np.maximum.accumulate(old_heights), heights)
+    ranks = np.where(is_graft, np.maximum(ranks, sites + 1 - old.n_leaves), ranks)
+    ranks = np.where(parents != NO_NODE, np.minimum(ranks, parents - old.n_leaves), ranks)
 
     # What is linked to nothing old is joined at the top, as the rest of a forest is.
     loose = np.setdiff1d(new, pairs[:, 1])
@@ -59,25 +59,24 @@ def graft(
     join_heights = np.full(len(joins), max(UNRELATED_HEIGHT, old.heights.max()))
 
     old_merges = np.arange(old.n_leaves, len(old.sizes))
-    turns = np.concatenate([np.arange(len(old_merges)), places - 0.5, np.full(len(joins), n)])
+    turns = np.concatenate([np.arange(len(old_merges)), ranks - 0.5, np.full(len(joins), n)])
     order = np.lexsort((np.concatenate([old_heights, heights, join_heights]), turns))
 
     def merged(*columns: Array) -> Array:
         return np.concatenate(columns)[order]
 
-    layout = lay_out(merged(names[old.children[old_merges]], pairs, joins))
+    all_pairs = merged(names[old.children[old_merges]], pairs, joins)
     none = np.full(len(joins), NO_NODE)
     origins = np.append(leaves, merged(old_merges, np.where(is_graft, sites, NO_NODE), none))
     is_old = np.append(leaves != NO_NODE, order < len(old_merges))
     heights = np.append(np.zeros(n), merged(old_heights, heights, join_heights))
-    grown = Tree(*layout, heights, np.zeros(2 * n - 1, np.bool_))
-    grown.is_join[:] = np.where(is_old, old.is_join[origins], False)
+    grown = tree_of(all_pairs, heights, np.where(is_old, old.is_join[origins], False))
     grown.is_join[n:] |= order >= len(old_merges) + len(pairs)
-    grown.is_join[n:-1] |= (
-        ~is_old[n:-1] & (heights[n:-1] == 0) & (heights[grown.parents[n:-1]] == 0)
-    )
-    own = merged(cohesions[old_merges], cosines, np.zeros(len(joins)))
-    return Grafted(grown, origins, is_old, np.append(np.ones(n), own))
+    is_among_equals = (heights[n:-1] == 0) & (heights[grown.parents[n:-1]] == 0)
+    grown.is_join[n:-1] |= ~is_old[n:-1] & is_among_equals
+    new_cohesions = merged(cohesions[old_merges], cosines, np.zeros(len(joins)))
+    cohesions = np.append(np.ones(n), new_cohesions)
+    return GraftedTree(tree=grown, origins=origins, is_old=is_old, cohesions=cohesions)
 
 
 @kernel
@@ -90,26 +89,26 @@ def _link(
     nearest: Rows,
     is_flat: bool,
 ) -> _Merges:
-    """Kruskal's algorithm with the old items as one point. The grafts on the old tree come last."""
+    """Link new items by Kruskal's algorithm, with the old as one point. Grafts come last."""
     owners = np.repeat(new, np.diff(nearest.offsets))
     roots, site_of = np.arange(len(leaves)), np.full(len(leaves), NO_NODE)
     pairs, cosines, count = np.empty((len(new), 2), np.int64), np.empty(len(new)), 0
     strengths = np.zeros(len(leaves))
     for edge in np.argsort(-nearest.values, kind="mergesort"):
-        own, other = _root(roots, owners[edge]), _root(roots, nearest.columns[edge])
+        root, other = _root(roots, owners[edge]), _root(roots, nearest.columns[edge])
         if leaves[other] != NO_NODE:
-            if site_of[own] == NO_NODE:
+            if site_of[root] == NO_NODE:
                 row = np.searchsorted(nearest.offsets, edge, side="right") - 1
                 span = slice(nearest.offsets[row], nearest.offsets[row + 1])
                 neighbors, values = leaves[nearest.columns[span]], nearest.values[span]
-                site_of[own], strengths[own] = leaves[other], nearest.values[edge]
-                if not is_flat and strengths[own] <= IDENTICAL:
-                    site_of[own] = _climb(tree, cohesions, leaves[other], neighbors, values)
-        elif own != other and (site_of[own] == NO_NODE or site_of[other] == NO_NODE):
-            if site_of[own] == NO_NODE:
-                own, other = other, own
-            roots[other] = own
-            pairs[count], cosines[count], count = (own, other), nearest.values[edge], count + 1
+                site_of[root], strengths[root] = leaves[other], nearest.values[edge]
+                if not is_flat and strengths[root] <= IDENTICAL:
+                    site_of[root] = _climb(tree, cohesions, leaves[other], neighbors, values)
+        elif root != other and (site_of[root] == NO_NODE or site_of[other] == NO_NODE):
+            if site_of[root] == NO_NODE:
+                root, other = other, root
+            roots[other] = root
+            pairs[count], cosines[count], count = (root, other), nearest.values[edge], count + 1
     for item in new[np.argsort(-strengths[new], kind="mergesort")]:
         if site_of[item] != NO_NODE:
             pairs[count], count = (names[site_of[item]], item), count + 1
@@ -122,20 +121,16 @@ def _link(
 
 @kernel
 def _climb(tree: Tree, cohesions: Array, leaf: int, neighbors: Array, cosines: Array) -> int:
-    """From the nearest leaf, up past each merge that average linkage would have made first."""
+    """Climb from the nearest leaf past each merge that average linkage would have made first."""
     node, floor = int(leaf), cosines.min() / 2  # for the items that are not among the nearest
     while tree.parents[node] != NO_NODE:
         parent, total = int(tree.parents[node]), floor * tree.sizes[node]
         for neighbor, cosine in zip(neighbors, cosines):
-            if (
-                neighbor != NO_NODE
-                and 0 <= tree.starts[neighbor] - tree.starts[node] < tree.sizes[node]
-            ):
+            offset = -1 if neighbor == NO_NODE else tree.starts[neighbor] - tree.starts[node]
+            if 0 <= offset < tree.sizes[node]:
                 total += cosine - floor
-        is_forest = tree.is_join[parent] and tree.heights[parent] > 0
-        if is_forest or (
-            total / tree.sizes[node] >= SLACK * cohesions[parent] and tree.heights[parent] > 0
-        ):
+        is_closer = total / tree.sizes[node] >= SLACK * cohesions[parent]
+        if tree.heights[parent] > 0 and (tree.is_join[parent] or is_closer):
             break
         node = parent
     return node

@@ -12,7 +12,7 @@ UNDIVIDED = 12  # so few leaves are quicker to read than to browse
 
 
 def pieces_of(tree: Tree, node: int) -> Array:
-    """Disjoint nodes that cover `node`, the largest first; none if it is not worth dividing.
+    """Divide a node into disjoint ones, the largest first; into none if it is not worth it.
 
     They are its main branches, and the outliers that hang above those.
     """

@@ -20,17 +20,17 @@ def follow_neighbors(clusters: Array, graph: Rows, only_outliers: bool) -> Array
     tally = np.zeros(clusters.max() + 1)
     for _ in range(VOTING_ROUNDS):
         sizes, wishes = _sizes(clusters, len(tally)), clusters.copy()
-        for item, own in enumerate(clusters):
-            if own != OUTLIER and only_outliers:
+        for item, current in enumerate(clusters):
+            if current != OUTLIER and only_outliers:
                 continue
             start, end = graph.offsets[item], graph.offsets[item + 1]
             for edge in range(start, end):
                 cluster = clusters[graph.columns[edge]]
                 if cluster != OUTLIER:
                     # A small cluster cannot fill a list of neighbours, and must not lose by that.
-                    voters = min(sizes[cluster] - (cluster == own), end - start)
+                    voters = min(sizes[cluster] - (cluster == current), end - start)
                     tally[cluster] += graph.values[edge] / voters
-            most = 0.0 if own == OUTLIER else tally[own]
+            most = 0.0 if current == OUTLIER else tally[current]
             for edge in range(start, end):
                 cluster = clusters[graph.columns[edge]]
                 if cluster != OUTLIER:
@@ -48,20 +48,19 @@ def follow_centroids(clusters: Array, vectors: Rows, width: int) -> Array:
     offsets, features, weights = vectors
     for _ in range(CENTROID_ROUNDS):
         centroids, squares = np.zeros((width, k), np.float32), np.full(k, 1e-30)
-        for item, own in enumerate(clusters):
-            for entry in range(offsets[item], offsets[item + 1] if own != OUTLIER else 0):
-                squares[own] += weights[entry] * (
-                    2 * centroids[features[entry], own] + weights[entry]
-                )
-                centroids[features[entry], own] += weights[entry]
+        for item, current in enumerate(clusters):
+            for entry in range(offsets[item], offsets[item + 1] if current != OUTLIER else 0):
+                feature, value = features[entry], weights[entry]
+                squares[current] += value * (2 * centroids[feature, current] + value)
+                centroids[feature, current] += value
         wishes, products, norms = clusters.copy(), np.empty(k, np.float32), np.sqrt(squares)
-        for item, own in enumerate(clusters):
+        for item, current in enumerate(clusters):
             products[:] = 0
             for entry in range(offsets[item], offsets[item + 1]):
                 feature, weight = features[entry], np.float32(weights[entry])
                 for cluster in range(k):
                     products[cluster] += weight * centroids[feature, cluster]
-            most = 0.0 if own == OUTLIER else products[own] / norms[own] + 1e-6
+            most = 0.0 if current == OUTLIER else products[current] / norms[current] + 1e-6
             for cluster in range(k):
                 if products[cluster] / norms[cluster] > most:
                     wishes[item], most = cluster, products[cluster] / norms[cluster]
@@ -71,14 +70,14 @@ def follow_centroids(clusters: Array, vectors: Rows, width: int) -> Array:
 
 @kernel
 def _granted(clusters: Array, wishes: Array, k: int) -> Array:
-    """The wishes, except that a cluster which most of its members would leave keeps them all."""
+    """Grant the wishes, except that a cluster which most members would leave keeps them all."""
     sizes, staying = _sizes(clusters, k), np.zeros(k, np.int64)
-    for item, own in enumerate(clusters):
-        if own != OUTLIER:
-            staying[own] += wishes[item] == own
-    for item, own in enumerate(clusters):
-        if own != OUTLIER and 2 * staying[own] < sizes[own]:
-            wishes[item] = own
+    for item, current in enumerate(clusters):
+        if current != OUTLIER:
+            staying[current] += wishes[item] == current
+    for item, current in enumerate(clusters):
+        if current != OUTLIER and 2 * staying[current] < sizes[current]:
+            wishes[item] = current
     return wishes
 
 

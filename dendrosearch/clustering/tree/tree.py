@@ -11,7 +11,7 @@ NO_NODE = -1
 
 
 class Tree(NamedTuple):
-    """Nodes are numbered as in SciPy: the n leaves, then one for each merge, the root last.
+    """A binary tree, numbered as in SciPy: the n leaves, then each merge, with the root last.
 
     In `order`, each node's leaves are one range, so a sum over any node is a difference of two
     prefix sums. Every other array has an entry for each node.
@@ -37,7 +37,7 @@ class Tree(NamedTuple):
         return self.order[self.starts[node] : self.starts[node] + self.sizes[node]]
 
     def holders(self, nodes: Array) -> Array:
-        """For each leaf, which of the disjoint `nodes` holds it, or -1."""
+        """Find which of the disjoint `nodes` holds each leaf, or -1."""
         return _holders(self.order, self.starts[nodes], self.sizes[nodes])
 
     def linkage_matrix(self) -> Array:
@@ -57,7 +57,7 @@ def _holders(order: Array, starts: Array, sizes: Array) -> Array:
 
 @kernel
 def prefix_sums(tree: Tree, values: Array) -> Array:
-    """Of a value for each leaf, for `node_sum`."""
+    """Accumulate a value for each leaf in tree order, for `node_sum`."""
     sums = np.zeros(len(tree.order) + 1)
     for at, leaf in enumerate(tree.order):
         sums[at + 1] = sums[at] + values[leaf]
@@ -67,6 +67,12 @@ def prefix_sums(tree: Tree, values: Array) -> Array:
 @kernel
 def node_sum(tree: Tree, sums: Array, node: int) -> float:
     return float(sums[tree.starts[node] + tree.sizes[node]] - sums[tree.starts[node]])
+
+
+def tree_of(pairs: Array, heights: Array, is_join: Array) -> Tree:
+    """Build a tree from all its merges, each a pair of leaves that name two clusters."""
+    order, starts, sizes, parents, children = _lay_out(pairs)
+    return Tree(order, starts, sizes, parents, children, heights=heights, is_join=is_join)
 
 
 def join_forest(pairs: Array, heights: Array, leaves: Array, join_height: float) -> Tree:
@@ -80,22 +86,22 @@ def join_forest(pairs: Array, heights: Array, leaves: Array, join_height: float)
     roots = leaves[np.argsort(-sizes[leaves], kind="stable")[: n - len(pairs)]]
     joins = np.column_stack([np.full(len(roots) - 1, roots[0]), roots[1:]])
     join_heights = np.full(len(joins), heights.max(initial=join_height))
-    order, starts, sizes, parents, children = lay_out(np.concatenate([pairs, joins]))
     heights = np.concatenate([np.zeros(n), heights, join_heights])
     is_join = np.arange(2 * n - 1) >= n + len(pairs)
-    is_join[n:-1] |= (heights[n:-1] == 0) & (heights[parents[n:-1]] == 0)
-    return Tree(order, starts, sizes, parents, children, heights, is_join)
+    tree = tree_of(np.concatenate([pairs, joins]), heights, is_join)
+    tree.is_join[n:-1] |= (heights[n:-1] == 0) & (heights[tree.parents[n:-1]] == 0)
+    return tree
 
 
 def with_rest_last(leaves: Array, n: int) -> Array:
-    """An order of all n leaves for `join_forest`, in which the empty ones are joined last."""
+    """Extend an order of some leaves to all n, so that `join_forest` joins the rest last."""
     return np.append(leaves, np.setdiff1d(np.arange(n), leaves, assume_unique=True))
 
 
 def pair_up(items: Array, is_first: Array) -> Array:
-    """Merges that make a balanced subtree of each run of items."""
-    places = np.arange(len(items))
-    ranks = places - np.maximum.accumulate(np.where(is_first, places, 0))
+    """List the merges that make a balanced subtree of each run of items."""
+    positions = np.arange(len(items))
+    ranks = positions - np.maximum.accumulate(np.where(is_first, positions, 0))
     strides = ranks & -ranks
     later = np.flatnonzero(ranks)
     later = later[np.argsort(strides[later], kind="stable")]
@@ -103,7 +109,7 @@ def pair_up(items: Array, is_first: Array) -> Array:
 
 
 def flat_tree(clusters: Array) -> Tree:
-    """A flat clustering as a tree whose only topics are its clusters. -1 is in none."""
+    """Turn a flat clustering into a tree whose only topics are its clusters. -1 is in none."""
     leaves = np.argsort(np.where(clusters < 0, len(clusters), clusters), kind="stable")
     is_first = (np.diff(clusters[leaves], prepend=-2) != 0) | (clusters[leaves] < 0)
     pairs = pair_up(leaves, is_first)
@@ -111,40 +117,38 @@ def flat_tree(clusters: Array) -> Tree:
 
 
 def flat_tops(tree: Tree) -> Array:
-    """The nodes of a `flat_tree` that are its clusters, or its leaves that are in none."""
-    return np.flatnonzero(
-        (tree.heights == 0) & ((tree.heights[tree.parents] > 0) | (tree.parents < 0))
-    )
+    """Find the nodes of a `flat_tree` that are its clusters, or leaves that are in none."""
+    is_top = (tree.heights[tree.parents] > 0) | (tree.parents < 0)
+    return np.flatnonzero((tree.heights == 0) & is_top)
 
 
 def tree_from_linkage(linkage: Array, leaves: Array, n: int) -> Tree:
-    """A SciPy linkage over some of n leaves. The others are joined last."""
+    """Build a tree from a SciPy linkage over some of n leaves. The others are joined last."""
     pairs = leaves[pairs_from_linkage(linkage[:, :2].astype(np.int64))]
     return join_forest(pairs, np.array(linkage[:, 2]), with_rest_last(leaves, n), 0.0)
 
 
 def prune(tree: Tree, kept: Array) -> tuple[Tree, Array, Array]:
-    """The tree over the `kept` leaves, which it numbers in the order given.
+    """Prune a tree to the `kept` leaves, which it numbers in the order given.
 
     Also returns, for each of its nodes, the highest node of `tree` that has the same kept leaves,
     not counting joins above a topic; and for each node of `tree`, what it becomes, or NO_NODE.
     """
     pairs, lowest, highest, heirs = _merges_among(tree, kept)
-    layout = lay_out(pairs)
-    return Tree(*layout, tree.heights[lowest], tree.is_join[highest]), highest, heirs
+    return tree_of(pairs, tree.heights[lowest], tree.is_join[highest]), highest, heirs
 
 
 def above(tree: Tree, nodes: Array) -> Tree:
-    """The tree whose leaves are the disjoint `nodes`."""
+    """Return the top of a tree, whose leaves are the disjoint `nodes`."""
     pairs, merges = _merges_above(tree, nodes, np.argsort(tree.starts[nodes]))
     origins = np.append(nodes, merges)
     heights = np.append(np.zeros(len(nodes)), tree.heights[merges])
-    return Tree(*lay_out(pairs), heights, tree.is_join[origins])
+    return tree_of(pairs, heights, tree.is_join[origins])
 
 
 @kernel
 def meeting(tree: Tree, earlier: int, later: int) -> int:
-    """The lowest node above two that are disjoint, given in tree order."""
+    """Find the lowest node above two that are disjoint, given in tree order."""
     node = int(earlier)
     while tree.starts[node] + tree.sizes[node] <= tree.starts[later]:
         node = int(tree.parents[node])
@@ -153,7 +157,7 @@ def meeting(tree: Tree, earlier: int, later: int) -> int:
 
 @kernel
 def _merges_above(tree: Tree, nodes: Array, in_order: Array) -> tuple[Array, Array]:
-    """Nodes that are next to each other meet once each, so no other part of the tree is visited."""
+    """List the merges above some nodes. Only where adjacent ones meet is the tree visited."""
     meetings = np.empty(len(nodes) - 1, np.int64)
     for gap in range(len(meetings)):
         meetings[gap] = meeting(tree, nodes[in_order[gap]], nodes[in_order[gap + 1]])
@@ -183,10 +187,9 @@ def _merges_among(tree: Tree, kept: Array) -> tuple[Array, Array, Array, Array]:
             pairs[count - n, 0], pairs[count - n, 1] = names[left], names[right]
             becomes[node], lowest[count], highest[count] = count, node, node
             count += 1
-        elif names[heir] != NO_NODE and (
-            tree.is_join[highest[becomes[node]]] or not tree.is_join[node]
-        ):
-            highest[becomes[node]] = node
+        elif names[heir] != NO_NODE:
+            top = highest[becomes[node]]
+            highest[becomes[node]] = node if tree.is_join[top] or not tree.is_join[node] else top
     return pairs, lowest, highest, becomes
 
 
@@ -211,7 +214,7 @@ def pairs_from_linkage(nodes: Array) -> Array:
 
 
 @kernel
-def lay_out(pairs: Array) -> tuple[Array, Array, Array, Array, Array]:
+def _lay_out(pairs: Array) -> tuple[Array, Array, Array, Array, Array]:
     n = len(pairs) + 1
     sizes = np.ones(2 * n - 1, np.int32)
     parents = np.full(2 * n - 1, NO_NODE, np.int32)

@@ -35,9 +35,12 @@ class CentroidSearch:
         centres = _centres(sample, count)
         cells = _nearest(vectors, centres)
         members, sizes = np.argsort(cells, kind="stable"), np.bincount(cells, minlength=count)
-        held = sizes > 0
         return cls(
-            centres[held], offsets_of(sizes[held]), members, vectors.select(members), unrelated
+            centres=centres[sizes > 0],
+            offsets=offsets_of(sizes[sizes > 0]),
+            members=members,
+            vectors=vectors.select(members),
+            unrelated=unrelated,
         )
 
     @property
@@ -46,18 +49,16 @@ class CentroidSearch:
         return 4 * _PROBES * len(self.centres) * dense_pair_work(self.vectors)
 
     def guess(self, heaps: Heaps, queries: Array, effort: float) -> None:
-        count = heaps.keys.shape[1]
-        probes = max(effort * _PROBES, effort * count / len(self.centres))
-        chosen = Heaps.of(np.full(len(queries), -1), min(round(probes), len(self.centres)), -np.inf)
-        _offer(chosen, queries, np.arange(len(self.centres)), self.centres)
-        offsets, askers, _ = transposed(
-            Rows.of(chosen.to_matrix(len(self.centres))), len(self.centres)
-        )
+        count, n_cells = heaps.keys.shape[1], len(self.centres)
+        probes = max(effort * _PROBES, effort * count / n_cells)
+        chosen = Heaps.of(np.full(len(queries), -1), min(round(probes), n_cells), -np.inf)
+        _offer(chosen, queries, np.arange(n_cells), self.centres)
+        offsets, askers, _ = transposed(Rows.of(chosen.to_matrix(n_cells)), n_cells)
         for cell in np.flatnonzero(np.diff(offsets)):
             rows = askers[offsets[cell] : offsets[cell + 1]]
-            own = np.arange(*self.offsets[cell : cell + 2])
+            in_cell = np.arange(*self.offsets[cell : cell + 2])
             asking = heaps.only(rows)
-            _offer(asking, queries[rows], self.members[own], self.vectors.take(own))
+            _offer(asking, queries[rows], self.members[in_cell], self.vectors.take(in_cell))
             heaps.keys[rows], heaps.floors[rows] = asking.keys, asking.floors
 
     def improved(self, graph: Blocks, count: int) -> Blocks:
@@ -67,13 +68,13 @@ class CentroidSearch:
 def _offer(heaps: Heaps, queries: Array, points: Array, vectors: Array) -> None:
     others = Heaps.closed(points)
     for rows in _batches(len(queries)):
-        scores, own = queries[rows] @ vectors.T, heaps.only(rows)
-        raise_floors(own, scores)
-        offer_pairs(own, others, scores, len(points))
+        scores, batch = queries[rows] @ vectors.T, heaps.only(rows)
+        raise_floors(batch, scores)
+        offer_pairs(batch, others, scores, len(points))
 
 
 def _centres(sample: Array, count: int) -> Array:
-    """Spherical k-means, whose sums have one order on any number of threads."""
+    """Find centres by spherical k-means, whose sums have one order on any number of threads."""
     size, parts = len(sample), Blocks.of(sample)
     centres, ones = sample[:: size // count][:count], np.ones(size, np.float32)
     for _ in range(_ROUNDS):

@@ -38,11 +38,8 @@ class PostingsSearch:
     def guess(self, heaps: Heaps, queries: Matrix, effort: float) -> None:
         reach = effort * _REACH * self.vectors.nnz / self.vectors.shape[0]
         spent = Effort(reach, round(effort**0.5 * _CANDIDATES * _wanted(heaps)))
-        self._offer(
-            heaps,
-            queries,
-            candidates(heaps.points, queries, self.by_feature, queries[:, :0], spent),
-        )
+        found = candidates(heaps.points, queries, self.by_feature, queries[:, :0], spent)
+        self._offer(heaps, queries, found)
 
     def improved(self, graph: Blocks, count: int) -> Blocks:
         def with_choosers(choosers: Matrix, block: int) -> Matrix:

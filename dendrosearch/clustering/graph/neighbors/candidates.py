@@ -17,7 +17,7 @@ class Effort(NamedTuple):
     picks: int  # how many candidates it gets at most
 
 
-class _Plan(NamedTuple):
+class _ReadPlan(NamedTuple):
     """What one query reads of each list, and what it multiplies that by."""
 
     starts: Array
@@ -28,7 +28,7 @@ class _Plan(NamedTuple):
 
 
 def heaviest_first(part: Matrix) -> Matrix:
-    """Rows of positive weights up to 1, as lists for `candidates`."""
+    """Sort rows of positive weights up to 1 by weight, as the lists that `candidates` reads."""
     keys = np.sort(_sort_keys(Rows.of(part)))
     weights = _HEAVIEST - (keys >> 31).astype(np.uint8)
     columns = keys.astype(np.int32) & np.iinfo(np.int32).max
@@ -48,15 +48,13 @@ def _sort_keys(part: Rows) -> Array:
 def candidates(
     points: Array, queries: Matrix, lists: Blocks, known: Matrix, effort: Effort
 ) -> tuple[Array, Array]:
-    """For each query, the likely highest columns of its product with `lists`, after their offsets.
+    """Guess the highest columns of each query's product with `lists`. Return offsets and those.
 
-    It never gets its own point, or the columns in its row of `known`.
+    A query never gets its own point, or the columns in its row of `known`.
     """
     compact, used = compacted(queries)
-    needed = Rows.of(lists.take(used))
-    return _highest_sums(
-        points, Rows.of(compact), needed, lists.shape[1], Rows.of(known)[:2], effort
-    )
+    needed, size = Rows.of(lists.take(used)), lists.shape[1]
+    return _highest_sums(points, Rows.of(compact), needed, size, Rows.of(known)[:2], effort)
 
 
 @kernel
@@ -69,10 +67,9 @@ def _highest_sums(
     base = 0  # above all earlier queries' sums, so that those need no clearing
     leaders = np.empty(4 * count + int(effort.reach) + 2, np.uint32)  # which reached the floor
     for query, point in enumerate(points):
-        own = slice(queries.offsets[query], queries.offsets[query + 1])
-        starts, stops, scales, least, most = _plan(
-            queries.columns[own], queries.values[own], lists, effort
-        )
+        span = slice(queries.offsets[query], queries.offsets[query + 1])
+        features, weights = queries.columns[span], queries.values[span]
+        starts, stops, scales, least, most = _plan(features, weights, lists, effort)
         if base + 2 * most >= 1 << 32:
             sums[:], base = 0, 0
         sums[point] = base + most  # so it cannot reach a floor from below
@@ -102,8 +99,8 @@ def _highest_sums(
 
 
 @kernel
-def _plan(features: Array, weights: Array, lists: Rows, effort: Effort) -> _Plan:
-    """The reach is shared out by the cubes of the weights, which finds the most for its cost."""
+def _plan(features: Array, weights: Array, lists: Rows, effort: Effort) -> _ReadPlan:
+    """Share out a query's reach by the cubes of its weights, which finds the most for the cost."""
     starts, stops = lists.offsets[features], lists.offsets[features + 1]
     scales, least, most = np.empty(len(features), np.uint32), 1, 1
     squares = cubes = 0.0
@@ -117,7 +114,7 @@ def _plan(features: Array, weights: Array, lists: Rows, effort: Effort) -> _Plan
             most += np.int64(scales[i]) * lists.values[starts[i]]
         if starts[i] + effort.picks < stops[i]:
             least = max(least, np.int64(scales[i]) * lists.values[starts[i] + effort.picks])
-    return _Plan(starts, stops, scales, least, most)
+    return _ReadPlan(starts, stops, scales, least, most)
 
 
 @kernel

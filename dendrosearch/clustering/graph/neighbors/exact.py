@@ -16,23 +16,17 @@ from dendrosearch.clustering.graph.neighbors.heaps import (
     offer_rows,
     raise_floors,
 )
-from dendrosearch.clustering.graph.scorers import (
-    DENSE_SHARE,
-    Scorer,
-    Strip,
-    column_counts,
-    has_negatives,
-    products,
-)
+from dendrosearch.clustering.graph.points import column_counts, has_negatives
+from dendrosearch.clustering.graph.scorers import DENSE_SHARE, Scorer, Strip, products
 
 
 def dense_pair_work(vectors: Blocks) -> float:
-    """In sparse additions, of which one takes about as long as 25 of BLAS's."""
+    """Estimate a dense pair's cost in sparse additions, each as slow as about 25 of BLAS's."""
     return 1 + vectors.shape[1] / 25
 
 
 def nearest(scorer: Scorer, count: int) -> Blocks:
-    """Each point's best scores. Threads share the heaps, so that each pair is scored once."""
+    """Find each point's best scores. Threads share the heaps, so each pair is scored once."""
     heaps = Heaps.of(slice(scorer.size), count, scorer.unrelated)
     locks = [RLock() for _ in scorer.blocks]
 
@@ -51,12 +45,12 @@ def nearest(scorer: Scorer, count: int) -> Blocks:
 
 
 @dataclass(frozen=True)
-class Exhaustive:
-    """The same for the products of vectors that are in blocks."""
+class ExactSearch:
+    """An exact search for neighbours, by the dot products of vectors that are in blocks."""
 
     vectors: Blocks
     is_signed: bool
-    holders: Array | None  # if they are sparse, how many have each feature
+    frequencies: Array | None  # if they are sparse, how many have each feature
 
     @classmethod
     def of(cls, vectors: Blocks) -> Self:
@@ -74,9 +68,9 @@ class Exhaustive:
     def work(self) -> float:
         """About how many additions the whole graph takes."""
         size = self.vectors.shape[0]
-        if self.holders is None:
+        if self.frequencies is None:
             return size**2 / 2 * dense_pair_work(self.vectors)
-        return (size**2 + float(np.square(self.holders, dtype=np.float64).sum())) / 2
+        return (size**2 + float(np.square(self.frequencies, dtype=np.float64).sum())) / 2
 
     def graph(self, count: int) -> Blocks:
         if current_workers().share_memory:
@@ -89,7 +83,7 @@ class Exhaustive:
         return Blocks(self.vectors.each(against_all, "Finding neighbours"))
 
     def rows(self, queries: Matrix, points: Array, count: int) -> Matrix:
-        """The graph's rows for a few points."""
+        """Find the graph's rows for a few points."""
         size, heaps = self.vectors.shape[0], Heaps.of(points, count, self.unrelated)
 
         def against(block: int) -> Matrix:
@@ -100,9 +94,8 @@ class Exhaustive:
         return heaps.to_matrix(size)
 
     def _offered(self, queries: Matrix, points: Array | slice, count: int, blocks: range) -> Heaps:
-        is_dense = (
-            None if self.holders is None else self.holders > DENSE_SHARE * self.vectors.shape[0]
-        )
+        common = DENSE_SHARE * self.vectors.shape[0]
+        is_dense = None if self.frequencies is None else self.frequencies > common
         scorer, heaps = products(queries, is_dense), Heaps.of(points, count, self.unrelated)
         for block in blocks:
             others = Heaps.closed(self.vectors.spans[block])

@@ -1,4 +1,4 @@
-"""The best few offers that each point has had. The order of the offers changes nothing."""
+"""Heaps that keep each point's best few neighbours, in whatever order those are offered."""
 
 from typing import Any, NamedTuple, Self
 
@@ -19,21 +19,21 @@ class Heaps(NamedTuple):
 
     @classmethod
     def of(cls, points: Array | slice, count: int, unrelated: float) -> Self:
-        """Empty ones. A score that is no better than `unrelated` makes no neighbour."""
+        """Make empty heaps. A score that is no better than `unrelated` makes no neighbour."""
         points = np.r_[points]
         floors = np.full(len(points), np.nextafter(unrelated, np.inf, dtype=np.float32))
         return cls(points, np.full((len(points), count), _VACANT), floors)
 
     @classmethod
     def closed(cls, points: Array | slice) -> Self:
-        """For points that are offered to others, and take no offers themselves."""
+        """Make heaps that take no offers, for points that are only offered to others."""
         return cls.of(points, 0, np.inf)
 
     def only(self, rows: slice | Array) -> "Heaps":
         return Heaps(self.points[rows], self.keys[rows], self.floors[rows])
 
     def to_matrix(self, width: int) -> Any:
-        """A CSR matrix of each point's best scores. The earlier point has won any tie."""
+        """Make a CSR matrix of each point's best scores. The earlier point has won any tie."""
         keys = np.sort(self.keys, axis=1)  # the layout of a heap depends on the order of offers
         is_found = keys != _VACANT
         keys = keys[is_found]
@@ -116,7 +116,7 @@ def offer(keys: Array, floors: Array, row: int, score: np.float32, point: int) -
 
 @kernel
 def _key(score: np.float32, point: int) -> int:
-    """One integer that is greater for a better score and, among equals, for an earlier point."""
+    """Make one integer that is greater for a better score and, among equals, an earlier point."""
     return _in_order(np.int64(np.float32(score).view(np.int32))) << 32 | _LAST_POINT - point
 
 
@@ -127,7 +127,7 @@ def _score(key: int) -> np.float32:
 
 @kernel
 def _in_order(bits: Any) -> int:
-    """Between a float's bits and an integer that sorts as the float does, in either direction."""
+    """Turn a float's bits into an integer that sorts as the float does, or back again."""
     return int(bits ^ (bits >> 31 & _LAST_POINT))
 
 

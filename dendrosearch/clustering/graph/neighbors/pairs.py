@@ -11,17 +11,16 @@ _LOOK_AHEAD = 8  # pairs; waiting for their rows would otherwise take half the t
 
 
 def pair_products(queries: Matrix, offsets: Array, others: Array, vectors: Blocks) -> Rows:
-    """Of each query with its range of `others`, with one block of the vectors at hand at a time."""
-    places = np.arange(len(others), dtype=np.int32)
-    pairs, cuts = by_block(Rows(offsets, others, places), 0, vectors.starts)
-    products = np.empty(len(others), np.float32)
+    """Multiply each query by its range of `others`, reading one block of vectors at a time."""
+    slots = np.arange(len(others), dtype=np.int32)
+    pairs, cuts = by_block(Rows(offsets, others, slots), 0, vectors.starts)
+    products, width = np.empty(len(others), np.float32), vectors.shape[1]
     for part, span in zip(vectors.parts, spans_between(cuts)):
-        own = pairs.only(span)
-        products[own.values] = (
-            _dense_products(queries, part, own)
-            if vectors.is_dense
-            else _sparse_products(Rows.of(queries), Rows.of(part), own, part.shape[1])
-        )
+        here = pairs.only(span)
+        if vectors.is_dense:
+            products[here.values] = _dense_products(queries, part, here)
+        else:
+            products[here.values] = _sparse_products(Rows.of(queries), Rows.of(part), here, width)
     return Rows(offsets, others, products)
 
 
@@ -44,8 +43,8 @@ def _sparse_products(queries: Rows, block: Rows, pairs: Entries, width: int) -> 
     pair = 0
     while pair < len(products):
         query = pairs.rows[pair]
-        own = range(np.uint64(queries.offsets[query]), np.uint64(queries.offsets[query + 1]))
-        for entry in own:
+        entries = range(np.uint64(queries.offsets[query]), np.uint64(queries.offsets[query + 1]))
+        for entry in entries:
             spread[np.uint32(queries.columns[entry])] = queries.values[entry]
         while pair < len(products) and pairs.rows[pair] == query:
             later = min(pair + _LOOK_AHEAD, len(products) - 1)
@@ -53,14 +52,14 @@ def _sparse_products(queries: Rows, block: Rows, pairs: Entries, width: int) -> 
             prefetch(values, starts[later], stops[later])
             products[pair] = _dot(spread, columns, values, starts[pair], stops[pair])
             pair += 1
-        for entry in own:
+        for entry in entries:
             spread[np.uint32(queries.columns[entry])] = 0
     return products
 
 
 @kernel
 def _dot(spread: Array, columns: Array, values: Array, start: int, stop: int) -> np.float32:
-    """In four sums, so that no addition waits for the one before."""
+    """Multiply a sparse row by a dense one, in four sums so that no addition waits for another."""
 
     def product(entry: int) -> np.float32:
         return np.float32(spread[np.uint32(columns[np.uint64(entry)])] * values[np.uint64(entry)])

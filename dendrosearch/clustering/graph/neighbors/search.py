@@ -11,7 +11,7 @@ from dendrosearch.base.parallel.workers import current_workers, delegate
 from dendrosearch.base.progress import log, stage
 from dendrosearch.clustering.graph.neighbors.by_centroids import CentroidSearch
 from dendrosearch.clustering.graph.neighbors.by_postings import PostingsSearch
-from dendrosearch.clustering.graph.neighbors.exact import Exhaustive
+from dendrosearch.clustering.graph.neighbors.exact import ExactSearch
 from dendrosearch.clustering.graph.neighbors.heaps import Heaps
 from dendrosearch.clustering.graph.points import Points, by_row, find_points, unit_vectors
 from dendrosearch.clustering.graph.scorers import serial_blas
@@ -25,7 +25,7 @@ _LEAST_MASS = 0.97  # of a first guess
 
 
 class Accuracy(NamedTuple):
-    """Of an approximate graph, on a sample of its points."""
+    """How good an approximate graph is, on a sample of its points."""
 
     recall: float  # the share of their true neighbours that it has
     mass: float  # the share of the sum of their true neighbours' similarities
@@ -53,10 +53,10 @@ def neighbor_graph(X: Any, n_neighbors: int = DEFAULT_NEIGHBORS, exact: bool | N
 
 
 def find_neighbors(vectors: Blocks, rows: Array, count: int, exact: bool | None) -> Neighbors:
-    """Among some rows of unit vectors, which it numbers in the order given."""
+    """Find the neighbours among some rows of unit vectors, numbered in the order given."""
     count = checked_count(count, len(rows))
     points = vectors.map(single_precision).select(rows)  # quicker, and all that a heap keeps
-    exhaustive = Exhaustive.of(points)
+    exhaustive = ExactSearch.of(points)
     can_guess = len(rows) > count + 1 and (points.is_dense or not exhaustive.is_signed)
     if can_guess and (exhaustive.work > WORK_BUDGET if exact is None else not exact):
         with serial_blas():
@@ -72,26 +72,23 @@ def checked_count(count: int, size: int) -> int:
     return count
 
 
-def _approximate(exhaustive: Exhaustive, count: int, may_give_up: bool) -> Neighbors | None:
-    """None if a good enough guess would be no quicker than the truth."""
+def _approximate(exhaustive: ExactSearch, count: int, may_give_up: bool) -> Neighbors | None:
+    """Guess the neighbours, or return None if a good guess is no quicker than the exact search."""
     points, size = exhaustive.vectors, exhaustive.vectors.shape[0]
     with stage("Sampling neighbours"):
-        search = (
-            CentroidSearch.of(points, exhaustive.unrelated)
-            if points.is_dense
-            else PostingsSearch.of(points)
-        )
+        unrelated, is_dense = exhaustive.unrelated, points.is_dense
+        search = CentroidSearch.of(points, unrelated) if is_dense else PostingsSearch.of(points)
         sample = sample_of(size)
         queries = points.take(sample)
-        truth = exhaustive.rows(queries, sample, count)
+        exact = exhaustive.rows(queries, sample, count)
 
-        def guess(queries: Matrix, own: Array | slice, effort: float) -> Matrix:
-            heaps = Heaps.of(own, count, exhaustive.unrelated)
+        def guess(queries: Matrix, rows: Array | slice, effort: float) -> Matrix:
+            heaps = Heaps.of(rows, count, unrelated)
             search.guess(heaps, queries, effort)
             return heaps.to_matrix(size)
 
         def is_enough(effort: float) -> bool:
-            recall, mass = accuracy_of(guess(queries, sample, effort), truth)
+            recall, mass = accuracy_of(guess(queries, sample, effort), exact)
             return recall >= search.aim and mass >= _LEAST_MASS
 
         effort = delegate(lambda: float(next(filter(is_enough, _EFFORTS), _EFFORTS[-1])))
@@ -101,21 +98,20 @@ def _approximate(exhaustive: Exhaustive, count: int, may_give_up: bool) -> Neigh
         log.warning("Neighbours are hard to guess in this data; --exact finds them all, slowly.")
     graph = Blocks(points.each(lambda part, span: guess(part, span, effort), "Finding neighbours"))
     graph = search.improved(graph, count)
-    return Neighbors(graph, exhaustive.is_signed, accuracy_of(graph.take(sample), truth))
+    return Neighbors(graph, exhaustive.is_signed, accuracy_of(graph.take(sample), exact))
 
 
 def sample_of(size: int) -> Array:
-    """Points are in the order of their hashes, so even steps are as good as chance."""
+    """Sample points at even steps. They are in the order of their hashes, so that is random."""
     return np.arange(0, size, -(-size // SAMPLED_POINTS))
 
 
-def accuracy_of(found: Matrix, truth: Matrix) -> Accuracy:
-    """A neighbour that ties with the last true one is as good. Rows rise by similarity."""
-    if truth.nnz == 0:
+def accuracy_of(found: Matrix, exact: Matrix) -> Accuracy:
+    """Compare found rows with exact ones, which rise by similarity. A tie with the last counts."""
+    if exact.nnz == 0:
         return Accuracy(1.0, 1.0)
-    lasts = truth.data.take(truth.indptr[:-1], mode="clip")
+    lasts = exact.data.take(exact.indptr[:-1], mode="clip")
     hits = np.count_nonzero(found.data >= np.repeat(lasts, np.diff(found.indptr)) - 1e-6)
-    mass = found.data.clip(0).sum(dtype=np.float64) / (
-        truth.data.clip(0).sum(dtype=np.float64) or 1
-    )
-    return Accuracy(min(1.0, int(hits) / truth.nnz), min(1.0, float(mass)))
+    exact_mass = exact.data.clip(0).sum(dtype=np.float64)
+    mass = found.data.clip(0).sum(dtype=np.float64) / (exact_mass or 1)
+    return Accuracy(min(1.0, int(hits) / exact.nnz), min(1.0, float(mass)))
