@@ -1,1 +1,1 @@
-"""From documents to token arrays, and from those to the Whoosh index and the term matrix."""
+"""Turning documents into token arrays, and those into the Whoosh index and the term matrix."""

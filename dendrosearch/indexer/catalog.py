@@ -55,15 +55,16 @@ def make_catalog(segments: Sequence[Segment], is_live: Array) -> Catalog:
     parts = split_parts(segments, row_documents, term_numbers)
 
     frequencies, squares = np.zeros(len(terms), np.int32), np.zeros(len(ids) + 1)
-    for part, holders in zip(parts, distribute(_holders, parts)):
-        frequencies[part.terms] += holders
+    for part, counts in zip(parts, distribute(_frequencies, parts)):
+        frequencies[part.terms] += counts
     idf = inverse_frequencies(frequencies, len(ids))
 
     def row_squares(part: Part) -> Array:
         return _squares(part.segment.counts, idf[part.terms], len(part.segment))
 
-    for part, own in zip(parts, distribute(row_squares, parts)):
-        squares[part.documents] = own  # the extra place takes DELETED
+    for part, sums in zip(parts, distribute(row_squares, parts)):
+        squares[part.documents] = sums  # the extra slot takes DELETED
+    identifiers = [(part.segment.lexicon.identifiers, part.terms) for part in parts]
     return Catalog(
         ids=ids,
         terms=terms,
@@ -75,9 +76,7 @@ def make_catalog(segments: Sequence[Segment], is_live: Array) -> Catalog:
         fingerprints=np.concatenate([segment.fingerprints for segment in segments])[document_rows],
         frequencies=frequencies,
         links=resolve_links(ids, [(part.segment.field_index, part.documents) for part in parts]),
-        identifiers=merge_identifiers(
-            [(part.segment.lexicon.identifiers, part.terms) for part in parts], frequencies
-        ),
+        identifiers=merge_identifiers(identifiers, frequencies),
     )
 
 
@@ -92,13 +91,13 @@ def split_parts(
 
 
 def inverse_frequencies(frequencies: Array, n_documents: int) -> Array:
-    """The weight of each term in a TF-IDF vector."""
+    """Compute the weight of each term in a TF-IDF vector."""
     idf: Array = 1 + np.log((1 + n_documents) / (1 + frequencies))
     return idf.astype(np.float32)
 
 
-def _holders(part: Part) -> Array:
-    """How many live documents hold each of a segment's terms."""
+def _frequencies(part: Part) -> Array:
+    """Count the live documents that hold each of a segment's terms."""
     offsets, rows, _ = part.segment.counts
     if (is_live := part.documents != DELETED).all():
         return np.diff(offsets)

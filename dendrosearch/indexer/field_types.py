@@ -43,14 +43,15 @@ class FieldType(StrEnum):
 
 
 def spans_of(scale: FieldType, text: str) -> tuple[Span | None, Span | None]:
-    """A value read the English way and the continental way. A number spans only itself."""
+    """Read a value the English way and the continental way. A number spans only itself."""
     if scale == FieldType.DATE:
         return read_date(text)
-    english, other = (
-        None if number is None else (number, math.nextafter(number, math.inf))
-        for number in read_number(text)
-    )
-    return english, other
+    english, other = read_number(text)
+    return _span_of(english), _span_of(other)
+
+
+def _span_of(number: float | None) -> Span | None:
+    return None if number is None else (number, math.nextafter(number, math.inf))
 
 
 class Convention(NamedTuple):
@@ -97,7 +98,7 @@ class Field:
 
     @cached_property
     def holders(self) -> ValuePostings:
-        """Of the documents that are not deleted."""
+        """The field's distinct values, and the live documents that have each."""
         lists, counts, rows = [], [], []
         for (segment, documents, _), keys in zip(self._parts, self._keys):
             stored, span = segment.field_index, slice(keys.start, keys.stop + 1)
@@ -108,14 +109,13 @@ class Field:
         sizes, documents = np.concatenate(counts), np.concatenate(rows)
         distinct, numbers = numbered(concatenated(lists), sizes > 0)
         owners, skipped = numbers.repeat(sizes), len(self.name) + 1
-        return ValuePostings(
-            [key[skipped:] for key in distinct.tolist()],
-            offsets_of(np.bincount(owners, minlength=len(distinct))),
-            documents[documents != DELETED][np.argsort(owners, kind="stable")],
-        )
+        values = [key[skipped:] for key in distinct.tolist()]
+        by_value = documents[documents != DELETED][np.argsort(owners, kind="stable")]
+        value_offsets = offsets_of(np.bincount(owners, minlength=len(values)))
+        return ValuePostings(values, value_offsets, by_value)
 
     def mask(self, is_chosen: Array) -> Array:
-        """A mask of the documents that have any chosen one of the values."""
+        """Make a mask of the documents that have any of the chosen values."""
         _, offsets, documents = self.holders
         mask = np.zeros(self._size, np.bool_)
         mask[documents[is_chosen.repeat(np.diff(offsets))]] = True
@@ -123,7 +123,7 @@ class Field:
 
     @cached_property
     def scales(self) -> list[FieldType]:
-        """Those on which most of the values with digits lie, the field's own first.
+        """The scales on which most values with digits can be read, the field's own first.
 
         Numbers can be counts of days or seconds, and codes such as 007 have an order too.
         """
@@ -132,16 +132,16 @@ class Field:
         return [scale for scale in scales if 2 * len(self._readable(scale)) >= count > 0]
 
     def conventions(self, scale: FieldType) -> list[Convention]:
-        """The one that the values show, or both if they do not settle it, the likelier first."""
+        """Return the convention that the values show, or else both, the likelier first."""
         if scale not in self._conventions:
             read = (spans_of(scale, value) for value in self.holders.values)
             spans = np.array([(a or _UNREAD, b or _UNREAD) for a, b in read]).reshape(-1, 2, 2)
             is_unread = np.isnan(spans[:, :, 0])
             votes = (~is_unread & is_unread[:, ::-1]).sum(axis=0).tolist()
-            spans = np.where(np.isnan(spans), spans[:, ::-1], spans)
+            starts, ends = np.where(np.isnan(spans), spans[:, ::-1], spans).T.copy()
             ways = [False, True][:: 1 if votes[0] >= votes[1] else -1]
             self._conventions[scale] = [
-                Convention(scale, way, *spans[:, int(way)].T.copy())
+                Convention(scale, way, starts=starts[int(way)], ends=ends[int(way)])
                 for way in ways[: 1 if votes.count(0) == 1 else 2]
             ]
         return self._conventions[scale]
@@ -158,9 +158,8 @@ class Field:
         return is_years and bool(_YEAR_NAME.search(self.name))  # or 1984 may as well be a price
 
     def _holds_codes(self, numbers: list[str]) -> bool:
-        is_versions = _CODE_NAME.search(self.name) and not all(
-            value.removesuffix(".0").isdigit() for value in numbers
-        )
+        is_whole = all(value.removesuffix(".0").isdigit() for value in numbers)
+        is_versions = _CODE_NAME.search(self.name) and not is_whole
         return bool(is_versions) or any(map(_CODE.fullmatch, numbers))
 
     def _readable(self, scale: FieldType) -> list[str]:
@@ -172,13 +171,10 @@ class Field:
 
     @cached_property
     def _sample(self) -> list[str]:
-        return list(
-            {
-                part.segment.field_index.value(key)
-                for part, keys in zip(self._parts, self._keys)
-                for key in keys[:: len(keys) // _SAMPLE + 1]
-            }
-        )
+        values: set[str] = set()
+        for part, keys in zip(self._parts, self._keys):
+            values.update(map(part.segment.field_index.value, keys[:: len(keys) // _SAMPLE + 1]))
+        return list(values)
 
 
 class _Ids(Field):
@@ -219,6 +215,6 @@ class Fields(Mapping[str, Field]):
 
     @cached_property
     def dates(self) -> list[str]:
-        """The names of those that hold dates. The first is the likeliest to date a document."""
+        """The names of the date fields. The first is the likeliest to date a document."""
         names = [name for name, field in self.items() if field.type == FieldType.DATE]
         return sorted(names, key=lambda name: (name == ADDED, not _is_dated(name)))

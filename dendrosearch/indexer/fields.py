@@ -41,7 +41,7 @@ class FieldIndex:
 
 
 def field_name(name: object) -> str:
-    """A field's name as a query writes it: "Pub Date" is pub_date."""
+    """Spell a field's name as a query does: "Pub Date" is pub_date."""
     return re.sub(r"\W+", "_", str(name).strip()).casefold()
 
 
@@ -54,7 +54,7 @@ def words_in_path(path: str) -> set[str]:
 
 
 def path_words(ids: Sequence[str], sources: Sequence[str]) -> dict[str, list[int]]:
-    """The rows that have each word in their path, of those that are whole files."""
+    """Map each word in a path to its rows. Only rows that are whole files count."""
     rows = defaultdict(list)
     for row, (key, source) in enumerate(zip(ids, sources)):
         for word in words_in_path(source) if key == source else ():
@@ -67,29 +67,29 @@ def index_fields(
     implicit: Mapping[str, Sequence[str]],
     paths: Mapping[str, list[int]],
 ) -> FieldIndex:
-    """Each row also has a value of each `implicit` field, unless the documents use that name."""
+    """Index each row's fields, and the `implicit` ones unless the documents use their names."""
     rows_by_text: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for row, record in enumerate(fields):
-        for column, held in record.items():
-            own = rows_by_text[column]
-            for text in [held] if type(held) is str else map(as_text, members_of(held)):
-                own[text].append(row)
+        for column, content in record.items():
+            by_text = rows_by_text[column]
+            for text in [content] if type(content) is str else map(as_text, members_of(content)):
+                by_text[text].append(row)
 
     rows_by_key: dict[bytes, list[int]] = defaultdict(list)
     links: list[tuple[int, str]] = []
-    for name, own in zip(map(field_name, rows_by_text), rows_by_text.values()):
-        for text, holders in own.items():
+    for name, by_text in zip(map(field_name, rows_by_text), rows_by_text.values()):
+        for text, text_rows in by_text.items():
             if name == LINKS:
-                links += zip(holders, repeat(text.strip()))
+                links += zip(text_rows, repeat(text.strip()))
             if 0 < len(value := field_value(text)) <= MAX_VALUE_LENGTH:
-                rows_by_key[f"{name}:{value}".encode(errors="replace")] += holders
+                rows_by_key[f"{name}:{value}".encode(errors="replace")] += text_rows
     names = set(map(field_name, rows_by_text))
     for name in implicit.keys() - names:
         for value, run in groupby(range(len(fields)), implicit[name].__getitem__):
             rows_by_key[f"{name}:{field_value(value)}".encode(errors="replace")] += run
-    for word, holders in paths.items():
+    for word, path_rows in paths.items():
         names.add(PATH)
-        rows_by_key[f"{PATH}:{word}".encode()] += holders
+        rows_by_key[f"{PATH}:{word}".encode()] += path_rows
     keys = sorted(rows_by_key)
     rows = list(map(rows_by_key.__getitem__, keys))
     return FieldIndex(
@@ -102,10 +102,8 @@ def index_fields(
     )
 
 
-def members_of(held: Any) -> Iterable[object]:
-    if not isinstance(held, _LISTS):
-        return [held]
-    is_vector = len(held) > _LONGEST_NUMBER_LIST and all(
-        isinstance(x, float | np.floating) for x in held
-    )
-    return [] if is_vector else held
+def members_of(value: Any) -> Iterable[object]:
+    if not isinstance(value, _LISTS):
+        return [value]
+    are_floats = (isinstance(member, float | np.floating) for member in value)
+    return [] if len(value) > _LONGEST_NUMBER_LIST and all(are_floats) else value

@@ -25,7 +25,7 @@ RARE = 10  # a word in this few documents may be their typo
 
 
 class Index:
-    """Read-only, so any number of threads can share one."""
+    """The documents, terms and postings of a snapshot. It is read-only, so threads can share it."""
 
     def __init__(
         self,
@@ -72,7 +72,7 @@ class Index:
 
     @cached_property
     def numbers(self) -> dict[str, int]:
-        """Of every document by its id, for those who will look up many one at a time."""
+        """Each document's number by its id, for callers that look up many one at a time."""
         return dict(zip(self.catalog.ids.tolist(), range(len(self))))
 
     @cached_property
@@ -84,10 +84,8 @@ class Index:
     @cached_property
     def word_counts(self) -> list[Array]:
         """How often each word of each part is in the documents that are not deleted."""
-        return [
-            part.segment.word_counts_without(np.flatnonzero(part.documents == DELETED))
-            for part in self.parts
-        ]
+        deleted = (np.flatnonzero(part.documents == DELETED) for part in self.parts)
+        return [part.segment.word_counts_without(rows) for part, rows in zip(self.parts, deleted)]
 
     @cached_property
     def common_words(self) -> tuple[Strings, Array]:
@@ -98,11 +96,11 @@ class Index:
             is_kept = is_common[segment.lexicon.word_terms]
             lists.append(segment.lexicon.words.where(is_kept))
             counts.append(uses[is_kept])
-        words, places = numbered(concatenated(lists))
-        return words, np.bincount(places, np.concatenate(counts))
+        words, ranks = numbered(concatenated(lists))
+        return words, np.bincount(ranks, np.concatenate(counts))
 
     def word_shares(self, count: int) -> dict[str, float]:
-        """The share of all the text that each of every part's `count` commonest words has."""
+        """Return the share of all the text that each part's `count` commonest words have."""
         shares: dict[str, float] = defaultdict(float)
         total = sum(int(uses.sum()) for uses in self.word_counts)
         for part, uses in zip(self.parts, self.word_counts):
@@ -148,7 +146,7 @@ class Index:
         return self.parts[part].segment, row - int(self._row_starts[part])
 
     def find_terms(self, terms: list[str]) -> Array:
-        """The number of each term, or -1 if no document holds it."""
+        """Find the number of each term, or -1 if no document holds it."""
         numbers = self.catalog.terms.find(terms)
         numbers[self.catalog.frequencies[numbers] == 0] = -1
         return numbers
@@ -161,45 +159,45 @@ class Index:
         return numbers
 
     def mask(self, rows: Iterable[Array]) -> Array:
-        """A mask of the documents in some rows of each part in turn."""
-        mask = np.zeros(len(self) + 1, np.bool_)  # the extra place takes DELETED
-        for part, own in zip(self.parts, rows):
-            mask[part.documents[own]] = True
+        """Make a mask of the documents in some rows, which are given part by part."""
+        mask = np.zeros(len(self) + 1, np.bool_)  # the extra slot takes DELETED
+        for part, part_rows in zip(self.parts, rows):
+            mask[part.documents[part_rows]] = True
         return mask[:-1]
 
     def by_part(self, documents: Array) -> Iterator[tuple[Part, Array, Array]]:
-        """Each part that holds some of the documents, their places in the list, and their rows."""
+        """Yield each part that has some of the documents, with their positions and rows."""
         parts, rows = self.locate(documents)
         for part in set(parts.tolist()):
-            places = np.flatnonzero(parts == part)
-            yield self.parts[part], places, rows[places]
+            positions = np.flatnonzero(parts == part)
+            yield self.parts[part], positions, rows[positions]
 
     def locate(self, documents: Array) -> tuple[Array, Array]:
-        """The part that holds each document, and its row there."""
+        """Find the number of the part that holds each document, and its row there."""
         rows = self.catalog.document_rows[documents]
         parts = np.searchsorted(self._row_starts, rows, side="right") - 1
         return parts, rows - self._row_starts[parts]
 
-    def places(self, documents: Array) -> list[tuple[Part, int]]:
-        """The same, one by one."""
+    def locate_each(self, documents: Array) -> list[tuple[Part, int]]:
+        """List the part that holds each document and its row there, as pairs."""
         parts, rows = self.locate(documents)
         return [(self.parts[part], row) for part, row in zip(parts.tolist(), rows.tolist())]
 
     def documents(self, documents: Array) -> list[Document]:
-        return [part.segment.document(row) for part, row in self.places(documents)]
+        return [part.segment.document(row) for part, row in self.locate_each(documents)]
 
     def origins(self, documents: Array) -> list[tuple[int, str]]:
-        return [part.segment.origin(row) for part, row in self.places(documents)]
+        return [part.segment.origin(row) for part, row in self.locate_each(documents)]
 
     def briefs(self, documents: Array) -> list[Document]:
-        return [part.segment.brief(row) for part, row in self.places(documents)]
+        return [part.segment.brief(row) for part, row in self.locate_each(documents)]
 
     def term_counts(self, terms: Array, title_weight: int = 1) -> Any:
-        """The counts as a SciPy CSR matrix of every document by the given sorted terms."""
+        """Return the counts of some sorted terms as a CSR matrix of documents by terms."""
         return transposed(self.postings(terms, title_weight), len(self)).to_scipy(len(terms))
 
     def postings(self, terms: Array, title_weight: int = 1) -> Rows:
-        """The counts of the given sorted terms, by term."""
+        """Gather the postings of some sorted terms, with a row for each term."""
         columns = np.full(len(self.catalog.terms), -1, np.int32)
         columns[terms] = np.arange(len(terms))
         offsets = offsets_of(self.catalog.frequencies[terms])
@@ -207,13 +205,13 @@ class Index:
         filled = offsets[:-1].copy()
         for segment, documents, numbers in self.parts:
             postings = segment.counts, segment.title_counts, title_weight
-            _append(by_term, filled, columns[numbers], documents, *postings)
+            _append(by_term, filled, columns[numbers], documents, postings)
         return by_term
 
 
 @kernel
 def local_term(segment_terms: Array, term: int) -> int:
-    """Where a term is in a sorted array, such as a segment's, or -1."""
+    """Find a term in a sorted array, such as a segment's terms, or return -1."""
     low, high = 0, len(segment_terms)
     while low < high:
         middle = (low + high) // 2
@@ -233,7 +231,7 @@ def localise(segment_terms: Array, terms: Array) -> Array:
 def weighted_postings(
     counts: Rows, title_counts: Rows, title_weight: int, term: int
 ) -> tuple[Array, Array]:
-    """A segment's rows that hold a term, and its count in each, with the title's multiplied."""
+    """Return a segment's rows that hold a term, and its counts with the title's multiplied."""
     span = slice(counts.offsets[term], counts.offsets[term + 1])
     rows, plain = counts.columns[span], counts.values[span]
     weighted = np.empty(len(rows), np.float32)
@@ -250,18 +248,12 @@ def weighted_postings(
 
 @kernel
 def _append(
-    target: Rows,
-    filled: Array,
-    terms: Array,
-    documents: Array,
-    counts: Rows,
-    title_counts: Rows,
-    title_weight: int,
+    target: Rows, filled: Array, terms: Array, documents: Array, postings: tuple[Rows, Rows, int]
 ) -> None:
     """Copy a segment's live postings to the rows `terms` of `target`, leaving out negative ones."""
-    for local_term, term in enumerate(terms):
+    for local, term in enumerate(terms):
         if term >= 0:
-            rows, weighted = weighted_postings(counts, title_counts, title_weight, local_term)
+            rows, weighted = weighted_postings(*postings, local)
             for i in range(len(rows)):
                 if documents[rows[i]] != DELETED:
                     target.columns[filled[term]] = documents[rows[i]]

@@ -19,7 +19,7 @@ class Links(NamedTuple):
 
 
 def resolve_links(ids: Strings, segments: Sequence[tuple[FieldIndex, Array]]) -> Links:
-    """The distinct links between live documents, from each segment's fields and documents."""
+    """Find the distinct links between live documents, from each segment's fields."""
     n = len(ids)
     sources = np.concatenate([documents[fields.link_sources] for fields, documents in segments])
     if len(sources) == 0:

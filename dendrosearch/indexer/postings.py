@@ -1,4 +1,4 @@
-"""Turning texts of terms inside out: for each term, the documents and positions that hold it."""
+"""Inverting texts: finding, for each term, the documents and positions that hold it."""
 
 from typing import NamedTuple
 

@@ -38,7 +38,7 @@ class KeyedText(NamedTuple):
 
 @dataclass(frozen=True)
 class Segment:
-    """Documents are numbered by row here, and forms and terms within this segment alone."""
+    """A batch of analysed documents. Its rows, forms and terms are numbered within it alone."""
 
     ids: Strings
     passages: Strings  # row r's title is passage 2r, and its text 2r + 1
@@ -66,7 +66,7 @@ class Segment:
         return KeyedText(self.tokens, self.token_offsets, self.lexicon.form_terms)
 
     def field_postings(self) -> dict[str, Postings]:
-        """Those of the title and of the text, as `analyse` gave them."""
+        """Rebuild the postings of the title and of the text, as `analyse` gave them."""
         terms = self.lexicon.form_terms[self.tokens >> GAP_BITS]
         return _by_field(terms, self.token_offsets, len(self.lexicon.terms))
 
@@ -74,15 +74,21 @@ class Segment:
         return self.passages[2 * row]
 
     def origin(self, row: int) -> tuple[int, str]:
-        """The reading and the file that gave it."""
+        """Return the reading and the file that a row came from."""
         return int(self.readings[row]), self.sources[row]
 
     def document(self, row: int) -> Document:
-        text, fields = self.passages[2 * row + 1], json.loads(self.fields[row])
-        origin = self.sources[row], self.added[row], int(self.readings[row])
-        vector = self.vectors.encoded_at(row)
-        outline = self.outlines[row] if len(self.outlines) else ""
-        return Document(self.ids[row], self.title(row), text, fields, *origin, vector, outline)
+        return Document(
+            id=self.ids[row],
+            title=self.title(row),
+            text=self.passages[2 * row + 1],
+            fields=json.loads(self.fields[row]),
+            source=self.sources[row],
+            added=self.added[row],
+            reading=int(self.readings[row]),
+            vector=self.vectors.encoded_at(row),
+            outline=self.outlines[row] if len(self.outlines) else "",
+        )
 
     def terms_in(self, passage: int) -> Array:
         tokens = self.tokens[self.token_offsets[passage] : self.token_offsets[passage + 1]]
@@ -90,18 +96,14 @@ class Segment:
         return terms.compress(terms != STOP_WORD)
 
     def brief(self, row: int) -> Document:
-        """Enough of a document for its `heading` and its `link`, whatever its size."""
+        """Read just enough of a document for its `heading` and its `link`, whatever its size."""
         title, fields = self.title(row), self.fields[row]
         opening = "" if title else self.stretch(2 * row + 1, 0, MILE)[0].decode()
-        return Document(
-            self.ids[row],
-            title,
-            opening,
-            json.loads(fields) if "://" in fields or '"doi"' in fields else {},
-        )
+        link_fields = json.loads(fields) if "://" in fields or '"doi"' in fields else {}
+        return Document(id=self.ids[row], title=title, text=opening, fields=link_fields)
 
     def stretch(self, passage: int, start: int, stop: int) -> tuple[bytes, int]:
-        """A piece of a passage that holds some of its words, and how many lie before the piece."""
+        """Cut out a piece of a passage around some words, and count the words before it."""
         first, end = self.token_offsets[passage : passage + 2].tolist()
         left, right = self.passages.offsets[passage : passage + 2].tolist()
         before, after = (first + start) // MILE, (first + stop) // MILE + 2
@@ -116,22 +118,20 @@ class Segment:
                 return False
         if self.vectors.encoded_at(row) != document.vector:
             return False
-        stored, given = self.fields[row], encode_fields(document.fields)
-        return stored == given or json.loads(stored) == json.loads(given)
+        stored, encoded = self.fields[row], encode_fields(document.fields)
+        return stored == encoded or json.loads(stored) == json.loads(encoded)
 
     def word_counts_without(self, rows: Array) -> Array:
         starts, ends = self.token_offsets[2 * rows], self.token_offsets[2 * rows + 2]
-        lexicon = self.lexicon
-        tokens = np.concatenate(
-            [self.tokens[:0], *(self.tokens[a:b] for a, b in zip(starts, ends))]
-        )
+        texts = (self.tokens[start:end] for start, end in zip(starts, ends))
+        lexicon, tokens = self.lexicon, np.concatenate([self.tokens[:0], *texts])
         lost = np.bincount(lexicon.form_words[tokens >> GAP_BITS], minlength=len(lexicon.words))
         counts: Array = lexicon.word_counts - lost if len(rows) else lexicon.word_counts
         return counts
 
 
 def rough_size(document: Document) -> int:
-    """In characters."""
+    """Estimate a document's size in characters."""
     fields = sum(map(_rough_size, document.fields.values())) + len(document.vector)
     return len(document.id) + len(document.title) + len(document.text) + fields
 
@@ -189,7 +189,7 @@ def _fingerprints(forms: Array, form_hashes: Array, token_offsets: Array) -> Arr
 
 
 def _without_colours(text: str) -> str:
-    """Saved terminal output has codes that would stick to the words after them."""
+    """Remove the colour codes of saved terminal output, which would stick to the next word."""
     return re.sub("\x1b\\[[0-9;]*m", "", text) if "\x1b" in text else text
 
 
@@ -203,7 +203,7 @@ def encode_fields(fields: dict[str, Any]) -> str:
 
 
 def _as_json(value: Any) -> object:
-    """In a form that is indexed as the value itself is, since stored fields get indexed again."""
+    """Convert a value for JSON so that it is indexed as before, if it is indexed again."""
     if isinstance(value, set | frozenset):
         return sorted(value, key=as_text)
     if isinstance(value, np.ndarray | np.generic):

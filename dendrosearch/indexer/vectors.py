@@ -33,34 +33,33 @@ class Weighting:
 
     def kept_terms(self, index: Index) -> Array:
         frequencies = index.catalog.frequencies
-        is_kept = _is_word(index.catalog.terms) & (
-            frequencies >= max(2, self.min_share * len(index))
-        )
+        fewest = max(2, self.min_share * len(index))
+        is_kept = _is_word(index.catalog.terms) & (frequencies >= fewest)
         # Copies count once here, or a text that is repeated often enough would lose all its terms.
         distinct = np.unique(index.catalog.fingerprints, return_index=True)[1]
         most = max(_NEVER_TOO_COMMON, self.max_share * len(distinct))
         common = np.flatnonzero(is_kept & (frequencies > most))
         is_first = np.zeros(len(index), np.int32)
         is_first[distinct] = 1
-        offsets, holders, _ = index.postings(common)
-        is_kept[common] = np.diff(offsets_of(is_first[holders])[offsets]) <= most
+        offsets, documents, _ = index.postings(common)
+        is_kept[common] = np.diff(offsets_of(is_first[documents])[offsets]) <= most
         return np.flatnonzero(is_kept)
 
 
 def document_vectors(index: Index, weighting: Weighting) -> tuple[Any, Array]:
-    """A CSR matrix with a unit or empty row for each document, and the term in each column."""
+    """Return a CSR matrix with a unit or empty row for each document, and each column's term."""
     vectors, terms = document_blocks(index, weighting)
     return vectors.joined(), terms
 
 
 def document_blocks(index: Index, weighting: Weighting) -> tuple[Blocks, Array]:
-    """The same matrix in blocks."""
+    """Return the documents' TF-IDF vectors in blocks of rows, and each column's term."""
     terms = delegate(lambda: weighting.kept_terms(index))
     postings, count = offsets_of(index.catalog.frequencies[terms]), block_count(len(index))
     shares = np.split(terms, np.searchsorted(postings, np.arange(1, count) * postings[-1] / count))
 
-    def by_term(own: Array) -> Matrix:
-        return _weighted(index, weighting, own).to_scipy(len(index))
+    def by_term(share: Array) -> Matrix:
+        return _weighted(index, weighting, share).to_scipy(len(index))
 
     def as_unit_rows(part: Matrix, _: int) -> Matrix:
         normalize(Rows.of(part))
@@ -70,7 +69,7 @@ def document_blocks(index: Index, weighting: Weighting) -> tuple[Blocks, Array]:
 
 
 def term_vectors(index: Index, weighting: Weighting) -> Rows:
-    """The same matrix with a row for each term."""
+    """Return the documents' TF-IDF vectors transposed, with a row for each term."""
     rows = _weighted(index, weighting, weighting.kept_terms(index))
     _normalize_columns(rows, len(index))
     return rows
@@ -102,7 +101,7 @@ def _normalize_columns(rows: Rows, width: int) -> None:
 
 
 def _is_word(terms: Strings) -> Array:
-    """Numbers, lone Latin letters and "don't" match by accident: list items, initials, talk."""
+    """Mask out numbers, lone Latin letters and "don't", which match only by accident."""
     utf8, starts, ends = terms.utf8, terms.offsets[:-1], terms.offsets[1:]
     is_number = np.logical_and.reduceat((ord("0") <= utf8) & (utf8 <= ord("9")), starts)
     is_negation = (utf8[ends - 1] == ord("t")) & (utf8.take(ends - 2, mode="clip") == ord("'"))

@@ -79,7 +79,7 @@ class _Finder:
 
 def make_snippets(index: Index, documents: Array, query: Query) -> list[Snippet]:
     finder, found, pieces = _Finder(index, query), [], list[bytes]()
-    for part, row in index.places(documents):
+    for part, row in index.locate_each(documents):
         matches = finder.find(part, row)
         first = matches.window
         stretch, skipped = part.segment.stretch(2 * row + 1, first, first + WINDOW)
@@ -95,7 +95,7 @@ def make_snippets(index: Index, documents: Array, query: Query) -> list[Snippet]
 
 
 def mark_document(index: Index, document: int, query: Query) -> Marks:
-    [(part, row)] = index.places(np.array([document]))
+    [(part, row)] = index.locate_each(np.array([document]))
     in_title, in_text, window = _Finder(index, query).find(part, row)
     texts = Strings.of_encoded([part.segment.passages.encoded_at(2 * row + at) for at in (0, 1)])
     words = find_words(texts, index.analyzer.edition)

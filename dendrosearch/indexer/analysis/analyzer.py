@@ -1,4 +1,4 @@
-"""From words as written to terms. Documents and queries go through the same analyzer."""
+"""Turning words as written into terms. Documents and queries go through the same analyzer."""
 
 import re
 import unicodedata
@@ -39,20 +39,20 @@ class Analyzer:
         return self.edition > 1 and self.stemmer not in _BLIND_TO_ACCENTS
 
     def terms(self, text: str) -> list[str]:
-        """The terms of a text, in order."""
+        """Return the terms of a text, in order."""
         tokens = tokenize(Strings.of([text]), self.edition)
         terms = self.terms_of(self.normalize(tokens.spellings))
         return [terms[form] for form in tokens.forms.tolist() if terms[form]]
 
     def terms_of(self, words: list[str]) -> list[str]:
-        """The term for each normalized word, or "" for a stop word."""
+        """Return the term for each normalized word, or "" for a stop word."""
         # A stemmer holds state, so each call has its own; without a cache it costs next to nothing.
         stems = Stemmer.Stemmer(self.stemmer, 0).stemWords(words) if self.stemmer else words
         stems, stop_words = self.fold(stems) if self.stems_accents else stems, self.stop_words
         return ["" if word in stop_words else stem for word, stem in zip(words, stems)]
 
     def normalize(self, spellings: list[str]) -> list[str]:
-        """Words as the stemmer takes them: in lower case, with any accents that it needs."""
+        """Put words in lower case for the stemmer, keeping any accents that it needs."""
         if not (self.stems_accents and spellings):
             return self.fold(spellings)
         lines = unicodedata.normalize("NFKC", "\n".join(spellings)).replace("’", "'")
@@ -63,7 +63,7 @@ class Analyzer:
         return _IGNORED[self.edition].sub("", lines).split("\n")
 
     def fold(self, spellings: list[str]) -> list[str]:
-        """Words without their case and accents."""
+        """Remove the case and the accents of words."""
         if not spellings:
             return []
         lines = "\n".join(spellings)  # one pass over all of them is far quicker than one for each

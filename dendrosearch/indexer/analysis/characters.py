@@ -11,13 +11,13 @@ from dendrosearch.base.arrays import Array
 from dendrosearch.base.kernels import kernel
 
 INVISIBLE = "\u00ad\u200c\u200d\u2060"
-# Of the rules of analysis. In the first, which format 1 has, Thai and its like are not divided,
-# superscripts stick to their words, vowel points count, and accents go before stemming.
+# The edition of the rules of analysis. In the first, which format 1 has, Thai and its like are not
+# divided, superscripts stick to their words, vowel points count, and accents go before stemming.
 EDITION = 2
 
 
 class Kind(IntEnum):
-    """Those up to TAIL continue a word. Those from SYMBOL on suggest code or markup."""
+    """A kind of character. Those up to TAIL continue a word; from SYMBOL on they suggest code."""
 
     LETTER = 1
     DIGIT = 2
@@ -50,15 +50,9 @@ _SPECIAL = {
     "@": Kind.AT,
     ":": Kind.COLON,
 }
+_KANA = ("HIRAGANA", "KATAKANA", "HALFWIDTH KATAKANA")
 # Korean has spaces, but particles stick to its words.
-_UNSPACED_SCRIPTS = (
-    "CJK",
-    "HIRAGANA",
-    "KATAKANA",
-    "HALFWIDTH KATAKANA",
-    "IDEOGRAPHIC",
-    "HANGUL SYLLABLE",
-)
+_UNSPACED_SCRIPTS = ("CJK", "IDEOGRAPHIC", "HANGUL SYLLABLE", *_KANA)
 
 # These have no spaces either. A letter with its vowels and marks takes an ideograph's place.
 _SYLLABIC_SCRIPTS = ("THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN", "TAI THAM", "NEW TAI LUE")
@@ -89,9 +83,8 @@ def _classify(character: str, edition: int) -> Kind:
         return kind
     if character.isalpha():
         scripts = _UNSPACED_SCRIPTS + _SYLLABIC_SCRIPTS * (edition > 1)
-        return (
-            Kind.IDEOGRAPH if unicodedata.name(character, "").startswith(scripts) else Kind.LETTER
-        )
+        is_unspaced = unicodedata.name(character, "").startswith(scripts)
+        return Kind.IDEOGRAPH if is_unspaced else Kind.LETTER
     if character.isalnum():
         return Kind.DIGIT
     if unicodedata.category(character).startswith("M"):
@@ -101,7 +94,7 @@ def _classify(character: str, edition: int) -> Kind:
 
 @kernel
 def _fill(kinds: Array, utf8: Array, start: int, known: Array) -> tuple[int, int]:
-    """Go on until the end or an unknown character. Returns where, and that character's code."""
+    """Fill in the kinds up to the end or an unknown character. Return its offset and its code."""
     for at in range(np.uint64(start), np.uint64(len(utf8))):
         code: Any = np.int64(utf8[at])
         if code >= 0xC0:

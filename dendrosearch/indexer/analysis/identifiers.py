@@ -33,9 +33,8 @@ def find_identifiers(
     levels = [_split(spellings, at_digits), _split(spellings, at_digits | at_capitals)]
     distinct, numbers = numbered(concatenated([pieces for pieces, _ in levels]))
     forms = np.concatenate([forms for _, forms in levels])
-    numbers, forms = np.divmod(
-        np.unique(numbers * np.int64(len(spellings)) + forms), len(spellings)
-    )
+    pairs = np.unique(numbers * np.int64(len(spellings)) + forms)
+    numbers, forms = np.divmod(pairs, len(spellings))
     terms = analyzer.terms_of(analyzer.normalize(distinct.tolist()))
     is_kept = np.array(list(map(bool, terms)), np.bool_)[numbers] & (form_terms[forms] >= 0)
     parts, term_numbers = numbered(Strings.of(terms))
@@ -46,32 +45,29 @@ def find_identifiers(
 def merge_identifiers(
     tables: Sequence[tuple[Identifiers, Array]], frequencies: Array
 ) -> Identifiers:
-    """One table from each segment's, which comes with the catalog's number for each of its terms.
+    """Merge the segments' tables. Each comes with the catalog's numbers for its terms.
 
     A term that is mostly an ordinary word is left out, or one "ReSearch" would make `search` find
     all research.
     """
     parts, numbers = numbered(concatenated([table.parts for table, _ in tables]))
-    merged = _table(
-        parts,
-        numbers.repeat(np.concatenate([np.diff(table.wholes.offsets) for table, _ in tables])),
-        np.concatenate([terms[table.wholes.columns] for table, terms in tables]),
-        np.concatenate([table.wholes.values for table, _ in tables]),
-    )
-    offsets, wholes, uses = merged.wholes
+    sizes = np.concatenate([np.diff(table.wholes.offsets) for table, _ in tables])
+    wholes = np.concatenate([terms[table.wholes.columns] for table, terms in tables])
+    uses = np.concatenate([table.wholes.values for table, _ in tables])
+    offsets, wholes, uses = _table(parts, numbers.repeat(sizes), wholes, uses).wholes
     is_kept = (frequencies[wholes] > 0) & (2 * uses >= frequencies[wholes])
     return Identifiers(parts, Rows(offsets_of(is_kept)[offsets], wholes[is_kept], uses[is_kept]))
 
 
 def _table(parts: Strings, numbers: Array, wholes: Array, uses: Array) -> Identifiers:
-    pairs, places = np.unique(numbers.astype(np.int64) << 32 | wholes, return_inverse=True)
+    pairs, slots = np.unique(numbers.astype(np.int64) << 32 | wholes, return_inverse=True)
     offsets = np.searchsorted(pairs >> 32, np.arange(len(parts) + 1))
-    totals = np.bincount(places, uses, len(pairs)).astype(np.int32)
+    totals = np.bincount(slots, uses, len(pairs)).astype(np.int32)
     return Identifiers(parts, Rows(offsets, pairs.astype(np.int32), totals))
 
 
 def _borders(spellings: Strings) -> tuple[Array, Array]:
-    """Masks of the bytes that start a part: in "utf|8", and in "get|User" or "HTTP|Server"."""
+    """Mark the bytes that start a part: first as in "utf|8", then "get|User" or "HTTP|Server"."""
     utf8, goes_on = spellings.utf8, np.ones(len(spellings.utf8) + 1, np.bool_)
     goes_on[spellings.offsets] = False
 
@@ -91,14 +87,12 @@ def _borders(spellings: Strings) -> tuple[Array, Array]:
 
 
 def _split(spellings: Strings, is_border: Array) -> tuple[Strings, Array]:
-    """The parts of the spellings that have several, and the form that each is part of."""
+    """Split the spellings that have several parts. Also return the form that each part is of."""
     is_start = np.append(is_border, True)
     is_start[spellings.offsets] = True
     starts, sizes = np.flatnonzero(is_start), np.diff(spellings.offsets)
     counts, lengths = np.diff(np.searchsorted(starts, spellings.offsets)), np.diff(starts)
     is_identifier = (counts > 1) & ((counts <= _FEW_PARTS) | (sizes >= _WORDLIKE * counts))
     is_kept = is_identifier.repeat(counts) & (lengths >= _SHORTEST_PART)
-
-    return Strings(spellings.utf8, starts).where(is_kept), np.arange(len(spellings)).repeat(counts)[
-        is_kept
-    ]
+    forms = np.arange(len(spellings)).repeat(counts)
+    return Strings(spellings.utf8, starts).where(is_kept), forms[is_kept]

@@ -25,9 +25,12 @@ _LEAST_SHARE, _AMPLE_SHARE, _FEWEST_KINDS, _LEAD = 0.1, 0.3, 8, 2
 
 
 def analyzer_for(language: str) -> Analyzer:
-    """By its name or its ISO code. It holds its stop words, so no library's update changes them."""
-    given = str(language).lower()
-    name = next((name for name in _stemmed() if CODES[name] == given), given)
+    """Make the analyzer for a language's name or ISO code.
+
+    It holds its stop words, so no library's update changes them.
+    """
+    wanted = str(language).lower()
+    name = next((name for name in _stemmed() if CODES[name] == wanted), wanted)
     check_choice("language", name, _stemmed())
     if name == "english":
         return Analyzer()
@@ -35,21 +38,22 @@ def analyzer_for(language: str) -> Analyzer:
 
 
 def other_language(analyzer: Analyzer, shares: Mapping[str, float]) -> str | None:
-    """The language of a text that is plainly not in the analyzer's, by its folded words' shares."""
+    """Name a text's language, by its folded words' shares, if it is plainly not the analyzer's."""
 
     def share(stop_words: frozenset[str]) -> float:
         found = stop_words & shares.keys()
         return sum(map(shares.__getitem__, found)) * (len(found) >= _FEWEST_KINDS)
 
     listed = analyzer.stop_list
-    own = STOP_WORDS if listed is None else frozenset(listed.split())
-    if listed == "" or share(own) >= _AMPLE_SHARE:
+    ours = STOP_WORDS if listed is None else frozenset(listed.split())
+    if listed == "" or share(ours) >= _AMPLE_SHARE:
         return None
     # A word speaks for a language only if the collection's own does not have it too.
     others = {name: _stop_words(name) for name in _stemmed()}
     best = max(others, key=lambda name: share(others[name]))
-    is_plain = share(others[best] - own) > _LEAD * share(own - others[best])
-    return best if is_plain and share(others[best]) >= max(_LEAST_SHARE, 1.5 * share(own)) else None
+    is_plain = share(others[best] - ours) > _LEAD * share(ours - others[best])
+    is_common = share(others[best]) >= max(_LEAST_SHARE, 1.5 * share(ours))
+    return best if is_plain and is_common else None
 
 
 def _stemmed() -> list[str]:
@@ -57,7 +61,7 @@ def _stemmed() -> list[str]:
 
 
 def _stop_words(language: str) -> frozenset[str]:
-    """With their accents and without, as people type them: "maïs" is none for being like "mais"."""
+    """List a language's stop words, with and without accents. "maïs" is not taken for "mais"."""
     from whoosh.lang.stopwords import stoplists
 
     if language == "english":

@@ -19,7 +19,7 @@ STOP_WORD = -1  # in place of a term
 
 @kernel
 def stop_key(word: Any) -> Any:
-    """A number for a stop word that no term has. The same turns it back into the word's."""
+    """Turn a stop word's number into a key that no term has, or such a key back again."""
     return STOP_WORD - 1 - word
 
 
@@ -45,7 +45,7 @@ class Lexicon:
 
 
 def make_lexicon(spellings: list[str], forms: Array, analyzer: Analyzer) -> Lexicon:
-    """The lexicon of a text, given its distinct spellings and the form of each of its words."""
+    """Make a text's lexicon from its distinct spellings and the form of each of its words."""
     sorted_words, form_words = numbered(Strings.of(analyzer.normalize(spellings)))
     words = sorted_words.tolist()
     stems = analyzer.terms_of(words)

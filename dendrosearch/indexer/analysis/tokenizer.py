@@ -36,7 +36,7 @@ class Words(NamedTuple):
 
 class Tokens(NamedTuple):
     words: Words
-    forms: Array  # each word's place in `spellings`
+    forms: Array  # each word's index in `spellings`
     spellings: list[str]  # the distinct words, exactly as written
 
 
@@ -48,7 +48,8 @@ def tokenize(texts: Strings, edition: int) -> Tokens:
 
 
 def find_words(texts: Strings, edition: int) -> Words:
-    return Words(*_scan(kinds_of(texts.utf8, edition), texts.offsets))
+    starts, ends, gaps, offsets = _scan(kinds_of(texts.utf8, edition), texts.offsets)
+    return Words(starts=starts, ends=ends, gaps=gaps, offsets=offsets)
 
 
 @kernel
@@ -92,7 +93,7 @@ def _is_header_name(gaps: Array) -> bool:
 
 @kernel
 def _widen(gap: Gap, kind: int, newlines: int) -> Gap:
-    """The gap after one more character that is not part of a word."""
+    """Return what a gap becomes after one more character that is not part of a word."""
     if kind in (Kind.SPACE, Kind.NEWLINE) and newlines < 2 and gap in (Gap.NOTHING, Gap.SPACE):
         return Gap.SPACE
     if kind == Kind.HYPHEN and gap == Gap.NOTHING:
@@ -102,7 +103,7 @@ def _widen(gap: Gap, kind: int, newlines: int) -> Gap:
 
 @kernel
 def _word_end(kinds: Array, start: int, limit: int) -> int:
-    """Where the word at `start` ends. "don't", "U.S.", "C++" and "C#" are each one word."""
+    """Find where the word at `start` ends. "don't", "U.S.", "C++" and "C#" are each one word."""
 
     def kind(at: int) -> int:
         return int(kinds[np.uint64(at)]) if at < limit else Kind.SPACE.value

@@ -9,7 +9,7 @@ from dendrosearch.base.arrays import Array
 
 
 class Role(IntEnum):
-    """No label holds a word from FILLER on. Those after it tell something of the words nearby."""
+    """A word's part in a label. Those from FILLER on are in none, but may tell of words nearby."""
 
     HEAD = 0  # may end a label, or be one
     MODIFIER = 1  # may come before a head: "large", "supervised"
@@ -52,7 +52,7 @@ _NOUN_ENDINGS = ("eed", "ply", "mily", "maly", "mbly", "poly", "riable")
 
 
 def roles_of(words: list[str]) -> Array:
-    """The role of each folded word."""
+    """Return the role of each folded word."""
     return np.array([_ROLES[word] if word in _ROLES else _guess(word) for word in words], np.uint8)
 
 

@@ -18,7 +18,7 @@ _QUERY_SCALE = 32_000
 
 
 class Codes(NamedTuple):
-    """A segment's vectors. Rounding moves a cosine by about 0.001, and speeds up a search."""
+    """A segment's vectors as bytes, which speeds up a search and moves a cosine by about 0.001."""
 
     numbers: Array  # int8, with a row for each of the segment's
     scales: Array  # which give each row unit length; 0 for an empty one
@@ -42,12 +42,12 @@ class Embeddings:
         return int(self.codes[0].numbers.shape[1])
 
     def info(self) -> dict[str, object]:
-        own = self.semantics
-        origin = {"model": own.model, "vector_field": own.vector_field}
-        return {**origin, "dimensions": self.dimensions, "revision": own.revision}
+        semantics = self.semantics
+        origin = {"model": semantics.model, "vector_field": semantics.vector_field}
+        return {**origin, "dimensions": self.dimensions, "revision": semantics.revision}
 
     def cosines(self, vector: Array) -> Array:
-        """Of a unit vector with each document's."""
+        """Compute the cosine of a unit vector with each document's embedding."""
         if len(vector) != self.dimensions:
             raise InputError(
                 f"The query's vector has {len(vector):,} numbers, and the documents' have "
@@ -58,7 +58,7 @@ class Embeddings:
         return by_row.take(self.catalog.document_rows)
 
     def marks(self) -> Array:
-        """A number for each document that all but surely changes if its vector does."""
+        """Fingerprint each embedding by a number that all but surely changes if it does."""
         return self.cosines(np.sin(np.arange(1, self.dimensions + 1)) / self.dimensions**0.5)
 
     def vectors(self, documents: Array) -> Array:
@@ -74,7 +74,7 @@ class Embeddings:
 
 @kernel
 def _products(numbers: Array, scales: Array, query: Array) -> Array:
-    """Sums of integers have one value in any order, so the compiler may use vector instructions."""
+    """Multiply each row by a query. Integers add up in any order, so this can be vectorised."""
     products = np.empty(len(numbers), np.float32)
     for row in range(len(numbers)):
         total = np.int32(0)

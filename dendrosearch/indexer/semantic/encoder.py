@@ -25,7 +25,7 @@ def check_libraries() -> None:
 
 
 class Encoder:
-    """Any number of threads can share one. Each call runs on its own thread alone."""
+    """A loaded sentence model. Threads can share one, and each call uses only its own thread."""
 
     def __init__(self, files: ModelFiles, usage: Usage) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # which it reads as it is imported
@@ -40,13 +40,12 @@ class Encoder:
         self._opening, self._closing = marks[:-1], marks[-1:]
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 4
-        self._network = onnxruntime.InferenceSession(
-            files.network, options, ["CPUExecutionProvider"]
-        )
+        providers = ["CPUExecutionProvider"]
+        self._network = onnxruntime.InferenceSession(files.network, options, providers)
         self._inputs = [each.name for each in self._network.get_inputs()]
 
     def embed(self, text: str, is_query: bool = False) -> Array:
-        """A unit vector: the mean, by their lengths, of as many even pieces as the text needs.
+        """Embed a text as a unit vector: the mean, by length, of as many pieces as it needs.
 
         Pieces run one by one: a batch would need padding, and its quantisation would make a text's
         vector depend on its company.
@@ -65,7 +64,7 @@ class Encoder:
 
     def _weighted(self, tokens: list[int]) -> Any:
         ids = np.array([[*self._opening, *tokens, *self._closing]], np.int64)
-        given = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-        [output] = self._network.run(None, {name: given[name] for name in self._inputs})[0]
+        inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        [output] = self._network.run(None, {name: inputs[name] for name in self._inputs})[0]
         is_pooled = output.ndim == 1  # by the network itself
         return ids.size * (output if is_pooled else _POOLERS[self._usage.pooling](output))

@@ -46,16 +46,16 @@ class ModelFiles(NamedTuple):
 
 
 def find_model(model: str, revision: str | None, may_download: bool) -> ModelFiles:
-    """By a folder's absolute path, or by a name. The hub is not asked if the cache has it."""
+    """Find a model by its absolute path or its name. The cache is tried before the hub."""
     if Path(model).is_absolute():
         if files := _in_folder(Path(model), None):
             return files
         raise ModelError(
             f"There is no model in {model}; it needs {_TOKENIZER} and onnx/model.onnx."
         )
-    if files := _cached(model, revision) or (
-        _downloaded(model, revision) if may_download else None
-    ):
+    if files := _cached(model, revision):
+        return files
+    if may_download and (files := _downloaded(model, revision)):
         return files
     raise ModelError(
         f"Cannot get {model!r:.100} as an ONNX model from Hugging Face; check the name and the "
@@ -64,10 +64,9 @@ def find_model(model: str, revision: str | None, may_download: bool) -> ModelFil
 
 
 def usage_of(model: str, files: ModelFiles) -> Usage:
-    """From the files of Sentence Transformers where it has them, and else from its tokenizer's."""
-    sentence, pooling, library, tokenizer, network = (
-        _json(files.folder / name) for name in _SETTINGS
-    )
+    """Read how to use a model from its Sentence Transformers files, or else its tokenizer's."""
+    settings = (_json(files.folder / name) for name in _SETTINGS)
+    sentence, pooling, library, tokenizer, network = settings
     limits = [tokenizer.get("model_max_length"), network.get("max_position_embeddings")]
     if not any(limits):
         limits = [(_json(files.tokenizer).get("truncation") or {}).get("max_length")]
@@ -78,11 +77,12 @@ def usage_of(model: str, files: ModelFiles) -> Usage:
         prompts = {"query": "query: ", "passage": "passage: "}  # only their cards say so
     default = prompts.get(library.get("default_prompt_name"), "")
     mode = str(pooling.get("pooling_mode", "")).replace("lasttoken", "last")
+    poolings = (short for key, short in _POOLINGS.items() if key in asked or short == mode)
     return Usage(
-        next((own for key, own in _POOLINGS.items() if key in asked or own == mode), "mean"),
-        int(most),
-        prompts.get("query") or default,
-        prompts.get("document") or prompts.get("passage") or default,
+        pooling=next(poolings, "mean"),
+        most_tokens=int(most),
+        query_prefix=prompts.get("query") or default,
+        document_prefix=prompts.get("document") or prompts.get("passage") or default,
     )
 
 
@@ -102,7 +102,7 @@ def _cached(model: str, revision: str | None) -> ModelFiles | None:
 
 
 def _downloaded(model: str, revision: str | None) -> ModelFiles | None:
-    """All from one commit. The network comes last, so a cache that has it has the rest."""
+    """Download one commit of a model. The network comes last, so a cache with it has the rest."""
     from huggingface_hub import hf_hub_download
 
     with suppress(Exception):  # it passes on whatever its HTTP library raises
@@ -119,7 +119,7 @@ def _downloaded(model: str, revision: str | None) -> ModelFiles | None:
 
 
 def _fetch(model: str, commit: str, name: str) -> bool:
-    """False only if the hub says that there is no such file. Any other failure is raised."""
+    """Download a file. Return False if the hub says there is none, and raise any other failure."""
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import EntryNotFoundError
 

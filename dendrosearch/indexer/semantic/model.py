@@ -36,7 +36,7 @@ class Semantics:
 
     @classmethod
     def chosen(cls, semantic: bool, model: Any, vector_field: str | None) -> Self | None:
-        """With vectors of their own and no model, users need nothing more installed."""
+        """Make the settings that a user asks for, if any. Only a model needs the extra."""
         if model is None and vector_field is not None:
             return cls(None, vector_field)
         if model is None and not semantic:
@@ -45,7 +45,8 @@ class Semantics:
         name = _located(USUAL_MODEL if model is None else os.fspath(model))
         files = find_model(name, None, may_download=True)
         usage = usage_of(name, files)
-        return cls(name, vector_field, _probe(_load(name, files, usage)), files.revision, usage)
+        probe, revision = _probe(_load(name, files, usage)), files.revision
+        return cls(name, vector_field, probe=probe, revision=revision, usage=usage)
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
@@ -72,7 +73,7 @@ class Semantics:
         return encoder
 
     def vector(self, document: Document) -> Array:
-        """Its own if it has one, or else the model's. An empty document's is empty."""
+        """Return a document's own vector, or else the model's. An empty document's is empty."""
         if document.vector:
             return vector_of(document)
         text = f"{document.title}\n{document.text}".strip()
@@ -85,9 +86,8 @@ def _load(name: str, files: ModelFiles, usage: Usage) -> Encoder:
             try:
                 (encoder := Encoder(files, usage)).embed("a trial")
             except Exception as error:  # neither library has one type for a file it cannot use
-                raise ModelError(
-                    f"{name} is not a usable sentence model: {error!s:.300}"
-                ) from error
+                message = f"{name} is not a usable sentence model: {error!s:.300}"
+                raise ModelError(message) from error
             _encoders[key] = encoder
         return _encoders[key]
 
@@ -103,8 +103,6 @@ def _probe(encoder: Encoder) -> list[float]:
 
 @cache
 def _is_same(encoder: Encoder, probe: tuple[float, ...]) -> bool:
-    """Loosely, since processors and quantisations round differently."""
-    own = np.array(_probe(encoder))
-    return len(own) == len(probe) and bool(
-        np.linalg.norm(own - probe) < 0.3 * np.linalg.norm(probe)
-    )
+    """Whether a model gives the recorded probe, but for how processors and quantisations round."""
+    found, tolerance = np.array(_probe(encoder)), 0.3 * np.linalg.norm(probe)
+    return len(found) == len(probe) and bool(np.linalg.norm(found - probe) < tolerance)

@@ -26,7 +26,7 @@ _PER_TERM, _PER_POSTING, _PER_POSITION = 48, 23, 5
 def encode_postings(
     postings: Postings, length_bytes: Array, with_positions: bool
 ) -> tuple[Array, Array]:
-    """The bytes of every term's blocks, and where each term's start."""
+    """Encode every term's blocks. Return the bytes, and where each term's start."""
     offsets, documents, counts = postings.counts
     positions = postings.positions
     size = _PER_TERM * len(offsets) + _PER_POSTING * len(counts) + _PER_POSITION * len(positions)
@@ -56,21 +56,15 @@ def encode_postings(
 
 @kernel
 def _summary(out: Array, at: int, documents: Array, counts: Array, length_bytes: Array) -> int:
-    """What a matcher needs to skip the block unread."""
+    """Write what a matcher needs to skip the block unread."""
     shortest, longest, heaviest, compression = 255, 0, 0, 0
     for i in range(len(documents)):
         shortest = min(shortest, length_bytes[documents[i]])
         longest = max(longest, length_bytes[documents[i]])
         heaviest = max(heaviest, counts[i])
     at = _byte(out, at, _MARK)
-    for value in (
-        len(documents),
-        np.int64(documents[-1]),
-        heaviest,
-        compression,
-        shortest,
-        longest,
-    ):
+    last = np.int64(documents[-1])
+    for value in (len(documents), last, heaviest, compression, shortest, longest):
         at = _integer(out, at, value)
     return _byte(out, _byte(out, at, _TUPLE), _STOP)
 
@@ -79,7 +73,7 @@ def _summary(out: Array, at: int, documents: Array, counts: Array, length_bytes:
 def _position_lists(
     out: Array, at: int, counts: Array, positions: Array, position: int
 ) -> tuple[int, int]:
-    """A tuple with a bytes value for each posting: its count, then a pickle of its positions."""
+    """Write a tuple of bytes for each posting: its count, then a pickle of its positions."""
     at = _byte(out, at, _MARK)
     for count in counts:
         is_short = _PER_POSITION * count + 7 < 256

@@ -21,7 +21,7 @@ _TERM_INFO = np.dtype([
 
 
 class TermTable:
-    """Collects the terms of each field, in order, and then writes the file."""
+    """A writer of the terms file, which first collects each field's terms in order."""
 
     def __init__(self) -> None:
         self._field_numbers: dict[str, int] = {}
@@ -52,16 +52,15 @@ class TermTable:
 
     def write(self, file: BinaryIO) -> None:
         sizes = struct.Struct("!ii").pack
-        records = [
-            sizes(len(key), len(info)) + key + info for key, info in zip(self._keys, self._infos)
-        ]
+        pairs = zip(self._keys, self._infos)
+        records = [sizes(len(key), len(info)) + key + info for key, info in pairs]
         positions = len(_HEADER) + offsets_of(list(map(len, records)))
         hashes = np.fromiter(map(zlib.crc32, self._keys), np.int64)
         bucket_sizes = 2 * np.bincount(hashes % _BUCKETS, minlength=_BUCKETS)
         bucket_starts = offsets_of(bucket_sizes)
 
         slots = np.zeros(bucket_starts[-1], [("hash", ">u4"), ("position", ">i8")])
-        taken = _place(hashes, bucket_starts)
+        taken = _slots(hashes, bucket_starts)
         slots["hash"][taken], slots["position"][taken] = hashes, positions[:-1]
         directory = np.zeros(_BUCKETS, [("position", ">i8"), ("slots", ">i4")])
         directory["position"] = positions[-1] + bucket_starts[:-1] * slots.itemsize
@@ -74,8 +73,8 @@ class TermTable:
 
 
 @kernel
-def _place(hashes: Array, bucket_starts: Array) -> Array:
-    """The slot for each hash: its low byte picks a bucket, which is then probed linearly."""
+def _slots(hashes: Array, bucket_starts: Array) -> Array:
+    """Find each hash's slot: its low byte picks a bucket, which is then probed linearly."""
     slots = np.empty(len(hashes), np.int64)
     is_taken = np.zeros(bucket_starts[-1], np.bool_)
     for key, digest in enumerate(hashes):

@@ -41,7 +41,7 @@ class SegmentEntry(NamedTuple):
 
 
 def stock_schema(analyzer: Analyzer) -> Any:
-    """The schema that is pickled into the index, for programs that open it with plain Whoosh.
+    """Make the schema that is pickled into the index, for programs that use plain Whoosh.
 
     It may hold Whoosh's classes only, so its analyzer is the nearest to ours that they can make.
     """
@@ -93,12 +93,11 @@ def write_segment(
 def table_of_contents(
     generation: int, analyzer: Analyzer, entries: Iterable[SegmentEntry]
 ) -> tuple[str, bytes]:
-    """The name and the bytes of the file that joins the segments. Whoosh reads the latest."""
+    """Make the name and bytes of the file that joins the segments. Whoosh reads the latest."""
     segments = []
     for entry in entries:
-        segment = W3Segment(
-            W3Codec(), INDEX_NAME, entry.size, entry.name, set(entry.deleted) or None
-        )
+        deleted = set(entry.deleted) or None
+        segment = W3Segment(W3Codec(), INDEX_NAME, entry.size, entry.name, deleted)
         segment._fieldlengths = entry.field_lengths
         segments.append(segment)
     storage = RamStorage()
@@ -122,6 +121,6 @@ def _stored_column(ids: list[bytes]) -> bytes:
 
 
 def _zlib_frame(data: bytes) -> bytes:
-    """A zlib stream that stores `data` as it is, without setting up a compressor for each id."""
+    """Wrap `data` in a zlib stream as it is, without setting up a compressor for each id."""
     lengths = struct.pack("<HH", len(data), len(data) ^ 0xFFFF)
     return b"\x78\x01\x01" + lengths + data + zlib.adler32(data).to_bytes(4)

@@ -103,7 +103,7 @@ def interpret(index: Index, text: str) -> Query:
 
 def like(index: Index, document: int) -> Query:
     """A query for more documents like this one: its heaviest terms that others have too."""
-    [((segment, _, catalog_numbers), row)] = index.places(np.array([document]))
+    [((segment, _, catalog_numbers), row)] = index.locate_each(np.array([document]))
     own = segment.terms_in(2 * row), segment.terms_in(2 * row + 1)
     local, counts = np.unique(np.concatenate([own[0], *own]), return_counts=True)  # the title twice
     numbers, weights = catalog_numbers[local], 1 + np.log(counts)

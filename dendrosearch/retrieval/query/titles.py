@@ -23,7 +23,7 @@ def titled(index: Index, sequence: Array) -> Array:
 
 def with_title(index: Index, documents: Array, text: str) -> Array:
     """Keep the documents whose title is this text, but for spacing."""
-    title, rows = " ".join(text.split()), index.places(documents)
+    title, rows = " ".join(text.split()), index.locate_each(documents)
     return documents.compress([part.segment.title(row) == title for part, row in rows])
 
 

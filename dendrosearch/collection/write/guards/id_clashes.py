@@ -29,7 +29,9 @@ _names_records = re.compile(rf"(^|/){RECORDS}([-/]\d+)?$").search
 def overwritten(old: Index, new: Index) -> Iterator[Pair]:
     """Pair each old document whose id another source now gives with the one that takes it."""
     numbers = old.catalog.ids.find_all(new.catalog.ids)
-    pairs = zip(old.places(numbers[numbers >= 0]), new.places(np.flatnonzero(numbers >= 0)))
+    pairs = zip(
+        old.locate_each(numbers[numbers >= 0]), new.locate_each(np.flatnonzero(numbers >= 0))
+    )
     # What is not followed has only a name, which another file may have too.
     return ((a, b) for a, b in pairs if _origin(a) != _origin(b) or _origin(b)[0] == BY_HAND)
 
@@ -41,7 +43,7 @@ def repeated(new: Index, settled: Index | None = None) -> Iterator[Pair]:
         if settled:
             rows = rows[settled.catalog.ids.find(part.segment.ids.take(rows)) < 0]
         numbers = new.find_documents(part.segment.ids.take(rows))
-        for row, last in zip(rows.tolist(), new.places(numbers)):
+        for row, last in zip(rows.tolist(), new.locate_each(numbers)):
             if _origin((part, row)) != _origin(last):
                 yield (part, row), last
 
