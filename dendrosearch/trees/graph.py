@@ -23,11 +23,11 @@ class Neighborhoods:
         return popularity
 
     def nearest(self, document: int, count: int) -> tuple[Array, Array]:
-        """A document's nearest others and their cosines, the nearest first."""
+        """Return a document's nearest others and their cosines, the nearest first."""
         offsets, others, cosines = self.chosen
-        own = np.arange(offsets[document], offsets[document + 1])
-        own = own[np.argsort(-cosines[own], kind="stable")][:count]
-        return others[own], cosines[own]
+        edges = np.arange(offsets[document], offsets[document + 1])
+        edges = edges[np.argsort(-cosines[edges], kind="stable")][:count]
+        return others[edges], cosines[edges]
 
 
 def neighborhoods_of(graph: Rows) -> Neighborhoods:
@@ -35,7 +35,7 @@ def neighborhoods_of(graph: Rows) -> Neighborhoods:
 
 
 def neighborhoods_in_pieces(graph: Blocks) -> Neighborhoods:
-    """The same for a graph in blocks. They can only be written to a pack."""
+    """Make the neighbourhoods of a graph in blocks. They are only fit for writing to a pack."""
     chosen = graph.map(single_precision)
     shares = chosen.map(lambda part: _shares(Rows.of(part)).to_scipy(graph.shape[1]))
     return Neighborhoods(chosen.in_pieces(), shares.transposed().in_pieces())

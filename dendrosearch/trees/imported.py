@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -21,49 +22,48 @@ NO_CLUSTER = ("", "-1", "-1.0", "NA", "nan", "NaN")  # as HDBSCAN, BERTopic and 
 
 
 def imported_tree(
-    index: Index, vectors: Any, given: ImportedClustering
+    index: Index, vectors: Any, clustering: ImportedClustering
 ) -> tuple[Tree, dict[str, Any]]:
-    """The tree and its settings. Documents that the clustering leaves out are in no cluster."""
+    """Make the tree and its settings. Documents that are left out are in no cluster."""
     settings: dict[str, Any] = {"method": IMPORTED}
-    if given.linkage is not None:
-        _check_linkage(given.linkage)
-        count = len(given.linkage) + 1
+    if clustering.linkage is not None:
+        _check_linkage(clustering.linkage)
+        count = len(clustering.linkage) + 1
     else:
-        numbers = _cluster_numbers(given.clusters or [])
+        numbers = _cluster_numbers(clustering.clusters or [])
         count, settings["n_clusters"] = len(numbers), int(numbers.max()) + 1
 
     def tree_over(documents: Array) -> Tree:
-        if given.linkage is not None:
-            return tree_from_linkage(given.linkage, documents.astype(np.int64), len(index))
+        if clustering.linkage is not None:
+            return tree_from_linkage(clustering.linkage, documents.astype(np.int64), len(index))
         clusters = np.full(len(index), -1)
         clusters[documents] = numbers
         return flat_tree(clusters)
 
-    expected = len(index) if given.ids is None else len(given.ids)
+    expected = len(index) if clustering.ids is None else len(clustering.ids)
     if count != expected:
-        holder = "the collection has" if given.ids is None else "it lists"
-        raise InputError(
-            f"The clustering is of {counted(count, 'item')}, but {holder} {expected:,}."
-        )
-    if given.ids is not None:
-        return tree_over(_documents(index, given.ids)), settings
+        holder = "the collection has" if clustering.ids is None else "it lists"
+        items = counted(count, "item")
+        raise InputError(f"The clustering is of {items}, but {holder} {expected:,}.")
+    if clustering.ids is not None:
+        return tree_over(_documents(index, clustering.ids)), settings
     orders = {
         "of their ids": np.arange(count),
         "of the sources": np.argsort(index.catalog.document_rows),
     }
-    return _likelier({name: tree_over(own) for name, own in orders.items()}, vectors), settings
+    trees = {name: tree_over(order) for name, order in orders.items()}
+    return _likelier(trees, vectors), settings
 
 
 def _cluster_numbers(names: list[str]) -> Array:
-    if fraction := next(
-        (name for name in names if re.fullmatch(r"-?\d*\.\d{4,}", name) and float(name) % 1), None
-    ):
-        raise InputError(f"{fraction} looks like a measurement, not the name of a cluster.")
-    is_placed = np.array([name not in NO_CLUSTER for name in names])
-    if not is_placed.any():
+    for name in names:
+        if re.fullmatch(r"-?\d*\.\d{4,}", name) and float(name) % 1:
+            raise InputError(f"{name} looks like a measurement, not the name of a cluster.")
+    is_clustered = np.array([name not in NO_CLUSTER for name in names])
+    if not is_clustered.any():
         raise InputError("The clustering puts no document in any cluster.")
     numbers = np.full(len(names), -1)
-    numbers[is_placed] = numbered(Strings.of(name for name in names if name not in NO_CLUSTER))[1]
+    _, numbers[is_clustered] = numbered(Strings.of(compress(names, is_clustered)))
     return numbers
 
 
@@ -77,7 +77,7 @@ def _documents(index: Index, ids: list[str]) -> Array:
 
 
 def _likelier(trees: dict[str, Tree], vectors: Any) -> Tree:
-    """Without ids, the items can be in either of two orders. In the right one, clusters cohere."""
+    """Choose between the two orders that items without ids can have, by which coheres better."""
     cohesions = {order: _cohesion(tree, vectors) for order, tree in trees.items()}
     worse, better = sorted(trees, key=cohesions.__getitem__)
     is_same = np.isclose(cohesions[worse], cohesions[better], rtol=1e-5)  # the order is no matter
@@ -91,12 +91,12 @@ def _likelier(trees: dict[str, Tree], vectors: Any) -> Tree:
 
 
 def _cohesion(tree: Tree, vectors: Any) -> float:
-    """The mean cosine within the tree's clusters, above that of the whole collection."""
+    """Measure how far the mean cosine within the tree's clusters exceeds the collection's."""
     sizes = tree.sizes[tree.n_leaves :].astype(np.float64)
     norms = sum_norms(tree, Blocks([vectors]))[tree.n_leaves :]
     cosines = (norms**2 - sizes) / (sizes * (sizes - 1))
-    own = cosines[~tree.is_join[tree.n_leaves :]]
-    return float(own.mean() - cosines[-1]) if len(own) else 0.0
+    within = cosines[~tree.is_join[tree.n_leaves :]]
+    return float(within.mean() - cosines[-1]) if len(within) else 0.0
 
 
 def _check_linkage(linkage: Array) -> None:

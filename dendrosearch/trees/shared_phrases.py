@@ -19,7 +19,7 @@ from dendrosearch.indexer.vectors import Weighting
 def phrases_of(
     index: Index, weighting: Weighting, lengths: Sequence[int]
 ) -> tuple[Sentences, Array]:
-    """Those of some lengths that are in two documents or more, and the term in each word column.
+    """Count the phrases that two documents or more share. Also return each word column's term.
 
     A phrase runs across stop words, but not punctuation or a term that similarity leaves out.
     """
@@ -30,7 +30,7 @@ def phrases_of(
     words, documents, weights, goes_on = map(np.concatenate, zip(*tokens))
     goes_on = np.append(goes_on, False)
 
-    held, spelt = [], []
+    in_documents, in_phrases = [], []
     starts = np.flatnonzero(words >= 0)
     keys = words[starts]
     for length in range(1, max(lengths) + 1):
@@ -38,25 +38,25 @@ def phrases_of(
         counts = _counted(weights[starts], documents[starts], numbers, (len(index), len(firsts)))
         is_shared = counts.getnnz(axis=0) >= 2
         if length in lengths:
-            held.append(counts[:, is_shared])
-            own = words[starts[firsts[is_shared], None] + np.arange(length)]
-            rows = np.repeat(np.arange(len(own)), length)
-            spelt.append(_counted(np.ones(own.size), rows, own.ravel(), (len(own), len(terms))))
+            in_documents.append(counts[:, is_shared])
+            runs = words[starts[firsts[is_shared], None] + np.arange(length)]
+            rows, shape = np.repeat(np.arange(len(runs)), length), (len(runs), len(terms))
+            in_phrases.append(_counted(np.ones(runs.size), rows, runs.ravel(), shape))
         grows = is_shared[numbers] & goes_on[starts + length]
         starts = starts[grows]
         keys = numbers[grows] * len(terms) + words[starts + length]
-    return Sentences(sparse.hstack(held, "csr"), sparse.vstack(spelt, "csr")), terms
+    return Sentences(sparse.hstack(in_documents, "csr"), sparse.vstack(in_phrases, "csr")), terms
 
 
 def _tokens(part: Part, columns: Array, title_weight: int) -> tuple[Array, Array, Array, Array]:
-    """Each term's column, document and weight, and whether it goes on from the one before."""
+    """Return each token's column, document and weight, and whether it continues a phrase."""
     segment = part.segment
     local = segment.lexicon.form_terms[segment.tokens >> GAP_BITS]
-    places = np.flatnonzero(local != STOP_WORD)
-    passages = np.searchsorted(segment.token_offsets, places, side="right") - 1
+    positions = np.flatnonzero(local != STOP_WORD)
+    passages = np.searchsorted(segment.token_offsets, positions, side="right") - 1
     documents = part.documents[passages // 2]
-    words = np.where(documents == DELETED, -1, columns[part.terms[local[places]]])
-    breaks = np.cumsum(segment.tokens & GAP_MASK >= Gap.BREAK)[places]
+    words = np.where(documents == DELETED, -1, columns[part.terms[local[positions]]])
+    breaks = np.cumsum(segment.tokens & GAP_MASK >= Gap.BREAK)[positions]
     goes_on = (np.diff(breaks, prepend=-1) == 0) & (words >= 0)
     return words, documents, np.where(passages % 2, 1.0, title_weight), goes_on
 

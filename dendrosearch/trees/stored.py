@@ -70,11 +70,12 @@ def store_tree(tree: Tree, term_leaves: TermLeaves, vectors: Blocks, ids: String
         digest.update(array.tobytes())
     keys = np.arange(len(tree.sizes), dtype=np.int32)
     norms = sum_norms(tree, vectors)
-    return StoredTree(digest.hexdigest(), TreeArrays(tree, keys, keys, norms, term_leaves))
+    arrays = TreeArrays(tree=tree, keys=keys, nodes=keys, norms=norms, term_leaves=term_leaves)
+    return StoredTree(digest.hexdigest(), arrays)
 
 
 def sum_norms(tree: Tree, vectors: Blocks) -> Array:
-    """Squares add up over the terms, so each worker takes only some of those."""
+    """Find the length of each node's sum of vectors. Each worker takes some of the terms."""
 
     def squares(terms: slice) -> Array:
         some = stacked([part[:, terms] for part in vectors.parts])
@@ -88,9 +89,10 @@ def sum_norms(tree: Tree, vectors: Blocks) -> Array:
 
 @kernel
 def _squared_norms(tree: Tree, vectors: Rows, width: int) -> Array:
-    """A node starts where its larger child does, so one running sum serves each such chain.
+    """Find the squared length of each node's sum of vectors.
 
-    A document is added once for each time it is on the smaller side, which is at most log n.
+    A node starts where its larger child does, so one running sum serves each such chain. A document
+    is added once for each time it is on the smaller side, which is at most log n.
     """
     squares = np.zeros(len(tree.sizes), np.float32)
     total = np.zeros(width)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from dendrosearch.base.arrays import Array, Rows, offsets_of, transposed
-from dendrosearch.base.blocks import Blocks, Matrix, stacked
+from dendrosearch.base.blocks import Blocks, stacked
 from dendrosearch.base.kernels import kernel
 from dendrosearch.base.parallel.threads import in_parallel
 from dendrosearch.base.selecting import highest
@@ -23,11 +23,11 @@ _BATCH = 32  # new documents for a thread at a time
 
 
 @dataclass(frozen=True)
-class Update:
+class TreeUpdate:
     before: Index
     after: Index
     moves: Array  # each old document's new number; -1 if it has gone, or has other words now
-    new: Array  # the documents to be placed
+    new: Array  # the documents to be grafted
     nearest: Rows  # of each of those, among all
 
     @classmethod
@@ -38,24 +38,23 @@ class Update:
             is_same &= after.embeddings.marks()[numbers] == before.embeddings.marks()
         moves, is_new = np.where(is_same, numbers, -1), np.ones(len(after), np.bool_)
         is_new[moves[moves >= 0]] = False
-        return cls(
-            before, after, moves, np.flatnonzero(is_new), _nearest_of(is_new, after, weighting)
-        )
+        new, nearest = np.flatnonzero(is_new), _nearest_of(is_new, after, weighting)
+        return cls(before=before, after=after, moves=moves, new=new, nearest=nearest)
 
     def neighborhoods(self, old: Neighborhoods) -> Neighborhoods:
-        """A new document also becomes a neighbour of its own neighbours, if it is near enough."""
+        """Update the graph. A new document also joins its neighbours' lists, if near enough."""
         size, origins = len(self.after), np.full(len(self.after), -1)
         origins[self.moves[self.moves >= 0]] = np.flatnonzero(self.moves >= 0)
         counts = np.zeros(size, np.int64)
         counts[self.new] = np.diff(self.nearest.offsets)
         chosen = self.nearest._replace(offsets=offsets_of(counts))
-        return neighborhoods_of(
-            _merged(old.chosen, origins, self.moves, chosen, transposed(chosen, size))
-        )
+        choosers = transposed(chosen, size)
+        return neighborhoods_of(_merged(old.chosen, origins, self.moves, chosen, choosers))
 
     def tree(self, stored: StoredTree, is_flat: bool) -> TreeArrays:
-        """Every key that still has a document leads to its node, or to what that has shrunk into.
+        """Prune the documents that have gone from a stored tree, and graft the new ones.
 
+        Every key that still has a document leads to its node, or to what that has shrunk into.
         Norms are not summed again: each node keeps the mean cosine that it had.
         """
         old, kept = stored.arrays, np.flatnonzero(self.moves >= 0)
@@ -63,21 +62,19 @@ class Update:
         pruned, highest_old, becomes = prune(old.tree, kept) if len(kept) else nothing
         sizes = old.tree.sizes.astype(np.float64)
         cohesions = ((old.norms**2 - sizes) / np.maximum(sizes * (sizes - 1), 1))[highest_old]
-        tree, origins, is_old, cohesions = graft(
-            pruned, cohesions, self.moves[kept].astype(np.int64), self.new, self.nearest, is_flat
-        )
+        items, new, nearest = self.moves[kept].astype(np.int64), self.new, self.nearest
+        tree, origins, is_old, cohesions = graft(pruned, cohesions, items, new, nearest, is_flat)
         sizes = tree.sizes.astype(np.float64)
         norms = np.sqrt(sizes + sizes * (sizes - 1) * np.clip(cohesions, 0, 1)).astype(np.float32)
 
-        keys = np.where(
-            is_old, old.keys[highest_old[origins]], len(old.nodes) + np.cumsum(~is_old) - 1
-        )
-        places = np.full(len(highest_old) + 1, NO_NODE)  # of each pruned node; the last is none's
-        places[origins[is_old]] = np.flatnonzero(is_old)
-        heirs = np.append(places[becomes], NO_NODE)
-        nodes = np.append(heirs[old.nodes], np.flatnonzero(~is_old))
+        fresh_keys = len(old.nodes) + np.cumsum(~is_old) - 1
+        keys = np.where(is_old, old.keys[highest_old[origins]], fresh_keys).astype(np.int32)
+        grown = np.full(len(highest_old) + 1, NO_NODE)  # of each pruned node; the last is none's
+        grown[origins[is_old]] = np.flatnonzero(is_old)
+        heirs = np.append(grown[becomes], NO_NODE)
+        nodes = np.append(heirs[old.nodes], np.flatnonzero(~is_old)).astype(np.int32)
         leaves = self._term_leaves(old.term_leaves, np.where(origins < 0, -1, highest_old[origins]))
-        return TreeArrays(tree, keys.astype(np.int32), nodes.astype(np.int32), norms, leaves)
+        return TreeArrays(tree=tree, keys=keys, nodes=nodes, norms=norms, term_leaves=leaves)
 
     def _term_leaves(self, old: TermLeaves, origins: Array) -> TermLeaves:
         if len(old.terms) == 0:
@@ -89,7 +86,7 @@ class Update:
 
 
 def _nearest_of(is_new: Array, index: Index, weighting: Weighting) -> Rows:
-    """Identical documents have the same neighbours, so only the first of them is compared."""
+    """Find the neighbours of the new documents. Of identical ones, only the first is compared."""
     new = np.flatnonzero(is_new)
     if len(new) == 0:
         return Rows(np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.float32))
@@ -111,14 +108,14 @@ def _nearest_of(is_new: Array, index: Index, weighting: Weighting) -> Rows:
 
 def _nearest_to(new: Array, index: Index, weighting: Weighting) -> Rows:
     if index.embeddings:
-        return _nearest_by_blend(
-            new, document_blocks(index, weighting)[0], index.embeddings.blocks()
-        )
+        words, _ = document_blocks(index, weighting)
+        return _nearest_by_blend(new, words, index.embeddings.blocks())
     by_term = term_vectors(index, weighting)
     is_new = np.zeros(len(index), np.bool_)
     is_new[new] = True
-    own = np.flatnonzero(is_new.take(by_term.columns))
-    of_new = Rows(np.searchsorted(own, by_term.offsets), by_term.columns[own], by_term.values[own])
+    kept = np.flatnonzero(is_new.take(by_term.columns))
+    offsets = np.searchsorted(kept, by_term.offsets)
+    of_new = Rows(offsets, by_term.columns[kept], by_term.values[kept])
     search = partial(_nearest, by_term, transposed(of_new, len(index)))
     found = in_parallel(search, np.array_split(new, -(-len(new) // _BATCH)))
     counts, others, cosines = map(np.concatenate, zip(*found))
@@ -128,17 +125,13 @@ def _nearest_to(new: Array, index: Index, weighting: Weighting) -> Rows:
 def _nearest_by_blend(new: Array, words: Blocks, embeddings: Blocks) -> Rows:
     from dendrosearch.clustering.graph.blending import Blend, nearest_in
 
-    blend = Blend.of(words, embeddings)
-
-    def nearest(own: Array) -> Matrix:
-        return nearest_in(blend, own, DEFAULT_NEIGHBORS)
-
+    nearest = partial(nearest_in, Blend.of(words, embeddings), count=DEFAULT_NEIGHBORS)
     return Rows.of(stacked(list(in_parallel(nearest, np.array_split(new, 1 + len(new) // 500)))))
 
 
 @kernel
 def _nearest(by_term: Rows, by_document: Rows, documents: Array) -> tuple[Array, Array, Array]:
-    """How many neighbours each document has, who they are, and their cosines."""
+    """Find each document's neighbours. Return how many it has, who they are, and the cosines."""
     counts, n = np.zeros(len(documents), np.int64), 0
     others = np.empty(len(documents) * DEFAULT_NEIGHBORS, np.int32)
     found = np.empty(len(others), np.float32)
@@ -156,17 +149,15 @@ def _nearest(by_term: Rows, by_document: Rows, documents: Array) -> tuple[Array,
 
 @kernel
 def _merged(old: Rows, origins: Array, moves: Array, chosen: Rows, choosers: Rows) -> Rows:
-    """An old document's row is the best of its own and its choosers; a new one's is `chosen`."""
+    """Merge the graphs. An old row keeps the best of itself and `choosers`; a new is `chosen`."""
     room = len(old.columns) + 2 * len(chosen.columns)
-    rows = Rows(
-        np.zeros(len(origins) + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.float32)
-    )
+    offsets = np.zeros(len(origins) + 1, np.int64)
+    rows = Rows(offsets, np.empty(room, np.int32), np.empty(room, np.float32))
     n = 0
     for document, origin in enumerate(origins):
         start, extra = n, chosen if origin < 0 else choosers
-        for edge in (
-            range(old.offsets[origin], old.offsets[origin + 1]) if origin >= 0 else range(0)
-        ):
+        first, stop = (old.offsets[origin], old.offsets[origin + 1]) if origin >= 0 else (0, 0)
+        for edge in range(first, stop):
             rows.columns[n], rows.values[n] = moves[old.columns[edge]], old.values[edge]
             n += rows.columns[n] >= 0
         for edge in range(extra.offsets[document], extra.offsets[document + 1]):

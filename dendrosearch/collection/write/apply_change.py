@@ -15,7 +15,7 @@ from dendrosearch.collection.write.embeddings import embedded
 from dendrosearch.collection.write.segments import compacted, join_segments, with_whoosh_restored
 from dendrosearch.indexer.catalog import DELETED
 from dendrosearch.store.transaction import Transaction
-from dendrosearch.trees.update import Update
+from dendrosearch.trees.update import TreeUpdate
 
 
 @dataclass(frozen=True)
@@ -46,13 +46,13 @@ class ChangeWriter:
         if not self.before.neighborhoods:
             return contents
         with stage("Updating the trees"), ThreadPoolExecutor(1) as beside:
-            update = Update.of(index, after, contents.weighting)
+            update = TreeUpdate.of(index, after, contents.weighting)
             graph = beside.submit(update.neighborhoods, self.before.neighborhoods)
             trees = {name: self._tree(update, name, file) for name, file in contents.trees.items()}
             neighborhoods = self.transaction.add_pack("neighborhoods", graph.result())
         return replace(contents, neighborhoods=neighborhoods, trees=trees)
 
-    def _tree(self, update: Update, name: str, file: TreeFile) -> TreeFile:
+    def _tree(self, update: TreeUpdate, name: str, file: TreeFile) -> TreeFile:
         settings, is_flat = dict(file.settings), "n_clusters" in file.settings
         arrays = update.tree(self.before.trees[name], is_flat)
         if is_flat:

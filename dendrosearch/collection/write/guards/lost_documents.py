@@ -52,5 +52,7 @@ def _is_placeholder(before: list[int], after: list[int]) -> Array:
 
 def _texts(index: Index, documents: Array) -> list[int]:
     """A digest of each document's text, without its title."""
-    texts = (part.segment.passages.encoded_at(2 * row + 1) for part, row in index.locate_each(documents))
+    texts = (
+        part.segment.passages.encoded_at(2 * row + 1) for part, row in index.locate_each(documents)
+    )
     return list(map(xxh3_64_intdigest, texts))
