@@ -16,12 +16,15 @@ from dendrosearch.data.sources.limits import check_size
 
 _PDFIUM = Lock()  # it crashes if two threads call it, even for different files
 
-# PDFium puts one of these in place of a hyphen at the end of a line.
+# PDFium puts one of these instead of a hyphen at the end of a line.
 _BROKEN = re.compile("[\x02\ufffe](\\w*)")
 _ACCENTS = dict(zip("¨´`ˆ˜ˇ˘˚¸˝", "\u0308\u0301\u0300\u0302\u0303\u030c\u0306\u030a\u0327\u030b"))
 _ACCENT = re.compile(r"(?:[¨´ˆ˜ˇ˘˚¸˝]|`(?<=\w`))(?P<space> ?)(?P<letter>[^\W\d_]?)")
+_APOSTROPHE = re.compile(r"[´`](?<=\w.)(?=(?:[tsdm]|ll|re|ve)\b)", re.I)  # as typed in "don´t"
 _NO_TITLE = re.compile(
-    r"microsoft \w+ - .*|.*\.[a-z]{3,4}|untitled.*|powerpoint presentation|\W*", re.I
+    r"microsoft \w+ - .*|.*\.[a-z]{3,4}|untitled.*|powerpoint presentation|\W*"
+    r"|(do[ck]ument[oe]?|slide|folie|diapositiv[ae]|presentation|book|sheet) ?\d*",
+    re.I,
 )
 _TITLE_LINES, _LONGEST_TITLE = 12, 200
 
@@ -48,7 +51,7 @@ def read_pdf(file: File) -> WholeFile:
                 texts[-1] = "\n".join([texts[-1], *_filled_in(pdf, page, pdfium.raw)]).strip()
             check_size(size := size + len(texts[-1]), "it")
         marks = [(own.get_dest(), own.level + 1, own.get_title()) for own in pdf.get_toc()]
-        chapters = [(place.get_index(), *rest) for place, *rest in marks if place]
+        chapters = [(target.get_index(), *rest) for target, *rest in marks if target]
     if not size:
         log.warning("%s has no text to search; it may be a scan.", file.label)
     title, *texts = _mended([title, *texts])
@@ -62,7 +65,7 @@ def read_pdf(file: File) -> WholeFile:
 
 
 def _largest_line(characters: Any, raw: Any) -> str:
-    """Of the first lines, the first in the largest type, with any larger ones that carry it on."""
+    """Guess a page's title: its first line in the largest type, and those that carry it on."""
     text = characters.get_text_range(0, min(2000, characters.count_chars()))
     lines = list(islice(re.finditer(r"[^\W_][^\r\n]{2,}", text), _TITLE_LINES))
     sizes = [round(_type_size(characters, line.start(), raw)) for line in lines]
@@ -75,14 +78,14 @@ def _largest_line(characters: Any, raw: Any) -> str:
 
 
 def _type_size(characters: Any, at: int, raw: Any) -> float:
-    """Many programs set all type in one size, and scale it."""
+    """Measure a character as it is drawn. Many programs set all type in one size, and scale it."""
     matrix = raw.FS_MATRIX()
     raw.FPDFText_GetMatrix(characters.raw, at, matrix)
     return float(raw.FPDFText_GetFontSize(characters.raw, at) * abs(matrix.d))
 
 
 def _filled_in(pdf: Any, page: Any, raw: Any) -> Iterator[str]:
-    """The values of a form's fields, which are no part of a page's text."""
+    """Give the values of a form's fields, which are no part of a page's text."""
     typed = raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX
     for number in range(raw.FPDFPage_GetAnnotCount(page)):
         field = raw.FPDFPage_GetAnnot(page, number)
@@ -95,7 +98,7 @@ def _filled_in(pdf: Any, page: Any, raw: Any) -> Iterator[str]:
 
 
 def _mended(texts: list[str]) -> list[str]:
-    """With accents on their letters, and words that a line's end broke as the rest writes them."""
+    """Put accents on their letters, and join broken words as the rest of the file writes them."""
     texts = [text if text.isascii() and "`" not in text else _with_accents(text) for text in texts]
     if not any("\x02" in text or "\ufffe" in text for text in texts):
         return texts
@@ -114,7 +117,7 @@ def _mended(texts: list[str]) -> list[str]:
 
 
 def _with_accents(text: str) -> str:
-    """TeX sets an accent before its letter. If it fits none there, it is the last letter's."""
+    """Join each loose accent to the next letter, as TeX means it, or else to the last one."""
 
     def placed(found: re.Match[str]) -> str:
         mark, letter = _ACCENTS[found[0][0]], found["letter"].replace("ı", "i")
@@ -124,5 +127,7 @@ def _with_accents(text: str) -> str:
         fits = before and len(unicodedata.normalize("NFC", before + mark)) == 1
         return mark + found[0][1:] if fits else found[0]
 
+    if "ł" not in text:  # Polish has words that end in ś
+        text = _APOSTROPHE.sub("'", text)
     mended, count = _ACCENT.subn(placed, text)
     return unicodedata.normalize("NFC", mended) if count else text
