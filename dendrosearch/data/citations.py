@@ -24,7 +24,7 @@ Fields = dict[Any, Any]
 
 
 def citation_reader(columns: Collection[str]) -> Callable[[Fields], Fields] | None:
-    """What gives a record `authors`, `year`, `keywords` and `doi`, if its columns are a paper's."""
+    """Make a function that gives a paper's record `authors`, `year`, `keywords` and `doi`."""
     authors, year, doi = (find_column(columns, names) for names in (_AUTHORS, _YEAR, _DOI))
     if not (find_column(columns, _DOI) or (authors and find_column(columns, _SIGNS))):
         return None
@@ -49,7 +49,7 @@ def citation_reader(columns: Collection[str]) -> Callable[[Fields], Fields] | No
 
 
 def _members(held: Any, otherwise: re.Pattern[str]) -> list[Any]:
-    """Semicolons or bars divide a list if it has any, since a member may have a comma."""
+    """Split a list at its semicolons or bars if it has any, since a member may have a comma."""
     if isinstance(held, list):
         return held
     text = as_text(held).replace("|", ";")

@@ -14,9 +14,11 @@ from dendrosearch.data.documents import as_text
 from dendrosearch.data.sources.files import File, format_suffix
 from dendrosearch.data.sources.limits import BadRecord
 from dendrosearch.data.sources.paths import is_path
+from dendrosearch.data.sources.records import USUAL_NAMES
 from dendrosearch.data.testsets.layouts import DOCUMENT_NAMES, Layout, Table, loaded, read_table
 
 _LINKAGE_COLUMNS = ("left", "right", "height", "size")
+_INDEX_NAMES = ("", "Unnamed: 0", "__index_level_0__")  # as pandas saves an index with no name
 
 
 class ImportedClustering(NamedTuple):
@@ -32,6 +34,8 @@ def read_clustering(source: Any) -> ImportedClustering:
         source = source.to_dict()
     elif hasattr(source, "columns") and list(source.columns) == [0, 1, 2, 3]:
         source = source.to_numpy()
+    elif hasattr(source, "itertuples") and source.index.names == [None]:
+        source = source.rename_axis(_INDEX_NAMES[-1])
     if isinstance(source, np.ndarray):
         source = source.tolist()
     if isinstance(source, Mapping) and "linkage" in source and "leaves" in source:
@@ -60,7 +64,7 @@ def _from_table(table: Table) -> ImportedClustering:
     first = [column[0] for column in table.columns.values()]
     has_header = first == list("0123") or not re.match(r"[\d.]", first[0])
     columns = {role: cells[has_header:] for role, cells in table.columns.items()}
-    rows = Table(table.source, table.unit, table.places[has_header:], columns)
+    rows = Table(table.source, table.unit, table.lines[has_header:], columns)
     return ImportedClustering(None, np.column_stack(list(map(rows.numbers, _LINKAGE_COLUMNS))))
 
 
@@ -87,7 +91,7 @@ def _guess(columns: list[list[str]]) -> Sequence[str]:
 _LAYOUT = Layout(
     "clusters",
     {
-        "document": ("id", *DOCUMENT_NAMES),
+        "document": (*USUAL_NAMES["id"], "UT", *DOCUMENT_NAMES, *_INDEX_NAMES),
         "cluster": ("cluster", "clusterid", "topic", "group", "label", "class"),
     },
     _guess,

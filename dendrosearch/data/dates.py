@@ -50,7 +50,7 @@ _SPREADSHEET_ZERO, _UNIX_ZERO = datetime(1899, 12, 30), datetime(1970, 1, 1)
 
 
 def read_date(text: str) -> tuple[Span | None, Span | None]:
-    """What lower-case text covers if a month comes before its day, and if it comes after.
+    """Read lower-case text as a date twice: with the month before the day, and after it.
 
     Either is None if it cannot be read so. Only forms such as 1/2/2020 give two different spans.
     """
@@ -63,10 +63,8 @@ def read_date(text: str) -> tuple[Span | None, Span | None]:
     start = (100 * hours + int(minute)) * MINUTE + int(second or 0)
     end = start + (1 if second else 60)
     first, other = _read_day(text[: clock.start()] + text[clock.end() :])
-    return first and (first[0] + start, first[0] + end), other and (
-        other[0] + start,
-        other[0] + end,
-    )
+    spans = [day and (day[0] + start, day[0] + end) for day in (first, other)]
+    return spans[0], spans[1]
 
 
 def is_timestamp(text: str) -> bool:
@@ -75,7 +73,7 @@ def is_timestamp(text: str) -> bool:
 
 
 def iso_date(moment: float, unit: int) -> str:
-    """The year, month or day of a moment."""
+    """Write the year, month or day of a moment in ISO form."""
     digits = f"{int(moment):014}"
     return f"{digits[:4]}-{digits[4:6]}-{digits[6:8]}"[: {YEAR: 4, MONTH: 7, DAY: 10}[unit]]
 
@@ -114,7 +112,7 @@ def _span(
 
 
 def _counted(digits: str, fraction: float) -> Span | None:
-    """A year, 20250314, a spreadsheet's count of days, or Unix time in seconds or smaller units."""
+    """Read a number as a year, as 20250314, as a spreadsheet's count of days or as Unix time."""
     number = int(digits)
     if len(digits) == 4:
         return _span(number) if 1000 <= number < 2200 and not fraction else None
@@ -137,7 +135,7 @@ def _whole_year(digits: str) -> str:
 
 
 def _in_words(text: str) -> Span | None:
-    """Such as "May 2020", "17. März 2020" or "26-feb-87". Of "2018 Nov-Dec", the first month."""
+    """Read a date that names its month, such as "17. März 2020". Of two, the first counts."""
     words = [word for word in re.findall(r"[^\W\d]+", text) if not _FILLER.fullmatch(word)]
     numbers = re.findall("[0-9]+", text)
     if not (words and all(word in _MONTHS or word in _SEASONS for word in words)):

@@ -13,7 +13,7 @@ _Definition = ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def standard_library_records() -> Iterator[dict[str, str]]:
-    """A record for each documented module, class and function. Parsed, never imported."""
+    """Give a record for each documented module, class and function, without importing any."""
     root = Path(sysconfig.get_path("stdlib"))
     for top in sorted(sys.stdlib_module_names - _SKIPPED):
         for path in sorted([*root.glob(f"{top}.py"), *root.glob(f"{top}/**/*.py")]):

@@ -45,7 +45,7 @@ class Document(NamedTuple):
 
     @property
     def heading(self) -> str:
-        """The title, or failing that the first words."""
+        """What to call the document: its title, or failing that its first words."""
         opening = " ".join(self.text[:200].split())
         return self.title or (
             opening if len(opening) <= 80 else opening[:80].rsplit(" ", 1)[0] + " …"
@@ -63,14 +63,14 @@ class Document(NamedTuple):
 
 
 def with_prefix(prefix: str, document: Document) -> Document:
-    """Put something before its id, and before those that it links to."""
+    """Put a prefix before a document's id, and before the ids that it links to."""
     links = document.fields.get("links")
     changed = {"links": [f"{prefix}{link}" for link in links]} if isinstance(links, list) else {}
     return document._replace(id=prefix + document.id, fields=document.fields | changed)
 
 
 def is_address(value: object) -> bool:
-    """Only http and https, because a link to anything else could run a script."""
+    """Whether a value is an http or https address. A link to any other could run a script."""
     return isinstance(value, str) and _ADDRESS.fullmatch(value) is not None
 
 
@@ -80,7 +80,7 @@ def find_doi(value: object) -> str | None:
 
 
 def find_column(columns: Iterable[str], names: Iterable[str]) -> str | None:
-    """The column that has the earliest of `names`, however it is capitalised or punctuated."""
+    """Find the column with the earliest of `names`, however it is capitalised or punctuated."""
     exact = set(columns)
     loose = {_plain(column): column for column in sorted(exact, key=str, reverse=True)}
     for name in names:
@@ -92,7 +92,7 @@ def find_column(columns: Iterable[str], names: Iterable[str]) -> str | None:
 
 
 def as_text(value: object, depth: int = 0) -> str:
-    """A cell as text. Tables turn the id 1 into 1.0 and an empty cell into NaN."""
+    """Turn a cell into text. Tables turn the id 1 into 1.0 and an empty cell into NaN."""
     if isinstance(value, str):
         return value
     if type(value) is int:  # common, and spared the slower tests

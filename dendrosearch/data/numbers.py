@@ -15,7 +15,7 @@ _GROUPING = re.compile(r"[,\s'’]")
 
 
 def read_number(text: str) -> tuple[float | None, float | None]:
-    """What lower-case text is worth with a decimal point, and with a decimal comma.
+    """Read lower-case text as a number twice: with a decimal point, and with a decimal comma.
 
     Either is None if it cannot be read so. "1,200" is both 1200 and 1.2, and "48,5" only 48.5.
     """

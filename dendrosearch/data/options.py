@@ -12,8 +12,8 @@ FORMATS = {
     "json": "jsonl ndjson jsonlines json", "csv": "csv tsv", "excel": "xlsx xlsm xls xlsb ods",
     "parquet": "parquet", "trec": "", "smart": "", "mail": "eml mbox", "html": "html htm xhtml",
     "markdown": "md markdown", "pdf": "pdf", "word": "docx docm", "slides": "pptx", "rtf": "rtf",
-    "opendocument": "odt odp", "epub": "epub", "xml": "nxml", "ris": "ris", "medline": "nbib",
-    "wos": "", "endnote": "enw", "bibtex": "bib bibtex", "text": "",
+    "opendocument": "odt odp fodt fodp", "epub": "epub", "xml": "nxml", "ris": "ris",
+    "medline": "nbib", "wos": "", "endnote": "enw", "bibtex": "bib bibtex", "text": "",
 }  # fmt: skip
 BY_SUFFIX = {f".{suffix}": form for form, own in FORMATS.items() for suffix in own.split()}
 

@@ -18,7 +18,7 @@ _WITH_COMMA = re.compile(r"[-+]?\d+(,\d+)?([eE][-+]?\d+)?")
 
 
 def with_vector(document: Document, field: str, is_required: bool) -> Document:
-    """Move its vector out of its fields, where it would be slow to store and of no use to show."""
+    """Move a document's vector out of its fields, where it would be slow to store."""
     fields = dict(document.fields)
     given = fields.pop(find_column(fields, [field]) or field, None)
     if given is not None and (not isinstance(given, str) or given):
@@ -36,12 +36,12 @@ def with_vector(document: Document, field: str, is_required: bool) -> Document:
 
 
 def vector_of(document: Document) -> Array:
-    """Empty if it brought none."""
+    """Give a document's own vector, which is empty if it brought none."""
     return np.frombuffer(document.vector, "<f2").astype(np.float32)
 
 
 def as_vector(given: Any, what: str) -> Array:
-    """A list of numbers, or the text of one, at unit length."""
+    """Turn a list of numbers, or the text of one, into a vector of unit length."""
     with suppress(ValueError, TypeError, OverflowError):
         vector = np.array(_numbers_in(given) if isinstance(given, str) else given, np.float64)
         if vector.ndim == 1 and 2 <= len(vector) <= MAX_DIMENSIONS and np.isfinite(vector).all():
@@ -53,7 +53,7 @@ def as_vector(given: Any, what: str) -> Array:
 
 
 def _numbers_in(text: str) -> list[str]:
-    """Where something else divides the numbers, commas are decimal ones."""
+    """Split text into numbers. Where something else divides them, commas are decimal ones."""
     pieces = text.strip("[](){} \n").replace(";", " ").split()
     if len(pieces) > 1 and all(map(_WITH_COMMA.fullmatch, pieces)):
         return [piece.replace(",", ".") for piece in pieces]

@@ -5,8 +5,8 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, product
-from typing import Any, NamedTuple
+from itertools import chain, islice, product, tee
+from typing import Any
 
 from dendrosearch.data.sources.limits import MAX_DOCUMENT, BadRecord
 
@@ -15,52 +15,50 @@ SAMPLED_ROWS = 50
 
 # A table that was pasted from Markdown has a fence, and one for Excel may have "sep=;".
 _MARKER = re.compile(r"```\w*|sep=.?")
+_BACKSLASH = re.compile(r'(\\["\\])|(\\)')  # an escape, or else a backslash of the text
 
 Cells = Sequence[Any]
 Row = tuple[int, Cells | BadRecord]  # its number, and its cells or what is wrong with it
+Dialect = tuple[str, str | None]  # the separator and the escape: Spark writes \" for ""
 
 
-class Dialect(NamedTuple):
-    separator: str
-    is_quoted: bool = True  # in a plain file of tabs, a quote belongs to the text
-    escape: str | None = None  # Spark writes \" where others write ""
-
-
-def read_rows(chunks: Iterable[str], dialect: Dialect) -> Iterator[Row]:
-    """The rows that are not empty."""
-    lines = chain.from_iterable(map(io.StringIO, chunks))
-    if dialect.separator == BLANKS:
+def read_rows(chunks: Iterable[str], separator: str, escape: str | None = None) -> Iterator[Row]:
+    """Split text into rows of cells, and leave out the empty ones."""
+    chunks = (_BACKSLASH.sub(r"\1\2\2", chunk) for chunk in chunks) if escape else chunks
+    lines: Iterator[str] = chain.from_iterable(map(io.StringIO, chunks))
+    if separator == BLANKS:
         yield from (row for row in enumerate(map(str.split, lines), 1) if row[1])
         return
     csv.field_size_limit(MAX_DOCUMENT)
-    quoting: Any = csv.QUOTE_MINIMAL if dialect.is_quoted else csv.QUOTE_NONE
-    options = {"quoting": quoting, "escapechar": dialect.escape, "skipinitialspace": True}
-    reader = csv.reader(lines, delimiter=dialect.separator, strict=True, **options)
-    line = 1
-    while True:
+    options: Any = {"delimiter": separator, "escapechar": escape, "skipinitialspace": True}
+    lines, copies = tee(lines)
+    reader, may_be_plain = csv.reader(lines, strict=True, **options), separator == "\t"
+    for line, first in (numbered := enumerate(copies, 1)):
         try:
-            for cells in reader:
-                if any(map(str.strip, cells)) and (
-                    len(cells) > 2 or not _MARKER.fullmatch(cells[0])
-                ):
-                    yield line, cells
-                line = reader.line_num + 1
-            return
+            cells, problem = next(reader), None
         except csv.Error as error:
+            cells = []
             problem = BadRecord(f"a quoted cell from line {line} does not end well ({error})")
-            if reader.line_num > line:  # it may have swallowed any number of rows
-                raise problem from None
-            yield line, problem
-            line += 1
+        if problem or reader.line_num > line:
+            # Between tabs, a quote that would spoil a row or join whole rows is part of the text.
+            taken = [(line, first), *islice(numbered, reader.line_num - line)]
+            plain = [(at, own.rstrip("\n").split("\t")) for at, own in taken if own != "\n"]
+            width = max(2, len(cells), len(plain[0][1]))
+            may_be_plain &= all(len(own) == width and (problem or own[0]) for _, own in plain)
+            if may_be_plain:
+                yield from plain
+                continue
+            if problem and len(taken) > 1:  # it may have swallowed any number of rows
+                raise problem
+        is_marker = 0 < len(cells) < 3 and _MARKER.fullmatch(cells[0])
+        if problem or (any(map(str.strip, cells)) and not is_marker):
+            yield line, problem or cells
 
 
 def find_dialect(head: str, separators: str) -> list[Dialect]:
-    """Those that give a file's first rows the most regular shape, in the order of `separators`."""
-    escapes = [None, "\\"][: 1 + ('\\"' in head)]
-    dialects = [Dialect(own, True, escape) for own, escape in product(separators, escapes)]
-    dialects += [Dialect("\t", is_quoted=False)] * ("\t" in separators and '"' in head)
-    # A quote or an escape may first show far down, so between those all of the head decides.
-    for count in (SAMPLED_ROWS, None):
+    """List the dialects that give a file's first rows the most regular shape."""
+    dialects = list(product(separators, [None, "\\"] if '\\"' in head else [None]))
+    for count in (SAMPLED_ROWS, None):  # an escape may first show far down
         merits = [_merit(head, dialect, count) for dialect in dialects]
         dialects = [dialect for dialect, merit in zip(dialects, merits) if merit == max(merits)]
         if len(dialects) == 1 or _merit(head, dialects[0], None)[0] == 1:
@@ -69,12 +67,12 @@ def find_dialect(head: str, separators: str) -> list[Dialect]:
 
 
 def _merit(head: str, dialect: Dialect, count: int | None) -> tuple[float, int, int]:
-    """The share of the rows that have the usual width, then their number, and then that width."""
+    """Rate a dialect by the share of rows with the usual width, their number, and that width."""
     widths: Counter[int] = Counter()
     try:
-        for _, cells in islice(read_rows([head[: count and 2000 * count]], dialect), count):
+        for _, cells in islice(read_rows([head[: count and 2000 * count]], *dialect), count):
             own = () if isinstance(cells, BadRecord) else cells
-            is_left_over = dialect.separator == BLANKS and re.search('[,;"]', own[0])  # of another
+            is_left_over = dialect[0] == BLANKS and re.search('[,;"]', own[0])  # of another
             widths[0 if is_left_over else len(own)] += 1
     except BadRecord:  # which may only be the head's end, within a cell
         widths[0] += widths.total() < SAMPLED_ROWS

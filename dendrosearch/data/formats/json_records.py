@@ -1,11 +1,12 @@
-"""JSON records: one on each line, or all in one array."""
+"""JSON records: one on each line, all in one array, or a table as pandas saves it."""
 
 import io
 import json
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain, count
+from itertools import chain, count, islice
+from typing import Any
 
 from dendrosearch.data.sources.files import BUFFER_BYTES
 from dendrosearch.data.sources.limits import MAX_DOCUMENT, BadRecord, check_size
@@ -14,6 +15,7 @@ Record = tuple[str, int, object]  # "line" or the like, its number, and the valu
 
 _decoder = json.JSONDecoder(strict=False, parse_constant=lambda nan_or_infinity: None)
 _ARRAY_START = re.compile(r"\s*\[\s*(?=[{\]])")
+_FRAME_START = re.compile(r'\s*\{\s*"[^"]*":\s*[{\[]')
 _AFTER_ITEM = re.compile(r"\s*([,\]])\s*")
 
 
@@ -28,12 +30,30 @@ def json_records(stream: io.BufferedReader) -> Iterator[Record]:
             return
         first_lines = io.StringIO(head + text.readline(MAX_DOCUMENT + 1))
         later_lines = iter(partial(text.readline, MAX_DOCUMENT + 1), "")
-        for number, line in enumerate(chain(first_lines, later_lines), 1):
+        opening = list(islice(lines := chain(first_lines, later_lines), 2))
+        if len(opening) == 1 and _FRAME_START.match(head) and (rows := _frame(_parse(opening[0]))):
+            yield from (("row", *each) for each in enumerate(rows, 1))
+            return
+        for number, line in enumerate(chain(opening, lines), 1):
             check_size(len(line), f"line {number}")
             if not line.isspace():
                 yield "line", number, _parse(line)
     except UnicodeError:
         raise BadRecord(f"it is not valid {encoding}") from None
+
+
+def _frame(whole: Any) -> list[dict[str, Any]]:
+    """List the rows of a table that pandas saved as one object; other JSON gives none."""
+    match whole:
+        case {"columns": [*names], "data": [*rows]} if all(isinstance(own, list) for own in rows):
+            return [dict(zip(map(str, names), row)) for row in rows]
+        case dict() if whole and all(isinstance(column, dict) for column in whole.values()):
+            index, *others = (list(column) for column in whole.values())
+            if all(keys == index for keys in others):
+                is_counted = index == list(map(str, range(len(index))))
+                columns = whole if is_counted else {"index": dict(zip(index, index))} | whole
+                return [{name: own[key] for name, own in columns.items()} for key in index]
+    return []
 
 
 def _parse(line: str) -> object:
@@ -51,7 +71,7 @@ def _parse(line: str) -> object:
 
 
 def _items(held: str, at: int, text: io.TextIOWrapper) -> Iterator[Record]:
-    """An array's items, one at a time. Streaming parsers refuse the NaN that Python writes."""
+    """Stream an array's items. The libraries for that refuse the NaN that Python writes."""
     lines_before = 0
     for number in count(1):
         while not held.startswith("]", at):

@@ -18,7 +18,7 @@ def library(module: str, needed_for: str) -> Any:
 
 @contextmanager
 def parsing(kind: str) -> Iterator[None]:
-    """A parser can fail in any way on a damaged file, and none lists its ways."""
+    """Turn any failure of a parser into a BadRecord, since none lists its ways of failing."""
     try:
         yield
     except InputError:

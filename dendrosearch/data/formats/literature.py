@@ -5,19 +5,19 @@ Each gives records with the usual names of columns, which `citations` then bring
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from functools import cache
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
+from dendrosearch.data.formats.bibtex import bibtex_records, is_bibtex
+from dendrosearch.data.formats.embase import embase_records, is_embase
 from dendrosearch.data.formats.json_records import Record
-from dendrosearch.data.formats.libraries import library, parsing
 from dendrosearch.data.sources.files import File
 from dendrosearch.data.sources.limits import BadRecord
 from dendrosearch.data.sources.records import NoText
 from dendrosearch.data.sources.text import Text, split_before
 
 _LISTS = ("authors", "keywords")
+_MEDLINE_TAG = re.compile(r"\n(?=[A-Z ]{4}- )([A-Z]+) *- ")
 
 
 class Tagged(NamedTuple):
@@ -29,11 +29,6 @@ class Tagged(NamedTuple):
     names: dict[str, str]  # each field's tags, the surest first
     listed_by_line: str = ""  # the tags whose further lines are further members, not more words
 
-    def starts(self, head: str) -> bool:
-        """Some exports open with a few lines about the search."""
-        start = self.start.search(head := f"\n{head[:1000]}")
-        return bool(start and self.tag.match(head, head.find("\n", start.end())))
-
 
 TAGGED = {
     "ris": Tagged(
@@ -41,17 +36,31 @@ TAGGED = {
         re.compile(r"\n([A-Z][A-Z0-9])  ?-(?: |(?=\n|$))"),
         "ER",
         {"title": "TI T1 CT BT", "abstract": "AB N2", "authors": "AU A1", "year": "PY Y1 DA",
-         "keywords": "KW", "doi": "DO", "journal": "JF T2 JO JA J2", "url": "UR", "type": "TY",
+         "keywords": "KW", "doi": "DO L3", "journal": "JF T2 JO JA J2", "url": "UR", "type": "TY",
          "volume": "VL", "issue": "IS", "language": "LA", "notes": "N1", "label": "LB"},
         "KW AU",
     ),
     "medline": Tagged(
         re.compile(r"\nPMID- "),
-        re.compile(r"\n(?=[A-Z ]{4}- )([A-Z]+) *- "),
+        _MEDLINE_TAG,
         "",
         {"pmid": "PMID", "title": "TI BTI", "abstract": "AB OAB", "authors": "FAU AU CN",
          "year": "DP", "keywords": "OT MH", "doi": "LID AID", "journal": "JT TA", "type": "PT",
          "volume": "VI", "issue": "IP", "language": "LA"},
+    ),
+    "eric": Tagged(
+        re.compile(r"\nOWN - ERIC"),
+        _MEDLINE_TAG,
+        "",
+        {"id": "OID", "title": "TI", "abstract": "AB", "authors": "AU", "year": "DP",
+         "keywords": "OT", "doi": "LID AID", "journal": "JT", "type": "PT", "language": "LA"},
+    ),
+    "cochrane": Tagged(
+        re.compile(r"\nRecord #\d+ of \d+"),
+        re.compile(r"\n([A-Z]{2,3}):(?: |(?=\n|$))"),
+        "",
+        {"id": "ID", "title": "TI", "abstract": "AB", "authors": "AU", "year": "YR",
+         "keywords": "KY", "doi": "DOI", "journal": "SO", "url": "US", "type": "PT"},
     ),
     "wos": Tagged(
         re.compile(r"\nPT [A-Z] *(?=\n)"),
@@ -72,22 +81,25 @@ TAGGED = {
     ),
 }  # fmt: skip
 
-_BIBTEX_START = re.compile(r"\s*[@%]|\w+\nEXPORT")
-_BIBTEX = re.compile(r"(?m)^\s*@[A-Za-z]+\s*[{(][^\s,=]*,\s*[\w-]+\s*=")
+_ANY_START = re.compile("|".join(tagged.start.pattern for tagged in TAGGED.values()))
 
 
-def _starts_bibtex(head: str) -> bool:
-    return bool(_BIBTEX_START.match(head) and _BIBTEX.search(head, 0, 20_000))
-
-
-STARTS = {form: tagged.starts for form, tagged in TAGGED.items()} | {"bibtex": _starts_bibtex}
+def literature_format(head: str) -> str | None:
+    """Name the kind of export that a file starts like. Some open with lines about the search."""
+    opening = f"\n{head[:1000]}"
+    for form, tagged in TAGGED.items() if _ANY_START.search(opening) else ():
+        start = tagged.start.search(opening)
+        if start and tagged.tag.match(opening, opening.find("\n", start.end())):
+            return form
+    return "bibtex" if is_bibtex(head) else "embase" if is_embase(head) else None
 
 
 def literature_records(form: str, file: File, text: Text) -> Iterator[Record]:
-    # Web of Science, for one, saves its own format as .ris.
-    form = next((own for own, starts in STARTS.items() if starts(text.head)), form)
+    form = literature_format(text.head) or form  # Web of Science, for one, saves its own as .ris
     if form == "bibtex":
-        records = _bibtex_records(file, "".join(text.chunks()))
+        records = bibtex_records(file.name, file.label, "".join(text.chunks()))
+    elif form == "embase":
+        records = embase_records(text.chunks())
     else:
         records = _tagged_records(TAGGED[form], text.chunks())
     if (first := next(records, None)) is None:
@@ -124,43 +136,8 @@ def _tagged_records(tagged: Tagged, chunks: Iterator[str]) -> Iterator[Record]:
                 # Keywords and a DOI may be under any of their tags. Other tags say the same thing.
                 if tag in held and (not values or name in ("keywords", "doi")):
                     values += held[tag]
+            if name == "doi":  # its tags hold other ids and links too
+                values = [value for value in values if "10." in value]
             if values:
                 record[name] = "; ".join(values) + ";" if name in _LISTS else " ".join(values)
         yield "record", number, record
-
-
-def _bibtex_records(file: File, text: str) -> Iterator[Record]:
-    """A key is only its file's own, so the id has the file's name too."""
-    bibtexparser = library("bibtexparser", file.label)
-    with parsing("BibTeX file"):
-        blocks = bibtexparser.parse_string(text).blocks
-    for block in blocks:
-        entry = block
-        while hasattr(entry, "ignore_error_block"):  # it repeats a key or a field
-            entry = entry.ignore_error_block
-        if entry is None:
-            yield "line", block.start_line + 1, BadRecord("its braces or quotes are not closed")
-        elif hasattr(entry, "entry_type"):
-            fields = {
-                field.key.lower(): _without_latex(field.key.lower(), str(field.value))
-                for field in entry.fields
-            }
-            fields["authors"] = "; ".join(re.split(r"\s+and\s+", fields.pop("author", "")))
-            own = {"id": f"{file.name}:{entry.key}", "key": entry.key, "type": entry.entry_type}
-            yield "line", block.start_line + 1, {"title": "", "abstract": ""} | fields | own
-
-
-def _without_latex(field: str, text: str) -> str:
-    if field in ("url", "doi", "file"):
-        return text.strip('{}"').replace("\\_", "_")
-    if "\\" in text:
-        with suppress(Exception):  # it fails in many ways, and the words are then still there
-            text = _latex().latex_to_text(re.sub(r"(?<!\\)[%&]", r"\\\g<0>", text))
-    return " ".join(text.replace("{", "").replace("}", "").replace("~", " ").split())
-
-
-@cache
-def _latex() -> Any:
-    from pylatexenc.latex2text import LatexNodes2Text
-
-    return LatexNodes2Text()

@@ -1,5 +1,6 @@
 """HTML and Markdown, as their words and their links."""
 
+import codecs
 import html
 import posixpath
 import re
@@ -33,12 +34,22 @@ _BREAKS = (
     | dict.fromkeys(_PARAGRAPHS, "\ue001")
 )
 
-_SURE_TAG = re.compile(
-    r"</(p|div|a|li|td|h[1-6]|span|b|i|em|strong|body)>|<br ?/?>|<a\s+href=", re.I
-)
+_INLINE = r"a|span|b|i|em|strong|su[bp]|inf|italic|bold|(?:jats|mml):[\w-]+"
+_SURE_TAG = re.compile(rf"</(p|div|li|td|h[1-6]|body|{_INLINE})>|<br ?/?>|<a\s+href=", re.I)
 _ESCAPED_TAG = re.compile(
-    r"</?(?:p|div|a|li|ul|td|tr|h[1-6]|span|b|i|em|strong|br|img|font)(?:[\s/][^<>]*)?>", re.I
+    rf"</?(?:p|div|li|ul|td|tr|h[1-6]|br|img|font|{_INLINE})(?:[\s/][^<>]*)?>", re.I
 )
+# A "<" that opens no tag, as in "age<sixty and BMI>30". Few tags start with a bare attribute.
+_LESS_THAN = re.compile(
+    r"<(?![/!?]|[\w:-]+(?:\s*/?>|\s+[\w:-]+\s*=)|(?:t[dhr]|table|div|hr|img|input|script)\s)", re.I
+)
+_JATS_BLOCK = re.compile(r"(</?)jats:(?:p|title|sec|list-item)(?=[\s>])")
+# Programs declare a charset and write its superset, so browsers read that. By Python's names.
+_SUPERSETS = {
+    "ascii": "utf-8", "iso8859-1": "cp1252", "iso8859-9": "cp1254", "tis-620": "cp874",
+    "gb2312": "gb18030", "gbk": "gb18030", "big5": "big5hkscs", "shift_jis": "cp932",
+    "euc_kr": "cp949",
+}  # fmt: skip
 _CHARSET = re.compile(rb"""<(?:meta[^<>]*charset|\?xml[^<>]*encoding)\s*=\s*["']?([\w-]+)""", re.I)
 _ENTITY = re.compile(r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});")
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.{0,20000}?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
@@ -50,9 +61,9 @@ _CONTROL_ENTITY = re.compile(r"&#0*[xX]?0*([0-8]|1?[bcefBCEF]|1\d);")
 
 
 def without_markup(text: str) -> str:
-    """A cell's words. Text that only mentions a tag is left as it is."""
+    """Give a cell's words. Text that only mentions a tag is left as it is."""
     if "<" in text and _SURE_TAG.search(text):
-        return read_html(text).text
+        return read_html(_JATS_BLOCK.sub(r"\1p", _LESS_THAN.sub("&lt;", text))).text
     if "&" not in text:
         return text
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
@@ -69,10 +80,19 @@ def read_web_page(chunks: Iterable[bytes], name: str) -> WholeFile:
 
 
 def declared_text(content: bytes) -> str:
-    """A web page's bytes as text. Browsers take Latin-1 to mean Windows' own, and so do we."""
+    """Decode a web page by the charset that it declares."""
     found = _CHARSET.search(content, 0, 4096)
-    declared = found and found[1].decode().lower()
-    return decode(content, {"iso-8859-1": "cp1252", "utf-16": None}.get(declared or "", declared))
+    declared = found[1].decode().lower() if found else None
+    return decode_as(content, None if declared == "utf-16" else declared)  # it was read as ASCII
+
+
+def decode_as(content: bytes, charset: str | None) -> str:
+    """Decode bytes as a browser would, given the charset that a page or a message declares."""
+    try:
+        name = codecs.lookup(charset or "utf-8").name
+    except (LookupError, ValueError):
+        name = "utf-8"
+    return decode(content, _SUPERSETS.get(name, name))
 
 
 def parse_xml(content: bytes) -> Any:
@@ -82,7 +102,7 @@ def parse_xml(content: bytes) -> Any:
 
 
 def read_html(source: str, name: str = "") -> WholeFile:
-    """Its `links` are ids, if the file's own is `name`."""
+    """Give a page's title, words and links. Links become ids, relative to its own `name`."""
     from lxml import etree
 
     source = _CONTROL_ENTITY.sub(" ", _CONTROL.sub(" ", source))
@@ -114,7 +134,7 @@ def read_html(source: str, name: str = "") -> WholeFile:
 
 @lru_cache(64)
 def _html_parser(thread: int) -> Any:
-    """One for each thread, since making one takes as long as parsing a short page."""
+    """Keep a parser for each thread, since making one takes as long as parsing a short page."""
     from lxml.etree import HTMLParser
 
     return HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True)
@@ -129,13 +149,13 @@ def _joined(joint: str, pieces: Iterable[str]) -> str:
 
 
 def read_plain(text: str) -> WholeFile:
-    """A heading that is underlined, as in reStructuredText, is the title."""
+    """Read plain text, whose title is a first line that is underlined."""
     heading = _UNDERLINED.match(text)
     return WholeFile(heading["title"] if heading else "", text, {})
 
 
 def read_markdown(source: str, name: str) -> WholeFile:
-    """YAML front matter becomes fields."""
+    """Read Markdown as the page that it renders to, with its YAML front matter as fields."""
     import yaml
 
     fields: Any = {}
@@ -159,7 +179,7 @@ def _markdown() -> Any:
 
 
 def _target(name: str, href: str) -> str:
-    """The id that a link means, or for another site its address."""
+    """Give the id that a link points to, or its address if it is on another site."""
     try:
         parts = urlsplit(href.strip())
     except ValueError:

@@ -14,7 +14,8 @@ from dendrosearch.data.formats.libraries import library, parsing
 from dendrosearch.data.formats.markup import declared_text, parse_xml, read_html
 from dendrosearch.data.formats.whole_file import Paragraph, WholeFile, laid_out
 from dendrosearch.data.sources.files import File
-from dendrosearch.data.sources.text import decode
+from dendrosearch.data.sources.limits import MAX_DOCUMENT
+from dendrosearch.data.sources.text import decode, whole
 
 _WORD_EXTRAS = re.compile(
     r"word/(footnotes|endnotes|comments|header|footer|diagrams/data|charts/chart)\d*\.xml"
@@ -31,20 +32,20 @@ class _Package:
         self.archive, self.names = archive, archive.namelist()
 
     def xml(self, name: str) -> Any:
-        """A part that is missing counts as empty."""
+        """Parse a part of the package. One that is missing counts as empty."""
         return parse_xml(self.archive.read(name) if name in self.names else b"<none/>")
 
     def related(self, name: str) -> dict[str, str]:
-        """The parts that one refers to, by their ids."""
+        """Map the ids by which a part refers to others to their names."""
         folder, own = posixpath.split(name)
         links = self.xml(posixpath.join(folder, "_rels", f"{own}.rels"))
         paths = {link.get("Id"): posixpath.join(folder, link.get("Target", "")) for link in links}
         return {key: posixpath.normpath(path).lstrip("/") for key, path in paths.items()}
 
-    def about(self, name: str) -> tuple[str, str]:
-        """The title and the author, which all these formats keep in Dublin Core."""
-        root = self.xml(name)
-        return (root.findtext(".//{*}title") or "").strip(), root.findtext(".//{*}creator") or ""
+
+def _about(root: Any) -> tuple[str, str]:
+    """Find the title and the author, which all these formats keep in Dublin Core."""
+    return (root.findtext(".//{*}title") or "").strip(), root.findtext(".//{*}creator") or ""
 
 
 def _packaged(kind: str, read: Callable[[_Package], WholeFile]) -> Callable[[File], WholeFile]:
@@ -68,7 +69,7 @@ def _word(package: _Package) -> WholeFile:
         for name in [main, *filter(_WORD_EXTRAS.fullmatch, package.names)]
         for p, text in _ooxml_paragraphs(package.xml(name))
     ]
-    return _titled(paragraphs, *package.about("docProps/core.xml"))
+    return _titled(paragraphs, *_about(package.xml("docProps/core.xml")))
 
 
 def _slides(package: _Package) -> WholeFile:
@@ -81,11 +82,11 @@ def _slides(package: _Package) -> WholeFile:
                 role = _value(p.getparent().getparent().find("{*}nvSpPr/{*}nvPr/{*}ph"), "type")
                 if role != "sldNum":
                     paragraphs.append(Paragraph(text, int(role in ("title", "ctrTitle"))))
-    return _titled(paragraphs, *package.about("docProps/core.xml"))
+    return _titled(paragraphs, *_about(package.xml("docProps/core.xml")))
 
 
 def _ooxml_paragraphs(root: Any) -> Iterator[tuple[Any, str]]:
-    """Each paragraph's own text. One in a text box comes after the paragraph that holds the box."""
+    """Pair each paragraph with its text. One in a text box follows the one that holds the box."""
     from lxml.etree import strip_elements
 
     # These hold a second copy for old versions, text that has moved, and the positions of tabs.
@@ -98,11 +99,24 @@ def _ooxml_paragraphs(root: Any) -> Iterator[tuple[Any, str]]:
     return ((p, p.text) for p in paragraphs if p.text.strip())
 
 
-def _open_document(package: _Package) -> WholeFile:
+def _open_document(file: File) -> WholeFile:
+    """Read an OpenDocument file: a zip, or in the flat kinds one XML file with the same parts."""
+    with file.open_seekable() as stream, parsing("OpenDocument file"):
+        if file.suffix in (".fodt", ".fodp"):
+            root = parse_xml(whole([stream.read(MAX_DOCUMENT + 1)], b""))
+            about = root.find("{*}meta")
+            return _open_text(root.find("{*}body"), root if about is None else about)
+        package = _Package(file.as_zip(stream))
+        return _open_text(package.xml("content.xml"), package.xml("meta.xml"))
+
+
+def _open_text(root: Any, about: Any) -> WholeFile:
     from lxml.etree import strip_elements
 
-    root, paragraphs = package.xml("content.xml"), []
-    strip_elements(root, "{*}tracked-changes", "{*}note-citation", with_tail=False)
+    paragraphs = []
+    strip_elements(
+        root, "{*}tracked-changes", "{*}note-citation", "{*}binary-data", with_tail=False
+    )
     for space in root.iter("{*}s", "{*}tab", "{*}line-break"):
         space.text = _SPACING[space.tag.rpartition("}")[2]]
     for element in reversed(list(root.iter("{*}p", "{*}h", "{*}page"))):  # a note before its holder
@@ -114,7 +128,7 @@ def _open_document(package: _Package) -> WholeFile:
         level = int(_value(element, "outline-level") or 1) if kind == "h" else int(is_title)
         paragraphs.append(Paragraph(text * (kind != "page"), level, kind == "page"))
         element.clear(keep_tail=True)
-    return _titled(paragraphs[::-1], *package.about("meta.xml"))
+    return _titled(paragraphs[::-1], *_about(about))
 
 
 def _epub(package: _Package) -> WholeFile:
@@ -127,18 +141,21 @@ def _epub(package: _Package) -> WholeFile:
         first, _, rest = read_html(source).text.partition("\n\n")
         is_heading = re.search(r"<h\d", source) and len(first) < _LONGEST_TITLE
         paragraphs += Paragraph(first, 1 if is_heading else 0), Paragraph(rest)
-    return laid_out(paragraphs, *package.about(name))
+    return laid_out(paragraphs, *_about(book))
 
 
 def _rtf(file: File) -> WholeFile:
     striprtf = library("striprtf.striprtf", file.label)
     with file.open() as stream, parsing("RTF file"):
         text = striprtf.rtf_to_text(decode(stream.read()), errors="replace")
+    text = text.encode("utf-16", "surrogatepass").decode(
+        "utf-16", "replace"
+    )  # emoji come in halves
     return _titled(list(map(Paragraph, text.split("\n"))), "", "")
 
 
 def _titled(paragraphs: list[Paragraph], title: str, author: str) -> WholeFile:
-    """A heading at the top is surer than a title among the properties, which a template leaves."""
+    """Lay out a file under its opening heading, since a template may have left its `title`."""
     opening = [each for each in paragraphs[:50] if each.text.strip()][:_OPENING_PARAGRAPHS]
     heading = next((each.text for each in opening if each.level), "")
     line = next((each.text for each in opening[:1] if len(each.text) < _LONGEST_TITLE), "")
@@ -146,7 +163,7 @@ def _titled(paragraphs: list[Paragraph], title: str, author: str) -> WholeFile:
 
 
 def _value(element: Any, name: str) -> str:
-    """An attribute, in whichever namespace."""
+    """Get an attribute, in whichever namespace it is."""
     attributes = () if element is None else element.items()
     return next((value for key, value in attributes if key.rpartition("}")[2] == name), "")
 
@@ -154,7 +171,7 @@ def _value(element: Any, name: str) -> str:
 READERS = {
     "word": _packaged("Word file", _word),
     "slides": _packaged("PowerPoint file", _slides),
-    "opendocument": _packaged("OpenDocument file", _open_document),
+    "opendocument": _open_document,
     "epub": _packaged("EPUB file", _epub),
     "rtf": _rtf,
 }

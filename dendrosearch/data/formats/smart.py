@@ -9,8 +9,9 @@ from dendrosearch.base.progress import log
 from dendrosearch.data.documents import Document, with_prefix
 
 _START = re.compile(r"\s*\.I[ \t]+\S+\s*\n[ \t]*\.[A-Z][ \t]*\n")
-_RECORD = re.compile(r"^[ \t]*\.I[ \t]+(\S+)[ \t]*$", re.MULTILINE)
-_SECTION = re.compile(r"^[ \t]*\.([A-Z])[ \t]*$", re.MULTILINE)
+# Lines are found by the line end before them, which is several times as fast as by ^.
+_RECORD = re.compile(r"\n[ \t]*\.I[ \t]+(\S+)[ \t]*$", re.MULTILINE)
+_SECTION = re.compile(r"\n[ \t]*\.([A-Z])[ \t]*$", re.MULTILINE)
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
 _LINK_TYPES, _CITATION = {"4", "5", "6"}, "5"
 _FIELD_NAMES = {
@@ -24,13 +25,13 @@ def is_smart(text: str) -> bool:
 
 
 def smart_documents(text: str) -> Iterator[Document]:
-    records = _RECORD.split(text)
+    records = _RECORD.split(f"\n{text}")
     for number, record in zip(records[1::2], records[2::2]):
         unmarked, *marked = _SECTION.split(record)
         parts = defaultdict(list, W=[unmarked])
         for marker, body in zip(marked[::2], marked[1::2]):
             parts[marker].append(body)  # a marker can repeat
-        sections = {marker: "".join(bodies).strip() for marker, bodies in parts.items()}
+        sections = {marker: "\n".join(bodies).strip() for marker, bodies in parts.items()}
         title, body = " ".join(sections.pop("T", "").split()), sections.pop("W")
         fields: dict[str, Any] = {
             _FIELD_NAMES.get(key, key): part for key, part in sections.items()
@@ -44,7 +45,7 @@ def smart_documents(text: str) -> Iterator[Document]:
 
 
 def kept_apart(files: dict[str, list[Document]]) -> dict[str, list[Document]]:
-    """Each file counts from 1, so an id that two share does not mean the same document."""
+    """Start each id with its file's name if files share ids, since each counts from 1."""
     ids = [{document.id for document in file} for file in files.values()]
     if len(set().union(*ids)) == sum(map(len, ids)):
         return files

@@ -12,6 +12,7 @@ from dendrosearch.data.sources.text import split_before
 
 _START = re.compile(r"<(?:DOC|REUTERS)(?:\s[^<>]*)?>", re.I)
 _FIRST = re.compile(rf"\s*(?:<[^<>]*>\s*){{0,5}}?{_START.pattern}", re.I)
+_ID = re.compile(r'<DOCNO|<REUTERS|<DOC\s[^<>]*\bid="', re.I)
 _OPENING = re.compile(r"<([A-Za-z][\w.-]*)(?:\s[^<>]*)?>")
 _TAG = re.compile(r"<[!/A-Za-z][^<>]*>")
 
@@ -21,8 +22,9 @@ _BODIES = ("lp", "leadpara", "summary", "abstract", "text", "body")
 _LONGEST_FIELD = 200
 
 
-def is_trec(head: str) -> bool:
-    return _FIRST.match(head) is not None
+def is_trec(head: str, is_xml: bool) -> bool:
+    """Whether a file starts as TREC's do. Other XML has <doc> too, but not TREC's ids."""
+    return bool(_FIRST.match(head) and (not is_xml or _ID.search(head)))
 
 
 def trec_documents(
@@ -52,7 +54,7 @@ def _doc(number: int, opening: str, body: str) -> Document:
 
 
 def _story(number: int, opening: str, body: str) -> Document:
-    """One of Reuters-21578, whose <TEXT> has the title and the body, and whose lists have <D>s."""
+    """Read a story of Reuters-21578, whose <TEXT> has its title and body, and lists have <D>s."""
     attributes = {name.lower(): value for name, value in re.findall(r'(\w+)="([^"]*)"', opening)}
     if not ("</REUTERS>" in body and "newid" in attributes):
         raise BadRecord(f"story {number} has no NEWID, or is cut short")
@@ -81,7 +83,7 @@ def _document(key: str, parts: dict[str, str], bare: str) -> Document:
 
 
 def _parts(body: str) -> tuple[dict[str, str], str]:
-    """The contents of each outermost tag, which may repeat, and the text outside them all."""
+    """Split SGML into the contents of each outermost tag, and the text outside them all."""
     parts: dict[str, str] = {}
     bare, at, unclosed = [], 0, set()
     while opening := _OPENING.search(body, at):
@@ -102,7 +104,7 @@ def _closing(tag: str) -> re.Pattern[str]:
 
 
 def _words(markup: str) -> str:
-    """Entities that only TREC's own DTDs define, such as &hyph; and &blank;, become spaces."""
+    """Strip the tags. Entities that only TREC defines, such as &hyph;, become spaces."""
     words = _TAG.sub(" ", markup).strip()
     if "&" in words:
         words = _ENTITY.sub(" ", html.unescape(words))

@@ -15,7 +15,7 @@ class WholeFile(NamedTuple):
     outline: str = ""  # as `Document.outline`
 
     def document(self, name: str) -> Document:
-        """Of the file with that path below its source."""
+        """Make the document of the file whose path below its source is `name`."""
         title, fields = " ".join(self.title.split()), self.fields | folder_field(name)
         return Document(name, title, self.text, fields, name, outline=self.outline)
 
@@ -32,7 +32,7 @@ class Paragraph(NamedTuple):
 
 
 def laid_out(paragraphs: Iterable[Paragraph], title: str = "", author: str = "") -> WholeFile:
-    """Without a `title`, the first heading is one."""
+    """Join paragraphs into a text with an outline. Its first heading is the default title."""
     texts, pages, headings, size = [], [], [], 0
     for text, level, starts_page in paragraphs:
         pages += [size] * starts_page

@@ -11,15 +11,18 @@ from dendrosearch.data.formats.libraries import parsing
 from dendrosearch.data.formats.markup import SAFE_XML
 from dendrosearch.data.sources.records import NoText
 
-_BLOCKS = ("p", "title", "label", "td", "th", "list-item", "AbstractText", "mixed-citation",
-           "tex-math")  # fmt: skip
+_BLOCK_NAMES = ("p", "title", "label", "td", "th", "list-item", "AbstractText", "mixed-citation",
+                "tex-math", "para", "div", "li", "br", "h1", "h2", "h3", "h4", "pre")  # fmt: skip
+_BLOCKS = tuple(f"{{*}}{name}" for name in _BLOCK_NAMES)
+_FEED_ITEMS = {"rss": "item", "RDF": "item", "feed": "entry"}
+_FEED_BODY = "{http://purl.org/rss/1.0/modules/content/}encoded"
 _PROSE = ("text", "body", "abstract", "title", "content")
 _DEEPEST_LIST = 3
 _EDGE = "\ue000"  # of a block
 
 
 def xml_records(label: str, chunks: Iterator[bytes]) -> Iterator[Record]:
-    """It is streamed, so a file may be of any size."""
+    """Give the records of an XML file, which is streamed and so may be of any size."""
     from lxml import etree
 
     head = next(chunks, b"").lstrip()
@@ -30,10 +33,12 @@ def xml_records(label: str, chunks: Iterator[bytes]) -> Iterator[Record]:
             tags, read = ["PubmedArticle", "PubmedBookArticle"], _pubmed
         elif name in ("article", "pmc-articleset") and root.find(".//{*}front") is not None:
             tags, read = ["{*}article"], _jats
-        elif not (tags := _repeated(root)):
-            raise NoText(f"Cannot read {label}: it is XML, but no list of records.")
-        else:
+        elif name and "opendocument" in root.tag:
+            raise NoText(f"Cannot read {label}: it is flat OpenDocument; save it as .odt or .ods.")
+        elif tags := _record_tags(root):
             read = _flattened
+        else:
+            raise NoText(f"Cannot read {label}: it is XML, but no list of records.")
         parser, number = etree.XMLPullParser(tag=tags, **SAFE_XML), 0
         for chunk in chain([head], filter(None, chunks), [b""]):
             parser.feed(chunk) if chunk else parser.close()
@@ -43,34 +48,40 @@ def xml_records(label: str, chunks: Iterator[bytes]) -> Iterator[Record]:
                     element.clear()
 
 
-def _repeated(root: Any) -> list[str]:
-    """The highest element that comes several times, and has parts of its own."""
-    level = [] if root is None else [root]
+def _record_tags(root: Any) -> list[str]:
+    """Find a feed's items, or else the highest element that comes several times and has parts."""
+    if root is None:
+        return []
+    if (item := _FEED_ITEMS.get(_name(root))) and (
+        found := root.find(f".//{{*}}{item}")
+    ) is not None:
+        return [found.tag]
+    level = [root]
     for _ in range(_DEEPEST_LIST):
-        level = [
-            own
-            for each in level
-            for own in each.iterchildren("*")
-            if len(own) or len(own.attrib) > 1
-        ]
-        for tag, count in Counter(each.tag for each in level).most_common(1):
-            if count > 1:
-                return [tag]
+        children = (own for each in level for own in each.iterchildren("*"))
+        level = [own for own in children if len(own) or len(own.attrib) > 1]
+        repeated = [tag for tag, n in Counter(own.tag for own in level).most_common() if n > 1]
+        with_parts = {own.tag for own in level if len(own)}
+        if repeated:  # those with attributes alone, such as links, come last
+            return [max(repeated, key=with_parts.__contains__)]
     return []
 
 
 def _flattened(element: Any, /) -> dict[str, Any]:
-    """Its attributes, and the text of each part, by the part's name."""
+    """Make a record of an element's attributes, and of the text of each part by its name."""
     values: dict[str, list[str]] = {key.rpartition("}")[2]: [own] for key, own in element.items()}
     for part in element.iterchildren("*"):
         for own in _leaves(part):
             if text := _text(own):
-                values.setdefault(_name(own), []).append(text)
+                name = "body" if own.tag == _FEED_BODY else _name(own)
+                values.setdefault(own.get("name", name) if name == "field" else name, []).append(
+                    text
+                )
     return {name: own[0] if len(own) == 1 else own for name, own in values.items()}
 
 
 def _leaves(part: Any) -> list[Any]:
-    """A part that holds only other parts stands for those."""
+    """List the elements that hold a part's text: itself, or those that it only groups."""
     inner = [own for own in part.iterchildren("*") if _name(own) not in ("style", "p")]
     is_group = inner and not (part.text or "").strip() and _name(part) not in _PROSE
     return [leaf for own in inner for leaf in _leaves(own)] if is_group else [part]
@@ -80,6 +91,7 @@ def _pubmed(article: Any, /) -> dict[str, Any]:
     names = (
         ", ".join(_all(author, "LastName", "ForeName", "CollectiveName"))
         for author in article.iterfind(".//AuthorList/Author")
+        if author.getparent().get("Type") != "editors"
     )
     parts = (
         f"{own.get('Label')}: {_text(own)}" if own.get("Label") else _text(own)
@@ -129,7 +141,7 @@ def _all(element: Any, *paths: str) -> list[str]:
 
 
 def _text(element: Any) -> str:
-    """Without a DTD, entities are taken as HTML's."""
+    """Give an element's words in paragraphs. Without a DTD, entities are taken as HTML's."""
     from lxml import etree
 
     if len(element) == 0:

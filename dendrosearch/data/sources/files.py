@@ -6,24 +6,20 @@ import io
 import lzma
 import os
 import stat
-import sys
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from copy import copy
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, Self
 
 from dendrosearch.base.errors import InputError
 from dendrosearch.data.sources.limits import MAX_EXPANSION, Budget
 
-_OPENERS: dict[str, Callable[..., Any]] = {
-    ".gz": gzip.open, ".tgz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open,
-}  # fmt: skip
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".tgz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 COMPRESSED_SUFFIXES = tuple(_OPENERS)
 _READ_ERRORS = (OSError, EOFError, lzma.LZMAError, zlib.error, zipfile.BadZipFile, tarfile.TarError)
 
@@ -41,7 +37,7 @@ class File:
     name: str  # its path below the source, from which ids are made
     label: str  # its whole path, for messages
     raw: Callable[[], AbstractContextManager[IO[bytes]]]
-    budget: Budget
+    budget: Budget = field(default_factory=lambda: Budget("", 0))
     can_reopen: bool = False
 
     def __post_init__(self) -> None:
@@ -54,19 +50,15 @@ class File:
 
     @staticmethod
     def size_at(path: str | Path) -> int:
-        """0 for a pipe, and for what opening will find fault with."""
+        """Give a file's size, or 0 for a pipe and for what cannot be opened."""
         with suppress(OSError, ValueError):
             status = os.stat(path)
             return status.st_size if stat.S_ISREG(status.st_mode) else 0
         return 0
 
-    @classmethod
-    def of_standard_input(cls, name: str) -> Self:
-        return cls(name, "standard input", lambda: nullcontext(sys.stdin.buffer), Budget("", 0))
-
     @contextmanager
     def open(self) -> Iterator[io.BufferedReader]:
-        """Decompress it if its name says so. Any failure to read names the file."""
+        """Open the file, and decompress it if its name says so. Any failure names the file."""
         opener = _OPENERS.get(os.path.splitext(self.label)[1].lower())
         try:
             if opener and self.can_reopen:
@@ -79,11 +71,10 @@ class File:
                     yield raw if type(raw) is io.BufferedReader else io.BufferedReader(_Stream(raw))
         except _READ_ERRORS as error:
             cause = getattr(error, "strerror", None) or str(error)
-            cause = cause[:1].lower() + cause[1:]
-            raise Unreadable(f"Cannot read {self.label}: {cause}.") from error
+            raise Unreadable(f"Cannot read {self.label}: {cause[:1].lower()}{cause[1:]}.") from None
 
     def _check_expansion(self, opener: Callable[..., Any]) -> None:
-        """A file whose start expands too much is measured first, before any work is spent on it."""
+        """Measure a file whose start expands too much, before any work is spent on it."""
         with self.raw() as raw, suppress(*_READ_ERRORS):  # an ordinary start just runs out
             start = raw.read(_PROBED_BYTES)
             opener(io.BytesIO(start)).read(MAX_EXPANSION * len(start))
@@ -94,19 +85,19 @@ class File:
 
     @contextmanager
     def open_seekable(self) -> Iterator[IO[bytes]]:
-        """For the formats that are read from their end."""
+        """Open the file for a format that is read from its end."""
         with self.open() as stream:
             yield stream if stream.seekable() else io.BytesIO(stream.read())
 
     def as_zip(self, stream: IO[bytes]) -> zipfile.ZipFile:
-        """It is measured before it expands."""
+        """Open the file's stream as a zip, if what it expands to is within the budget."""
         archive = zipfile.ZipFile(stream)
         self.budget.spend(sum(member.file_size for member in archive.infolist()))
         return archive
 
 
 class _Stream(io.RawIOBase):
-    """Any readable as a raw stream, which may have a budget."""
+    """Wraps anything readable as a raw stream, which may have a budget."""
 
     def __init__(self, source: IO[bytes], budget: Budget | None = None) -> None:
         self._source, self._budget = source, budget
@@ -115,11 +106,8 @@ class _Stream(io.RawIOBase):
         return True
 
     def read(self, size: int = -1, /) -> bytes:
-        """Feeds a decompressor more than the small chunk that it asks for."""
-        return self._source.read(BUFFER_BYTES if size == io.DEFAULT_BUFFER_SIZE else size)
-
-    def readall(self) -> bytes:
-        return b"".join(iter(partial(self._counted, BUFFER_BYTES), b""))
+        """Give a decompressor, or `readall`, more than the small chunk that it asks for."""
+        return self._counted(BUFFER_BYTES if size == io.DEFAULT_BUFFER_SIZE else size)
 
     def readinto(self, buffer: Any, /) -> int:
         chunk = self._counted(len(buffer))
@@ -134,7 +122,7 @@ class _Stream(io.RawIOBase):
 
 
 def format_suffix(path: str | os.PathLike[str]) -> str:
-    """The suffix that names a file's format: ".jsonl" for "DUMP.JSONL.gz"."""
+    """Give the suffix that names a file's format: ".jsonl" for "DUMP.JSONL.gz"."""
     stem, suffix = os.path.splitext(os.fspath(path).lower())
     if suffix == ".tgz":
         return ".tar"

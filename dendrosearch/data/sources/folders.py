@@ -2,17 +2,19 @@
 
 import os
 import posixpath
+import re
 import tarfile
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from fnmatch import fnmatch
+from collections.abc import Callable, Iterable, Iterator
+from fnmatch import translate
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 from dendrosearch.base.errors import InputError
 from dendrosearch.data.documents import as_id
+from dendrosearch.data.options import ReadSettings
 from dendrosearch.data.sources.files import File
 from dendrosearch.store.transaction import is_collection_folder
 
@@ -22,16 +24,15 @@ _HIDDEN = (".", "__MACOSX", "~$", "_SUCCESS", "_temporary", "_metadata", "_commo
            "_committed_", "_started_", "_spark_metadata", "_delta_log")  # fmt: skip
 
 
-@dataclass(frozen=True)
 class Finder:
-    """Hidden entries are passed over. A glob may match a name, or a path below the source."""
+    """Lists the files that the user's globs allow, by name or by path below the source."""
 
-    include: Sequence[str]
-    exclude: Sequence[str]
-    pass_over: Callable[[str], None]
+    def __init__(self, options: ReadSettings, pass_over: Callable[[str], None]) -> None:
+        self._include, self._exclude = _pattern(options["include"]), _pattern(options["exclude"])
+        self.pass_over = pass_over
 
     def in_folder(self, root: str, name: str) -> Iterator[tuple[str, str]]:
-        """Every regular file and its name, in the order of their paths.
+        """Give the path and the name of every regular file that is not hidden, in order.
 
         Collections are passed over. So are links that lead out of `root`, which could publish a
         file that the user never meant to, and links to folders, which could loop.
@@ -54,9 +55,8 @@ class Finder:
                 self.pass_over(path)
 
     def in_archive(self, archive: File) -> Iterator[File]:
-        """Nothing is unpacked to the disk. Each file must be read before the next is asked for."""
-        members = _zip_members if archive.suffix == ".zip" else _tar_members
-        for path, opener in members(archive):
+        """Give an archive's files without unpacking it. Each must be read before the next."""
+        for path, opener in _members(archive):
             parts = [part for part in path.split("/") if part not in ("", ".", "..")]
             below, label = "/".join(parts), f"{archive.label}/{path}"
             if not self._is_wanted(archive.name, below, False):
@@ -68,23 +68,23 @@ class Finder:
                 self.pass_over(label)
 
     def _is_wanted(self, source: str, below: str, is_folder: bool) -> bool:
-        if not (self.include or self.exclude):
+        if not (self._include or self._exclude):
             return True
-        parts = below.split("/")
-        paths = ["/".join(parts[:count]) for count in range(1, len(parts) + 1)]
-        names = [*parts, *paths, *(posixpath.join(source, path) for path in paths)]
+        parts = below.lower().split("/")
+        paths = list(accumulate(parts, posixpath.join))
+        names = [*parts, *paths, *(posixpath.join(source.lower(), path) for path in paths)]
+        is_included = is_folder or not self._include or any(map(self._include.match, names))
+        return is_included and not (self._exclude and any(map(self._exclude.match, names)))
 
-        def matches(globs: Sequence[str]) -> bool:
-            plain = (glob.strip("/").removeprefix("./").lower() for glob in globs)
-            forms = [form for glob in plain for form in (glob, glob.replace("**/", ""))]
-            return any(fnmatch(name.lower(), form) for name in names for form in forms)
 
-        is_included = is_folder or not self.include or matches(self.include)
-        return is_included and not matches(self.exclude)
+def _pattern(globs: Iterable[str]) -> re.Pattern[str] | None:
+    plain = [glob.replace(os.sep, "/").strip("/").removeprefix("./").lower() for glob in globs]
+    forms = [translate(form) for glob in plain for form in (glob, glob.replace("**/", ""))]
+    return re.compile("|".join(forms)) if forms else None
 
 
 def _entries(folder: str, above: str) -> list[tuple[os.DirEntry[str], str]]:
-    """With their paths below the source, the last name first."""
+    """List a folder's entries with their paths below the source, the last name first."""
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name, reverse=True)
         return [(entry, above + entry.name) for entry in entries]
@@ -92,23 +92,21 @@ def _entries(folder: str, above: str) -> list[tuple[os.DirEntry[str], str]]:
         raise InputError(f"Cannot read {folder}: {error.strerror}.") from error
 
 
-def _zip_members(archive: File) -> Iterator[tuple[str, Any]]:
-    def opened(zipped: zipfile.ZipFile, member: zipfile.ZipInfo) -> Any:
-        try:
-            return zipped.open(member)
-        except (RuntimeError, NotImplementedError, ValueError):
-            raise zipfile.BadZipFile("it is encrypted, or packed in an unknown way") from None
-
-    with archive.open_seekable() as stream:
-        zipped = archive.as_zip(stream)
-        for member in sorted(zipped.infolist(), key=lambda member: member.filename):
-            if member.filename and not member.is_dir():
-                yield member.filename, partial(opened, zipped, member)
-
-
-def _tar_members(archive: File) -> Iterator[tuple[str, Any]]:
-    """A link or a device has no opener."""
-    with archive.open() as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
-        for member in tar:
-            if not member.isdir():
+def _members(archive: File) -> Iterator[tuple[str, Any]]:
+    """Give each member's path and what opens it, or None for a link or a device."""
+    if archive.suffix == ".zip":
+        with archive.open_seekable() as stream, archive.as_zip(stream) as zipped:
+            for own in sorted(zipped.infolist(), key=lambda member: member.filename):
+                if own.filename and not own.is_dir():
+                    yield own.filename, partial(_opened, zipped, own)
+    else:
+        with archive.open() as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
+            for member in (member for member in tar if not member.isdir()):
                 yield member.name, partial(tar.extractfile, member) if member.isfile() else None
+
+
+def _opened(zipped: zipfile.ZipFile, member: zipfile.ZipInfo) -> Any:
+    try:
+        return zipped.open(member)
+    except (RuntimeError, ValueError):
+        raise zipfile.BadZipFile("it is encrypted, or packed in an unknown way") from None

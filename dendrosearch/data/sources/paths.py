@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -20,31 +20,29 @@ def is_path(source: object) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
-def frame_records(frame: Any) -> Iterator[dict[str, Any]]:
-    """The rows of a pandas DataFrame, with None for its empty cells."""
-    if frame.index.name and frame.index.name not in frame.columns:
-        frame = frame.reset_index()
-    cells = frame.astype(object).where(frame.notna(), None)
-    return (dict(zip(cells.columns, row)) for row in cells.itertuples(index=False, name=None))
-
-
 def is_spark_frame(sources: object) -> bool:
     return hasattr(type(sources), "mapInArrow")
 
 
 def items_of(sources: Any) -> Iterable[object]:
-    """The paths and records in whatever was given as sources."""
+    """List the paths and records in whatever was given as sources, a DataFrame included."""
     if is_path(sources) or isinstance(sources, Mapping):
         return [sources]
     if is_spark_frame(sources):
         raise InputError("Only `build` reads a Spark DataFrame; pass its toPandas() here.")
     if not isinstance(sources, Iterable):
         raise InputError(f"Expected a path, a DataFrame or records, not {sources!r:.40}.")
-    return frame_records(sources) if hasattr(sources, "itertuples") else sources
+    if not hasattr(sources, "itertuples"):
+        return sources
+    frame: Any = sources
+    if frame.index.name and frame.index.name not in frame.columns:
+        frame = frame.reset_index()
+    cells = frame.astype(object).where(frame.notna(), None)
+    return (dict(zip(cells.columns, row)) for row in cells.itertuples(index=False, name=None))
 
 
 def named_paths(paths: Iterable[Any]) -> NamedPaths:
-    """Each name is the path below the folder that holds them all. An archive is such a folder."""
+    """Name each source by its path below the folder, or archive, that holds them all."""
     given = list(map(os.fspath, paths))
     datasets = {path: path for path in given if path.startswith(DATASET)}
     absolute = [_checked(path) for path in given if path not in datasets]
@@ -69,7 +67,7 @@ def is_missing(path: str) -> bool:
 
 
 def is_stream(path: str) -> bool:
-    """Whether it is a pipe or a descriptor, which no other process can read."""
+    """Whether a path is a pipe or a descriptor, which no other process can read."""
     return path.startswith(("/dev/fd/", "/dev/stdin", "/proc/")) or Path(path).is_fifo()
 
 

@@ -1,8 +1,10 @@
 """From whatever users point at, to one stream of documents."""
 
 import os
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from functools import partial
 from itertools import chain, groupby
 from pathlib import Path
@@ -19,12 +21,11 @@ from dendrosearch.data.formats.json_records import Record
 from dendrosearch.data.formats.partitions import path_fields, with_path_fields
 from dendrosearch.data.formats.smart import kept_apart
 from dendrosearch.data.options import BY_SUFFIX, ReadSettings
-from dendrosearch.data.sources import paths
-from dendrosearch.data.sources.dispatch import FileReader, NotDocuments
+from dendrosearch.data.sources import dispatch, paths
 from dendrosearch.data.sources.files import COMPRESSED_SUFFIXES, File, Unreadable
 from dendrosearch.data.sources.folders import ARCHIVE_SUFFIXES, Finder
 from dendrosearch.data.sources.limits import BadRecord
-from dendrosearch.data.sources.records import NoColumn, NoText
+from dendrosearch.data.sources.records import NoColumn, NoText, RecordReader
 from dendrosearch.data.sources.skipped import Notes
 from dendrosearch.data.vectors import with_vector
 
@@ -42,7 +43,7 @@ class FoundSource(NamedTuple):
 
     @property
     def cost(self) -> int:
-        """In bytes. Opening a file takes about as long as reading a few thousand."""
+        """The work of reading it, in bytes. Opening a file is worth a few thousand."""
         return self.size + 4000
 
     @property
@@ -54,25 +55,20 @@ class FoundSource(NamedTuple):
 
 
 class SourceReader:
-    """Reads paths, an iterable of dicts or a DataFrame, and notes what it left out."""
+    """Reads paths, an iterable of dicts or a DataFrame, and tells `on_file` of each file first."""
 
     def __init__(self, options: ReadSettings, on_file: Callable[[str], None] | None = None) -> None:
-        """`on_file` is told of each file before it is read."""
         self.options = options = completed(ReadSettings, options)
         self.notes, self._on_file = Notes(options["skip_bad"]), on_file
-        self._files = FileReader(options, self.notes)
-        self._finder = Finder(
-            list(options["include"]), list(options["exclude"]), self.notes.passed_over.append
-        )
+        self._finder = Finder(options, self.notes.passed_over.append)
         self.paths: list[Any] = []  # those that `from_memory` met
 
     def documents(self, sources: Sources) -> Iterator[Document]:
         yield from self.from_memory(sources)
-        yield from self._held_back()
         yield from self.from_paths(paths.named_paths(self.paths))
 
     def from_memory(self, sources: Sources, name: str = "input") -> Iterator[Document]:
-        """The documents that cannot be read a second time: records, and standard input."""
+        """Read what cannot be read a second time: records, and standard input."""
         given: list[Any] = []
 
         def records() -> Iterator[Record]:
@@ -83,13 +79,14 @@ class SourceReader:
                     yield "Record", number, item
 
         try:
-            is_frame = hasattr(sources, "itertuples")
-            yield from self._from(name, self._files.from_records(records(), name, "", is_frame))
+            reader = RecordReader(self.options, self.notes, is_table=hasattr(sources, "itertuples"))
+            yield from self._from(name, reader.documents(records(), name, ""))
         except OSError as error:
             raise InputError(f"Cannot read the records: {error}.") from error
         self.paths = [path for path in given if os.fspath(path) != paths.STANDARD_INPUT]
         if len(self.paths) < len(given):
-            yield from self._file(File.of_standard_input(name), is_named=True)
+            file = File(name, "standard input", lambda: nullcontext(sys.stdin.buffer))
+            yield from self._file(file, is_named=True)
 
     def from_paths(self, named: paths.NamedPaths) -> Iterator[Document]:
         yield from self.read(self.listed(named))
@@ -105,7 +102,7 @@ class SourceReader:
                 yield FoundSource(path, as_id(own), not is_folder, File.size_at(path))
 
     def read(self, found: Iterable[FoundSource]) -> Iterator[Document]:
-        """Once it has taken a while, other processes help with the small files."""
+        """Read the files in order. Once that has taken a while, other processes help."""
         alone_until = time.monotonic() + _SECONDS_ALONE
         with Processes() as helpers:
             for is_small, run in groupby(found, lambda each: each.is_small and helpers.count > 1):
@@ -120,52 +117,45 @@ class SourceReader:
                         yield from documents
 
     def finish(self) -> Iterator[Document]:
-        """The documents that were held back. Then it says what was left out."""
-        yield from self._held_back()
+        """Give the documents that were held back, and then log what was left out."""
+        files, self.notes.smart_files = self.notes.smart_files, {}
+        for name, documents in kept_apart(files).items():
+            yield from self._from(name, documents)
         self.notes.report()
 
     def _read_alone(self, found: Iterable[FoundSource]) -> Iterator[Document]:
         for path, name, is_named, size in found:
-            file = File.at(path, name, size)
             if path.startswith(paths.DATASET):
-                records = dataset_records(path)
-                yield from self._from(name, self._files.from_records(records, name, path, False))
-            elif file.suffix not in ARCHIVE_SUFFIXES:
-                yield from self._file(file, is_named)
+                reader = RecordReader(self.options, self.notes, is_table=False)
+                yield from self._from(name, reader.documents(dataset_records(path), name, path))
             else:
-                try:
-                    for member in self._finder.in_archive(file):
-                        yield from self._file(member, is_named=False)
-                except Unreadable as error:
-                    self._on_unread(file, error)
+                yield from self._file(File.at(path, name, size), is_named, may_be_archive=True)
 
-    def _file(self, file: File, is_named: bool) -> Iterator[Document]:
+    def _file(self, file: File, is_named: bool, may_be_archive: bool = False) -> Iterator[Document]:
         notes, skipped_before = self.notes, len(self.notes.skipped)
+        is_chosen = is_named or self.options["include"] or "/part-" in f"/{file.name}"
         try:
-            # A stray .json file is far more often settings than documents.
-            is_chosen = is_named or self.options["include"] or "/part-" in f"/{file.name}"
-            if file.suffix == ".json" and not is_chosen:
-                raise NoText(file.label)
-            yield from self._from(file.name, self._files.documents(file, is_named))
-            notes.unread += [file.name] * (len(notes.skipped) > skipped_before)
-        except NotDocuments:
-            notes.test_files.append(file.name)
-        except Unreadable as error:
-            self._on_unread(file, error)
-        except (NoColumn, NoText) as error:
-            if is_named:
+            if may_be_archive and file.suffix in ARCHIVE_SUFFIXES:
+                for member in self._finder.in_archive(file):
+                    yield from self._file(member, is_named=False)
+                return
+            if file.suffix == ".json" and not is_chosen:  # far more often settings than documents
+                notes.passed_over.append(file.label)
+            else:
+                yield from self._from(file.name, dispatch.read(file, is_named, self.options, notes))
+        except BadRecord as error:
+            notes.bad(f"{file.label}: {error}")
+        except (Unreadable, NoColumn, NoText) as error:
+            if is_named and not isinstance(error, Unreadable):
                 raise
-            if isinstance(error, NoColumn):
-                self._on_unread(file, error)
-            elif file.suffix in BY_SUFFIX and file.suffix != ".json":  # it could have had some
+            if not isinstance(error, NoText):
+                notes.bad(str(error).removesuffix("."))
+            elif file.suffix in BY_SUFFIX:  # it could have had some
                 log.warning("Passed over a table. %s", error)
                 notes.unread.append(file.name)
             else:
                 notes.passed_over.append(file.label)
-
-    def _on_unread(self, file: File, error: InputError) -> None:
-        self.notes.bad(str(error).removesuffix("."))
-        self.notes.unread.append(file.name)
+        notes.unread += [file.name] * (len(notes.skipped) > skipped_before)
 
     def _from(self, source: str, documents: Iterable[Document]) -> Iterator[Document]:
         field, is_required = self.options["vector_field"], self.options["needs_vectors"]
@@ -178,11 +168,6 @@ class SourceReader:
                 yield with_vector(own, field, is_required) if field else own
             except BadRecord as error:
                 self.notes.bad(f"{source}: {error}")
-
-    def _held_back(self) -> Iterator[Document]:
-        files, self.notes.smart_files = self.notes.smart_files, {}
-        for name, documents in kept_apart(files).items():
-            yield from self._from(name, documents)
 
 
 def _read_share(options: ReadSettings, found: list[FoundSource]) -> tuple[list[Document], Notes]:

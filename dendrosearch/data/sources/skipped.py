@@ -23,7 +23,7 @@ class Notes:
         self.skipped.append(problem)
 
     def take_over(self, other: "Notes") -> None:
-        """Those of another reader, which had a share of the files."""
+        """Add the notes of another reader, which had a share of the files."""
         for name in ("skipped", "unread", "passed_over", "test_files"):
             getattr(self, name).extend(getattr(other, name))
         self.column_choices |= other.column_choices

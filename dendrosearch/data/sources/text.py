@@ -4,6 +4,7 @@ import codecs
 import io
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any, AnyStr
@@ -11,13 +12,12 @@ from typing import Any, AnyStr
 from dendrosearch.data.sources.files import BUFFER_BYTES, File
 from dendrosearch.data.sources.limits import MAX_DOCUMENT, check_size
 
-_CONTROLS = re.compile(b"[\0-\x08\x0e-\x1a]")
 _ENCODINGS = ("utf-16", "cp1250", "cp1251", "cp1252", "cp1253", "koi8-r", "gb18030", "big5hkscs",
               "cp932", "euc_jis_2004", "cp949")  # fmt: skip
 
 
 def decode(content: bytes, declared: str | None = None) -> str:
-    """Bytes as text with Unix line ends: as they are declared, or as UTF-8, or as chardet says."""
+    """Decode bytes as declared, or as UTF-8, or as chardet says, and give them Unix line ends."""
     try:
         text = content.decode(declared or "utf-8")
     except (ValueError, LookupError):
@@ -37,7 +37,7 @@ def read_text(path: Path) -> str:
 
 
 def read_list(path: Path) -> list[str]:
-    """A file with an item on each line, less blank lines and # comments."""
+    """Read a file with an item on each line, less blank lines and # comments."""
     lines = map(str.strip, read_text(path).split("\n"))
     return [line for line in lines if line and not line.startswith("#")]
 
@@ -47,12 +47,11 @@ class Text:
 
     def __init__(self, stream: io.BufferedReader) -> None:
         self._rest = _line_chunks(stream)
-        self.start, self._head = next(self._rest, b""), ""
+        self.start = next(self._rest, b"")
 
-    @property
+    @cached_property
     def head(self) -> str:
-        self._head = self._head or decode(self.start)
-        return self._head
+        return decode(self.start)
 
     def raw(self) -> Iterator[bytes]:
         return chain([self.start], self._rest)
@@ -60,12 +59,9 @@ class Text:
     def chunks(self) -> Iterator[str]:
         return chain([self.head], map(decode, self._rest))
 
-    def whole(self) -> str:
-        return whole(self.chunks(), "")
-
 
 def _line_chunks(stream: io.BufferedReader) -> Iterator[bytes]:
-    """UTF-16 comes as UTF-8."""
+    """Read large pieces that each end with a line. UTF-16 comes as UTF-8."""
     is_wide = stream.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     lines: Any = io.TextIOWrapper(stream, "utf-16", "replace") if is_wide else stream
     while len(chunk := lines.read(BUFFER_BYTES)) == BUFFER_BYTES:
@@ -75,7 +71,7 @@ def _line_chunks(stream: io.BufferedReader) -> Iterator[bytes]:
 
 
 def whole(pieces: Iterable[AnyStr], joint: AnyStr) -> AnyStr:
-    """The pieces of one document, which must keep within the limit."""
+    """Join the pieces of one document, which must keep within the limit."""
     held, size = [], 0
     for piece in pieces:
         check_size(size := size + len(piece), "it")
@@ -84,7 +80,7 @@ def whole(pieces: Iterable[AnyStr], joint: AnyStr) -> AnyStr:
 
 
 def split_before(start: re.Pattern[AnyStr], chunks: Iterable[AnyStr]) -> Iterator[AnyStr]:
-    """A stream in pieces that each begin with a match, but for the first."""
+    """Cut a stream into pieces that each begin with a match, but for the first."""
     pieces: list[AnyStr] = []
     join: Any = start.pattern[:0].join
     for chunk in chunks:
@@ -95,8 +91,3 @@ def split_before(start: re.Pattern[AnyStr], chunks: Iterable[AnyStr]) -> Iterato
         pieces.append(chunk[at:])
         check_size(sum(map(len, pieces)), "a document")
     yield join(pieces)
-
-
-def is_binary(start: bytes) -> bool:
-    """Whether a file that starts so is no text. A stray NUL is not enough."""
-    return b"\0" in start and len(_CONTROLS.findall(start)) > len(start) / 20

@@ -20,7 +20,7 @@ _NAME_THEM = "add a first line that names them, such as 'qid docno label'"
 
 
 def read_judgments(source: Any) -> Judgments:
-    """Without grades every row is relevant. Of a pair's several grades the highest counts."""
+    """Read judgments. A row with no grade is relevant, and a pair's highest grade counts."""
     table = read_table(source, _LAYOUT)
     topics, documents = table.ids("topic"), table.ids("document")
     grades = table.numbers("grade") if "grade" in table.columns else [1.0] * len(topics)
@@ -40,12 +40,12 @@ def grades_in(judgments: Judgments) -> set[int]:
 
 
 def is_cleverdon_scale(judgments: Judgments) -> bool:
-    """His codes run from 1, the best, to 4, and -1 is not relevant. Scales that rise have a 0."""
+    """Whether the grades are Cranfield's codes: from 1, the best, to 4, and -1 for irrelevant."""
     return {-1, 4} <= grades_in(judgments) <= {-1, 1, 2, 3, 4}
 
 
 def reversed_scale(judgments: Judgments) -> Judgments:
-    """Codes in which 1 is the best, as grades in which the highest is."""
+    """Turn codes in which 1 is the best into grades in which the highest is."""
     weakest = max(grades_in(judgments))
     return {
         topic: {key: weakest + 1 - code if code > 0 else code for key, code in graded.items()}
@@ -76,7 +76,7 @@ def _guess(columns: list[list[str]]) -> Sequence[str | None]:
 
 
 def _is_iteration(values: set[str]) -> bool:
-    """TREC's second column is mostly 0, but some tracks put a round or a subtopic there."""
+    """Whether a column could be TREC's second: mostly 0, but at times a round or a subtopic."""
     return all(re.fullmatch(r"Q?[\d.]+", value) for value in values)
 
 

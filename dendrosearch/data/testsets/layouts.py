@@ -7,17 +7,16 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from math import isfinite, nan
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from dendrosearch.base.errors import InputError
 from dendrosearch.data.documents import as_text, find_column
 from dendrosearch.data.formats.delimited import BLANKS, Row, find_dialect, read_rows
 from dendrosearch.data.formats.headers import TITLE_ROWS
 from dendrosearch.data.formats.json_records import Record, json_records
-from dendrosearch.data.formats.spreadsheets import parquet_records, visible_sheets
+from dendrosearch.data.formats.spreadsheets import parquet_records, rows_of, visible_sheets
 from dendrosearch.data.options import BY_SUFFIX
 from dendrosearch.data.sources.files import File, format_suffix
 from dendrosearch.data.sources.limits import BadRecord
@@ -28,10 +27,11 @@ TOPIC_NAMES = ("qid", "queryid", "topic", "topicid", "query", "id", "number", "n
 DOCUMENT_NAMES = ("docno", "docid", "corpusid", "documentid", "document", "doc", "pid")
 
 _TRUTHS = {"true": "1", "false": "0"}
+# A line of tabs with a space in an id. TREC's and SMART's lines may mix the two between numbers.
+_SPACED_ID = re.compile(r"(?!\S+( +Q?0\s+|\s+Q?0 +)\S+\s+\S)(?=.*\t).*([^\W\d] +\S|\S +[^\W\d])")
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     """How to recognise one kind of table."""
 
     what: str
@@ -56,32 +56,34 @@ class Layout:
         return found
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     source: str
-    unit: str  # what `places` counts
-    places: Sequence[int]
+    unit: str  # what `lines` counts
+    lines: Sequence[int]
     columns: dict[str, list[str]]  # by role
 
     def ids(self, role: str) -> list[str]:
-        cells = self.columns[role]
-        if "" in cells:
+        if "" in (cells := self.columns[role]):
             raise self.error(cells.index(""), f"the {role} is missing")
         return cells
 
     def numbers(self, role: str) -> list[float]:
-        cells = self.columns[role]
-        numbers = list(map(_number, cells))
-        for row in (row for row, number in enumerate(numbers) if not isfinite(number)):
-            raise self.error(row, f"the {role} must be a number, not {cells[row]!r:.40}")
+        numbers = []
+        for row, cell in enumerate(self.columns[role]):
+            try:
+                numbers.append(float(_TRUTHS.get(cell.lower(), cell)))
+            except ValueError:
+                numbers.append(nan)
+            if not isfinite(numbers[-1]):
+                raise self.error(row, f"the {role} must be a number, not {cell!r:.40}")
         return numbers
 
     def error(self, row: int, problem: str) -> InputError:
-        return InputError(f"{self.source}, {self.unit} {self.places[row]}: {problem}.")
+        return InputError(f"{self.source}, {self.unit} {self.lines[row]}: {problem}.")
 
 
 def read_table(source: Any, layout: Layout, text: str | None = None) -> Table:
-    """`text` is that of a file which has been read already."""
+    """Read a table into its columns by role. Pass a file's `text` if it has been read already."""
     name = str(source) if is_path(source) else f"The {layout.what}"
     unit = "line" if is_path(source := loaded(source)) else "row"
     rows = []
@@ -96,7 +98,7 @@ def read_table(source: Any, layout: Layout, text: str | None = None) -> Table:
 
 
 def loaded(source: Any) -> Any:
-    """What a .json file holds, unless that is JSON Lines. Any other source as it is."""
+    """Load a .json file, unless it is JSON Lines. Any other source is returned as it is."""
     if not (is_path(source) and format_suffix(Path(source)) == ".json"):
         return source
     try:
@@ -120,27 +122,28 @@ def _rows(source: Any, layout: Layout, text: str | None) -> Iterator[Row]:
         yield from _of_records(parquet_records(file), layout)
     elif form == "excel":
         with file.open_seekable() as stream:
-            yield from next(iter(visible_sheets(file, stream).values()), list)()
+            yield from rows_of(next(iter(visible_sheets(file, stream).values()), []))
     else:
         text = read_text(path) if text is None else text
         text = re.sub(r"(?m)^#.*", "", text) if layout.has_comments else text
-        yield from read_rows([text], find_dialect(text[:100_000], layout.separators)[0])
+        separators = layout.separators.lstrip(BLANKS if _SPACED_ID.match(text[:1000]) else "")
+        yield from read_rows([text], *find_dialect(text[:100_000], separators)[0])
 
 
 def _of_records(records: Iterable[Record], layout: Layout) -> Iterator[Row]:
-    """A header, and a row for each. A tuple has its values in the layout's order."""
+    """Turn records into a header and rows. A tuple has its values in the layout's order."""
     usual, header = [names[0] for names in layout.names.values()], None
-    for _, place, record in records:
+    for _, number, record in records:
         fields: Any = record._asdict() if hasattr(record, "_asdict") else record
         if isinstance(fields, tuple | list) and len(fields) == len(usual):
             fields = dict(zip(usual, fields))
         if isinstance(fields, Mapping) and not header and (header := layout.columns_in(fields)):
             yield 0, list(header.values())
         if header and isinstance(fields, Mapping) and fields.keys() >= set(header.values()):
-            yield place, [fields[name] for name in header.values()]
+            yield number, [fields[name] for name in header.values()]
         else:
             problem = BadRecord(f"expected the fields {', '.join(map(repr, usual))}")
-            yield place, record if isinstance(record, BadRecord) else problem
+            yield number, record if isinstance(record, BadRecord) else problem
 
 
 def _by_role(table: Table, rows: list[tuple[int, list[str]]], layout: Layout) -> Table:
@@ -154,35 +157,26 @@ def _by_role(table: Table, rows: list[tuple[int, list[str]]], layout: Layout) ->
             break
     if not rows:
         raise InputError(f"{table.source} holds no {layout.what}.")
-    table = replace(table, places=[number for number, _ in rows])
+    table = table._replace(lines=[number for number, _ in rows])
     width = len(roles) or Counter(len(cells) for _, cells in rows).most_common(1)[0][0]
     for row, (_, cells) in enumerate(rows):
         if len(cells) != width and (len(cells) < width or any(cells[width:])):
             raise table.error(row, f"expected {width} columns, not {len(cells)}")
     columns = [[cells[at] for _, cells in rows] for at in range(width)]
     roles = roles or layout.guess([column for column in columns if any(column)])
-    return replace(table, columns={role: own for role, own in zip(roles, columns) if role})
+    return table._replace(columns={role: own for role, own in zip(roles, columns) if role})
 
 
-def _number(cell: str) -> float:
-    try:
-        return float(_TRUTHS.get(cell.lower(), cell))
-    except ValueError:
-        return nan
-
-
-def _flattened(nested: Mapping[Any, Any], layout: Layout) -> Iterator[dict[str, Any]]:
-    """Dicts as records: `{topic: words}`, or pytrec_eval's `{topic: {document: value}}`."""
-    names = [own[0] for own in layout.names.values()]
+def _flattened(nested: Mapping[Any, Any], layout: Layout) -> Iterator[tuple[Any, ...]]:
+    """Turn `{topic: words}`, or pytrec_eval's `{topic: {document: value}}`, into tuples."""
     for key, held in nested.items():
-        if isinstance(held, Mapping) != (len(names) == 3):
+        if (is_nested := isinstance(held, Mapping)) != (len(layout.names) == 3):
             shape = " to ".join(layout.names)
             raise InputError(f"A dict of {layout.what} must go from {shape}, unlike {key!r:.40}.")
-        for rest in held.items() if len(names) == 3 else [[held]]:
-            yield dict(zip(names, [key, *rest]))
+        yield from ((key, *pair) for pair in held.items()) if is_nested else [(key, held)]
 
 
 def unpadded(key: str) -> str:
-    """Test collections write one number as 051 in one file, and as 51 or 51.0 in the next."""
+    """Write a numeric id in one way, since files give the same one as 051, 51 and 51.0."""
     digits = key.removesuffix(".0")
     return digits.lstrip("0") or "0" if digits.isdecimal() else key

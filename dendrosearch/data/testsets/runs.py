@@ -20,7 +20,7 @@ _STEPS = 10_000  # trec_eval keeps scores in single precision, so finer steps wo
 
 
 def run_lines(topic: str, hits: Iterable[tuple[str, float]], name: str) -> str:
-    """trec_eval ignores ranks and orders ties by id, so each score is made lower than the last."""
+    """Write a topic's hits with scores that always fall, since trec_eval ignores ranks."""
     lines, previous = [], math.inf
     for rank, (doc_id, score) in enumerate(hits, 1):
         for key in (topic, doc_id):
@@ -32,7 +32,7 @@ def run_lines(topic: str, hits: Iterable[tuple[str, float]], name: str) -> str:
 
 
 def read_run(source: Any) -> Run:
-    """Hits are ordered as trec_eval orders them: by score, and ties by id, both falling."""
+    """Read a run, and order its hits as trec_eval does: by score and then id, both falling."""
     table = read_table(source, _LAYOUT)
     topics, documents, scores = table.ids("topic"), table.ids("document"), table.numbers("score")
     run: dict[str, dict[str, float]] = {}

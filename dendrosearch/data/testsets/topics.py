@@ -46,7 +46,7 @@ _LAYOUT = Layout(
 
 
 def read_topics(source: Any, fields: Sequence[str] = ()) -> dict[str, str]:
-    """Each topic's words by its id. Of a TREC topic they are its `fields`, by default its title."""
+    """Read each topic's words by its id. A TREC topic gives its `fields`, or else its title."""
     for field in fields:
         check_choice("topic field", field, TREC_FIELDS)
     topics: dict[str, str] = {}
@@ -62,7 +62,7 @@ def read_topics(source: Any, fields: Sequence[str] = ()) -> dict[str, str]:
 
 
 def by_position(topics: Mapping[str, str]) -> dict[str, str]:
-    """The topics numbered from 1 in their order, as some judgments number them."""
+    """Number the topics from 1 in their order, as some judgments number them."""
     return {str(number): words for number, words in enumerate(topics.values(), 1)}
 
 
@@ -82,7 +82,7 @@ def _read(source: Any, fields: Sequence[str]) -> Iterable[tuple[str, str]]:
 
 
 def _trec_topics(source: Any, text: str, fields: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Early topics never close their tags and later ones are XML, so a part ends at any tag."""
+    """Read TREC topics. Early ones never close their tags, so a part ends at any tag."""
     pieces = _TREC_TOPIC.split(text)
     for count, (attributes, body) in enumerate(zip(pieces[1::2], pieces[2::2]), 1):
         parts = {}

@@ -233,6 +233,9 @@ def test_links_feed_the_link_rankers(tmp_path, build):
     [
         ("<p>One</p><p>two &amp; <i>three</i></p>", "One\n\ntwo & three"),
         ("ACME &lt;ACM> and AT&T", "ACME <ACM> and AT&T"),
+        ("<b>Risk:</b> age<sixty and dose low; BMI>30", "Risk: age<sixty and dose low; BMI>30"),
+        ("CO<sub>2</sub>", "CO2"),
+        ("<jats:p>One</jats:p><jats:p>CO<inf>2</inf></jats:p>", "One\n\nCO2"),
         ("if a<b, use <vector>", "if a<b, use <vector>"),
     ],
 )

@@ -86,6 +86,37 @@ ENDNOTE = """<record><contributors><authors><author><style>Müller, Eva</style><
 grow</style></title></titles><keywords><keyword>bone</keyword><keyword>growth</keyword></keywords>
 <dates><year>2019</year></dates><abstract><style>They grow 5% &amp; more.</style></abstract>
 <electronic-resource-num>10.1000/a_{n}</electronic-resource-num></record>"""
+ERIC = """OWN - ERIC
+TI  - How bones grow
+AU  - Müller, Eva
+AU  - Li, Bo
+OT  - bone
+OT  - growth
+DP  - 2019
+AB  - They grow 5% & more.
+LID - http://dx.doi.org/10.1000/a_{n}
+OID - EJ{n}
+
+"""
+COCHRANE = """Record #{n} of 2
+ID: CN-{n}
+AU: Müller, Eva
+AU: Li, Bo
+TI: How bones grow
+YR: 2019
+KY: bone; growth
+DOI: 10.1000/a_{n}
+AB: They grow 5% & more.
+
+"""
+EMBASE = """"TITLE","How bones grow"
+"AUTHOR NAMES","Müller, Eva","Li, Bo"
+"PUBLICATION YEAR","2019"
+"AUTHOR KEYWORDS","bone","growth"
+"ABSTRACT","They grow 5% & more."
+"DOI","10.1000/a_{n}"
+
+"""
 ROW = 'How bones grow,"Müller, Eva; Li, Bo",2019,They grow 5% & more.,bone; growth,10.1000/a_{n}\n'
 
 
@@ -99,6 +130,10 @@ EXPORTS = {
     "pasted.ris": two(RIS).replace("AB  - ", "AB\xa0 -\xa0"),
     "a.enw": two(TAGGED_ENDNOTE),
     "a.nbib": two(MEDLINE),
+    "ebsco.ris": two(RIS).replace("DO  -", "L3  -"),
+    "eric.nbib": two(ERIC),
+    "cochrane.txt": two(COCHRANE),
+    "embase.csv": '"SEARCH QUERY","bone"\n\n' + two(EMBASE),
     "savedrecs.txt": f"\ufeffFN Web of Science\nVR 1.0\n{two(WOS)}EF\n",
     "a.bib": "% Saved by hand\n" + two(BIBTEX),
     "bibtex.txt": two(BIBTEX),
@@ -153,6 +188,7 @@ def test_reuters_stories(tmp_path):
          "<item><title>T{n}</title><description>&lt;p&gt;words&lt;/p&gt;</description></item>"),
         ('<feed xmlns="urn:a">{}</feed>',
          "<entry><title>T{n}</title><summary>words</summary></entry>"),
+        ("<docs>{}</docs>", "<doc><id>{n}</id><title>T{n}</title><details>words</details></doc>"),
         ("<posts>{}</posts>", '<row Id="{n}" Title="T{n}" Body="words"/>'),
     ],
 )  # fmt: skip
@@ -169,3 +205,51 @@ def test_xml_reads_no_other_file(tmp_path):
     doctype = f'<!DOCTYPE a [<!ENTITY e SYSTEM "{(tmp_path / "secret").as_uri()}">]>'
     documents = read_file(tmp_path, "a.xml", f"{doctype}<a>{two('<b><text>x &e;</text></b>')}</a>")
     assert [each.text for each in documents] == ["x", "x"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "text"),
+    [
+        ("year={2020}, % checked, a={b}\n abstract={Words}", "Words"),
+        ("% note={x},\n abstract={Up 5,\n % of them},\n year=2020", "Up 5, % of them"),
+        (r"abstract={\texttt{numpy} \textsf{and} \mine{more} \LaTeX}", "numpy and more LaTeX"),
+        (r"abstract={\href{http://a.org}{M{\"u}ller} \textless{} 1}", "Müller < 1"),
+        ('abstract="One" # " #2 " # Known', "One #2 string"),
+    ],
+)
+def test_bibtex_values(tmp_path, fields, text):
+    content = f'@string{{known="string"}}\n% @article{{old,\n% }}\n@article{{a,\n {fields}\n}}\n'
+    assert [each.text for each in read_file(tmp_path, "a.bib", content)] == [text]
+
+
+def test_braces_keep_an_author_whole(tmp_path):
+    content = "@book{a, title={T}, author={{Barnes and Noble} and Li, Bo}}"
+    assert read_file(tmp_path, "a.bib", content)[0].fields["authors"] == [
+        "Barnes and Noble",
+        "Li, Bo",
+    ]
+
+
+def test_a_books_editors_are_not_its_authors(tmp_path):
+    editors = '<AuthorList Type="editors"><Author><LastName>Ed</LastName></Author></AuthorList>'
+    content = EXPORTS["pubmed.xml"].replace("<Article>", f"<Article>{editors}")
+    assert read_file(tmp_path, "a.xml", content)[0].fields["authors"] == ["Müller, Eva", "Li, Bo"]
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        ('<rss xmlns:c="http://purl.org/rss/1.0/modules/content/"><channel><item><description>'
+         "Teaser</description><c:encoded>All</c:encoded></item></channel></rss>", "All"),
+        ('<feed xmlns="urn:a"><link a="" b=""/><link a="" b=""/><entry><content><div xmlns="urn:x">'
+         "<p>first</p><p>second</p></div></content></entry></feed>", "first\n\nsecond"),
+    ],
+)  # fmt: skip
+def test_a_feed_with_one_item(tmp_path, content, text):
+    assert [each.text for each in read_file(tmp_path, "a.xml", content)] == [text]
+
+
+def test_xml_with_its_text_under_an_unknown_name_is_refused(tmp_path):
+    job = "<job><title>Cook</title><duties>Runs the kitchen day and night</duties></job>"
+    with pytest.raises(DendrosearchError, match="'duties' with --text-field"):
+        read_file(tmp_path, "a.xml", f"<jobs>{job * 2}</jobs>")

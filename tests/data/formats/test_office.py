@@ -7,7 +7,7 @@ import docx
 import fpdf
 import pytest
 
-from tests.data.formats.test_formats import as_archive, as_pdf, as_word, read_file, saved
+from tests.data.formats.test_formats import as_archive, as_excel, as_pdf, as_word, read_file, saved
 
 POLISH, JAPANESE = "Zażółć gęślą jaźń", "これは短い文書です"
 
@@ -63,7 +63,7 @@ def pdf_of(*pages, title=""):
     return bytes(pdf.output())
 
 
-@pytest.mark.parametrize("title", ["", "Microsoft Word - draft3.doc"])
+@pytest.mark.parametrize("title", ["", "Microsoft Word - draft3.doc", "Document1", "Slide 1"])
 def test_a_pdf_without_a_true_title_takes_its_first_heading(tmp_path, title):
     first = [(9, "Volume 12"), (18, "How bones"), (18, "grow"), (10, "They do.")]
     [read] = read_file(tmp_path, "a.pdf", pdf_of(first, [(10, "Second")], title=title))
@@ -120,3 +120,39 @@ def test_a_mail_has_the_words_of_its_attachments(tmp_path, caplog):
         words in read.text for words in ("The body", "Plain notes", "second page", "in a table")
     )
     assert ["c.pdf" in each for each in caplog.messages] == [True]
+
+
+def test_an_attachment_beside_the_html_body_gives_all_its_cells(tmp_path):
+    message = mail(text="Plain")
+    message.add_alternative("<p>Rich</p>", subtype="html")
+    book = as_excel([["text", "ward"], ["note", "Radiology"]])
+    message.get_payload()[1].add_related(book, "application", "octet-stream", filename="a.xlsx")
+    [read] = read_file(tmp_path, "a.eml", message.as_bytes())
+    assert {"Plain", "Rich", "Radiology"} & set(read.text.split()) == {"Plain", "Radiology"}
+
+
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [
+        ("a.eml", "Content-Type: text/plain; charset=gb2312\n\n"),
+        ("a.html", "<meta charset=gb2312>"),
+    ],
+)
+def test_a_declared_charset_means_its_superset(tmp_path, name, start):
+    assert read_file(tmp_path, name, f"{start}朱镕基".encode("gbk"))[0].text == "朱镕基"
+
+
+def test_an_accent_typed_as_an_apostrophe(tmp_path):
+    [read] = read_file(tmp_path, "a.pdf", pdf_of([(10, "don´t, it´s a caf´e")]))
+    assert read.text == "don't, it's a café"
+
+
+def test_an_emoji_in_rtf(tmp_path):
+    assert read_file(tmp_path, "a.rtf", r"{\rtf1 Hi \u-10179?\u-8704?}")[0].text == "Hi 😀"
+
+
+def test_flat_open_document(tmp_path):
+    content = (
+        '<document><styles><s a="" b=""/></styles><body><text><p>Hi</p></text></body></document>'
+    )
+    assert [each.text for each in read_file(tmp_path, "a.fodt", content)] == ["Hi"]

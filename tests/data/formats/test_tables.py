@@ -6,7 +6,7 @@ import gzip
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from dendrosearch import DendrosearchError
@@ -27,6 +27,8 @@ CELL = st.text(" ,;|\t\n\"\\'abé", max_size=12).map(lambda middle: f"a{middle}z
 def test_the_words_in_its_cells_do_not_choose_a_separator(
     tmp_path_factory, rows, separator, quoting
 ):
+    # Lines that each have a row's tabs are rows, as in a plain TSV with stray quotes.
+    assume(separator != "\t" or not any({"\t", "\n"} <= set(cell) for row in rows for cell in row))
     content = as_csv([["kind", "text", "note"], *rows], delimiter=separator, quoting=quoting)
     documents = read_file(tmp_path_factory.getbasetemp(), "a.csv", content)
     assert [(each.fields["kind"], each.text, each.fields["note"]) for each in documents] == rows
@@ -198,3 +200,105 @@ def test_every_kind_of_table_is_read_as_pandas_saves_it(tmp_path, save):
 
 def test_adding_an_empty_data_frame_changes_nothing(build):
     assert not build(texts=["one", "two"]).add(pd.DataFrame({"id": [], "text": []}))
+
+
+@pytest.mark.parametrize("first", ["One,,,", "One,Words,n.d.,NA", ",Words,free,none", ",,2019,"])
+def test_a_first_row_without_figures_is_kept(tmp_path, first):
+    rows = "".join(f"T{at},Some words,202{at},10.1000/{at}\n" for at in range(4))
+    assert len(read_file(tmp_path, "a.csv", f"title,abstract,year,doi\n{first}\n{rows}")) == 5
+
+
+@pytest.mark.parametrize(
+    ("header", "start"),
+    [
+        ("Timestamp,How old are you?,Other comments", "2024/03/0{} 10:00:00 AM GMT,18-25,"),
+        ("Do you eat here?,What should we improve? (optional)", "Most days,"),
+        ("Timestamp,Name,What should we improve?", "2024/03/0{},Ann Lee{},"),
+        ("ID,Start time,Email,Name,What should we improve?", "{},3/1/24 10:00,anonymous,,"),
+        ("Timestamp,Please tell us what to improve.", "2024/03/0{},"),
+        ("What should we improve?", ""),
+        ('ResponseId,Q1,Q2\nResponse ID,Happy?,Why?\n{"ImportId":"a"},b,c', "R_{},Very much,"),
+        ("Respondent ID,Happy?,Why?\n,Response,Open-Ended Response", "1{},Very,"),
+    ],
+)
+def test_a_surveys_text_is_what_people_wrote(tmp_path, header, start):
+    answers = ["The queue is far too long", "Nothing", "More tea"]
+    rows = [start.replace("{}", str(at)) + answer for at, answer in enumerate(answers, 1)]
+    assert [d.text for d in read_file(tmp_path, "a.csv", "\n".join([header, *rows]))] == answers
+
+
+@pytest.mark.parametrize("header", [["Title", "Year"], ["Feedback", "Respondent"]])
+@pytest.mark.parametrize("is_codebook", [False, True])
+def test_a_side_sheet_does_not_displace_the_data(tmp_path, caplog, header, is_codebook):
+    codebook = [["Column", "Description"], *([name, "What it holds"] for name in header)]
+    side = codebook if is_codebook else [["Summary"], ["Exported on Monday"]]
+    content = as_excel(side, [header, ["Bones grow", 2001], ["Otters swim", 2002]])
+    documents = read_file(tmp_path, "a.xlsx", content)
+    assert [d.title + d.text for d in documents] == ["Bones grow", "Otters swim"]
+    assert "Passed over these sheets" in caplog.text
+
+
+def test_sheets_that_each_count_from_one_lose_no_row(tmp_path):
+    sheet = [["id", "text"], [1, "one"], [2, "two"]]
+    assert len({d.id for d in read_file(tmp_path, "a.xlsx", as_excel(sheet, sheet))}) == 4
+
+
+def test_a_part_whose_first_record_omits_its_text(tmp_path):
+    write(tmp_path, {"part-0.json": '{"id": 1}\n{"id": 2, "text": "two"}\n'})
+    assert [d.text for d in read(tmp_path)] == ["", "two"]
+
+
+@pytest.mark.parametrize("orient", ["columns", "split", "records"])
+def test_json_as_pandas_saves_it(tmp_path, orient):
+    content = pd.DataFrame({"id": ["a", "b"], "text": ["one", "two"]}).to_json(orient=orient)
+    documents = read_file(tmp_path, "a.json", content)
+    assert [(d.id, d.text) for d in documents] == [("a", "one"), ("b", "two")]
+
+
+def test_sparks_escapes_spare_other_backslashes(tmp_path):
+    content = 'id,text\n1,"say \\"hi\\", a\\\\b"\n2,C:\\temp\n'
+    assert [d.text for d in read_file(tmp_path, "a.csv", content)] == ['say "hi", a\\b', "C:\\temp"]
+
+
+def test_quotes_far_down_a_plain_tsv_are_text(tmp_path, monkeypatch):
+    monkeypatch.setattr("dendrosearch.data.sources.text.BUFFER_BYTES", 100)
+    texts = [*["plain"] * 60, '"Opens', "between", 'ends"', '"Big" data', '"never closed', "last"]
+    content = "id\ttext\n" + "".join(f"{at}\t{text}\n" for at, text in enumerate(texts))
+    assert [d.text for d in read_file(tmp_path, "a.tsv", content)] == texts
+
+
+def test_totals_may_start_in_any_column(tmp_path):
+    content = "id,text,cost\n1,Total,7\n2,Total recall,8\n,Total,15\n"
+    assert [d.id for d in read_file(tmp_path, "a.csv", content)] == ["1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("name", "is_date"), [("candidate", False), ("sentiment", False), ("createdAt", True)]
+)
+def test_only_a_whole_word_names_a_date(tmp_path, name, is_date):
+    [document] = read_file(tmp_path, "2025-07-08.csv", f"text,{name}\none,x\n")
+    assert ("date" not in document.fields) == is_date
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "PMID,cluster\na b,1\nc d,2\n",
+        "paper_id,title,cluster\na b,T,1\nc d,U,2\n",
+        ",cluster\na b,1\nc d,2\n",
+        "a b\t1\nc d\t2\n",
+    ],
+)
+def test_a_clustering_takes_the_ids_that_a_table_of_documents_does(tmp_path, content):
+    given = read_clustering(write(tmp_path, {"a.txt": content}) / "a.txt")
+    assert (given.ids, given.clusters) == (["a b", "c d"], ["1", "2"])
+
+
+def test_a_data_frames_index_holds_the_ids_of_its_clusters():
+    assert read_clustering(pd.DataFrame({"cluster": [1, 2]}, ["a", "b"])).ids == ["a", "b"]
+
+
+@pytest.mark.parametrize("line", ["1\tdoc {}\t1\n", "1\t0\tdoc {}\t1\n"])
+def test_judged_ids_with_spaces(tmp_path, line):
+    path = write(tmp_path, {"qrels": line.format(0) + line.format(1)}) / "qrels"
+    assert read_judgments(path) == {"1": {"doc 0": 1, "doc 1": 1}}
