@@ -81,14 +81,16 @@ def find_doi(value: object) -> str | None:
 
 def find_column(columns: Iterable[str], names: Iterable[str]) -> str | None:
     """Find the column with the earliest of `names`, however it is capitalised or punctuated."""
-    exact = set(columns)
-    loose = {_plain(column): column for column in sorted(exact, key=str, reverse=True)}
+    loose = _by_plain_name(exact := tuple(columns))
     for name in names:
-        if name in exact:
-            return name
-        if _plain(name) in loose:
-            return loose[_plain(name)]
+        if (plain := _plain(name)) in loose:
+            return name if name in exact else loose[plain]
     return None
+
+
+@lru_cache(32)  # the same columns are searched for each role in turn
+def _by_plain_name(columns: tuple[str, ...]) -> dict[str, str]:
+    return {_plain(column): column for column in sorted(columns, key=str, reverse=True)}
 
 
 def as_text(value: object, depth: int = 0) -> str:

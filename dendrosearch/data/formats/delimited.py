@@ -31,25 +31,26 @@ def read_rows(chunks: Iterable[str], separator: str, escape: str | None = None) 
         return
     csv.field_size_limit(MAX_DOCUMENT)
     options: Any = {"delimiter": separator, "escapechar": escape, "skipinitialspace": True}
-    lines, copies = tee(lines)
-    reader, may_be_plain = csv.reader(lines, strict=True, **options), separator == "\t"
-    for line, first in (numbered := enumerate(copies, 1)):
+    # Between tabs, a quote that would spoil a row or join whole rows is part of the text.
+    lines, copies = tee(lines) if (may_be_plain := separator == "\t") else (lines, None)
+    reader = csv.reader(lines, strict=True, **options)
+    while line := reader.line_num + 1:
         try:
             cells, problem = next(reader), None
+        except StopIteration:
+            return
         except csv.Error as error:
             cells = []
             problem = BadRecord(f"a quoted cell from line {line} does not end well ({error})")
-        if problem or reader.line_num > line:
-            # Between tabs, a quote that would spoil a row or join whole rows is part of the text.
-            taken = [(line, first), *islice(numbered, reader.line_num - line)]
+        taken = copies and [*enumerate(islice(copies, reader.line_num + 1 - line), line)]
+        if taken and may_be_plain and (problem or len(taken) > 1):
             plain = [(at, own.rstrip("\n").split("\t")) for at, own in taken if own != "\n"]
             width = max(2, len(cells), len(plain[0][1]))
-            may_be_plain &= all(len(own) == width and (problem or own[0]) for _, own in plain)
-            if may_be_plain:
+            if may_be_plain := all(len(own) == width and (problem or own[0]) for _, own in plain):
                 yield from plain
                 continue
-            if problem and len(taken) > 1:  # it may have swallowed any number of rows
-                raise problem
+        if problem and reader.line_num > line:  # it may have swallowed any number of rows
+            raise problem
         is_marker = 0 < len(cells) < 3 and _MARKER.fullmatch(cells[0])
         if problem or (any(map(str.strip, cells)) and not is_marker):
             yield line, problem or cells

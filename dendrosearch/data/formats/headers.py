@@ -81,8 +81,8 @@ def known_header(rows: Sequence[Cells], options: ReadSettings) -> tuple[int, dic
     top = next((at for at, count in enumerate(filled) if 2 * count > max(filled)), 0)
     for at, row in enumerate(rows[:TITLE_ROWS] if options["header"] is not False else ()):
         known = roles_in(row, options | {"has_inherited_fields": True})
-        has_names = at <= top and all(map(_NAME.fullmatch, map(as_text, row)))
-        if len(known) > 1 or (known.keys() - {"id"} and has_names):
+        is_likely = known.keys() - {"id"} and at <= top
+        if len(known) > 1 or (is_likely and all(map(_NAME.fullmatch, map(as_text, row)))):
             return at, known
     return top, {}
 
@@ -101,7 +101,7 @@ def _header(label: str, rows: list[Cells], options: ReadSettings) -> tuple[list[
             log.info("Passed over %s under the header of %s.", counted(count, "row"), label)
         return header, top + 1 + count
     names = [f"column{at + 1}" for at in range(len(columns))]
-    words = list(map(mean_words, columns))
+    words = [mean_words(column[1:] or column) for column in columns]
     if not options["text_field"] and max(words) >= 2:
         names[at := words.index(max(words))] = "text"
         log.info("%s has no header, so its text is taken from column %d.", label, at + 1)

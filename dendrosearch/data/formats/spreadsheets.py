@@ -28,7 +28,7 @@ def read_workbook(file: File, reader: RecordReader) -> Iterator[Document]:
         sheets, read = visible_sheets(file, stream), list[str]()
         tops = {name: islice(rows_of(sheet), TITLE_ROWS) for name, sheet in sheets.items()}
         starts = {name: rows for name in tops if (rows := [cells for _, cells in tops[name]])}
-        for title in _with_documents(starts, reader.options):
+        for title in _with_documents(starts, reader.options) if len(starts) > 1 else starts:
             unit, name = f"sheet {title!r}, row", f"{file.name}:{title}" if read else file.name
             records = headed_records(file.label, unit, rows_of(sheets[title]), reader.options)
             with suppress(NoWords):

@@ -30,15 +30,14 @@ def items_of(sources: Any) -> Iterable[object]:
         return [sources]
     if is_spark_frame(sources):
         raise InputError("Only `build` reads a Spark DataFrame; pass its toPandas() here.")
+    if hasattr(sources, "itertuples"):
+        is_named = sources.index.name and sources.index.name not in sources.columns
+        frame = sources.reset_index() if is_named else sources
+        cells = frame.astype(object).where(frame.notna(), None)
+        return (dict(zip(cells.columns, row)) for row in cells.itertuples(index=False, name=None))
     if not isinstance(sources, Iterable):
         raise InputError(f"Expected a path, a DataFrame or records, not {sources!r:.40}.")
-    if not hasattr(sources, "itertuples"):
-        return sources
-    frame: Any = sources
-    if frame.index.name and frame.index.name not in frame.columns:
-        frame = frame.reset_index()
-    cells = frame.astype(object).where(frame.notna(), None)
-    return (dict(zip(cells.columns, row)) for row in cells.itertuples(index=False, name=None))
+    return sources
 
 
 def named_paths(paths: Iterable[Any]) -> NamedPaths:

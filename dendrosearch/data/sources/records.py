@@ -48,7 +48,7 @@ class NoColumn(InputError):
 def _asked(options: ReadSettings) -> dict[str, list[str]]:
     """List the columns that the user has named, by role."""
     names = options["id_field"], options["title_field"], options["text_field"]
-    return {role: as_list(own or ()) for role, own in zip(USUAL_NAMES, names)}
+    return {role: as_list(own) if own else [] for role, own in zip(USUAL_NAMES, names)}
 
 
 def roles_in(cells: Iterable[Any], options: ReadSettings) -> dict[str, list[str]]:
@@ -61,12 +61,12 @@ def roles_in(cells: Iterable[Any], options: ReadSettings) -> dict[str, list[str]
     free = [column for column in columns if column not in chain(*found.values())]
     for role in asked:
         if not found[role] and (not asked[role] or options["has_inherited_fields"]):
-            found[role] = list(filter(None, [find_column(free, usual[role])]))
+            found[role] = [own] if (own := find_column(free, usual[role])) else []
     return {role: own for role, own in found.items() if own}
 
 
 def mean_words(cells: list[str]) -> float:
-    return sum(len(_WORD.findall(cell[:2000])) for cell in cells) / (len(cells) or 1)
+    return len(_WORD.findall(" ".join([cell[:500] for cell in cells]))) / (len(cells) or 1)
 
 
 class RecordReader:

@@ -28,7 +28,7 @@ def decode(content: bytes, declared: str | None = None) -> str:
         is_sure = guess["confidence"] > 0.1
         text = content.decode((is_sure and guess["encoding"]) or "cp1252", "replace")
     text = text.removeprefix("\ufeff")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return re.sub("\r\n?", "\n", text) if "\r" in text else text
 
 
 def read_text(path: Path) -> str:
