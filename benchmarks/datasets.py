@@ -68,6 +68,22 @@ def arxiv() -> list[dict]:
     return [paper | {"label": paper["category"]} for paper in _jsonl(ARXIV)]
 
 
+def clinc() -> list[dict]:
+    """Short requests, each with its domain as `label`."""
+    requests = _jsonl(DATA / "clinc.jsonl.xz")
+    return [{"id": at, **each, "label": each["domain"]} for at, each in enumerate(requests)]
+
+
+def labelled() -> dict[str, list[dict]]:
+    """The collections on which topics are measured."""
+    return {
+        "20 Newsgroups": newsgroups(),
+        "arXiv": arxiv()[::5],
+        "Reuters": reuters(),
+        "CLINC": clinc(),
+    }
+
+
 def paragraphs(count: int) -> list[dict]:
     """The first of Wikipedia's, up to 100,000."""
     return _jsonl(WIKIPEDIA / "part-0.jsonl.xz")[:count]
