@@ -22,6 +22,13 @@ def offsets_of(lengths: Array | Sequence[int]) -> Array:
     return offsets
 
 
+def ranges(starts: Array, stops: Array) -> Array:
+    """List the numbers of some ranges, end to end."""
+    offsets = offsets_of(stops - starts)
+    numbers: Array = np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(stops - starts)
+    return numbers
+
+
 class Rows(NamedTuple):
     """A compressed sparse row matrix that kernels can take, and that needs no SciPy."""
 

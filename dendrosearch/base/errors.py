@@ -34,7 +34,7 @@ class SparkError(DendrosearchError):
 
 
 class ModelError(DendrosearchError):
-    """A sentence model cannot be found or run."""
+    """A sentence model or a language model cannot be found or run."""
 
 
 class RefusedError(DendrosearchError):

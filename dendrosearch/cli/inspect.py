@@ -107,8 +107,8 @@ def overview(
     count = counted(len(facts["topics"]), "topic")
     click.echo(f"{count} in {counted(facts['documents'], 'document')}")
     for topic in facts["topics"]:
-        label = click.style(topic["label"], bold=True)
-        click.echo(f"\n{label} ({topic['size']:,})\n  {', '.join(topic['terms'])}")
+        label = click.style(printable(topic["label"]), bold=True)
+        click.echo(f"\n{label} ({topic['size']:,})  {topic['id']}\n  {', '.join(topic['terms'])}")
         for document in topic["top_documents"]:
             print_document(document["id"], document["title"], indent=2)
 

@@ -29,7 +29,7 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 port = click.option(
     "--port", type=click.IntRange(0, 65535), help="By default 8000, or any if that is taken."
 )
-topic_count = click.option("-k", type=int, metavar="N", help="Cut the tree into N topics.")
+topic_count = click.option("-k", type=int, metavar="N", help="Make exactly N topics.")
 stop_labels = path_option(
     "--stop-labels",
     "Phrases, one on each line, that no label may hold; adds to DIR/stop-labels.txt.",

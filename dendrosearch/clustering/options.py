@@ -14,6 +14,7 @@ KERNELS = ("linear", "gaussian", "precomputed")  # of a matrix
 SIMILARITIES = ("linear", "gaussian", "ft-sim", "semantic")  # of a collection's documents
 CUTS = ("refined", "branches", "plain")
 DEFAULT_LINKAGE, DEFAULT_NEIGHBORS = "average", 30
+READABLE = 30  # a topic of no more distinct items is not divided
 
 
 def _lengths(lengths: list[int]) -> list[int]:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.base.errors import check_count
+from dendrosearch.base.errors import BusyError, check_count
 from dendrosearch.base.options import as_list, checked, completed, defaults, lists_options
 from dendrosearch.clustering.options import FTSimOptions
 from dendrosearch.collection import matrices
@@ -33,11 +33,13 @@ from dendrosearch.retrieval.options import (
 )
 from dendrosearch.retrieval.query.completion import completions
 from dendrosearch.store.transaction import Transaction, local_folder, updating
+from dendrosearch.topics.map.outline import with_labels
 
 if TYPE_CHECKING:
     from dendrosearch.collection.verify import Verified
     from dendrosearch.collection.write.change import Change, Changes
     from dendrosearch.export.report import Report
+    from dendrosearch.topics.map.renaming import Renaming
 
 
 class Collection:
@@ -128,7 +130,8 @@ class Collection:
     def cluster(self, name: str | None = None, **options: Unpack[ClusterOptions]) -> str:
         """Build a tree, store it in place of any that has its name, and return the name.
 
-        With no option of a method, a tree that exists is built anew in the way that it was.
+        With no option of a method, a tree that exists is built anew in the way that it was. If
+        the documents have changed since, so is the topic map, whose lasting topics keep their ids.
         """
         from dendrosearch.collection.write.trees import cluster
 
@@ -145,6 +148,28 @@ class Collection:
 
         with self._writing() as (latest, transaction):
             return import_tree(transaction, latest, name, clustering)
+
+    def name_topics(
+        self, llm: str, model: str, *, key_variable: str | None = None
+    ) -> "list[Renaming]":
+        """Have a language model name the map's top two levels, and store the names.
+
+        `llm` is the address of an OpenAI-compatible server, which is sent each topic's terms and
+        typical titles. Its key is read from OPENAI_API_KEY, or from the `key_variable`.
+        """
+        from dendrosearch.topics.map.renaming import ask_for_names
+        from dendrosearch.topics.naming.language_model import LanguageModel
+
+        server, snapshot = LanguageModel(llm, model, key_variable), self._snapshot.reopened()
+        renamings, labels = ask_for_names(snapshot.outlines.map, server)
+        with self._writing() as (latest, transaction):  # only now, as the server may take minutes
+            if latest.contents.catalog != snapshot.contents.catalog:
+                raise BusyError(
+                    "The documents changed meanwhile, so no name was stored; try again."
+                )
+            renamed = with_labels(latest.topic_map, labels)
+            latest.contents.with_map(transaction, renamed).publish(transaction)
+        return renamings
 
     @contextmanager
     def _changing(self) -> "Iterator[Change]":
@@ -197,20 +222,21 @@ class Collection:
     def explore(
         self, cluster: str | None = None, query: str = "", **options: Unpack[ExploreOptions]
     ) -> Level:
-        """Show a cluster's children, the way down to it, and its documents; by default the root's.
+        """Show a topic's children, the way down to it, and its documents; by default the root's.
 
-        A `query` adds where its hits lie.
+        A `query` adds where its hits lie. With a `tree`, or the id of a tree's cluster, that tree
+        takes the topic map's place.
         """
         chosen = request(ExploreOptions, options)
         return self._snapshot.explorer(chosen, cluster, query).level(cluster)
 
     def members(self, cluster: str | None = None, *, tree: str | None = None) -> Iterator[Member]:
-        """Stream every document of a cluster, the most typical first."""
+        """Stream every document of a topic or cluster, the most typical first."""
         return self._snapshot.explorer(request(tree=tree), cluster).members(cluster)
 
     @lists_options
     def overview(self, k: int | None = None, **options: Unpack[OverviewOptions]) -> Overview:
-        """Cut a tree into `k` labelled topics. A flat clustering is shown as it is."""
+        """Give the map's top topics, or `k` made in the same way. A `tree` or `cut` cuts a tree."""
         return Overview.of(self._snapshot, k, completed(OverviewOptions, options))
 
     def document(self, doc_id: str) -> Document:

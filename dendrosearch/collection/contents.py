@@ -14,6 +14,7 @@ from dendrosearch.indexer.semantic.embeddings import Codes
 from dendrosearch.indexer.semantic.model import Semantics
 from dendrosearch.indexer.vectors import Weighting
 from dendrosearch.store.transaction import Transaction
+from dendrosearch.topics.map.stored import TopicMap
 
 _CHANGES = ("added", "updated", "removed")  # a tree counts these documents since it was built
 
@@ -58,6 +59,13 @@ class TreeFile:
     settings: dict[str, Any]
     changed: dict[str, int] = field(default_factory=lambda: dict.fromkeys(_CHANGES, 0))
     approximate: dict[str, float] | None = None  # if its graph was, the sampled recall and mass
+    revision: int = 0
+
+
+@dataclass(frozen=True)
+class MapFile:
+    pack: str
+    build: str
 
 
 @dataclass(frozen=True)
@@ -74,6 +82,7 @@ class Contents:
     whoosh_contents: str
     neighborhoods: str | None = None
     trees: dict[str, TreeFile] = field(default_factory=dict)
+    topics: MapFile | None = None  # format 1 has none
     semantics: Semantics | None = None
     home: str | None = None  # where the folder was when its sources were recorded
 
@@ -85,6 +94,7 @@ class Contents:
             "readings": [Reading(**_renamed(own, "places", "paths")) for own in stored["readings"]],
             "segments": [SegmentFiles(**segment) for segment in stored["segments"]],
             "trees": {name: TreeFile(**tree) for name, tree in stored["trees"].items()},
+            "topics": stored.get("topics") and MapFile(**stored["topics"]),
             "semantics": stored.get("semantics") and Semantics.from_json(stored["semantics"]),
         }
         return cls(**stored | records)
@@ -115,6 +125,10 @@ class Contents:
         ]
         return replace(self, readings=readings)
 
+    def with_map(self, transaction: Transaction, topic_map: TopicMap) -> Self:
+        pack = transaction.add_pack("topics", topic_map.arrays)
+        return replace(self, topics=MapFile(pack, topic_map.build))
+
     def embeddings(self) -> list[str]:
         return [own.embeddings for own in self.segments if own.embeddings and self.semantics]
 
@@ -122,6 +136,7 @@ class Contents:
         names = [self.catalog, self.whoosh_contents, *(tree.pack for tree in self.trees.values())]
         for segment in self.segments:
             names += [segment.pack, *segment.whoosh_files, *filter(None, [segment.embeddings])]
+        names += [self.topics.pack] if self.topics else []
         return names + ([self.neighborhoods] if self.neighborhoods else [])
 
 

@@ -1,4 +1,4 @@
-"""A tree cut into labelled topics, and every form in which that can be shown."""
+"""One level of named topics, and every form in which that can be shown."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from dendrosearch.base.errors import InputError
-from dendrosearch.clustering.tree.cuts import Cut, check_cut, cut_tree
-from dendrosearch.clustering.tree.tree import above
+from dendrosearch.base.errors import InputError, check_count
+from dendrosearch.clustering.tree.cuts import check_cut, cut_tree
 from dendrosearch.collection.options import OverviewOptions
 from dendrosearch.collection.snapshot import Snapshot
 from dendrosearch.export.formats import as_csv, as_newick
@@ -17,9 +16,14 @@ from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.vectors import document_vectors
 from dendrosearch.retrieval.answers import as_json
 from dendrosearch.retrieval.hits import mentions
-from dendrosearch.topics.cut import Topic, describe_topics, usual_count
-from dendrosearch.topics.naming.labels import Labeller
-from dendrosearch.trees.stored import StoredTree
+from dendrosearch.topics.partitions import (
+    MapTop,
+    Partition,
+    Topic,
+    TreeCut,
+    describe_topics,
+    usual_count,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -34,36 +38,28 @@ class Overview:
 
     _name: str
     _index: Index
-    _labeller: Labeller
-    _stored: StoredTree
+    _partition: Partition
     _vectors: Any
     _terms: Any
-    _cut: Cut
 
     @classmethod
     def of(cls, snapshot: Snapshot, k: int | None, options: OverviewOptions) -> Self:
-        name = snapshot.tree_name(options["tree"])
-        index, stored, neighborhoods = snapshot.index, snapshot.trees[name], snapshot.neighborhoods
-        flat_count = snapshot.contents.trees[name].settings.get("n_clusters")
-        k = flat_count or usual_count(len(index)) if k is None else k
-        if flat_count and k != flat_count:
-            raise InputError(
-                f"This is a flat clustering, with {flat_count} clusters and no other cut."
-            )
-        cut = options["cut"] or ("branches" if flat_count else "refined")
-        check_cut(k, cut, len(index))
+        outlines, index = snapshot.outlines, snapshot.index
+        is_tree = outlines.is_map_replaced or options["tree"] or options["cut"]
+        if k is not None:
+            check_count("number of clusters", k)
+        outline = None if is_tree else outlines.map if k is None else outlines.with_count(k)
         vectors, terms = document_vectors(index, snapshot.contents.weighting)
-        graph = neighborhoods.chosen if neighborhoods else None
-        clusters = cut_tree(stored.tree, k, cut, graph, vectors)
-        return cls(snapshot.folder.name, index, snapshot.labeller, stored, vectors, terms, clusters)
+        partition = MapTop(outline) if outline else _tree_cut(snapshot, k, options, vectors)
+        return cls(snapshot.folder.name, index, partition, vectors, terms)
 
     @cached_property
     def topics(self) -> list[Topic]:
-        return describe_topics(self._index, self._labeller, self._stored, self._vectors, self._cut)
+        return describe_topics(self._index, self._partition, self._vectors)
 
     def clusters(self) -> dict[str, int]:
         """The number of each document's topic, by its id."""
-        return dict(zip(self._index.catalog.ids.tolist(), self._cut.clusters.tolist()))
+        return dict(zip(self._index.catalog.ids.tolist(), self._partition.clusters.tolist()))
 
     def to_dict(self, top: int = TOP_DOCUMENTS) -> dict[str, Any]:
         topics = []
@@ -77,20 +73,23 @@ class Overview:
         return render("overview.html", name=self._name, **self.to_dict(PAGE_DOCUMENTS))
 
     def to_csv(self) -> str:
-        rows = ((key, number, self.topics[number].label) for key, number in self.clusters().items())
-        return as_csv(["document", "cluster", "label"], rows)
+        header, entries = ["document", "cluster", "label", "topic_id"], self._partition.entries
+        rows = (
+            (key, at, entries[at].label.text, entries[at].id) for key, at in self.clusters().items()
+        )
+        width = len(header) - isinstance(self._partition, TreeCut)  # its topics are no nodes
+        return as_csv(header[:width], (row[:width] for row in rows))
 
     def to_newick(self) -> str:
-        """Write the tree above the cut in Newick, with a labelled leaf for each topic."""
-        top = above(self._stored.tree, self._cut.nodes)
+        """Write the tree above the topics in Newick, with a labelled leaf for each."""
         names = [f"{number} {topic.label}" for number, topic in enumerate(self.topics)]
-        return as_newick(names, top.linkage_matrix())
+        return as_newick(names, self._partition.merges.linkage_matrix())
 
     def plot_dendrogram(self) -> "Figure":
         labels = self._plot_labels()
         from dendrosearch.export.plots import dendrogram
 
-        return dendrogram(self._stored.tree, self._cut, labels)
+        return dendrogram(self._partition, labels)
 
     def plot_matrix(self) -> "Figure":
         labels = self._plot_labels()
@@ -99,12 +98,24 @@ class Overview:
         from dendrosearch.export.plots import reordered_matrix
 
         clusters = np.full(len(self._index.catalog.terms), -1)
-        for number, node in enumerate(self._cut.nodes):
-            clusters[self._stored.term_leaves(node)] = number
-        tree = self._stored.tree
-        return reordered_matrix(tree, self._cut, labels, self._vectors, clusters[self._terms])
+        for number, leaves in enumerate(self._partition.term_leaves):
+            clusters[leaves] = number
+        return reordered_matrix(self._partition, labels, self._vectors, clusters[self._terms])
 
     def _plot_labels(self) -> list[str]:
-        if len(self._cut.nodes) > MAX_PLOTTED:
+        if self._partition.clusters.max() >= MAX_PLOTTED:
             raise InputError(f"A plot can show at most {MAX_PLOTTED} topics.")
-        return [topic.label for topic in self.topics]
+        return [entry.label.text for entry in self._partition.entries]
+
+
+def _tree_cut(snapshot: Snapshot, k: int | None, options: OverviewOptions, vectors: Any) -> TreeCut:
+    name, size = snapshot.tree_name(options["tree"]), len(snapshot.index)
+    flat_count = snapshot.contents.trees[name].settings.get("n_clusters")
+    k = flat_count or usual_count(size) if k is None else k
+    if flat_count and k != flat_count:
+        raise InputError(f"This is a flat clustering, with {flat_count} clusters and no other cut.")
+    cut = options["cut"] or ("branches" if flat_count else "refined")
+    check_cut(k, cut, size)
+    stored, graph = snapshot.trees[name], snapshot.neighborhoods
+    clusters = cut_tree(stored.tree, k, cut, graph.chosen if graph else None, vectors)
+    return TreeCut(stored, snapshot.labeller, clusters)

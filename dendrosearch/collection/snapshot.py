@@ -1,5 +1,6 @@
 """One published state of a collection: what its manifest says, and its files mapped in."""
 
+import weakref
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 from dendrosearch.base.errors import InputError, check_choice
 from dendrosearch.collection.contents import Contents
 from dendrosearch.collection.info import describe
+from dendrosearch.collection.outlines import Outlines, vectors_and_graph
 from dendrosearch.collection.presets import PRESETS, Preset
 from dendrosearch.data.sources.text import read_list
 from dendrosearch.indexer.catalog import Catalog
@@ -22,8 +24,8 @@ from dendrosearch.retrieval.searcher import Searcher
 from dendrosearch.store.manifest import MANIFEST, PENDING, Manifest, damaged
 from dendrosearch.store.published import PublishedFiles
 from dendrosearch.store.transaction import WHOOSH
+from dendrosearch.topics.map.stored import MapArrays, TopicMap
 from dendrosearch.topics.naming.labels import Labeller
-from dendrosearch.topics.outline import Outline
 from dendrosearch.trees.graph import Neighborhoods
 from dendrosearch.trees.stored import StoredTree, TreeArrays
 
@@ -87,7 +89,7 @@ class Snapshot:
     @cached_property
     def trees(self) -> dict[str, StoredTree]:
         return {
-            name: StoredTree(file.build, self._files.read(file.pack, TreeArrays))
+            name: StoredTree(file.build, self._files.read(file.pack, TreeArrays), file.revision)
             for name, file in self.contents.trees.items()
         }
 
@@ -101,8 +103,17 @@ class Snapshot:
         return Labeller(self.index, [*self._stop_labels, *self._given_stop_labels])
 
     @cached_property
-    def outlines(self) -> dict[str, Outline]:
-        return {name: Outline(tree, self.labeller) for name, tree in self.trees.items()}
+    def topic_map(self) -> TopicMap:
+        """The stored map. A collection of format 1 has none, so its own is built when needed."""
+        if file := self.contents.topics:
+            return TopicMap(file.build, self._files.read(file.pack, MapArrays))
+        from dendrosearch.topics.map.building import build_map
+
+        return build_map(self.index, *vectors_and_graph(self), None)
+
+    @cached_property
+    def outlines(self) -> Outlines:
+        return Outlines(weakref.proxy(self))  # a cycle would keep deleted files mapped
 
     @cached_property
     def facets(self) -> Facets:
@@ -130,11 +141,16 @@ class Snapshot:
         tree, within = options["tree"], options["within"]
         needs_tree = tree or within or options["relevant"] or options["strategy"] != "optimal"
         stored = self.trees[self.tree_name(tree, within)] if needs_tree or self.trees else None
-        return Searcher(self.index, self.neighborhoods, stored, self.labeller, self.facets, options)
+        inside = (
+            None if within is None else self.outlines.of(tree, str(within)).members(str(within))
+        )
+        parts = self.index, self.neighborhoods, stored, self.labeller, self.facets
+        return Searcher(*parts, options, inside=inside)
 
     def explorer(self, options: Request, cluster: str | None = None, query: str = "") -> Explorer:
+        outline = self.outlines.of(options["tree"], cluster)
         name = self.tree_name(options["tree"], cluster)
-        return Explorer(self.outlines[name], self.searcher(options | {"tree": name}), query)
+        return Explorer(outline, self.searcher(options | {"tree": name}), query)
 
     def evaluated(self, tree_names: Iterable[str | None]) -> "EvaluatedCollection":
         from dendrosearch.eval.testbed.collection import EvaluatedCollection

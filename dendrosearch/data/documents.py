@@ -18,7 +18,9 @@ Sources = PathLike | Iterable[PathLike] | Iterable[Mapping[str, Any]]
 
 _MAX_DEPTH = 50  # of the lists and objects in a cell
 
-_LINK_NAMES = ("url", "link", "permalink", "href", "source", "abs", "doi")
+_LINK_NAMES = ("url", "link", "permalink", "href", "page", "source", "abs", "doi")
+_PICTURE = re.compile(r"\.(jpe?g|png|gif|webp|svg|avif)([?#]|$)", re.I)
+_PICTURE_NAME = re.compile("image|img|photo|picture|thumb|avatar|icon|logo", re.I)
 _DOI = re.compile(r"\b10\.\d{4,9}/\S+")
 _ADDRESS = re.compile(r"https?://[^\s\x00-\x1f\x7f]+", re.I)
 
@@ -57,9 +59,16 @@ class Document(NamedTuple):
         if doi := find_doi(self.fields.get("doi")):
             return f"https://doi.org/{quote(doi, safe='/():;')}"
         addresses = {name: value for name, value in self.fields.items() if is_address(value)}
+        if len(addresses) > 1:
+            pages = {key: own for key, own in addresses.items() if not _is_picture(key, own)}
+            addresses = pages or addresses
         if len(addresses) > 1 and (usual := find_column(addresses, _LINK_NAMES)):
             return str(addresses[usual])
         return next(iter(addresses.values()), self.id if is_address(self.id) else None)
+
+
+def _is_picture(name: str, address: str) -> bool:
+    return bool(_PICTURE_NAME.search(name) or _PICTURE.search(address))
 
 
 def with_prefix(prefix: str, document: Document) -> Document:

@@ -12,21 +12,19 @@ from matplotlib.patches import Rectangle
 from scipy import sparse
 
 from dendrosearch.base.arrays import Array, offsets_of
-from dendrosearch.clustering.tree.cuts import Cut
-from dendrosearch.clustering.tree.tree import Tree, above
+from dendrosearch.topics.partitions import Partition
 
 _INK, _FAINT = "#1d2523", "#8a9793"
 _PIXELS = 500  # along each side of the matrix, at most
 
 
-def dendrogram(tree: Tree, cut: Cut, labels: Sequence[str]) -> Figure:
-    """Draw the tree above a cut, with each topic's label and size.
+def dendrogram(partition: Partition, labels: Sequence[str]) -> Figure:
+    """Draw the tree above some topics, with each one's label and size.
 
     Merges are spaced evenly by their order. On a sparse graph their heights all crowd near the
     maximum, and some linkages' heights do not even rise.
     """
-    k = len(labels)
-    top = above(tree, cut.nodes)
+    k, top = len(labels), partition.merges
     figure = Figure(figsize=(10, 1 + 0.3 * k), layout="constrained")
     branches, bars = figure.subplots(1, 2, sharey=True, width_ratios=[3, 2])
 
@@ -38,7 +36,7 @@ def dendrogram(tree: Tree, cut: Cut, labels: Sequence[str]) -> Figure:
         branches.plot(*path, color=_INK, linewidth=1.2, linestyle=":" if top.is_join[node] else "-")
     branches.set(xlim=(k - 0.5, 0), ylim=(k - 0.5, -0.5), xlabel="later merges  ←")
 
-    sizes = np.bincount(cut.clusters)
+    sizes = np.bincount(partition.clusters)
     drawn = bars.barh(ys[:k], sizes, height=0.6, color=_colours(top.starts[:k], k))
     bars.bar_label(drawn, [f"{size:,}" for size in sizes], padding=3, color=_FAINT)
     bars.set(xlabel="documents", xlim=(0, 1.15 * sizes.max()))
@@ -52,20 +50,20 @@ def dendrogram(tree: Tree, cut: Cut, labels: Sequence[str]) -> Figure:
 
 
 def reordered_matrix(
-    tree: Tree, cut: Cut, labels: Sequence[str], vectors: Any, column_clusters: Array
+    partition: Partition, labels: Sequence[str], vectors: Any, column_clusters: Array
 ) -> Figure:
     """Draw the document-term matrix sorted by topic on both sides, so co-clusters are blocks.
 
     A term that is not a leaf of some topic goes to the topic in which it has most weight.
     """
     k, (n_rows, n_columns) = len(labels), vectors.shape
-    ranks = np.argsort(np.argsort(tree.starts[cut.nodes]))  # of the topics, in tree order
-    membership = sparse.csr_matrix((np.ones(n_rows), (cut.clusters, np.arange(n_rows))))
+    clusters, ranks = partition.clusters, partition.merges.starts[:k]  # the topics in tree order
+    membership = sparse.csr_matrix((np.ones(n_rows), (clusters, np.arange(n_rows))))
     weights = membership @ vectors
     heaviest = np.asarray(weights.argmax(axis=0)).ravel()
     heaviest = np.where(column_clusters < 0, heaviest, column_clusters)
-    row_ranks, column_ranks = ranks[cut.clusters], ranks[heaviest]
-    rows = np.lexsort((tree.starts[:n_rows], row_ranks))
+    row_ranks, column_ranks = ranks[clusters], ranks[heaviest]
+    rows = np.lexsort((partition.positions, row_ranks))
     # Alphabetical order would bunch common and rare terms into stripes.
     columns = np.lexsort((np.random.default_rng(0).random(n_columns), column_ranks))
     density = (_binning(rows) @ vectors @ _binning(columns).T).toarray()

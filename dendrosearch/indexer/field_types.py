@@ -26,13 +26,12 @@ _SAMPLE = 100  # of each segment's distinct values
 # What a field's name says of bare numbers in it.
 _DAY_NAME = re.compile("(?<!candi)(?<!vali)(date|datum|fecha)(_|$)|^date")
 _YEAR_NAME = re.compile("(year|jahr|ann[eé]e|año)(_|$)|publi|creat")
+# What a date field's name says of whether it tells when a document was made.
+_ORIGIN_NAME = re.compile("publi|creat|posted|issued|submit|^(sent|date|year|time(stamp)?)(_|$)")
+_UNRELATED_NAME = re.compile("(^|_)(due|deadline|expir|until|birth|dob)")
 _CODE_NAME = re.compile("(^|_)(id|phone|tel|version|release)$")
 _CODE = re.compile(r"0\d+|\d{16,}")  # 007 is not 7, and a float cannot tell long ones apart
 _UNREAD = (math.nan, math.nan)
-
-
-def _is_dated(name: str) -> bool:
-    return bool(_DAY_NAME.search(name) or _YEAR_NAME.search(name))
 
 
 class FieldType(StrEnum):
@@ -95,6 +94,13 @@ class Field:
             return False
         values, _, documents = self.holders
         return 0 < len(values) <= min(MOST_CATEGORIES, len(documents) / FEWEST_HOLDERS)
+
+    @property
+    def is_usual(self) -> bool:
+        """Whether most documents have it, going by the number of its values."""
+        bounds = (part.segment.field_index.key_offsets for part in self._parts)
+        count = sum(int(own[keys.stop] - own[keys.start]) for own, keys in zip(bounds, self._keys))
+        return 2 * count >= self._size
 
     @cached_property
     def holders(self) -> ValuePostings:
@@ -217,4 +223,10 @@ class Fields(Mapping[str, Field]):
     def dates(self) -> list[str]:
         """The names of the date fields. The first is the likeliest to date a document."""
         names = [name for name, field in self.items() if field.type == FieldType.DATE]
-        return sorted(names, key=lambda name: (name == ADDED, not _is_dated(name)))
+
+        def faults(name: str) -> tuple[bool, ...]:
+            is_unfit = not self[name].is_usual or bool(_UNRELATED_NAME.search(name))
+            is_dated = _DAY_NAME.search(name) or _YEAR_NAME.search(name)
+            return is_unfit, name == ADDED, not _ORIGIN_NAME.search(name), not is_dated
+
+        return sorted(names, key=faults)

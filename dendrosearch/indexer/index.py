@@ -49,6 +49,12 @@ class Index:
         return inverse_frequencies(self.catalog.frequencies, len(self))
 
     @cached_property
+    def copy_keys(self) -> Array:
+        """A random number for each document, which copies share. A user's vector counts too."""
+        keys, embeddings = self.catalog.fingerprints, self.embeddings
+        return keys ^ embeddings.marks().view(np.uint32) if embeddings else keys
+
+    @cached_property
     def bm25_idf(self) -> Array:
         frequencies = self.catalog.frequencies
         idf: Array = np.log1p((len(self) - frequencies + 0.5) / (frequencies + 0.5))

@@ -78,13 +78,14 @@ class Facet:
 
 @dataclass(frozen=True)
 class Branch:
-    """A topic of a tree's outline."""
+    """A topic of the map, or a cluster of a tree, as the explorer shows it."""
 
     id: str
     label: str
     terms: list[str]
     size: int
     hits: int | None  # how many of the query's top hits it holds
+    matches: int | None  # how many of its documents match the query
     new: int | None  # how many of its documents are, if a date was given
     is_rest: bool  # what its parent has besides its other children
     children: list["Branch"]  # only for those on a level's path
@@ -105,6 +106,8 @@ class Level(_Plain):
     documents: list[Hit]
     has_more: bool
     term_leaves: list[str]  # the commonest terms of a co-cluster
+    note: str | None = None  # these two are as in an answer
+    suggestion: str | None = None
 
 
 @dataclass(frozen=True)
@@ -114,7 +117,7 @@ class Neighbor(Mention):
 
 @dataclass(frozen=True)
 class Context(_Plain):
-    """A document, with its path in the tree and its nearest neighbours."""
+    """A document, with the topics that hold it and its nearest neighbours."""
 
     id: str
     title: str

@@ -26,7 +26,10 @@ def _as_pairs(filters: Any) -> list[tuple[str, list[Any]]]:
 
 
 Filters = Mapping[str, Any] | list[tuple[str, Any]] | tuple[tuple[str, Any], ...] | None
-TreeName = Annotated[str | None, Option("Use this tree, and not the default one.", metavar="NAME")]
+TreeName = Annotated[
+    str | None,
+    Option("Use this tree, in place of the topic map and the default tree.", metavar="NAME"),
+]
 
 
 # fmt: off
@@ -40,7 +43,7 @@ class _Scoring(TypedDict, total=False):
         "Fields, each with a whole value that every hit must have.", (), convert=_as_pairs,
         flag=None)]
     within: Annotated[str | None, Option(
-        "Search only the cluster with this id.", metavar="CLUSTER")]
+        "Search only the topic or cluster with this id.", metavar="CLUSTER")]
 
 
 class _Listing(_Scoring, total=False):
@@ -49,7 +52,7 @@ class _Listing(_Scoring, total=False):
     since: Annotated[Any, Option(
         "Count the documents from this date on as new, such as 2024-05-17.", flag=None)]
     date_field: Annotated[str | None, Option(
-        "The field that holds those dates; by default the first that has any.", flag=None)]
+        "The field that holds those dates; by default one that most documents have.", flag=None)]
 
 
 class RankOptions(_Scoring, total=False):

@@ -11,6 +11,7 @@ from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import InputError, check_choice
 from dendrosearch.base.options import as_list
 from dendrosearch.data.dates import read_date
+from dendrosearch.indexer.field_types import FieldType
 from dendrosearch.indexer.fields import ADDED, ID, field_name, field_value
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.options import Request
@@ -36,18 +37,22 @@ class Scope:
     index: Index
     stored: StoredTree | None
     options: Request
+    inside: Array | None  # the documents of the cluster that the option `within` names
 
     @cached_property
     def top_node(self) -> int:
+        """The node above which no best cluster is sought. For a topic, that is the root."""
         assert self.stored
-        within = self.options["within"]
-        return self.stored.tree.root if within is None else self.stored.node(str(within))
+        node_id = str(self.options["within"]).partition(".")[0]
+        is_node = node_id.startswith(f"{self.stored.build}-")
+        return self.stored.node(node_id) if is_node else self.stored.tree.root
 
     @cached_property
     def before_grouping(self) -> Array | None:
         masks = [self._filters[tag].mask for tag in self.tags]
-        if self.stored and self.options["within"] is not None:
-            masks.append(self.stored.tree.holders(np.array([self.top_node])) == 0)
+        if self.inside is not None:
+            masks.append(np.zeros(len(self.index), np.bool_))
+            masks[-1][self.inside] = True
         return reduce(np.logical_and, masks) if masks else None
 
     @cached_property
@@ -62,7 +67,7 @@ class Scope:
 
     @cached_property
     def is_new(self) -> Array | None:
-        """A mask of the documents that are dated on or after the option `since`."""
+        """A mask of the documents that are dated, or if undated were added, on or after `since`."""
         return self._since.mask if self._since else None
 
     @cached_property
@@ -74,7 +79,13 @@ class Scope:
             raise InputError(f"A date is written 2024, 2024-05 or 2024-05-17, not {since!r:.40}.")
         field = field_name(self.options["date_field"] or next(iter(dates), ADDED))
         check_choice("field of dates", field, [*dates, ID])
-        return passing(self.index, Between(field, field_value(since), None))
+        dated = passing(self.index, Between(field, field_value(since), None))
+        if field in (ADDED, ID) or ADDED not in dates:
+            return dated
+        own = self.index.fields[field]
+        has_date = own.mask(~np.isnan(own.conventions(FieldType.DATE)[0].starts))
+        added = passing(self.index, Between(ADDED, field_value(since), None))
+        return dated._replace(mask=np.where(has_date, dated.mask, added.mask))
 
     @property
     def notes(self) -> list[str]:

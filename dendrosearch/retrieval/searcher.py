@@ -35,7 +35,6 @@ WEAKEST_RELATED = 0.7  # of the top score; below it, a hit with none of the word
 LISTED_MEMBERS, SHOWN_MEMBERS = 1000, 5
 LABELLED_MEMBERS = 30
 STREAMED_AT_ONCE = 500
-ONLY_RELATED = "No document has any of these words; these are the nearest in meaning."
 
 
 class _Grouped(NamedTuple):
@@ -56,10 +55,11 @@ class Searcher:
     facets: Facets
     options: Request
     weights: RankingWeights = DEFAULT_WEIGHTS
+    inside: Array | None = None  # the documents of the cluster that the option `within` names
 
     @cached_property
     def scope(self) -> Scope:
-        return Scope(self.index, self.stored, self.options)
+        return Scope(self.index, self.stored, self.options, self.inside)
 
     def rank(self, words: str) -> list[tuple[str, float]]:
         scores, offset = self.ranking(plain_query(self.index, words)).scores, self.options["offset"]
@@ -76,11 +76,26 @@ class Searcher:
     def search(self, text: str) -> Answer:
         query = self.query(text)
         answer = self._answer(query, self.ranking(query))
+        note, suggestion = self.advice(query, answer.note)
+        return replace(answer, note=note, suggestion=suggestion)
+
+    def advice(self, query: Query, last: str | None) -> tuple[str | None, str | None]:
+        """Say what was not used as it was typed, and then `last`. Also offer a form that works."""
         notes, better = query_notes(self.index, query)
         if query.files is None and may_be_misspelt(self.index, query.terms):
             better = did_you_mean(self.index, better)
-        note = " ".join(dict.fromkeys([*notes, *query.notes, *filter(None, [answer.note])]))
-        return replace(answer, note=note or None, suggestion=None if better == text else better)
+        note = " ".join(dict.fromkeys([*notes, *query.notes, *filter(None, [last])]))
+        return note or None, None if better == query.text else better
+
+    def why_no_matches(self, query: Query, has_related: bool, is_inside: bool) -> str:
+        where = "in this cluster " if is_inside or self.options["within"] else ""
+        if has_related:
+            return f"No document {where}has any of these words; these are the nearest in meaning."
+        if query.matches is not None or self.options["filters"]:
+            return f"No document {where}obeys every operator and filter of the query."
+        if len(query.terms.sequence) or query.phrases:
+            return f"No document {where}has any of these words."
+        return "The query has no words."
 
     def similar(self, doc_id: str) -> Answer:
         answer = self._answer(*self._like(doc_id))
@@ -148,7 +163,7 @@ class Searcher:
         page = listing.top(end)[options["offset"] :]
         notes = [*self.scope.notes, *self._on_options(best)]
         if not total and options["group"] is None:
-            notes.append(ONLY_RELATED if related else self._why_no_hits(query))
+            notes.append(self.why_no_matches(query, related > 0, is_inside=False))
         return Answer(
             query=query.text,
             total=total,
@@ -189,14 +204,6 @@ class Searcher:
         # Labels come from a group's first hits, so those must be a fair sample too.
         shuffled: Array = sample[np.argsort(self.index.catalog.fingerprints[sample])]
         return shuffled
-
-    def _why_no_hits(self, query: Query) -> str:
-        where = "in this cluster " if self.options["within"] else ""
-        if query.matches is not None or self.options["filters"]:
-            return f"No document {where}obeys every operator and filter of the query."
-        if len(query.terms.sequence) or query.phrases:
-            return f"No document {where}has any of these words."
-        return "The query has no words."
 
     def _on_options(self, best: Cluster | None) -> Iterator[str]:
         """A note on each option that could not be followed."""

@@ -15,9 +15,8 @@ from dendrosearch.base.sorting import numbered
 from dendrosearch.clustering.tree.tree import Tree, flat_tree, tree_from_linkage
 from dendrosearch.data.clusterings import ImportedClustering
 from dendrosearch.indexer.index import Index
-from dendrosearch.trees.stored import sum_norms
+from dendrosearch.trees.stored import IMPORTED, sum_norms
 
-IMPORTED = "imported"  # in place of a method's name
 NO_CLUSTER = ("", "-1", "-1.0", "NA", "nan", "NaN")  # as HDBSCAN, BERTopic and R mark outliers
 
 

@@ -13,6 +13,7 @@ from dendrosearch.base.kernels import kernel
 from dendrosearch.base.parallel.workers import distribute
 from dendrosearch.clustering.tree.tree import Tree
 
+IMPORTED = "imported"  # in a tree's settings, in place of a method's name
 _ENTRIES_PER_SHARE, _MOST_SHARES = 10_000_000, 32  # each share costs a walk over the whole tree
 
 
@@ -38,6 +39,7 @@ class TreeArrays(NamedTuple):
 class StoredTree:
     build: str  # a digest of the tree as built, so that an id never opens another tree's node
     arrays: TreeArrays
+    revision: int = 0  # how many changes it has followed
 
     @property
     def tree(self) -> Tree:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array, Rows, offsets_of, transposed
+from dendrosearch.base.arrays import Array, Rows, offsets_of, ranges, transposed
 from dendrosearch.base.blocks import Blocks, stacked
 from dendrosearch.base.kernels import kernel
 from dendrosearch.base.parallel.threads import in_parallel
@@ -33,9 +33,7 @@ class TreeUpdate:
     @classmethod
     def of(cls, before: Index, after: Index, weighting: Weighting) -> Self:
         numbers = after.catalog.ids.find_all(before.catalog.ids)
-        is_same = after.catalog.fingerprints[numbers] == before.catalog.fingerprints
-        if before.embeddings and after.embeddings:  # a user's vector can change on its own
-            is_same &= after.embeddings.marks()[numbers] == before.embeddings.marks()
+        is_same = after.copy_keys[numbers] == before.copy_keys
         moves, is_new = np.where(is_same, numbers, -1), np.ones(len(after), np.bool_)
         is_new[moves[moves >= 0]] = False
         new, nearest = np.flatnonzero(is_new), _nearest_of(is_new, after, weighting)
@@ -73,6 +71,11 @@ class TreeUpdate:
         grown[origins[is_old]] = np.flatnonzero(is_old)
         heirs = np.append(grown[becomes], NO_NODE)
         nodes = np.append(heirs[old.nodes], np.flatnonzero(~is_old)).astype(np.int32)
+        # A link to the root means the whole collection, so its key stays with the root.
+        whole, root = old.keys[old.tree.root], len(keys) - 1
+        for node in np.flatnonzero(keys[:root] == whole):
+            keys[node], nodes = len(nodes), np.append(nodes, np.int32(node))
+        keys[root], nodes[whole] = whole, root
         leaves = self._term_leaves(old.term_leaves, np.where(origins < 0, -1, highest_old[origins]))
         return TreeArrays(tree=tree, keys=keys, nodes=nodes, norms=norms, term_leaves=leaves)
 
@@ -90,16 +93,14 @@ def _nearest_of(is_new: Array, index: Index, weighting: Weighting) -> Rows:
     new = np.flatnonzero(is_new)
     if len(new) == 0:
         return Rows(np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.float32))
-    keys = index.catalog.fingerprints[new]
-    if index.embeddings:
-        keys = keys ^ index.embeddings.marks()[new].view(np.uint32)
+    keys = index.copy_keys[new]
     _, firsts, sets = np.unique(keys, return_index=True, return_inverse=True)
     distinct = np.sort(firsts)
     found = _nearest_to(new[distinct], index, weighting)
     rows = np.searchsorted(distinct, firsts[sets])
     counts = np.diff(found.offsets)[rows]
     offsets = offsets_of(counts)
-    entries = np.arange(offsets[-1]) + (found.offsets[rows] - offsets[:-1]).repeat(counts)
+    entries = ranges(found.offsets[rows], found.offsets[rows + 1])
     # Where the first has a copy among its neighbours, that copy has the first.
     others, originals = found.columns[entries], new[firsts[sets]].repeat(counts)
     others = np.where(others == new.repeat(counts), originals, others).astype(np.int32)

@@ -1,5 +1,6 @@
 """Laying out a path's levels as a dendrogram: a row for each topic, and lines for their merges."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -24,10 +25,10 @@ class Fan(NamedTuple):
 
 def dendrogram(path: list[Branch]) -> Fan | None:
     here, onward = path[0], path[1:]
+    if onward and all(child.id != onward[0].id for child in here.children):
+        here = replace(here, children=[onward[0], _remainder(here, onward[0])], linkage=[])
     merged = [child for child in here.children if not child.is_rest]
     loose = [child for child in here.children if child.is_rest]
-    if onward and all(child.id != onward[0].id for child in here.children):
-        loose.append(onward[0])  # a cluster between two levels, such as a search's best
     if not merged + loose:
         return None
     linkage = np.array(here.linkage).reshape(-1, 4)
@@ -49,3 +50,12 @@ def dendrogram(path: list[Branch]) -> Fan | None:
     tops = [2 * n - 2] * bool(merged) + [2 * n + at for at in range(len(loose))]
     lines += [f"M0.02 0V{ys[top]}H{xs[top]:.3f}" for top in tops]
     return Fan(rows, height, "".join(lines))
+
+
+def _remainder(parent: Branch, part: Branch) -> Branch:
+    """Describe what a parent has besides a cluster between two levels, such as a search's best."""
+    counts = {
+        name: None if getattr(part, name) is None else getattr(parent, name) - getattr(part, name)
+        for name in ("size", "hits", "matches", "new")
+    }
+    return replace(parent, label="The rest", terms=[], is_rest=True, children=[], **counts)  # type: ignore[arg-type]

@@ -128,8 +128,8 @@ components:
         hits: &hits { type: array, items: { $ref: "#/components/schemas/Hit" } }
         best: { oneOf: [{ $ref: "#/components/schemas/Cluster" }, { type: "null" }] }
         groups: &groups { type: array, items: { $ref: "#/components/schemas/Group" } }
-        note: { type: [string, "null"], description: "What was not used as it was given, and why nothing matches" }
-        suggestion: { type: [string, "null"], description: "The query in the form that works, with its spelling corrected" }
+        note: &note { type: [string, "null"], description: "What was not used as it was given, and why nothing matches" }
+        suggestion: &suggestion { type: [string, "null"], description: "The query in the form that works, with its spelling corrected" }
         has_more: &more { type: boolean, description: Whether a higher offset lists more }
         facets: { type: array, items: { $ref: "#/components/schemas/Facet" } }
         copies: &copies { <<: *count, description: The matches for which an identical hit stands }
@@ -182,21 +182,24 @@ components:
         values: { type: array, items: { type: object, required: [value, count, copies], properties: { value: *string, count: *count, copies: *copies } } }
     Level:
       type: object
-      required: [path, documents, has_more, term_leaves]
+      required: [path, documents, has_more, term_leaves, note, suggestion]
       properties:
         path: &branches { type: array, items: { $ref: "#/components/schemas/Branch" }, description: From the root down }
-        documents: { <<: *hits, description: "The query's top hits in the cluster or, without any, its most typical documents" }
+        documents: { <<: *hits, description: "The cluster's own hits or, with no query, its most typical documents" }
         has_more: *more
         term_leaves: { <<: *strings, description: The commonest terms of a co-cluster }
+        note: *note
+        suggestion: *suggestion
     Branch:
       type: object
-      required: [id, label, terms, size, hits, new, is_rest, children, linkage]
+      required: [id, label, terms, size, hits, matches, new, is_rest, children, linkage]
       properties:
         id: *string
         label: *string
         terms: *strings
         size: *count
         hits: { type: [integer, "null"], description: "How many of the top 200 hits it holds, and of any that tie with them, given q" }
+        matches: { type: [integer, "null"], description: "How many of its documents match, given q" }
         new: *new
         is_rest: { type: boolean, description: It is what its parent has besides its other children }
         children: { <<: *branches, description: "Only for a branch on a level's path; the largest first, and the rest last" }

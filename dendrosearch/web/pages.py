@@ -10,7 +10,7 @@ from werkzeug.exceptions import HTTPException
 
 from dendrosearch.base.errors import counted
 from dendrosearch.data.documents import as_text, is_address
-from dendrosearch.indexer.fields import field_name
+from dendrosearch.indexer.fields import LINKS, field_name
 from dendrosearch.retrieval.answers import Answer
 from dendrosearch.retrieval.groups.grouper import find_group
 from dendrosearch.retrieval.options import GROUPINGS, STRATEGIES
@@ -84,12 +84,22 @@ def _page(template: str, **values: Any) -> str:
     return render_template(template, **shared, **paging, **values)
 
 
-def _fields(fields: dict[str, Any]) -> Iterator[tuple[str, list[tuple[str, bool]]]]:
-    """Yield each field's values as text, each with whether it may be a link."""
+def _fields(fields: dict[str, Any]) -> Iterator[tuple[str, list[tuple[str, str | None]]]]:
+    """Yield each field's values as text, each with the address that it leads to, if any."""
+    links, collection = Urls(request), params.collection()
+
+    def target(field: str, value: str, count: int) -> str | None:
+        if field == LINKS and value in collection:
+            return links.to("/document", id=value)
+        if is_address(value):
+            return value
+        is_category = field != LINKS and len(value) <= 60 and count <= 50
+        return links.to("/", filter=f"{field}:{value}") if is_category else None
+
     for name, own in fields.items():
         values = [as_text(value).strip() for value in (own if isinstance(own, list) else [own])]
         if any(values):
-            yield name, [(value, is_address(value)) for value in values]
+            yield name, [(value, target(field_name(name), value, len(values))) for value in values]
 
 
 @blueprint.app_template_filter()
@@ -117,8 +127,8 @@ def file_name(key: str) -> bool:
 
 
 @blueprint.app_template_filter()
-def count(number: int, noun: str = "") -> str:
-    return counted(number, noun) if noun else f"{number:,}"
+def count(number: int, *noun: str) -> str:
+    return counted(number, *noun) if noun else f"{number:,}"
 
 
 @blueprint.app_template_filter()
@@ -133,6 +143,3 @@ def unwrapped(text: str) -> str:
     No character moves, so highlights still fit.
     """
     return re.sub(r"(?<=[^\n]{50})\n(?=[\w(\"“$])(?!\d+[.)] )", " ", text)
-
-
-blueprint.add_app_template_filter(field_name)

@@ -51,7 +51,7 @@ def test_a_co_clusters_terms_are_its_term_leaves(own):
     collection.cluster("co", method="shcoclust")
     stored, index = collection._snapshot.tree("co"), collection._snapshot.index
     for topic in collection.overview(8, tree="co", cut="plain").topics:
-        leaves = index.catalog.terms.take(stored.term_leaves(stored.node(topic.branch)))
+        leaves = index.catalog.terms.take(stored.term_leaves(stored.node(topic.id)))
         assert not leaves or set(index.analyzer.terms(" ".join(topic.terms))) <= set(leaves)
     assert len(stored.term_leaves(stored.tree.root)) > 40
 

@@ -1,4 +1,4 @@
-"""Writing what a change does to the files: segments, catalog, neighbourhoods and trees."""
+"""Writing what a change does to the files: segments, catalog, neighbourhoods, trees and map."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -15,6 +15,7 @@ from dendrosearch.collection.write.embeddings import embedded
 from dendrosearch.collection.write.segments import compacted, join_segments, with_whoosh_restored
 from dendrosearch.indexer.catalog import DELETED
 from dendrosearch.store.transaction import Transaction
+from dendrosearch.topics.map.update import updated_map
 from dendrosearch.trees.update import TreeUpdate
 
 
@@ -50,6 +51,9 @@ class ChangeWriter:
             graph = beside.submit(update.neighborhoods, self.before.neighborhoods)
             trees = {name: self._tree(update, name, file) for name, file in contents.trees.items()}
             neighborhoods = self.transaction.add_pack("neighborhoods", graph.result())
+            old_map, chosen = self.before.topic_map, graph.result().chosen
+            topic_map = updated_map(old_map, update, chosen, contents.weighting)
+        contents = contents.with_map(self.transaction, topic_map)
         return replace(contents, neighborhoods=neighborhoods, trees=trees)
 
     def _tree(self, update: TreeUpdate, name: str, file: TreeFile) -> TreeFile:
@@ -59,4 +63,5 @@ class ChangeWriter:
             settings["n_clusters"] = min(settings["n_clusters"], len(flat_tops(arrays.tree)))
         changed = {key: count + self.counts[key] for key, count in file.changed.items()}
         pack = self.transaction.add_pack("tree", arrays)
-        return replace(file, pack=pack, settings=settings, changed=changed)
+        revision = file.revision + 1
+        return replace(file, pack=pack, settings=settings, changed=changed, revision=revision)

@@ -1,6 +1,7 @@
-"""Clustering a collection's documents, and writing the tree to its folder."""
+"""Clustering a collection's documents, and writing the tree and the topic map to its folder."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -30,10 +31,11 @@ from dendrosearch.distributed.session import on_spark
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.vectors import document_blocks
 from dendrosearch.store.transaction import Transaction
+from dendrosearch.topics.map.building import build_map
 from dendrosearch.trees.graph import neighborhoods_in_pieces
-from dendrosearch.trees.imported import IMPORTED, imported_tree
+from dendrosearch.trees.imported import imported_tree
 from dendrosearch.trees.inputs import DocumentInputs
-from dendrosearch.trees.stored import TermLeaves, store_tree
+from dendrosearch.trees.stored import IMPORTED, TermLeaves, store_tree
 
 Origin = AnyMethod | ImportedClustering
 
@@ -53,14 +55,15 @@ def cluster(
     else:
         method = stored_method(contents.trees[name].settings)
     with on_spark(transaction, options) as shared:
-        write_tree(shared, contents, latest.index, name, method).publish(shared)
+        write_tree(shared, contents, latest.index, name, method, latest).publish(shared)
     return name
 
 
 def import_tree(transaction: Transaction, latest: Snapshot, name: str | None, source: Any) -> str:
     check_name("tree", name := DEFAULT_TREE if name is None else name)
     clustering = read_clustering(source)
-    write_tree(transaction, latest.contents, latest.index, name, clustering).publish(transaction)
+    written = write_tree(transaction, latest.contents, latest.index, name, clustering, latest)
+    written.publish(transaction)
     return name
 
 
@@ -69,20 +72,34 @@ def preset_method(preset: Preset, contents: Contents, given: MethodOptions) -> A
 
 
 def write_tree(
-    transaction: Transaction, contents: Contents, index: Index, name: str, origin: Origin
+    transaction: Transaction,
+    contents: Contents,
+    index: Index,
+    name: str,
+    origin: Origin,
+    latest: Snapshot | None = None,
 ) -> Contents:
-    """Add a tree to `contents`, or replace the one that has its name."""
+    """Add a tree to `contents`, or replace the one that has its name.
+
+    The topic map grows from the neighbour graph, so it is built whenever that is, starting from
+    the `latest` snapshot's.
+    """
     with stage("Weighting terms"):
         vectors, terms = document_blocks(index, contents.weighting)
     inputs = DocumentInputs(index, contents.weighting, vectors)
     (tree, graph, columns, spans, accuracy), settings = _make(inputs, origin)
     exact = settings.get("exact")
+    topic_map = latest.topic_map if latest and latest.neighborhoods else None
     if not contents.neighborhoods or _is_stale(contents, name, origin) or (exact and graph):
         graph = graph or _usual_graph(inputs, exact)
         with stage("Storing the neighbours"):
             neighborhoods = neighborhoods_in_pieces(graph)
             pack = delegate(lambda: transaction.add_pack("neighborhoods", neighborhoods))
         contents = replace(contents, neighborhoods=pack)
+        with stage("Mapping the topics"):
+            topic_map = delegate(partial(build_map, index, vectors, graph, topic_map))
+    assert topic_map
+    contents = contents.with_map(transaction, topic_map)
     with stage("Storing the tree"):
         stored = store_tree(tree, TermLeaves(terms[columns], spans), vectors, index.catalog.ids)
         pack = transaction.add_pack("tree", stored.arrays)

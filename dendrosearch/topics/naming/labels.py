@@ -33,6 +33,9 @@ class Labeller:
     index: Index
     stop_labels: Sequence[str] = ()
 
+    def is_stopped(self, text: str) -> bool:
+        return any(own.lower() in text.lower() for own in self.stop_labels)
+
     def read(self, documents: Array) -> Excerpts:
         return read_excerpts(self.index, documents, self._banned)
 

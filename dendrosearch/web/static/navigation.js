@@ -36,6 +36,8 @@ export function followLinksInPlace(enhance) {
     const link = event.target.closest("a[data-stay]");
     if (!link || event.button || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
+    // By a double click's second click, another topic may lie under the pointer.
+    if (event.detail > 1 && link.closest(".treemap, .dendrogram")) return;
     const tile = link.closest(".treemap.large li");
     const origin = tile?.getBoundingClientRect();
     if (link.matches(".mark")) return mark(link, enhance);

@@ -71,8 +71,9 @@ async function preview(list, tile, asked) {
   const children = await childrenOf(withCluster(list.dataset.preview, tile.dataset.cluster));
   if (!children.length) return;
   // A tile's light is its hits over the most that any has, so this is that most.
-  const most = children.reduce((sum, child) => sum + child.hits, 0) / tile.dataset.light;
-  const tiles = children.map((child) => innerTile(child, most, withCluster(list.dataset.zoom, child.id)));
+  const { litBy } = list.dataset;
+  const most = children.reduce((sum, child) => sum + child[litBy], 0) / tile.dataset.light;
+  const tiles = children.map((child) => innerTile(child, child[litBy], most, withCluster(list.dataset.zoom, child.id)));
   tile.appendChild(document.createElement("ul")).append(...tiles);
   nest(tile);
 }
@@ -82,11 +83,11 @@ async function childrenOf(url) {
   return response?.ok ? (await response.json()).path.at(-1).children : [];
 }
 
-function innerTile(branch, mostHits, href) {
+function innerTile(branch, hits, mostHits, href) {
   const tile = document.createElement("li");
   tile.dataset.size = branch.size;
-  if (branch.hits !== null) tile.dataset.light = branch.hits && Math.min(1, (2 * branch.hits) / mostHits);
-  const facts = [`${branch.size.toLocaleString("en")} documents`, branch.hits && `${branch.hits} hits`, branch.new && `${branch.new} new`];
+  if (hits !== null) tile.dataset.light = hits && Math.min(1, (2 * hits) / mostHits);
+  const facts = [`${branch.size.toLocaleString("en")} documents`, branch.matches && `${branch.matches} matching`, branch.new && `${branch.new} new`];
   const title = `${branch.label}: ${facts.filter(Boolean).join(", ")}\n${branch.terms.join(", ")}`;
   // Keys go through the outer tiles alone, which lead to these in one more step.
   const link = tile.appendChild(Object.assign(document.createElement("a"), { href, title, tabIndex: -1 }));

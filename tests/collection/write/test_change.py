@@ -100,7 +100,7 @@ def test_new_documents_take_their_place_beside_their_neighbours(build):
         {mention.id: topic_of(mention.id) for mention in collection.members()}, "flat"
     )
     topics = {
-        tree: [topic.branch for topic in collection.overview(4, tree=tree).topics]
+        tree: [topic.id for topic in collection.overview(4, tree=tree).topics]
         for tree in ("default", "flat")
     }
     novel = [

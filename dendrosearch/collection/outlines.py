@@ -1,0 +1,94 @@
+"""Which outline a question is about: the topic map, a map of k topics, or a tree."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from dendrosearch.base.blocks import Blocks
+from dendrosearch.base.errors import NotFoundError, OutdatedError
+from dendrosearch.indexer.vectors import document_blocks
+from dendrosearch.topics.map.outline import MapOutline
+from dendrosearch.topics.map.stored import MAP_PREFIX, TopicMap, digest_of
+from dendrosearch.topics.outline import Outline
+from dendrosearch.topics.tree_outline import TreeOutline
+from dendrosearch.trees.stored import IMPORTED
+
+if TYPE_CHECKING:
+    from dendrosearch.collection.snapshot import Snapshot
+
+MOST_FLAT_TOPICS = 200  # more are small enough for a cut of the tree to find
+REMEMBERED_FLAT_MAPS = 8
+_FLAT_ID = re.compile(r"k([1-9][0-9]{0,2})_\w+-")
+
+
+@dataclass(frozen=True)
+class Outlines:
+    """The outlines of one snapshot. Maps that are not stored are built when first asked for."""
+
+    snapshot: "Snapshot"
+    _flat: dict[int, MapOutline | None] = field(default_factory=dict)
+
+    def of(self, tree: str | None, cluster: str | None = None) -> Outline:
+        """Choose the outline that a cluster's id is from, or else a tree that is named."""
+        name = self.snapshot.tree_name(tree, cluster)
+        if cluster is None:
+            return self._trees[name] if tree or self.is_map_replaced else self.map
+        if flat := _FLAT_ID.match(cluster):
+            return self._flat_with(int(flat[1]), cluster)
+        return self.map if cluster.startswith(MAP_PREFIX) else self._trees[name]
+
+    @property
+    def is_map_replaced(self) -> bool:
+        """Whether the default tree is a flat or imported clustering, which is shown as it is."""
+        settings = self.snapshot.contents.trees[self.snapshot.tree_name(None)].settings
+        return "n_clusters" in settings or settings["method"] == IMPORTED
+
+    @cached_property
+    def map(self) -> MapOutline:
+        self.snapshot.tree_name(None)  # which explains that there is none without a tree
+        return self._outline(self.snapshot.topic_map)
+
+    def with_count(self, k: int) -> MapOutline | None:
+        """Find a map that has k top topics, unless that is too many for the documents."""
+        if k > MOST_FLAT_TOPICS:
+            return None
+        if k == len(self.map.children(self.map.path(None))):
+            return self.map
+        if (outline := self._flat.get(k)) is None:
+            from dendrosearch.topics.map.building import flat_map
+
+            if len(self._flat) >= REMEMBERED_FLAT_MAPS:
+                self._flat.clear()
+            arrays = flat_map(self.snapshot.index, *vectors_and_graph(self.snapshot), k)
+            outline = self._outline(TopicMap(self._flat_build(k), arrays)) if arrays else None
+            self._flat[k] = outline
+        return outline
+
+    def _flat_with(self, k: int, cluster: str) -> MapOutline:
+        if cluster.partition("-")[0] != self._flat_build(k):
+            raise OutdatedError(f"The topic {cluster!r:.80} is from before the collection changed.")
+        if not (outline := self.with_count(k)):
+            raise NotFoundError(f"There is no topic {cluster!r:.80}.")
+        return outline
+
+    def _flat_build(self, k: int) -> str:
+        graph = self.snapshot.neighborhoods
+        assert graph
+        return f"k{k}_{digest_of(self.snapshot.index, graph.popularity)}"
+
+    def _outline(self, topic_map: TopicMap) -> MapOutline:
+        return MapOutline(topic_map, self.snapshot.labeller, self.snapshot.neighborhoods)
+
+    @cached_property
+    def _trees(self) -> dict[str, TreeOutline]:
+        labeller = self.snapshot.labeller
+        return {name: TreeOutline(tree, labeller) for name, tree in self.snapshot.trees.items()}
+
+
+def vectors_and_graph(snapshot: "Snapshot") -> tuple[Blocks, Blocks]:
+    """Give what a map is built from."""
+    index, graph = snapshot.index, snapshot.neighborhoods
+    assert graph
+    vectors, _ = document_blocks(index, snapshot.contents.weighting)
+    return vectors, Blocks([graph.chosen.to_scipy(len(index))])

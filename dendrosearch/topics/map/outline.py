@@ -1,0 +1,130 @@
+"""The topic map as an outline. A topic that has no stored name gets one when it is visited."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from dendrosearch.base.arrays import Array, Strings, ranges
+from dendrosearch.base.parallel.workers import distribute
+from dendrosearch.clustering.ahc.contraction import Edges
+from dendrosearch.clustering.ahc.linkages import LINKAGES, scipy_heights
+from dendrosearch.clustering.ahc.merging import HUB_DEGREE, merge_linked
+from dendrosearch.clustering.tree.tree import Tree, join_forest
+from dendrosearch.topics.map.stored import OTHER, ROOT, TopicMap
+from dendrosearch.topics.naming.labels import OTHERS, Label, Labeller
+from dendrosearch.topics.outline import REMEMBERED, WHOLE, Entry, terms_above
+from dendrosearch.trees.graph import Neighborhoods
+from dendrosearch.trees.stored import NO_TERM_LEAVES
+
+SAMPLED_MEMBERS = 300  # of each sibling, to see how they are linked
+
+
+@dataclass(frozen=True)
+class MapOutline:
+    map: TopicMap
+    labeller: Labeller
+    graph: Neighborhoods | None = None  # which only `merges` needs
+    _children: dict[str, list[Entry]] = field(default_factory=dict)
+    _members: dict[str, Array] = field(default_factory=dict)
+
+    def path(self, cluster: str | None) -> list[Entry]:
+        path = [Entry(self.map.id(ROOT), WHOLE)]
+        for key in self.map.lineage(self._key(cluster))[1:]:
+            path += [child for child in self.children(path) if child.id == self.map.id(key)]
+        return path
+
+    def trail(self, document: int) -> list[Entry]:
+        return self.path(self.map.id(self.map.lowest_holder(document)))
+
+    def children(self, path: list[Entry]) -> list[Entry]:
+        if (children := self._children.get(path[-1].id)) is None:
+            if len(self._children) > REMEMBERED:
+                self._children.clear()
+                self._members.clear()
+            members = self.map.children(self._key(path[-1].id))
+            labels = self._labels(members, terms_above(path))
+            children = [Entry(self.map.id(key), labels[key], key == OTHER) for key in members]
+            self._members.update({self.map.id(key): own for key, own in members.items()})
+            self._children[path[-1].id] = children
+        return children
+
+    def members(self, cluster: str | None) -> Array:
+        known = self._members.get(cluster or "")
+        return self.map.members(self._key(cluster)) if known is None else known
+
+    def merges(self, siblings: list[Entry]) -> Tree:
+        """Merge siblings by average linkage, on the shares of their links that go to each other."""
+        shares = self._link_shares([self.members(entry.id) for entry in siblings])
+        first, second = np.nonzero(np.triu(shares + shares.T, 1))
+        similarities = (shares + shares.T)[first, second] / 2
+        edges = Edges(first.astype(np.int32), second.astype(np.int32), similarities)
+        linkage, leaves = LINKAGES["average"], np.arange(len(siblings))
+        pairs, criteria = merge_linked(edges, np.ones_like(leaves), linkage, HUB_DEGREE)
+        return join_forest(pairs, scipy_heights(linkage, criteria), leaves, linkage.unrelated)
+
+    def term_leaves(self, cluster: str) -> Array:
+        return NO_TERM_LEAVES.terms
+
+    def _key(self, cluster: str | None) -> int:
+        return ROOT if cluster is None else self.map.key(cluster)
+
+    def _labels(self, members: dict[int, Array], known: list[int]) -> dict[int, Label]:
+        labels = {key: label for key in members if (label := self._stored_label(key))}
+        if unnamed := [key for key in members if key not in labels]:
+            known = known + [term for label in labels.values() for term in label.term_numbers]
+            siblings = [key for key in members if key != OTHER]
+            no_leaves = [NO_TERM_LEAVES.terms] * len(siblings)
+            made = self.labeller.clusters([members[key] for key in siblings], no_leaves, known)
+            labels |= {key: label for key, label in zip(siblings, made) if key in unnamed}
+        return labels
+
+    def _stored_label(self, key: int) -> Label | None:
+        if key == OTHER:
+            return OTHERS
+        name, *terms = self.map.arrays.names[key].split("\n")
+        if not name or any(map(self.labeller.is_stopped, [name, *terms])):
+            return None
+        index = self.labeller.index
+        numbers = index.find_terms(index.analyzer.terms(name))
+        return Label(name, terms, numbers[numbers >= 0].tolist())
+
+    def _link_shares(self, siblings: list[Array]) -> Array:
+        """Estimate the share of each sibling's links that goes to each."""
+        assert self.graph
+        offsets, others, cosines = self.graph.chosen
+        holders, k = np.full(len(offsets) - 1, len(siblings)), len(siblings)
+        for number, members in enumerate(siblings):
+            holders[members] = number
+        shares = np.zeros((k, k + 1))
+        for row, members in zip(shares, siblings):
+            sample = members[:: 1 + len(members) // SAMPLED_MEMBERS]
+            edges = ranges(offsets[sample], offsets[sample + 1])
+            row += np.bincount(holders[others[edges]], cosines[edges].clip(0), k + 1)
+        shares /= shares.sum(axis=1, keepdims=True).clip(1e-9)
+        return shares[:, :k]
+
+
+def top_entries(outline: MapOutline) -> list[list[Entry]]:
+    """List the path to each topic of the top two levels, which are those whose names are stored."""
+    root = outline.path(None)
+    tops = [[*root, top] for top in outline.children(root) if not top.is_rest]
+    below = distribute(outline.children, tops)
+    return tops + [[*path, child] for path, children in zip(tops, below) for child in children]
+
+
+def with_labels(topic_map: TopicMap, labels: dict[str, Label]) -> TopicMap:
+    """Store labels for some topics of the top two levels, by their ids."""
+    names = topic_map.arrays.names.tolist()
+    for key in np.unique(topic_map.levels[1:3]).tolist():
+        if label := labels.get(topic_map.id(key)):
+            names[key] = "\n".join([label.text, *label.terms])
+    return replace(topic_map, arrays=topic_map.arrays._replace(names=Strings.of(names)))
+
+
+def named(topic_map: TopicMap, labeller: Labeller) -> TopicMap:
+    """Give a stored name to each topic of the top two levels that lacks one."""
+    names = topic_map.arrays.names
+    if all(names[key] for key in np.unique(topic_map.levels[1:3]).tolist() if key != OTHER):
+        return topic_map
+    paths = top_entries(MapOutline(topic_map, labeller))
+    return with_labels(topic_map, {path[-1].id: path[-1].label for path in paths})
