@@ -15,7 +15,7 @@ lint: .venv/dev.stamp
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/bench.stamp
+bench: .venv/bench.stamp .venv/bertopic/stamp
 	$(BIN)/python -m benchmarks $(ARGS)
 
 $(BIN)/python:
@@ -23,6 +23,12 @@ $(BIN)/python:
 
 .venv/run.stamp: setup.cfg | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+# BERTopic needs an older tokenizers than the semantic extra does.
+.venv/bertopic/stamp: | $(BIN)/python
+	$(PYTHON) -m venv .venv/bertopic
+	.venv/bertopic/bin/python -m pip install --quiet bertopic
 	@touch $@
 
 .venv/%.stamp: setup.cfg | $(BIN)/python

@@ -15,6 +15,8 @@ NAMES = (
     "tree",
     "linkages",
     "cluster_quality",
+    "topics",
+    "topics_bertopic",
     "search_quality",
     "search_speed",
     "release",

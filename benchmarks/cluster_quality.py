@@ -21,7 +21,7 @@ NMI_FLOORS = {("20 Newsgroups", "default"): 0.56}
 
 def agreement(measure, records, clusters):
     labelled = [record for record in records if record["label"]]
-    return measure([r["label"] for r in labelled], [clusters[r["id"]] for r in labelled])
+    return measure([r["label"] for r in labelled], [clusters[str(r["id"])] for r in labelled])
 
 
 def by_cut(measure, records, collection, k, tree):

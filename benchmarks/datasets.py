@@ -71,7 +71,7 @@ def arxiv() -> list[dict]:
 def clinc() -> list[dict]:
     """Short requests, each with its domain as `label`."""
     requests = _jsonl(DATA / "clinc.jsonl.xz")
-    return [{"id": at, **each, "label": each["domain"]} for at, each in enumerate(requests)]
+    return [{"id": str(at), **each, "label": each["domain"]} for at, each in enumerate(requests)]
 
 
 def labelled() -> dict[str, list[dict]]:

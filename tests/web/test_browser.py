@@ -317,3 +317,44 @@ def test_the_overview_is_one_offline_file(visit, cli, site_folder, hostile_folde
         assert page.locator("img, script, [href^=javascript]").count() == 0
     assert sorted(page.locator("nav a").all_inner_texts()) == sorted(TOPICS)
     expect(page.locator("li a[href^='https://example.org/']")).to_have_count(24)
+
+
+def test_a_double_click_on_a_tile_goes_down_one_level(visit):
+    page = visit("/explore")
+    page.locator(".treemap > li > a strong").first.hover()
+    for count in (1, 2):
+        page.mouse.down(click_count=count)
+        page.mouse.up(click_count=count)
+        expect(page.locator(".crumbs li")).to_have_count(1)
+        page.wait_for_load_state("networkidle")
+        page.wait_for_timeout(400)  # for the zoom, or for a second level that must not come
+    expect(page.locator(".crumbs li")).to_have_count(1)
+
+
+@pytest.mark.parametrize(
+    "viewport", [{"width": 1280, "height": 800}, {"width": 360, "height": 740}]
+)
+def test_every_tiles_name_and_figures_can_be_read(visit, build, viewport):
+    sizes = [800, 500, 200, 90, 40, 30, 25, 22, 20, 20, 20]
+    records = [
+        {"id": f"{topic}-{at}", "text": f"the photolithography{'s' * topic}x of winter {at}"}
+        for topic, size in enumerate(sizes)
+        for at in range(size)
+    ]
+    collection = build(records)
+    collection.import_tree({own["id"]: own["id"].split("-")[0] for own in records})
+    with served(collection._snapshot.folder) as address:
+        page = visit("/explore?q=winter&since=2020", address, viewport=viewport)
+        parts = page.locator(".treemap > li > a > :not(small)")
+        expect(parts).to_have_count(4 * len(sizes))
+        assert (
+            parts.evaluate_all(
+                """parts => parts.filter(part => {
+                const [own, tile] = [part, part.closest("li")].map(e => e.getBoundingClientRect());
+                const style = getComputedStyle(part);
+                return style.visibility != "visible" || parseFloat(style.fontSize) < 9
+                    || own.right > tile.right || own.bottom > tile.bottom;
+            }).map(part => part.textContent)"""
+            )
+            == []
+        )
