@@ -17,6 +17,7 @@ NAMES = (
     "cluster_quality",
     "topics",
     "topics_bertopic",
+    "names",
     "search_quality",
     "search_speed",
     "release",

@@ -15,6 +15,7 @@ from dendrosearch.base.kernels import kernel
 from dendrosearch.base.sorting import concatenated, numbered
 from dendrosearch.data.documents import Document
 from dendrosearch.indexer.analysis.analyzer import Analyzer
+from dendrosearch.indexer.analysis.forms import Forms, describe_forms
 from dendrosearch.indexer.catalog import DELETED, Catalog, Part, inverse_frequencies, split_parts
 from dendrosearch.indexer.field_types import Fields
 from dendrosearch.indexer.segment import Segment
@@ -63,6 +64,12 @@ class Index:
     @cached_property
     def fields(self) -> Fields:
         return Fields(self.parts, self.catalog.ids)
+
+    @cached_property
+    def forms(self) -> Forms:
+        """What naming needs to know of each form of each part."""
+        lexicons = [part.segment.lexicon for part in self.parts]
+        return describe_forms(lexicons, [part.terms for part in self.parts], self.analyzer)
 
     @cached_property
     def repeated(self) -> Array:

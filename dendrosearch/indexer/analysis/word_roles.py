@@ -9,7 +9,10 @@ from dendrosearch.base.arrays import Array
 
 
 class Role(IntEnum):
-    """A word's part in a label. Those from FILLER on are in none, but may tell of words nearby."""
+    """A word's part in a label. Those from FILLER on mostly tell of the words nearby.
+
+    Segments store these numbers.
+    """
 
     HEAD = 0  # may end a label, or be one
     MODIFIER = 1  # may come before a head: "large", "supervised"
@@ -22,6 +25,7 @@ class Role(IntEnum):
     VERB_CUE = 8  # a verb follows: "we", "can"
     SPEECH = 9  # a speaker's name comes before: "said"
     BANNED = 10  # part of a stop label
+    PARTICLE = 11  # may complete the word before: "top up"
 
 
 def _listed(name: str) -> list[str]:
@@ -31,17 +35,19 @@ def _listed(name: str) -> list[str]:
 STOP_WORDS = frozenset(_listed("stop"))
 
 _CUES = {
-    Role.LINK: "of",
-    Role.NUMBER: "hundred thousand million billion",
+    Role.LINK: "of de",
+    Role.NUMBER: "one two three four five six seven eight nine ten "
+    "hundred thousand million billion",
     Role.PREPOSITION: "about against among at between by during for from in into on over through "
     "under via with within without",
     Role.ARTICLE: "a an the its their our my your his her",
     Role.VERB_CUE: "i we you he she they who can could may might must shall should will would "
-    "cannot not is are was were be been more most very also "
-    "often which",
+    "cannot not is are was were be been more most very also often which please let's i'd i'll "
+    "i'm i've we're we've you're they're it's am never",
     Role.SPEECH: "say says said told writes wrote",
+    Role.PARTICLE: "up out off down",
 }
-_ROLES = {
+ENGLISH_ROLES = {
     **dict.fromkeys([*_listed("vague"), *"bcdefghjklmnopqrstuvwxyz"], Role.VAGUE),
     **dict.fromkeys(_listed("modifier"), Role.MODIFIER),
     **dict.fromkeys([*STOP_WORDS, *_listed("filler")], Role.FILLER),
@@ -53,7 +59,8 @@ _NOUN_ENDINGS = ("eed", "ply", "mily", "maly", "mbly", "poly", "riable")
 
 def roles_of(words: list[str]) -> Array:
     """Return the role of each folded word."""
-    return np.array([_ROLES[word] if word in _ROLES else _guess(word) for word in words], np.uint8)
+    listed = ENGLISH_ROLES
+    return np.array([listed[word] if word in listed else _guess(word) for word in words], np.uint8)
 
 
 def _guess(word: str) -> int:

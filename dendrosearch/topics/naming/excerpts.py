@@ -1,4 +1,4 @@
-"""The opening words of a few documents, gathered from their segments for grouping and labelling."""
+"""Stretches of a few documents' words, gathered from their segments for grouping and naming."""
 
 from typing import NamedTuple
 
@@ -7,61 +7,76 @@ import numpy as np
 from dendrosearch.base.arrays import Array, Rows, offsets_of
 from dendrosearch.base.hashing import mix, new_numbering, number_of
 from dendrosearch.base.kernels import kernel
+from dendrosearch.indexer.analysis.forms import FORM
+from dendrosearch.indexer.analysis.grammars import grammar_of
+from dendrosearch.indexer.analysis.lexicon import STOP_WORD
 from dendrosearch.indexer.analysis.tokenizer import Gap
 from dendrosearch.indexer.analysis.word_roles import Role
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.segment import GAP_BITS, GAP_MASK
+from dendrosearch.topics.naming.usage import Usage, study
+from dendrosearch.topics.naming.weights import FOR_HITS, Weights
 
-MAX_WORDS = 80  # of each document, so that the cost of an answer does not grow with their length
-NO_TERM = -1
+NO_TERM = STOP_WORD
+STRETCH = 40  # words
 COPIED_RUN = 8  # words; it divides 64
 
-# What one use of a word is worth towards a label, as factors.
-IN_TITLE = 2.0
-COPIED = 0.1  # an earlier document has the same run of words: a quotation, signature or template
-AS_UNIT = 0.2  # after a number
-
-_NOUN_CUES = (Role.ARTICLE.value, Role.PREPOSITION.value, Role.LINK.value, Role.MODIFIER.value)
-
 WORD = np.dtype(
-    [("term", "i4"), ("form", "i4"), ("spelling", "u4"), ("part", "u2"), ("role", "u1"),
-     ("gap", "u1"), ("is_title", "?"), ("is_copied", "?")],
+    [*(field for field in FORM.descr if field[0]), ("gap", "u1"), ("form", "i4"),
+     ("is_title", "?"), ("is_copied", "?")],
     align=True,
 )  # fmt: skip
 
 
 class Excerpts(NamedTuple):
-    """The opening words of some documents, which number their documents and terms afresh."""
+    """Words from some documents, which number their documents and terms afresh."""
 
     words: Array  # of WORD; a stop word has NO_TERM
     offsets: Array  # of each document's words
     counts: Rows  # document by term, with a title's words counted twice
-    credits: Array  # beside the counts: how much the document's uses speak for the term as a label
+    credits: Array  # beside the counts: how much the document's uses speak for the term as a name
     examples: Array  # beside the counts: where one of those uses is
     terms: Array  # the catalog's number for each term
-    nouniness: Array  # of each term: its uses where nouns stand, less those where verbs do
     shares: Array  # of the collection's documents that hold each term
+    usage: Usage
+    is_noun_first: bool
+    declines: bool
 
 
-def read_excerpts(index: Index, documents: Array, banned: list[Array]) -> Excerpts:
-    """Gather the documents' opening words. A `banned` sequence of terms gets the role BANNED."""
+def read_excerpts(
+    index: Index, documents: Array, banned: list[Array], weights: Weights = FOR_HITS
+) -> Excerpts:
+    """Gather words from all over the documents. A `banned` sequence of terms gets that role."""
     by_part, lengths = list(index.by_part(documents)), np.zeros(len(documents), np.int64)
     for (segment, _, _), slots, rows in by_part:
         lengths[slots] = segment.token_offsets[2 * rows + 2] - segment.token_offsets[2 * rows]
-    offsets = offsets_of(np.minimum(lengths, MAX_WORDS))
+    offsets = offsets_of(np.minimum(lengths, weights.document_words))
     words, parts = np.empty(offsets[-1], WORD), index.locate(documents)[0]
-    for (segment, _, numbers), slots, rows in by_part:
-        lexicon, tokens = segment.lexicon, (segment.tokens, segment.token_offsets)
-        forms = lexicon.form_terms, lexicon.form_roles, lexicon.form_hashes
-        part, form_offsets = parts[slots[0]], lexicon.spellings.offsets
-        _copy_words(words, offsets, slots, rows, part, *tokens, *forms, form_offsets, numbers)
+    seeds, forms = index.catalog.fingerprints[documents], index.forms
+    for (segment, _, _), slots, rows in by_part:
+        first_form, text = forms.starts[parts[slots[0]]], (segment.tokens, segment.token_offsets)
+        _copy_words(words, offsets, seeds, slots, rows, *text, forms.table, first_form)
     if banned:
         _ban(words, banned)
     _mark_copies(words, offsets)
-    n_terms = len(index.catalog.terms)
-    counts, credits, examples, terms, nouniness = _count_terms(words, offsets, n_terms)
+    counts, credits, examples, terms = _count_terms(
+        words, offsets, len(index.catalog.terms), weights
+    )
     shares = index.catalog.frequencies[terms] / len(index)
-    return Excerpts(words, offsets, counts, credits, examples, terms, nouniness, shares)
+    grammar = grammar_of(index.analyzer)
+    usage = study(words, len(terms), grammar.is_noun_first)
+    return Excerpts(
+        words,
+        offsets,
+        counts,
+        credits,
+        examples,
+        terms,
+        shares,
+        usage,
+        grammar.is_noun_first,
+        grammar.declines,
+    )
 
 
 def _ban(words: Array, banned: list[Array]) -> None:
@@ -78,48 +93,64 @@ def _ban(words: Array, banned: list[Array]) -> None:
 def _copy_words(
     words: Array,
     offsets: Array,
+    seeds: Array,
     slots: Array,
     rows: Array,
-    part: int,
     tokens: Array,
     token_offsets: Array,
-    form_terms: Array,
-    form_roles: Array,
-    form_hashes: Array,
-    form_offsets: Array,
-    numbers: Array,
+    forms: Array,
+    first_form: int,
 ) -> None:
+    """Copy each row's opening stretch, and one from each equal share of the rest."""
     for slot, row in zip(slots, rows):
-        title_start, text_start = token_offsets[2 * row], token_offsets[2 * row + 1]
-        role_before = np.uint8(Role.FILLER.value)
-        for i in range(offsets[slot + 1] - offsets[slot]):
-            word, token = words[offsets[slot] + i], tokens[title_start + i]
-            form = token >> GAP_BITS
-            word.term = numbers[form_terms[form]] if form_terms[form] >= 0 else NO_TERM
-            word.form, word.spelling, word.role = form, form_hashes[form], form_roles[form]
-            word.gap, word.part = token & GAP_MASK, part
-            word.is_title, word.is_copied = title_start + i < text_start, False
-            # A few letters after a number abbreviate its scale or unit, so they belong to it.
-            is_short = form_offsets[form + 1] - form_offsets[form] <= 3 and word.role == Role.HEAD
-            if is_short and i and word.gap == Gap.SPACE and role_before == Role.NUMBER:
-                word.role = Role.NUMBER
-            role_before = word.role
+        at, text_start = token_offsets[2 * row], token_offsets[2 * row + 1]
+        excerpt = words[offsets[slot] : offsets[slot + 1]]
+        unread, role_before = token_offsets[2 * row + 2] - at - len(excerpt), Role.FILLER.value
+        for first in range(0, len(excerpt), STRETCH):
+            skipped = 0
+            if first and unread >= STRETCH:
+                share = unread // ((len(excerpt) - first - 1) // STRETCH + 2)
+                skipped = np.int64(mix(seeds[slot], first) >> np.uint64(1)) % (2 * share + 1)
+                skipped = min(skipped, unread)
+            at, unread = at + skipped, unread - skipped
+            for word in excerpt[first : first + STRETCH]:
+                word.form, word.gap = first_form + (tokens[at] >> GAP_BITS), tokens[at] & GAP_MASK
+                form = forms[word.form]
+                word.term, word.spelling, word.letters = form.term, form.spelling, form.letters
+                word.role, word.case, word.size = form.role, form.case, form.size
+                word.has_article, word.ends_in_s = form.has_article, form.ends_in_s
+                word.is_title, word.is_copied = at < text_start, False
+                # A few letters after a number abbreviate its scale or unit, so they belong to it.
+                is_short = word.size <= 3 and word.role == Role.HEAD
+                if role_before == Role.NUMBER and is_short and word.gap == Gap.SPACE:
+                    word.role = Role.NUMBER
+                at, role_before = at + 1, word.role
+            if skipped:  # no phrase may start or end at the cut
+                excerpt[first].gap = Gap.SYMBOL
 
 
 @kernel
 def _mark_copies(words: Array, offsets: Array) -> None:
-    """Mark the runs of words that an earlier document has too.
+    """Mark the titles and the runs of words that an earlier document has too.
 
     It looks up a sample of the runs, the same in every copy, and extends each that is found.
     """
-    room = len(words) // 2
-    first_uses = new_numbering(room)
+    room = len(words) // 3
+    first_uses, titles = new_numbering(room), new_numbering(len(offsets))
     for document in range(len(offsets) - 1):
         start, end, digest = offsets[document], offsets[document + 1], np.uint64(0)
-        for at in range(start, end):
+        text_start = start
+        while text_start < end and words[text_start].is_title:
+            if words[text_start].role < Role.LINK:  # which leaves out a reply's "Re"
+                digest = mix(digest, words[text_start].spelling)
+            text_start += 1
+        if number_of(titles, digest, document) != document:
+            for at in range(start, text_start):
+                words[at].is_copied = True
+        for at in range(text_start, end):
             # Each word is shifted out of the digest after COPIED_RUN more.
             digest = (digest << np.uint64(64 // COPIED_RUN)) ^ mix(words[at].spelling, 0)
-            is_sampled = words[at].spelling % 4 == 0 and at + 1 - start >= COPIED_RUN
+            is_sampled = words[at].spelling % 4 == 0 and at + 1 - text_start >= COPIED_RUN
             if not (is_sampled and room) or words[at].is_copied:
                 continue
             room -= 1
@@ -127,25 +158,25 @@ def _mark_copies(words: Array, offsets: Array) -> None:
             if at - shift < start:
                 copied = at
                 while (
-                    copied > max(start, shift)
+                    copied > max(text_start, shift)
                     and words[copied - 1].spelling == words[copied - 1 - shift].spelling
                 ):
                     copied -= 1
                 while copied < end and words[copied].spelling == words[copied - shift].spelling:
-                    words[copied].is_copied = not words[copied].is_title
+                    words[copied].is_copied = True
                     copied += 1
 
 
 @kernel
 def _count_terms(
-    words: Array, offsets: Array, n_terms: int
-) -> tuple[Rows, Array, Array, Array, Array]:
+    words: Array, offsets: Array, n_terms: int, weights: Weights
+) -> tuple[Rows, Array, Array, Array]:
     """Renumber the words' terms as they first appear, and count them in each document."""
     numbers, terms = np.full(n_terms, NO_TERM, np.int32), np.empty(len(words), np.int32)
     entry_of, starts = np.empty(len(words), np.int32), np.zeros_like(offsets)
     columns, examples = np.empty(len(words), np.int32), np.empty(len(words), np.int32)
     counts, credits = np.empty(len(words), np.float32), np.empty(len(words), np.float32)
-    nouniness, n_found, n = np.zeros(len(words), np.int32), 0, 0
+    n_found = n = 0
     for document in range(len(offsets) - 1):
         for at in range(offsets[document], offsets[document + 1]):
             word = words[at]
@@ -158,15 +189,12 @@ def _count_terms(
             if entry_of[term] < starts[document]:
                 entry_of[term], columns[n], counts[n], credits[n] = n, term, 0, 0
                 n += 1
-            worth = IN_TITLE if word.is_title else 1.0
-            counts[entry_of[term]] += worth
+            counts[entry_of[term]] += 1 + word.is_title
             if word.role <= Role.MODIFIER and word.gap != Gap.SYMBOL:
-                before = words[at - 1].role if word.gap == Gap.SPACE else Role.FILLER.value
-                nouniness[term] += (before in _NOUN_CUES) - (before == Role.VERB_CUE)
-                worth *= COPIED if word.is_copied else 1
-                worth *= AS_UNIT if before == Role.NUMBER else 1
-                credits[entry_of[term]] += worth
+                worth = weights.in_title if word.is_title else 1.0
+                worth *= weights.copied if word.is_copied else 1
+                is_unit = word.gap == Gap.SPACE and words[at - 1].role == Role.NUMBER
+                credits[entry_of[term]] += worth * (weights.as_unit if is_unit else 1)
                 examples[entry_of[term]] = at
         starts[document + 1] = n
-    by_document = Rows(starts, columns[:n], counts[:n])
-    return by_document, credits[:n], examples[:n], terms[:n_found], nouniness
+    return Rows(starts, columns[:n], counts[:n]), credits[:n], examples[:n], terms[:n_found]

@@ -3,26 +3,28 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 
 from dendrosearch.base.arrays import Array
 from dendrosearch.indexer.index import Index
-from dendrosearch.topics.naming.describing import NOWHERE, describe
-from dendrosearch.topics.naming.excerpts import NO_TERM, Excerpts, read_excerpts
-from dendrosearch.topics.naming.spelling import join_phrase, read_words, spellings_at
+from dendrosearch.topics.naming.describing import SEPARATOR, describe
+from dendrosearch.topics.naming.excerpts import Excerpts, read_excerpts
+from dendrosearch.topics.naming.spelling import write
+from dendrosearch.topics.naming.weights import FOR_HITS, FOR_TOPICS, Weights
 
-SAMPLE_SIZE = 200
 MAX_SIBLINGS = 100  # more are labelled in batches, which bounds the memory
+FEW_SIBLINGS = 10  # fewer get no more words each
 UNNAMED = "Other"
 
 
 class Label(NamedTuple):
     text: str
     terms: list[str]
-    term_numbers: list[int]  # of the text, in the catalog
+    term_numbers: list[int]  # of the text, in the catalog, with those that its acronyms stand for
 
 
 OTHERS = Label(UNNAMED, [], [])
@@ -32,29 +34,30 @@ OTHERS = Label(UNNAMED, [], [])
 class Labeller:
     index: Index
     stop_labels: Sequence[str] = ()
+    weights: Weights = FOR_TOPICS
 
-    def is_stopped(self, text: str) -> bool:
-        return any(own.lower() in text.lower() for own in self.stop_labels)
-
-    def read(self, documents: Array) -> Excerpts:
-        return read_excerpts(self.index, documents, self._banned)
+    def read(self, documents: Array, weights: Weights = FOR_HITS) -> Excerpts:
+        return read_excerpts(self.index, documents, self._banned, weights)
 
     def clusters(
         self, siblings: Sequence[Array], term_leaves: Sequence[Array], known: Sequence[int] = ()
     ) -> list[Label]:
         """Label sets of documents of any size, from an even sample of each."""
-        labels = []
-        for first in range(0, len(siblings), MAX_SIBLINGS):
-            batch = slice(first, first + MAX_SIBLINGS)
-            samples = list(map(_sample, siblings[batch]))
+        labels = [OTHERS] * len(siblings)
+        filled = [at for at, documents in enumerate(siblings) if len(documents)]
+        for first in range(0, len(filled), MAX_SIBLINGS):
+            batch = filled[first : first + MAX_SIBLINGS]
+            samples = [self._sample(siblings[at], self.weights, len(batch)) for at in batch]
             sets = np.repeat(np.arange(len(samples)), list(map(len, samples)))
-            excerpts = self.read(np.concatenate(samples))
-            labels += self.siblings(excerpts, sets, known, term_leaves[batch])
+            excerpts = self.read(np.concatenate(samples), self.weights)
+            leaves = [term_leaves[at] for at in batch]
+            for at, label in zip(batch, self.siblings(excerpts, sets, known, leaves, self.weights)):
+                labels[at] = label
         return labels
 
     def cluster(self, documents: Array, term_leaves: Array, query: list[int]) -> Label:
         """Label one set. Its terms may be the query's, but its name must add to them."""
-        excerpts = self.read(_sample(documents))
+        excerpts = self.read(self._sample(documents, FOR_HITS))
         sets = np.zeros(len(excerpts.offsets) - 1, np.int64)
         [label] = self.siblings(excerpts, sets, (), [term_leaves])
         if set(label.term_numbers) <= set(query):
@@ -68,40 +71,54 @@ class Labeller:
         sets: Array,
         known: Iterable[int],
         term_leaves: Sequence[Array] = (),
+        weights: Weights = FOR_HITS,
     ) -> list[Label]:
         """Label each set by what tells it from the others and from the collection.
 
         `sets` has each excerpt's set, or -1. `known` are terms that the reader already has, from
-        the query or a parent's label: they may complete a phrase, but earn it nothing. A set that
-        has term leaves is described by them.
+        the query or a parent's label, and a name must add to them. A set that has term leaves is
+        described by them.
         """
         is_known = np.zeros(len(self.index.catalog.terms), np.bool_)
         is_known[list(known)] = True
         is_leaf = np.empty((0, 0), np.bool_)
         if any(map(len, term_leaves)):
             is_leaf = np.array([np.isin(excerpts.terms, leaves) for leaves in term_leaves])
-        terms, names = describe(excerpts, sets, is_known.take(excerpts.terms), is_leaf)
+        found = describe(excerpts, sets, is_known.take(excerpts.terms), is_leaf, weights)
 
-        # All words are read at once, which is far quicker than label by label.
-        spans = [range(start, stop) for start, stop in names.tolist()]
-        term_rows = [[at for at in row if at != NOWHERE] for row in terms.tolist()]
-        written = read_words(self.index, excerpts, list(chain(*spans)))
-        texts = iter(spellings_at(self.index, excerpts, list(chain(*term_rows))))
+        texts = iter(write(self.index.forms.spellings, excerpts, found.spans))
         return [
             Label(
-                join_phrase([written[at] for at in span]) or UNNAMED,
-                list(islice(texts, len(row))),
-                [term for at in span if (term := written[at].term) != NO_TERM],
+                SEPARATOR.join(islice(texts, phrases)) or UNNAMED,
+                list(islice(texts, terms)),
+                numbers[:count],
             )
-            for span, row in zip(spans, term_rows)
+            for phrases, terms, count, *numbers in found.sets.tolist()
         ]
+
+    def is_stopped(self, text: str) -> bool:
+        """Whether a name or a term holds one of the stop labels."""
+        phrases = (_spaced(self.index.analyzer.terms(part)) for part in text.split(SEPARATOR))
+        stops = [_spaced(terms) for terms in self._stop_terms]
+        return bool(stops) and any(stop in phrase for phrase in phrases for stop in stops)
+
+    @cached_property
+    def _stop_terms(self) -> list[list[str]]:
+        return list(filter(None, map(self.index.analyzer.terms, self.stop_labels)))
 
     @cached_property
     def _banned(self) -> list[Array]:
-        index = self.index
-        phrases = (index.find_terms(index.analyzer.terms(text)) for text in self.stop_labels)
-        return [terms for terms in phrases if len(terms) and terms.min() >= 0]
+        return [terms for terms in map(self.index.find_terms, self._stop_terms) if terms.min() >= 0]
+
+    def _sample(self, documents: Array, weights: Weights, siblings: int = 1) -> Array:
+        """Take documents at even steps, as many as have the words that a set is named by."""
+        lengths = np.minimum(self.index.catalog.lengths[documents], weights.document_words)
+        most = weights.sibling_words / max(siblings, FEW_SIBLINGS)
+        words = max(int(lengths.sum()), 1)
+        wanted = min(words, weights.set_words * (words / weights.set_words) ** weights.growth, most)
+        count = ceil(len(documents) * wanted / words)
+        return documents.take(np.arange(count) * len(documents) // count)
 
 
-def _sample(documents: Array) -> Array:
-    return documents[:: -(-len(documents) // SAMPLE_SIZE)]
+def _spaced(terms: list[str]) -> str:
+    return f" {' '.join(terms)} "
