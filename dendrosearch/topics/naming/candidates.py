@@ -36,7 +36,7 @@ PHRASE = np.dtype(
 
 @kernel
 def best_phrases(
-    excerpts: Excerpts, uses: Array, evidence: Evidence, bits: Array, weights: Weights
+    excerpts: Excerpts, uses: Array, evidence: Evidence, bits: Array, standings: Array, weights: Weights
 ) -> Array:
     """Find the likeliest phrases, and link the uses of each. `bits` has each term's column."""
     words, usage = excerpts.words, excerpts.usage.terms
@@ -54,7 +54,8 @@ def best_phrases(
         worth, main = joint_strength(totals, phrase.columns, weights)
         use, quality = uses[phrase.last_use], 1.0
         for at in range(use.start, use.stop):
-            if words[at].term != NO_TERM:  # a word that says little here only narrows the phrase
+            # A word that says little here only narrows the phrase, unless the reader expects it.
+            if words[at].term != NO_TERM and not standings[words[at].term].is_known:
                 share = joint_strength(totals, bits[words[at].term], weights)[0] / totals[main]
                 quality *= min(1.0, weights.stray_word + share * weights.fellow)
         first = words[use.start]

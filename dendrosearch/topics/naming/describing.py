@@ -68,7 +68,7 @@ def describe(
         for column, term in enumerate(evidence.terms):
             bits[term] = 1 << column
         uses = find_uses(excerpts, members, bits, weights)
-        phrases = best_phrases(excerpts, uses, evidence, bits, weights)
+        phrases = best_phrases(excerpts, uses, evidence, bits, standings, weights)
         if not _compose(names, own, excerpts, evidence, phrases, uses, standings, weights):
             _name_by_a_term(names[own], examples, excerpts.words, standings)
         for term in evidence.terms:

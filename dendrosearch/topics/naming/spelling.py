@@ -17,7 +17,6 @@ from dendrosearch.topics.naming.terms import NOWHERE
 from dendrosearch.topics.naming.usage import (
     has_odd_capital,
     is_shouted,
-    meaning,
     noun_likeness,
     shows_case,
 )
@@ -62,7 +61,7 @@ def usual_phrase(excerpts: Excerpts, uses: Array, last: Any, weights: Weights) -
             is_odd |= has_odd_capital(usage[word.term], word)
             if excerpts.declines and first.role == Role.HEAD:
                 vote *= weights.ending ** float(word.size)
-        if meaning(usage[first.term], first, use.start)[0] != use.start:
+        if usage[first.term].long_stop:
             vote *= weights.abbreviated if use.stop == use.start + 1 else weights.capitalised
         before, after = words[use.start - 1], words[(use.start + 1) % len(words)]
         vote *= weights.capitalised if is_odd else 1

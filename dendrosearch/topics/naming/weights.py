@@ -74,6 +74,10 @@ FOR_HITS = Weights(
     phrases=2,
     characters=36,
     inherited=0.0,
-    least_gain=0.5,
+    typicality=0.5,
+    wholeness=0.8,
+    one_word=0.5,
+    stray_word=0.8,
+    least_gain=0.6,
     tight=0.5,
 )
