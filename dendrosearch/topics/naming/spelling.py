@@ -67,6 +67,7 @@ def usual_phrase(excerpts: Excerpts, uses: Array, last: Any, weights: Weights) -
         vote *= weights.capitalised if is_odd else 1
         vote *= weights.unsure_case if has_capital and not shows_case(before, first, after) else 1
         vote *= weights.particular if before.role == Role.ARTICLE else 1
+        vote *= weights.plural if first.ends_in_s and use.stop == use.start + 1 else 1
         vote *= weights.cut_short if words[use.stop - 1].role == Role.MODIFIER else 1
 
         party = 0
