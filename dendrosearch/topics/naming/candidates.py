@@ -36,7 +36,12 @@ PHRASE = np.dtype(
 
 @kernel
 def best_phrases(
-    excerpts: Excerpts, uses: Array, evidence: Evidence, bits: Array, standings: Array, weights: Weights
+    excerpts: Excerpts,
+    uses: Array,
+    evidence: Evidence,
+    bits: Array,
+    standings: Array,
+    weights: Weights,
 ) -> Array:
     """Find the likeliest phrases, and link the uses of each. `bits` has each term's column."""
     words, usage = excerpts.words, excerpts.usage.terms
@@ -110,7 +115,7 @@ def _quality(phrase: Any, length: int, holders: float, weights: Weights) -> floa
     """How well a phrase reads, and how typical it is of its main term, which `holders` use."""
     holders = max(holders, phrase.users)
     typicality = phrase.users / holders
-    quality = typicality**weights.typicality * typicality / (typicality + weights.untypical)
+    quality = typicality**weights.typicality
     quality *= (phrase.support / phrase.users) ** weights.wholeness
     likeness = phrase.likeness / phrase.uses
     if length > 1:

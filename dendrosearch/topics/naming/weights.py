@@ -8,8 +8,8 @@ class Weights(NamedTuple):
 
     # How much is read, weighed and written.
     document_words: int = 200
-    set_words: int = 20_000
-    growth: float = 0.3  # a set with x times those words is read for x to this power times them
+    set_words: int = 6_000  # a set that has more is sampled
+    growth: float = 0.5  # a set with x times those words is read for x to this power times them
     sibling_words: int = 800_000  # of all the sets together
     heavy_terms: int = 16  # a phrase must hold one of a set's heaviest terms; at most 63
     candidates: int = 2  # for each of those terms
@@ -25,7 +25,7 @@ class Weights(NamedTuple):
     unsure_start: float = 0.6  # nothing says that a noun phrase starts here
     cut_short: float = 0.1  # the noun phrase goes on: "large language"
     unsure_end: float = 0.5  # "of" follows, or an adjective
-    verb: float = 0.5  # its first word is mostly a verb: "eat chicken"
+    verb: float = 0.7  # its first word is mostly a verb: "eat chicken"
     after_s: float = 0.1  # a word in it but the last ends in s: "teams play", "car's oil"
     maybe_verb: float = 0.1  # an article follows, or "said"
 
@@ -39,19 +39,18 @@ class Weights(NamedTuple):
     lesser_term: float = 0.3  # it is not its phrase's most telling
 
     # A phrase.
-    typicality: float = 0.1  # the power of the share of its main term's users who use it whole
-    untypical: float = 0.01  # that share, at which a phrase loses another half
+    typicality: float = 0.14  # the power of the share of its main term's users who use it whole
     one_word: float = 0.6
     long_phrase: float = 0.9  # for each word after the second
     wholeness: float = 0.3  # the power of the worth of its users' best uses
-    stray_word: float = 0.4  # for each word that is not a heavy term
+    stray_word: float = 0.4  # for each word, if it has no weight
     fellow: float = 3.0  # added to that, times its weight over that of the phrase's main term
     one_user: float = 0.2
     title_only: float = 0.3  # headlines drop the small words that would show their verbs
 
     # A name.
     covering: float = 0.5  # how fast a document that the name fits stops asking for more
-    least_gain: float = 0.08  # of a further phrase, as a share of the first's
+    least_gain: float = 0.05  # of a further phrase, as a share of the first's
     tight: float = 0.8  # a phrase that this share of the documents use is a whole name
 
     # One use's vote for a spelling.
@@ -79,6 +78,7 @@ FOR_HITS = Weights(
     wholeness=0.8,
     one_word=0.5,
     stray_word=0.8,
+    verb=0.3,
     least_gain=0.6,
     tight=0.5,
 )
