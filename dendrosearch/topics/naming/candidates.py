@@ -57,12 +57,15 @@ def best_phrases(
         if phrase.users == 1 and len(evidence.strengths) > MANY:
             continue
         worth, main = joint_strength(totals, phrase.columns, weights)
-        use, quality = uses[phrase.last_use], 1.0
+        use, quality, seen = uses[phrase.last_use], 1.0, 0
         for at in range(use.start, use.stop):
-            # A word that says little here only narrows the phrase, unless the reader expects it.
-            if words[at].term != NO_TERM and not standings[words[at].term].is_known:
-                share = joint_strength(totals, bits[words[at].term], weights)[0] / totals[main]
+            # A word that adds little only narrows the phrase, unless the reader expects it.
+            term = words[at].term
+            is_joint = term == NO_TERM and use.start < at < use.stop - 1
+            if not is_joint and (term == NO_TERM or not standings[term].is_known):
+                share = joint_strength(totals, bits[term] & ~seen, weights)[0] / totals[main]
                 quality *= min(1.0, weights.stray_word + share * weights.fellow)
+            seen |= bits[term]
         first = words[use.start]
         is_one_word = meaning(usage[first.term], first, use.start)[1] == use.stop == use.start + 1
         quality *= weights.one_word if is_one_word else 1

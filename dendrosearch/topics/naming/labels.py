@@ -117,7 +117,8 @@ class Labeller:
         words = max(int(lengths.sum()), 1)
         wanted = min(words, weights.set_words * (words / weights.set_words) ** weights.growth, most)
         count = ceil(len(documents) * wanted / words)
-        return documents.take(np.arange(count) * len(documents) // count)
+        sample: Array = documents.take(np.arange(count) * len(documents) // count)
+        return sample
 
 
 def _spaced(terms: list[str]) -> str:
