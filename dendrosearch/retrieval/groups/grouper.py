@@ -22,7 +22,7 @@ from dendrosearch.topics.naming.labels import OTHERS, UNNAMED, Label, Labeller
 
 GROUPS_PER_ROOT, CHILDREN_PER_ROOT = 0.7, 1.7  # of the number of hits: 200 give 10 and 24
 FEWEST_GROUPS = 5  # if there are hits enough
-LABELLED_HITS = 30
+LABELLED_HITS = 20
 SMALLEST_PARENT, SMALLEST_CHILD = 12, 3
 
 

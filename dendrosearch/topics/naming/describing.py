@@ -11,6 +11,7 @@ import numpy as np
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.kernels import kernel
 from dendrosearch.base.selecting import highest
+from dendrosearch.indexer.analysis.word_roles import Role
 from dendrosearch.topics.naming.candidates import best_phrases, joint_strength
 from dendrosearch.topics.naming.excerpts import NO_TERM, Excerpts
 from dendrosearch.topics.naming.phrases import find_uses
@@ -117,6 +118,8 @@ def _compose(
         phrase, part = phrases[best[0]], names[own, n]
         phrase.quality = 0
         part.start, part.stop = usual_phrase(excerpts, uses, phrase.last_use, weights)
+        if weights.writes_out and part.stop == part.start + 1:
+            _write_out(excerpts, part, room - _SEPARATOR_SIZE)
         terms, size = _terms_of(excerpts, part), _size(excerpts.words, part) + _SEPARATOR_SIZE
         is_new, is_fit = False, size <= room
         is_fit &= not _abbreviates_sibling(excerpts, part, standings)
@@ -138,6 +141,18 @@ def _compose(
         for row in range(len(wanting)):
             wanting[row] *= 1 - fits[best[0], row]
     return is_news
+
+
+@kernel
+def _write_out(excerpts: Excerpts, part: Any, room: int) -> None:
+    """Put its long form in the place of an acronym, if that fits and is not banned."""
+    words, at = excerpts.words, part.start
+    part.start, part.stop = meaning(excerpts.usage.terms[words[at].term], words[at], at)
+    is_fit = _size(words, part) <= room
+    for word in words[part.start : part.stop]:
+        is_fit &= word.role != Role.BANNED
+    if not is_fit:
+        part.start, part.stop = at, at + 1
 
 
 @kernel

@@ -14,6 +14,7 @@ class Weights(NamedTuple):
     heavy_terms: int = 16  # a phrase must hold one of a set's heaviest terms; at most 63
     candidates: int = 2  # for each of those terms
     voters: int = 100  # the uses that decide how a phrase or a term is spelt
+    writes_out: bool = False  # a lone acronym, as few voters may all miss its long form
     phrases: int = 3
     characters: int = 50
 
@@ -68,9 +69,10 @@ FOR_HITS = Weights(
     document_words=80,
     set_words=12_000,
     growth=0.0,
-    heavy_terms=8,
+    heavy_terms=6,
     candidates=1,
-    voters=8,
+    voters=6,
+    writes_out=True,
     phrases=2,
     characters=36,
     inherited=0.0,
