@@ -18,6 +18,7 @@ NAMES = (
     "topics",
     "topics_bertopic",
     "names",
+    "trends",
     "search_quality",
     "search_speed",
     "release",

@@ -29,6 +29,22 @@ def ranges(starts: Array, stops: Array) -> Array:
     return numbers
 
 
+class Lookup(NamedTuple):
+    """Where each number of an array first is."""
+
+    distinct: Array
+    firsts: Array
+
+    @classmethod
+    def of(cls, numbers: Array) -> Self:
+        return cls(*np.unique(numbers, return_index=True))
+
+    def find(self, wanted: Array) -> Array:
+        """Find the position of each wanted number, or -1."""
+        at = np.searchsorted(self.distinct, wanted).clip(max=len(self.distinct) - 1)
+        return np.where(self.distinct[at] == wanted, self.firsts[at], -1)
+
+
 class Rows(NamedTuple):
     """A compressed sparse row matrix that kernels can take, and that needs no SciPy."""
 
@@ -41,6 +57,12 @@ class Rows(NamedTuple):
         """View a SciPy CSR matrix, with one choice of index types so that kernels compile once."""
         offsets, columns = np.asarray(matrix.indptr, np.int64), np.asarray(matrix.indices, np.int32)
         return cls(offsets, columns, matrix.data)
+
+    def entries(self, rows: Array) -> tuple[Array, Array, Array]:
+        """List some rows' entries: which of those rows each is in, its column and its value."""
+        starts, stops = self.offsets[rows], self.offsets[rows + 1]
+        chosen, owners = ranges(starts, stops), np.arange(len(rows)).repeat(stops - starts)
+        return owners, self.columns[chosen], self.values[chosen]
 
     def to_scipy(self, width: int) -> Any:
         from scipy.sparse import csr_matrix

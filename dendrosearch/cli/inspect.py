@@ -1,17 +1,13 @@
 """The commands that show what a collection holds."""
 
 from pathlib import Path
-from typing import Any
 
 import click
 
 import dendrosearch
-from dendrosearch.base.errors import InputError, check_choice, counted
+from dendrosearch.base.errors import counted
 from dendrosearch.cli import shared
-from dendrosearch.cli.answers import print_document
-from dendrosearch.cli.terminal import print_file, print_json, printable
-from dendrosearch.collection.options import OverviewOptions
-from dendrosearch.export.pages import save_text
+from dendrosearch.cli.terminal import print_json, printable
 
 _APPROXIMATE = (
     "its neighbours are approximate: a sample has a recall of {recall:.3f}, and {mass:.1%} of the "
@@ -80,91 +76,3 @@ def verify(folder: Path, repair: bool, as_json: bool) -> None:
 
 def _settings(settings: dict[str, object]) -> str:
     return ", ".join(f"{name} {value}" for name, value in settings.items() if value is not None)
-
-
-@click.command()
-@shared.folder
-@shared.topic_count
-@shared.options(OverviewOptions)
-@shared.stop_labels
-@shared.as_json
-@shared.path_option("--html", "Also write a page that needs no server.")
-def overview(
-    folder: Path, stop_labels: Path | None, as_json: bool, html: Path | None, **options: Any
-) -> None:
-    """Print the collection's topics, with their sizes and most typical documents.
-
-    \b
-    dendrosearch overview my-docs -k 12
-    """
-    topics = shared.open_collection(folder, stop_labels).overview(**options)
-    if html:
-        save_text(html, topics.to_html())
-    facts = topics.to_dict()
-    if as_json:
-        print_json(facts)
-        return
-    count = counted(len(facts["topics"]), "topic")
-    click.echo(f"{count} in {counted(facts['documents'], 'document')}")
-    for topic in facts["topics"]:
-        label = click.style(printable(topic["label"]), bold=True)
-        click.echo(f"\n{label} ({topic['size']:,})  {topic['id']}\n  {', '.join(topic['terms'])}")
-        for document in topic["top_documents"]:
-            print_document(document["id"], document["title"], indent=2)
-
-
-@click.command()
-@shared.folder
-@click.option("--format", "form", required=True, type=click.Choice(["linkage", "newick", "csv"]))
-@shared.topic_count
-@shared.options(OverviewOptions)
-@shared.stop_labels
-def export(
-    folder: Path,
-    form: str,
-    k: int | None,
-    tree: str | None,
-    cut: str | None,
-    stop_labels: Path | None,
-) -> None:
-    """Print a tree, or each document's topic, for other programs.
-
-    With -k, a linkage also lists each leaf's cluster, and a Newick tree ends at the topics.
-
-    \b
-    dendrosearch export my-docs --format csv -k 20 > topics.csv
-    """
-    from dendrosearch.export.formats import as_newick
-
-    collection = shared.open_collection(folder, stop_labels)
-    topics = None if k is None and form != "csv" else collection.overview(k, tree=tree, cut=cut)
-    leaves, matrix = collection.linkage(tree)
-    if form == "linkage":
-        clusters = {"clusters": list(topics.clusters().values())} if topics else {}
-        print_json({"leaves": leaves, "linkage": matrix.tolist(), **clusters})
-    elif topics:
-        print_file(topics.to_csv() if form == "csv" else topics.to_newick())
-    else:
-        print_file(as_newick(leaves, matrix))
-
-
-@click.command()
-@shared.folder
-@shared.path_option("-o --output", "A .png, .svg or .pdf file.", required=True)
-@click.option("--kind", default="dendrogram", type=click.Choice(["dendrogram", "matrix"]))
-@shared.topic_count
-@shared.options(OverviewOptions)
-@shared.stop_labels
-def plot(folder: Path, output: Path, kind: str, stop_labels: Path | None, **options: Any) -> None:
-    """Draw the topics as a labelled dendrogram, or as the reordered document-term matrix.
-
-    \b
-    dendrosearch plot my-docs -k 15 -o topics.png
-    """
-    check_choice("picture format", output.suffix.lower(), (".png", ".svg", ".pdf"))
-    topics = shared.open_collection(folder, stop_labels).overview(**options)
-    figure = topics.plot_dendrogram() if kind == "dendrogram" else topics.plot_matrix()
-    try:
-        figure.savefig(output, dpi=130)
-    except OSError as error:
-        raise InputError(f"Cannot write {output}: {error.strerror}.") from error

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from dendrosearch.base.progress import stage
+from dendrosearch.base.progress import log, stage
 from dendrosearch.cli import shared
 from dendrosearch.cli.answers import print_answer
 from dendrosearch.cli.terminal import print_file, print_json
@@ -16,6 +16,7 @@ _answering = shared.together(
     shared.options(Request),
     click.option("--open", "opens", is_flag=True, help="Show each group's top hits and subgroups."),
     shared.stop_labels,
+    shared.as_csv,
     shared.as_json,
 )
 
@@ -56,6 +57,7 @@ def _answer(
     folder: Path,
     stop_labels: Path | None,
     opens: bool,
+    as_csv: bool,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -63,6 +65,14 @@ def _answer(
     answer = getattr(collection, method)(asked, **shared.given(options))
     if as_json:
         print_json(answer.to_dict())
+    elif as_csv:
+        from dendrosearch.retrieval.answers import HIT_COLUMNS
+
+        for note in filter(
+            None, [answer.note, answer.suggestion and f"Did you mean {answer.suggestion}?"]
+        ):
+            log.warning("%s", note)
+        print_file("".join(collection.table(answer.rows(), HIT_COLUMNS).csv_lines()))
     else:
         print_answer(collection, answer, opens or options["grouping"] is not None)
 

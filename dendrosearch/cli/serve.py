@@ -25,6 +25,11 @@ _DEMO_QUERY = "read a compressed file"
     help="Answer under this name too, as a proxy in front needs.",
 )
 @click.option(
+    "--allow-edits/--read-only",
+    default=None,
+    help="Whether visitors may edit the topic map; by default only on loopback with no other name.",
+)
+@click.option(
     "--workers", type=click.IntRange(1, 256), help="Processes; by default one a core, up to 4."
 )
 def serve(folder: Path, **options: Any) -> None:

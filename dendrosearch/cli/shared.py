@@ -13,9 +13,12 @@ from dendrosearch.base.errors import InputError
 from dendrosearch.base.options import Option, options_of
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from dendrosearch import Collection
 
 PATH = click.Path(path_type=Path, readable=False)
+PICTURES = (".png", ".svg", ".pdf")
 _TYPES = {int: int, float: float, tuple[str, str]: (str, str)}
 
 
@@ -26,6 +29,7 @@ def path_option(flags: str, text: str, metavar: str = "FILE", **more: Any) -> Ca
 
 folder = click.argument("folder", metavar="DIR", type=PATH)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 port = click.option(
     "--port", type=click.IntRange(0, 65535), help="By default 8000, or any if that is taken."
 )
@@ -87,6 +91,13 @@ def open_collection(folder: Path, stop_labels: Path | None = None) -> "Collectio
     from dendrosearch.data.sources.text import read_list
 
     return Collection.open(folder, stop_labels=read_list(stop_labels) if stop_labels else ())
+
+
+def save_picture(figure: "Figure", path: Path) -> None:
+    try:
+        figure.savefig(path, dpi=130)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
 
 
 def start_numba() -> None:

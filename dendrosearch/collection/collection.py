@@ -1,6 +1,6 @@
 """`Collection`, the public face of all that can be done with a collection."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
@@ -15,12 +15,17 @@ from dendrosearch.collection.options import (
     BuildOptions,
     ClusterOptions,
     OverviewOptions,
+    SelectOptions,
     SyncOptions,
+    TrendOptions,
 )
-from dendrosearch.collection.overview import Overview
-from dendrosearch.collection.snapshot import Snapshot, stamp_of
+from dendrosearch.collection.overview import Overview, usual_columns
+from dendrosearch.collection.selection import Selection
+from dendrosearch.collection.snapshot import Snapshot
+from dendrosearch.collection.tables import documents_table
 from dendrosearch.data.documents import Document, PathLike, Sources
 from dendrosearch.eval.options import EvalOptions, EvaluateOptions, GridOptions, GroupingOptions
+from dendrosearch.export.tables import Table
 from dendrosearch.retrieval.answers import Answer, Context, Level, Member, Result
 from dendrosearch.retrieval.context import document_context
 from dendrosearch.retrieval.options import (
@@ -33,9 +38,13 @@ from dendrosearch.retrieval.options import (
 )
 from dendrosearch.retrieval.query.completion import completions
 from dendrosearch.store.transaction import Transaction, local_folder, updating
-from dendrosearch.topics.map.outline import with_labels
+from dendrosearch.topics.edits.replay import Edit
+from dendrosearch.topics.map.outline import MapOutline, with_labels
 
 if TYPE_CHECKING:
+    from dendrosearch.collection.crosstab import Crosstab
+    from dendrosearch.collection.editing import Editor
+    from dendrosearch.collection.trends import Trends
     from dendrosearch.collection.verify import Verified
     from dendrosearch.collection.write.change import Change, Changes
     from dendrosearch.export.report import Report
@@ -73,9 +82,8 @@ class Collection:
 
     def latest(self) -> Self:
         """Return this instance if its folder has not changed, or else a new one."""
-        snapshot = self._snapshot
-        is_same = stamp_of(snapshot.folder) == snapshot.stamp
-        return self if is_same else type(self)(snapshot.reopened())
+        latest = (snapshot := self._snapshot).latest()
+        return self if latest is snapshot else type(self)(latest)
 
     @staticmethod
     def verify(path: PathLike, *, repair: bool = False) -> "Verified":
@@ -161,7 +169,9 @@ class Collection:
         from dendrosearch.topics.naming.language_model import LanguageModel
 
         server, snapshot = LanguageModel(llm, model, key_variable), self._snapshot.reopened()
-        renamings, labels = ask_for_names(snapshot.outlines.map, server)
+        snapshot.tree_name(None)
+        outline = MapOutline(snapshot.topic_map, snapshot.labeller, snapshot.neighborhoods)
+        renamings, labels = ask_for_names(outline, server)
         with self._writing() as (latest, transaction):  # only now, as the server may take minutes
             if latest.contents.catalog != snapshot.contents.catalog:
                 raise BusyError(
@@ -183,6 +193,50 @@ class Collection:
         with updating(self._snapshot.folder) as transaction:
             yield self._snapshot.reopened(), transaction
             self._snapshot = self._snapshot.reopened()
+
+    # Correcting the topic map. A topic is given by its id, or by its name.
+
+    def rename_topic(self, id: str, name: str) -> Edit:
+        """Give a topic a name, which follows its documents through every change."""
+        with self._editing() as editor:
+            return editor.rename(id, name)
+
+    def merge_topics(self, ids: Iterable[str], name: str | None = None) -> Edit:
+        """Make one topic of several, which become its subtopics."""
+        with self._editing() as editor:
+            return editor.merge(as_list(ids), name)
+
+    def split_topic(self, id: str, k: int = 2) -> Edit:
+        """Put `k` topics in the place of one."""
+        with self._editing() as editor:
+            return editor.split(id, k)
+
+    def move(self, doc_ids: str | Iterable[str], topic_id: str) -> Edit:
+        """Move documents to a topic, where each joins the subtopic of its nearest neighbours."""
+        with self._editing() as editor:
+            return editor.move(map(str, as_list(doc_ids)), topic_id)
+
+    def hide_topic(self, id: str) -> Edit:
+        """Take a topic off the map. Searches still find its documents."""
+        with self._editing() as editor:
+            return editor.hide(id)
+
+    def undo(self, edit: int | None = None) -> Edit:
+        """Undo the edit with an id, by default the latest, and return it."""
+        with self._editing() as editor:
+            return editor.undo(edit)
+
+    def edits(self) -> list[Edit]:
+        """List the edits, the oldest first. One that has no `topics` fits none of today's."""
+        return list(self._snapshot.edited.edits)
+
+    @contextmanager
+    def _editing(self) -> "Iterator[Editor]":
+        from dendrosearch.collection.editing import editor_of
+
+        with editor_of(self._snapshot) as editor:
+            yield editor
+        self._snapshot = editor.snapshot.latest(is_edited=True)
 
     # Searching
 
@@ -239,6 +293,24 @@ class Collection:
         """Give the map's top topics, or `k` made in the same way. A `tree` or `cut` cuts a tree."""
         return Overview.of(self._snapshot, k, completed(OverviewOptions, options))
 
+    @lists_options
+    def trends(self, **options: Unpack[TrendOptions]) -> "Trends":
+        """Give each topic's share over time, and the subjects that are rising and fading."""
+        from dendrosearch.collection.trends import trends_of
+
+        snapshot, chosen = self._snapshot, completed(TrendOptions, options)
+        selection = Selection.of(snapshot, chosen)
+        return trends_of(
+            snapshot, selection, selection.topics, chosen["since"], chosen["date_field"]
+        )
+
+    @lists_options
+    def crosstab(self, field: str, **options: Unpack[SelectOptions]) -> "Crosstab":
+        """Count each topic's documents by the values of a field."""
+        from dendrosearch.collection.crosstab import crosstab_of
+
+        return crosstab_of(self._snapshot, field, completed(SelectOptions, options))
+
     def document(self, doc_id: str) -> Document:
         index = self._snapshot.index
         return index.documents(index.find_documents([str(doc_id)]))[0]
@@ -261,6 +333,24 @@ class Collection:
         return describe(self._snapshot)
 
     # For other programs
+
+    def to_frame(self) -> Any:
+        """Give a pandas DataFrame with a row for each document: its text, topics and fields."""
+        return self.table().to_frame()
+
+    def table(
+        self, rows: Iterable[Mapping[str, Any]] | None = None, columns: Iterable[str] = ("id",)
+    ) -> Table:
+        """Stream every document with its text, its topic at each level and its fields.
+
+        Given `rows` that each have an `id`, it lists those, and starts with their own `columns`.
+        """
+        snapshot = self._snapshot
+        topics = usual_columns(snapshot, is_whole=rows is None)
+        rows = (
+            ({"id": key} for key in snapshot.index.catalog.ids.tolist()) if rows is None else rows
+        )
+        return documents_table(snapshot, list(columns), rows, topics)
 
     def linkage(self, tree: str | None = None) -> tuple[list[str], Array]:
         """Give the id of each leaf, and the tree as a SciPy linkage matrix."""

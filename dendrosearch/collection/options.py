@@ -1,13 +1,13 @@
-"""The options of the methods that write to a collection, and of its overview."""
+"""The options of the methods that write to a collection, and of those that sum it up."""
 
 import os
-from typing import Annotated, TypedDict
+from typing import Annotated, Any, TypedDict
 
 from dendrosearch.base.options import Option
 from dendrosearch.clustering.options import CUTS, Exact, MethodOptions
 from dendrosearch.data.options import ReadOptions, SkipBad
 from dendrosearch.distributed.options import SparkOptions
-from dendrosearch.retrieval.options import TreeName
+from dendrosearch.retrieval.options import Filters, TreeName, as_pairs
 
 PRESET_NAMES = ("default", "thesis")
 
@@ -57,8 +57,26 @@ class SyncOptions(TypedDict, total=False):
     skip_bad: SkipBad
 
 
-class OverviewOptions(TypedDict, total=False):
+class SelectOptions(TypedDict, total=False):
     tree: TreeName
+    within: Annotated[str | None, Option(
+        "Take only the topic with this id, and show its subtopics.", metavar="TOPIC")]
+    query: Annotated[str | None, Option(
+        "Take only the documents that match this, such as product:lamp.", metavar="QUERY")]
+    filters: Annotated[Filters, Option(
+        "Fields, each with a whole value that every document must have.", (), convert=as_pairs,
+        flag=None)]
+
+
+class TrendOptions(SelectOptions, total=False):
+    since: Annotated[Any, Option(
+        "Count the documents from this date on as new; by default about the latest fifth.",
+        metavar="DATE")]
+    date_field: Annotated[str | None, Option(
+        "The field that holds the dates; by default one that most documents have.", metavar="NAME")]
+
+
+class OverviewOptions(SelectOptions, total=False):
     cut: Annotated[str | None, Option(
         "How to cut a tree. plain undoes the last merges; branches spends no topic on outliers; "
         "refined, the default, then moves each document to the topic that suits it best.",

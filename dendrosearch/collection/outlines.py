@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from dendrosearch.base.arrays import Array
 from dendrosearch.base.blocks import Blocks
-from dendrosearch.base.errors import NotFoundError, OutdatedError
+from dendrosearch.base.errors import OutdatedError
 from dendrosearch.indexer.vectors import document_blocks
 from dendrosearch.topics.map.outline import MapOutline
-from dendrosearch.topics.map.stored import MAP_PREFIX, TopicMap, digest_of
+from dendrosearch.topics.map.stored import MAP_PREFIX, TopicMap, digest_of, flat_map
 from dendrosearch.topics.outline import Outline
 from dendrosearch.topics.tree_outline import TreeOutline
 from dendrosearch.trees.stored import IMPORTED
@@ -27,7 +28,7 @@ class Outlines:
     """The outlines of one snapshot. Maps that are not stored are built when first asked for."""
 
     snapshot: "Snapshot"
-    _flat: dict[int, MapOutline | None] = field(default_factory=dict)
+    _flat: dict[str, MapOutline] = field(default_factory=dict)
 
     def of(self, tree: str | None, cluster: str | None = None) -> Outline:
         """Choose the outline that a cluster's id is from, or else a tree that is named."""
@@ -46,36 +47,37 @@ class Outlines:
 
     @cached_property
     def map(self) -> MapOutline:
-        self.snapshot.tree_name(None)  # which explains that there is none without a tree
-        return self._outline(self.snapshot.topic_map)
+        return self._outline(self.snapshot.edited.map)
 
-    def with_count(self, k: int) -> MapOutline | None:
-        """Find a map that has k top topics, unless that is too many for the documents."""
-        if k > MOST_FLAT_TOPICS:
+    def with_count(self, k: int, documents: Array) -> MapOutline | None:
+        """Make a map of some documents that has k topics, unless that is too many for them."""
+        index, build = self.snapshot.index, self._flat_build(k, documents)
+        if (outline := self._flat.get(build)) or k > MOST_FLAT_TOPICS:
+            return outline
+        from dendrosearch.topics.map.building import flat_parts
+
+        if (parts := flat_parts(index, *vectors_and_graph(self.snapshot), k, documents)) is None:
             return None
-        if k == len(self.map.children(self.map.path(None))):
-            return self.map
-        if (outline := self._flat.get(k)) is None:
-            from dendrosearch.topics.map.building import flat_map
-
-            if len(self._flat) >= REMEMBERED_FLAT_MAPS:
-                self._flat.clear()
-            arrays = flat_map(self.snapshot.index, *vectors_and_graph(self.snapshot), k)
-            outline = self._outline(TopicMap(self._flat_build(k), arrays)) if arrays else None
-            self._flat[k] = outline
+        if len(self._flat) >= REMEMBERED_FLAT_MAPS:
+            self._flat.clear()
+        outline = self._flat[build] = self._outline(flat_map(build, len(index), documents, parts))
         return outline
 
     def _flat_with(self, k: int, cluster: str) -> MapOutline:
-        if cluster.partition("-")[0] != self._flat_build(k):
-            raise OutdatedError(f"The topic {cluster!r:.80} is from before the collection changed.")
-        if not (outline := self.with_count(k)):
-            raise NotFoundError(f"There is no topic {cluster!r:.80}.")
+        """Find a flat map again. One of a subset cannot be made anew from its id."""
+        build, shown = cluster.partition("-")[0], self.map.members(None)
+        is_of_all = build == self._flat_build(k, shown)
+        if not (outline := self.with_count(k, shown) if is_of_all else self._flat.get(build)):
+            raise OutdatedError(
+                f"The topic {cluster!r:.80} was made for one overview: of a subset, or before the "
+                "collection changed."
+            )
         return outline
 
-    def _flat_build(self, k: int) -> str:
+    def _flat_build(self, k: int, documents: Array) -> str:
         graph = self.snapshot.neighborhoods
         assert graph
-        return f"k{k}_{digest_of(self.snapshot.index, graph.popularity)}"
+        return f"k{k}_{digest_of(self.snapshot.index, graph.popularity, documents.astype('<i8'))}"
 
     def _outline(self, topic_map: TopicMap) -> MapOutline:
         return MapOutline(topic_map, self.snapshot.labeller, self.snapshot.neighborhoods)

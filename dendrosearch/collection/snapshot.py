@@ -1,5 +1,6 @@
 """One published state of a collection: what its manifest says, and its files mapped in."""
 
+import copy
 import weakref
 from collections.abc import Iterable
 from contextlib import suppress
@@ -24,6 +25,9 @@ from dendrosearch.retrieval.searcher import Searcher
 from dendrosearch.store.manifest import MANIFEST, PENDING, Manifest, damaged
 from dendrosearch.store.published import PublishedFiles
 from dendrosearch.store.transaction import WHOOSH
+from dendrosearch.topics.edits.anchors import Finder
+from dendrosearch.topics.edits.log import EDITS, Step, read_steps
+from dendrosearch.topics.edits.replay import Replay
 from dendrosearch.topics.map.stored import MapArrays, TopicMap
 from dendrosearch.topics.naming.labels import Labeller
 from dendrosearch.trees.graph import Neighborhoods
@@ -36,13 +40,13 @@ DEFAULT_TREE = "default"
 STOP_LABELS = "stop-labels.txt"  # the user's own file, which no write touches
 
 
-def stamp_of(folder: Path) -> list[tuple[int, ...]]:
-    """A value that differs after any publish, and after any edit of the stop labels."""
-    stamp: list[tuple[int, ...]] = []
-    for name in (MANIFEST, STOP_LABELS, *[PENDING, WHOOSH] * (folder / PENDING).exists()):
+def _stamp_of(folder: Path) -> dict[str, tuple[int, ...]]:
+    """A value that differs after any publish, and after any edit of the map or the stop labels."""
+    stamp: dict[str, tuple[int, ...]] = {}
+    for name in (MANIFEST, STOP_LABELS, EDITS, *[PENDING, WHOOSH] * (folder / PENDING).exists()):
         with suppress(OSError):
             status = (folder / name).stat()
-            stamp.append((status.st_ino, status.st_mtime_ns, status.st_size))
+            stamp[name] = status.st_ino, status.st_mtime_ns, status.st_size
     return stamp
 
 
@@ -68,7 +72,7 @@ class Snapshot:
 
     def __init__(self, folder: Path, stop_labels: Iterable[str] = ()) -> None:
         self.folder, self._given_stop_labels = folder, list(stop_labels)
-        self.stamp = stamp_of(folder)  # first, so that a change while opening is noticed later
+        self._stamp = _stamp_of(folder)  # first, so that a change while opening is noticed later
         self._files = PublishedFiles(folder)
         self.manifest = self._files.manifest
         self.contents = read_contents(folder, self.manifest)
@@ -77,6 +81,19 @@ class Snapshot:
 
     def reopened(self) -> "Snapshot":
         return Snapshot(self.folder, self._given_stop_labels)
+
+    def latest(self, is_edited: bool = False) -> "Snapshot":
+        """Return this snapshot if the folder has not changed, or else a new one."""
+        stamp = _stamp_of(self.folder)
+        if stamp | {EDITS: ()} != self._stamp | {EDITS: ()}:
+            return self.reopened()
+        if stamp == self._stamp and not is_edited:
+            return self
+        edited = copy.copy(self)  # which keeps all that was worked out from the packs
+        edited._stamp = stamp
+        for name in ("edited", "outlines"):
+            vars(edited).pop(name, None)
+        return edited
 
     @property
     def preset(self) -> Preset:
@@ -110,6 +127,23 @@ class Snapshot:
         from dendrosearch.topics.map.building import build_map
 
         return build_map(self.index, *vectors_and_graph(self), None)
+
+    @cached_property
+    def edited(self) -> Replay:
+        """The map with the user's edits, and what became of each."""
+        return self.replayed(read_steps(self.folder))
+
+    def replayed(self, steps: list[Step]) -> Replay:
+        self.tree_name(None)  # which explains that there is no map without a tree
+        assert self.neighborhoods
+        replay = Replay(self.topic_map, self._finder, self.neighborhoods.chosen)
+        for step in steps:
+            replay.apply(step)
+        return replay
+
+    @cached_property
+    def _finder(self) -> Finder:
+        return Finder(self.index)
 
     @cached_property
     def outlines(self) -> Outlines:

@@ -25,6 +25,7 @@ class ImportedClustering(NamedTuple):
     ids: list[str] | None  # of the items, if they are given
     linkage: Array | None = None
     clusters: list[str] | None = None  # of each item
+    names: list[str] | None = None  # of each item's cluster, if they have a column of their own
 
 
 def read_clustering(source: Any) -> ImportedClustering:
@@ -60,7 +61,9 @@ def _load_array(path: Path) -> Any:
 def _from_table(table: Table) -> ImportedClustering:
     if "height" not in table.columns:
         ids = table.ids("document") if "document" in table.columns else None
-        return ImportedClustering(ids, clusters=table.columns["cluster"])
+        return ImportedClustering(
+            ids, clusters=table.columns["cluster"], names=table.columns.get("name")
+        )
     first = [column[0] for column in table.columns.values()]
     has_header = first == list("0123") or not re.match(r"[\d.]", first[0])
     columns = {role: cells[has_header:] for role, cells in table.columns.items()}
@@ -96,4 +99,5 @@ _LAYOUT = Layout(
     },
     _guess,
     has_comments=False,
+    extras={"name": ("clustername", "topicname", "customname", "label", "name")},
 )

@@ -47,7 +47,7 @@ def as_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "".join(csv_lines(header, rows))
 
 
-def csv_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
+def csv_lines(header: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[str]:
     """Yield a table's lines as CSV, in which no cell is a formula to a spreadsheet."""
     writer = csv.writer(SimpleNamespace(write=str))  # so that writing a row returns its text
     return (writer.writerow(map(_as_plain_text, row)) for row in chain([header], rows))

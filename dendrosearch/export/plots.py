@@ -36,7 +36,7 @@ def dendrogram(partition: Partition, labels: Sequence[str]) -> Figure:
         branches.plot(*path, color=_INK, linewidth=1.2, linestyle=":" if top.is_join[node] else "-")
     branches.set(xlim=(k - 0.5, 0), ylim=(k - 0.5, -0.5), xlabel="later merges  ←")
 
-    sizes = np.bincount(partition.clusters)
+    sizes = np.bincount(partition.clusters + 1)[1:]
     drawn = bars.barh(ys[:k], sizes, height=0.6, color=_colours(top.starts[:k], k))
     bars.bar_label(drawn, [f"{size:,}" for size in sizes], padding=3, color=_FAINT)
     bars.set(xlabel="documents", xlim=(0, 1.15 * sizes.max()))
@@ -56,14 +56,16 @@ def reordered_matrix(
 
     A term that is not a leaf of some topic goes to the topic in which it has most weight.
     """
+    shown = np.flatnonzero(partition.clusters >= 0)
+    vectors, clusters = vectors[shown], partition.clusters[shown]
     k, (n_rows, n_columns) = len(labels), vectors.shape
-    clusters, ranks = partition.clusters, partition.merges.starts[:k]  # the topics in tree order
+    ranks = partition.merges.starts[:k]  # of the topics, in tree order
     membership = sparse.csr_matrix((np.ones(n_rows), (clusters, np.arange(n_rows))))
     weights = membership @ vectors
     heaviest = np.asarray(weights.argmax(axis=0)).ravel()
     heaviest = np.where(column_clusters < 0, heaviest, column_clusters)
     row_ranks, column_ranks = ranks[clusters], ranks[heaviest]
-    rows = np.lexsort((partition.positions, row_ranks))
+    rows = np.lexsort((partition.positions[shown], row_ranks))
     # Alphabetical order would bunch common and rare terms into stripes.
     columns = np.lexsort((np.random.default_rng(0).random(n_columns), column_ranks))
     density = (_binning(rows) @ vectors @ _binning(columns).T).toarray()
@@ -78,6 +80,24 @@ def reordered_matrix(
         axes.add_patch(Rectangle((x, y), width, height, fill=False, color=colour, linewidth=1.5))
     axes.set_yticks(((ys[:-1] + ys[1:]) / 2)[ranks], labels, parse_math=False, fontsize=9)
     axes.set(xticks=[], xlabel=f"{n_columns:,} terms", ylabel=f"{n_rows:,} documents")
+    _remove_frame(axes)
+    return figure
+
+
+def heat_map(counts: Array, labels: Sequence[str], values: Sequence[str], field: str) -> Figure:
+    """Draw the counts of topics against a field's values, coloured by their share of a column."""
+    shares = 100 * counts / counts.sum(axis=0).clip(1)
+    figure = Figure(figsize=(5 + 0.6 * len(values), 2 + 0.32 * len(labels)), layout="constrained")
+    axes = figure.subplots()
+    image = axes.imshow(shares, "Greens", vmin=0, aspect="auto")
+    for (row, column), count in np.ndenumerate(counts):
+        colour = "white" if shares[row, column] > 0.6 * shares.max() else _INK
+        axes.text(column, row, f"{count:,}", color=colour, ha="center", va="center", fontsize=8)
+    shortened = [value if len(value) <= 30 else f"{value[:29]}…" for value in values]
+    axes.set_xticks(range(len(values)), shortened, parse_math=False, rotation=35, ha="right")
+    axes.set_yticks(range(len(labels)), labels, parse_math=False)
+    axes.set_xlabel(field, parse_math=False)
+    figure.colorbar(image, label="% of the column", shrink=0.7).outline.set_visible(False)
     _remove_frame(axes)
     return figure
 

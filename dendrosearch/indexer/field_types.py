@@ -120,6 +120,14 @@ class Field:
         value_offsets = offsets_of(np.bincount(owners, minlength=len(values)))
         return ValuePostings(values, value_offsets, by_value)
 
+    @cached_property
+    def moments(self) -> Array:
+        """The start of each document's earliest date in this field, or NaN."""
+        (_, offsets, documents), moments = self.holders, np.full(self._size, np.nan)
+        starts = self.conventions(FieldType.DATE)[0].starts
+        np.fmin.at(moments, documents, starts.repeat(np.diff(offsets)))
+        return moments
+
     def mask(self, is_chosen: Array) -> Array:
         """Make a mask of the documents that have any of the chosen values."""
         _, offsets, documents = self.holders

@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from dendrosearch.base.frames import data_frame, html_table
+
+HIT_COLUMNS = ("rank", "id", "title", "score", "group", "snippet", "link", "related")
 _SCALARS = {str, int, float, bool, type(None)}
 
 
@@ -92,14 +95,16 @@ class Branch:
     linkage: list[list[float]]  # how those merge, all but the rest, as SciPy would write it
 
 
-class _Plain:
+class Plain:
+    """A record that can be turned into the API's JSON."""
+
     def to_dict(self) -> dict[str, Any]:
         plain: dict[str, Any] = as_json(self)
         return plain
 
 
 @dataclass(frozen=True)
-class Level(_Plain):
+class Level(Plain):
     """A cluster as the explorer shows it: the path down to it, and a page of its documents."""
 
     path: list[Branch]  # from the root down to the cluster itself
@@ -116,7 +121,7 @@ class Neighbor(Mention):
 
 
 @dataclass(frozen=True)
-class Context(_Plain):
+class Context(Plain):
     """A document, with the topics that hold it and its nearest neighbours."""
 
     id: str
@@ -134,7 +139,7 @@ class Context(_Plain):
 
 
 @dataclass(frozen=True)
-class Answer(_Plain):
+class Answer(Plain):
     query: str
     total: int  # the documents that match, however many are listed
     hits: list[Hit]
@@ -147,6 +152,26 @@ class Answer(_Plain):
     copies: int = 0  # the matches for which an identical hit stands
     related: int = 0  # the hits that are listed without matching
     sampled: bool = False  # the groups are of an even sample, since no hit is better than another
+
+    def to_frame(self) -> Any:
+        """Give a pandas DataFrame with a row for each listed hit, and the name of its group."""
+        return data_frame(HIT_COLUMNS, ([row[name] for name in HIT_COLUMNS] for row in self.rows()))
+
+    def _repr_html_(self) -> str:
+        parts = [f"{self.total:,} results for {self.query}.", self.note or ""]
+        parts += [f"Best cluster: {self.best.label} ({self.best.size:,})."] if self.best else []
+        rows = (
+            [own["title"] or own["id"], own["snippet"], own["group"] or ""] for own in self.rows()
+        )
+        return html_table(" ".join(parts), ["Hit", "Snippet", "Group"], rows)
+
+    def rows(self) -> list[dict[str, Any]]:
+        """List the hits as dicts, each with its rank in this list and its group's name."""
+        labels = {key: group.label for group in self.groups for key in group.doc_ids}
+        return [
+            vars(hit) | {"rank": rank, "group": labels.get(hit.id)}
+            for rank, hit in enumerate(self.hits, 1)
+        ]
 
 
 def as_json(value: Any) -> Any:

@@ -29,7 +29,7 @@ CANDIDATES = 12  # fields, of which the first that divide the matches are shown
 
 
 @dataclass(frozen=True)
-class _Choices:
+class Choices:
     """What a field offers to filter by: its values, or for dates their years, months or days."""
 
     name: str
@@ -54,7 +54,7 @@ class Facets:
             counts[counts == total] = 0
             top = np.argsort(-counts, kind="stable")[:SHOWN_VALUES].tolist()
             shown = [
-                FacetValue(self._as_written(choices, at), int(counts[at]), int(copies[at]))
+                FacetValue(self.as_written(choices, at), int(counts[at]), int(copies[at]))
                 for at in (sorted(top, reverse=True) if choices.is_dated else top)
                 if counts[at]
             ]
@@ -62,24 +62,24 @@ class Facets:
                 yield Facet(choices.name, shown)
 
     @cached_property
-    def _candidates(self) -> list[_Choices]:
+    def _candidates(self) -> list[Choices]:
         """The fields that could be facets, with those that most documents have first."""
         shown = (own for name, own in self.index.fields.items() if name not in (LINKS, ADDED, PATH))
         fields = [own for own in shown if own.type == FieldType.DATE or own.has_few_values]
         fields.sort(key=lambda own: -len(np.unique(own.holders.documents)))
-        offered = (choices for choices in map(self._choices, fields) if len(choices.texts) > 1)
+        offered = (choices for choices in map(self.choices, fields) if len(choices.texts) > 1)
         return list(islice(offered, CANDIDATES))
 
-    def _choices(self, own: Field) -> _Choices:
+    def choices(self, own: Field) -> Choices:
         texts, numbers = _grouped(own)
         _, offsets, documents = own.holders
         pairs = np.unique(numbers.repeat(np.diff(offsets)) * len(self.index) + documents)
         numbers, documents = np.divmod(pairs[pairs >= 0], len(self.index))
         order = np.lexsort((self.index.catalog.fingerprints[documents], numbers))
         offsets = offsets_of(np.bincount(numbers, minlength=len(texts)))
-        return _Choices(own.name, texts, offsets, documents[order], own.type == FieldType.DATE)
+        return Choices(own.name, texts, offsets, documents[order], own.type == FieldType.DATE)
 
-    def _as_written(self, choices: _Choices, at: int) -> str:
+    def as_written(self, choices: Choices, at: int) -> str:
         if at not in choices.written:
             [document] = self.index.documents(choices.documents[choices.offsets[at] :][:1])
             fields, text = {SOURCE: document.source} | document.fields, choices.texts[at]

@@ -18,7 +18,7 @@ GROUPINGS = (
 HITS, MIN_SIZE = 10, 2
 
 
-def _as_pairs(filters: Any) -> list[tuple[str, list[Any]]]:
+def as_pairs(filters: Any) -> list[tuple[str, list[Any]]]:
     pairs = as_list(filters.items() if isinstance(filters, Mapping) else filters or ())
     if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
         raise InputError("Give the filters as a dict, or as pairs of a field and a value.")
@@ -40,7 +40,7 @@ class _Scoring(TypedDict, total=False):
         least=0, most=1, metavar="W")]
     vector: Annotated[Any, Option("The query's own embedding.", flag=None)]
     filters: Annotated[Filters, Option(
-        "Fields, each with a whole value that every hit must have.", (), convert=_as_pairs,
+        "Fields, each with a whole value that every hit must have.", (), convert=as_pairs,
         flag=None)]
     within: Annotated[str | None, Option(
         "Search only the topic or cluster with this id.", metavar="CLUSTER")]

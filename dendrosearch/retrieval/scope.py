@@ -11,7 +11,6 @@ from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import InputError, check_choice
 from dendrosearch.base.options import as_list
 from dendrosearch.data.dates import read_date
-from dendrosearch.indexer.field_types import FieldType
 from dendrosearch.indexer.fields import ADDED, ID, field_name, field_value
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.options import Request
@@ -37,7 +36,7 @@ class Scope:
     index: Index
     stored: StoredTree | None
     options: Request
-    inside: Array | None  # the documents of the cluster that the option `within` names
+    inside: Array | None = None  # the documents of the cluster that the option `within` names
 
     @cached_property
     def top_node(self) -> int:
@@ -71,21 +70,30 @@ class Scope:
         return self._since.mask if self._since else None
 
     @cached_property
+    def date_field(self) -> str:
+        dates = self.index.fields.dates
+        field = field_name(self.options["date_field"] or next(iter(dates), ADDED))
+        check_choice("field of dates", field, [*dates, ID])
+        return field
+
+    @property
+    def moments(self) -> Array:
+        """The start of each document's date, or if it has none of when it was added."""
+        own, added = (self.index.fields[name].moments for name in (self.date_field, ADDED))
+        return np.where(np.isnan(own), added, own)
+
+    @cached_property
     def _since(self) -> FilterResult | None:
-        since, dates = self.options["since"], self.index.fields.dates
-        if since is None:
+        if (since := self.options["since"]) is None:
             return None
         if not any(read_date(field_value(since))):
             raise InputError(f"A date is written 2024, 2024-05 or 2024-05-17, not {since!r:.40}.")
-        field = field_name(self.options["date_field"] or next(iter(dates), ADDED))
-        check_choice("field of dates", field, [*dates, ID])
-        dated = passing(self.index, Between(field, field_value(since), None))
-        if field in (ADDED, ID) or ADDED not in dates:
+        dated = passing(self.index, Between(self.date_field, field_value(since), None))
+        if self.date_field in (ADDED, ID):
             return dated
-        own = self.index.fields[field]
-        has_date = own.mask(~np.isnan(own.conventions(FieldType.DATE)[0].starts))
+        is_undated = np.isnan(self.index.fields[self.date_field].moments)
         added = passing(self.index, Between(ADDED, field_value(since), None))
-        return dated._replace(mask=np.where(has_date, dated.mask, added.mask))
+        return dated._replace(mask=np.where(is_undated, added.mask, dated.mask))
 
     @property
     def notes(self) -> list[str]:

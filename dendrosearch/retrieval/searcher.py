@@ -242,7 +242,7 @@ class Searcher:
         label = self.labeller.cluster(sample, stored.term_leaves(node), terms)
         return Cluster(
             id=stored.node_id(node),
-            label=label.text,
+            label=stored.name(node) or label.text,
             terms=label.terms,
             size=len(members),
             doc_ids=self.index.catalog.ids.take(listed[:LISTED_MEMBERS]),

@@ -1,4 +1,4 @@
-"""Dividing all the documents into one level of topics: the map's top, or a cut of a tree."""
+"""Dividing the documents into one level of topics: a level of the map, or a cut of a tree."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +14,7 @@ from dendrosearch.topics.map.outline import MapOutline
 from dendrosearch.topics.map.stored import grouped
 from dendrosearch.topics.naming.labels import Labeller
 from dendrosearch.topics.outline import Entry
+from dendrosearch.topics.tree_outline import tree_entry
 from dendrosearch.trees.stored import StoredTree
 
 MOST_TOPICS_BY_DEFAULT = 20
@@ -33,7 +34,7 @@ class Topic:
 class Partition(Protocol):
     @property
     def clusters(self) -> Array:
-        """The number of each document's topic."""
+        """The number of each document's topic, or -1 if it is left out."""
 
     @property
     def entries(self) -> list[Entry]:
@@ -53,19 +54,20 @@ class Partition(Protocol):
 
 
 @dataclass(frozen=True)
-class MapTop:
+class MapLevel:
     outline: MapOutline
+    topics: list[tuple[Entry, Array]]  # some siblings, each with those of its documents that count
 
     @cached_property
     def clusters(self) -> Array:
-        clusters = np.empty(len(self.positions), np.int64)
-        for number, entry in enumerate(self.entries):
-            clusters[self.outline.members(entry.id)] = number
+        clusters = np.full(len(self.outline.labeller.index), -1)
+        for number, (_, members) in enumerate(self.topics):
+            clusters[members] = number
         return clusters
 
-    @cached_property
+    @property
     def entries(self) -> list[Entry]:
-        return self.outline.children(self.outline.path(None))
+        return [entry for entry, _ in self.topics]
 
     @property
     def merges(self) -> Tree:
@@ -92,8 +94,8 @@ class TreeCut:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        labels = self.labeller.clusters(_members(self), self.term_leaves)
-        return list(map(Entry, map(self.stored.node_id, self.cut.nodes), labels))
+        labels = self.labeller.clusters(members_of(self), self.term_leaves)
+        return [tree_entry(self.stored, *pair) for pair in zip(self.cut.nodes, labels)]
 
     @property
     def merges(self) -> Tree:
@@ -114,14 +116,15 @@ def usual_count(size: int) -> int:
 
 def describe_topics(index: Index, partition: Partition, vectors: Any) -> list[Topic]:
     topics = []
-    for documents, entry in zip(_members(partition), partition.entries):
+    for documents, entry in zip(members_of(partition), partition.entries):
         ids, label = index.catalog.ids.take(_most_typical_first(vectors, documents)), entry.label
         topics.append(Topic(entry.id, label.text, label.terms, size=len(ids), doc_ids=ids))
     return topics
 
 
-def _members(partition: Partition) -> list[Array]:
-    return list(grouped(np.arange(len(partition.clusters)), partition.clusters).values())
+def members_of(partition: Partition) -> list[Array]:
+    documents = np.flatnonzero(partition.clusters >= 0)
+    return list(grouped(documents, partition.clusters[documents]).values())
 
 
 def _most_typical_first(vectors: Any, documents: Array) -> Array:

@@ -9,7 +9,7 @@ from dendrosearch.base.arrays import Array, ranges
 from dendrosearch.base.errors import NotFoundError, OutdatedError
 from dendrosearch.clustering.tree.levels import pieces_of
 from dendrosearch.clustering.tree.tree import Tree, above
-from dendrosearch.topics.naming.labels import OTHERS, Labeller
+from dendrosearch.topics.naming.labels import OTHERS, Label, Labeller
 from dendrosearch.topics.outline import REMEMBERED, WHOLE, Entry, terms_above
 from dendrosearch.trees.stored import StoredTree
 
@@ -134,4 +134,9 @@ class TreeOutline:
         leaves = list(map(self.stored.tree.leaves, nodes))
         term_leaves = list(map(self.stored.term_leaves, nodes))
         labels = self.labeller.clusters(leaves, term_leaves, terms_above(path))
-        return [Entry(self.stored.node_id(node), label) for node, label in zip(nodes, labels)]
+        return [tree_entry(self.stored, *pair) for pair in zip(nodes, labels)]
+
+
+def tree_entry(stored: StoredTree, node: int, label: Label) -> Entry:
+    """Make a node's entry. A name that came with an imported clustering replaces its label's."""
+    return Entry(stored.node_id(node), label._replace(text=stored.name(node) or label.text))

@@ -12,18 +12,20 @@ from dendrosearch.base.blocks import Blocks
 from dendrosearch.base.errors import InputError, counted
 from dendrosearch.base.progress import log
 from dendrosearch.base.sorting import numbered
-from dendrosearch.clustering.tree.tree import Tree, flat_tree, tree_from_linkage
+from dendrosearch.clustering.tree.tree import Tree, flat_tops, flat_tree, tree_from_linkage
 from dendrosearch.data.clusterings import ImportedClustering
 from dendrosearch.indexer.index import Index
-from dendrosearch.trees.stored import IMPORTED, sum_norms
+from dendrosearch.trees.stored import IMPORTED, NO_NAMES, ClusterNames, sum_norms
 
 NO_CLUSTER = ("", "-1", "-1.0", "NA", "nan", "NaN")  # as HDBSCAN, BERTopic and R mark outliers
+LONGEST_NAME = 100
+_NO_NAME = re.compile(r"(cluster|topic|group|class|[a-z])?[\W\d_]*", re.I)
 
 
 def imported_tree(
     index: Index, vectors: Any, clustering: ImportedClustering
-) -> tuple[Tree, dict[str, Any]]:
-    """Make the tree and its settings. Documents that are left out are in no cluster."""
+) -> tuple[Tree, dict[str, Any], ClusterNames]:
+    """Make the tree, its settings and its names. Documents that are left out are in no cluster."""
     settings: dict[str, Any] = {"method": IMPORTED}
     if clustering.linkage is not None:
         _check_linkage(clustering.linkage)
@@ -45,13 +47,30 @@ def imported_tree(
         items = counted(count, "item")
         raise InputError(f"The clustering is of {items}, but {holder} {expected:,}.")
     if clustering.ids is not None:
-        return tree_over(_documents(index, clustering.ids)), settings
-    orders = {
-        "of their ids": np.arange(count),
-        "of the sources": np.argsort(index.catalog.document_rows),
-    }
-    trees = {name: tree_over(order) for name, order in orders.items()}
-    return _likelier(trees, vectors), settings
+        tree = tree_over(documents := _documents(index, clustering.ids))
+    else:
+        orders = {
+            "of their ids": np.arange(count),
+            "of the sources": np.argsort(index.catalog.document_rows),
+        }
+        trees = {name: tree_over(order) for name, order in orders.items()}
+        tree, documents = trees[order := _likelier(trees, vectors)], orders[order]
+    return tree, settings, _names(tree, documents, clustering)
+
+
+def _names(tree: Tree, documents: Array, clustering: ImportedClustering) -> ClusterNames:
+    """Name each flat cluster as its first item does. A mere number, or "Topic 7", is no name."""
+    if not clustering.clusters:
+        return NO_NAMES
+    tops, named = flat_tops(tree), {}
+    texts, holders = clustering.names or clustering.clusters, tree.holders(tops)[documents]
+    for top, item in zip(
+        tops, np.unique(np.append(holders, np.arange(len(tops))), return_index=True)[1]
+    ):
+        if item < len(texts) and clustering.clusters[item] not in NO_CLUSTER:
+            named[top] = " ".join(texts[item].split())[:LONGEST_NAME]
+    named = {top: name for top, name in named.items() if not _NO_NAME.fullmatch(name)}
+    return ClusterNames(np.array(list(named), np.int32), Strings.of(named.values()))
 
 
 def _cluster_numbers(names: list[str]) -> Array:
@@ -75,7 +94,7 @@ def _documents(index: Index, ids: list[str]) -> Array:
     return documents
 
 
-def _likelier(trees: dict[str, Tree], vectors: Any) -> Tree:
+def _likelier(trees: dict[str, Tree], vectors: Any) -> str:
     """Choose between the two orders that items without ids can have, by which coheres better."""
     cohesions = {order: _cohesion(tree, vectors) for order, tree in trees.items()}
     worse, better = sorted(trees, key=cohesions.__getitem__)
@@ -86,7 +105,7 @@ def _likelier(trees: dict[str, Tree], vectors: Any) -> Tree:
             "give each one's id, as `export` does."
         )
     log.info("The clustering has no ids, and fits the documents in the order %s.", better)
-    return trees[better]
+    return better
 
 
 def _cohesion(tree: Tree, vectors: Any) -> float:

@@ -27,12 +27,23 @@ class TermLeaves(NamedTuple):
 NO_TERM_LEAVES = TermLeaves(np.empty(0, np.int32), np.empty((0, 2), np.int32))
 
 
+class ClusterNames(NamedTuple):
+    """The names that came with an imported clustering."""
+
+    keys: Array
+    texts: Strings
+
+
+NO_NAMES = ClusterNames(np.empty(0, np.int32), Strings.of([]))
+
+
 class TreeArrays(NamedTuple):
     tree: Tree  # leaf i is document i
     keys: Array  # of each node: its identity, which holds when the arrays are rewritten
     nodes: Array  # of each key; several lead to one node once removals have made them the same
     norms: Array  # of each node: the length of the sum of its documents' vectors
     term_leaves: TermLeaves
+    names: ClusterNames = NO_NAMES
 
 
 @dataclass(frozen=True)
@@ -48,6 +59,10 @@ class StoredTree:
     def term_leaves(self, node: int) -> Array:
         terms, spans = self.arrays.term_leaves
         return terms[slice(*spans[node])] if len(terms) else terms
+
+    def name(self, node: int) -> str | None:
+        keys, texts = self.arrays.names
+        return next(iter(texts.take(np.flatnonzero(self.arrays.nodes[keys] == node))), None)
 
     def node_id(self, node: int) -> str:
         return f"{self.build}-{self.arrays.keys[node]}"
@@ -66,13 +81,21 @@ class StoredTree:
         return node
 
 
-def store_tree(tree: Tree, term_leaves: TermLeaves, vectors: Blocks, ids: Strings) -> StoredTree:
+def store_tree(
+    tree: Tree,
+    term_leaves: TermLeaves,
+    vectors: Blocks,
+    ids: Strings,
+    names: ClusterNames = NO_NAMES,
+) -> StoredTree:
     digest = hashlib.blake2b(digest_size=4)
     for array in (ids.utf8, ids.offsets, tree.children, tree.heights.astype(np.float32)):
         digest.update(array.tobytes())
     keys = np.arange(len(tree.sizes), dtype=np.int32)
     norms = sum_norms(tree, vectors)
-    arrays = TreeArrays(tree=tree, keys=keys, nodes=keys, norms=norms, term_leaves=term_leaves)
+    arrays = TreeArrays(
+        tree=tree, keys=keys, nodes=keys, norms=norms, term_leaves=term_leaves, names=names
+    )
     return StoredTree(digest.hexdigest(), arrays)
 
 

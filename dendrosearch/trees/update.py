@@ -77,7 +77,7 @@ class TreeUpdate:
             keys[node], nodes = len(nodes), np.append(nodes, np.int32(node))
         keys[root], nodes[whole] = whole, root
         leaves = self._term_leaves(old.term_leaves, np.where(origins < 0, -1, highest_old[origins]))
-        return TreeArrays(tree=tree, keys=keys, nodes=nodes, norms=norms, term_leaves=leaves)
+        return old._replace(tree=tree, keys=keys, nodes=nodes, norms=norms, term_leaves=leaves)
 
     def _term_leaves(self, old: TermLeaves, origins: Array) -> TermLeaves:
         if len(old.terms) == 0:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.resources import files
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 import yaml
@@ -13,15 +13,14 @@ from flask import Blueprint, Response, g, jsonify, request
 from dendrosearch.base.errors import InputError, check_choice
 from dendrosearch.base.options import Option
 from dendrosearch.base.version import VERSION
-from dendrosearch.data.documents import as_text
-from dendrosearch.export.formats import csv_lines
+from dendrosearch.export.tables import MEDIA_TYPES, Table, encoded_chunks
+from dendrosearch.retrieval.answers import HIT_COLUMNS
 from dendrosearch.web import params
 
 blueprint = Blueprint("api", __name__, url_prefix="/api")
 
 _PUBLIC_COUNTS = ("documents", "terms", "links")
 _PUBLIC_FACTS = ("name", *_PUBLIC_COUNTS, "fields", "field_types", "date_fields", "trees")
-_ROWS_PER_CHUNK = 500
 _JSON_TYPES = {int: "integer", float: "number", bool: "boolean"}
 
 
@@ -47,6 +46,22 @@ def document() -> dict[str, Any]:
     return params.context().to_dict()
 
 
+@blueprint.get("/trends")
+def trends() -> dict[str, Any]:
+    return params.trends().to_dict()
+
+
+@blueprint.get("/crosstab")
+def crosstab() -> dict[str, Any] | Response:
+    counts = params.crosstab()
+    return counts.to_dict() if _format() == "json" else _file("topics", counts.table())
+
+
+@blueprint.get("/edits")
+def edits() -> dict[str, Any]:
+    return {"edits": list(map(vars, params.collection().edits()))}
+
+
 @blueprint.get("/suggest")
 def suggest() -> dict[str, Any]:
     return {"suggestions": params.collection().suggest(params.text("q") or "")}
@@ -54,9 +69,8 @@ def suggest() -> dict[str, Any]:
 
 @blueprint.get("/download/results")
 def download_results() -> Response:
-    header = ["rank", "id", "title", "score", "group", "snippet", "link", "related"]
     rows = (vars(result) | {"rank": rank} for rank, result in enumerate(params.results(), 1))
-    return _download("results", header, rows)
+    return _download("results", list(HIT_COLUMNS), rows)
 
 
 @blueprint.get("/download/cluster")
@@ -105,35 +119,26 @@ def _parameter(name: str, option: Option) -> dict[str, Any]:
     return {"name": name, "in": "query", "schema": schema, "description": option.help}
 
 
+def _format() -> str:
+    check_choice("format", form := params.text("format") or "json", ("json", *MEDIA_TYPES))
+    return form
+
+
 def _download(name: str, header: list[str], rows: Iterable[dict[str, Any]]) -> Response:
-    """Stream rows as CSV or JSON, each with the `header`'s keys and its document's fields."""
-    form = params.text("format") or "json"
-    check_choice("format", form, ("csv", "json"))
-    if form == "csv":
-        columns = params.collection().columns()
-        names = [*header, *(f"fields.{own}" if own in header else own for own in columns)]
-        cells = (
-            [*map(row.get, header), *(_cell(row["fields"].get(own)) for own in columns)]
-            for row in rows
-        )
-        # Without a byte order mark, Excel would not read it as UTF-8.
-        pieces, kind = chain("\ufeff", csv_lines(names, cells)), "text/csv"
-    else:
-        records = (
-            ",\n" * bool(at) + json.dumps({key: row[key] for key in (*header, "fields")})
-            for at, row in enumerate(rows)
-        )
-        pieces, kind = chain("[", records, "]\n"), "application/json"
-    disposition = {"Content-Disposition": f'attachment; filename="{name}.{form}"'}
-    return Response(_chunks(pieces), mimetype=kind, headers=disposition)
+    """Send rows as a table with their documents' text, topics and fields, or else as JSON."""
+    if _format() != "json":
+        return _file(name, params.collection().table(rows, header))
+    records = (
+        ",\n" * bool(at) + json.dumps({key: row[key] for key in (*header, "fields")})
+        for at, row in enumerate(rows)
+    )
+    return _attachment(name, encoded_chunks(chain("[", records, "]\n")), "application/json")
 
 
-def _cell(value: object) -> str:
-    if isinstance(value, dict):
-        return json.dumps(value, ensure_ascii=False)
-    return "; ".join(map(_cell, value)) if isinstance(value, list) else as_text(value)
+def _file(name: str, table: Table) -> Response:
+    return _attachment(name, table.chunks(_format()), MEDIA_TYPES[_format()])
 
 
-def _chunks(pieces: Iterator[str]) -> Iterator[bytes]:
-    while chunk := "".join(islice(pieces, _ROWS_PER_CHUNK)):
-        yield chunk.encode(errors="replace")
+def _attachment(name: str, chunks: Iterator[bytes], kind: str) -> Response:
+    disposition = {"Content-Disposition": f'attachment; filename="{name}.{_format()}"'}
+    return Response(chunks, mimetype=kind, headers=disposition)

@@ -7,15 +7,23 @@ from urllib.parse import urlsplit
 
 from flask import Flask, Response, g, jsonify, request
 from flask.typing import ResponseReturnValue
+from jinja2 import ChoiceLoader, PackageLoader
 from werkzeug import exceptions as http
 
-from dendrosearch.base.errors import InputError, NotFoundError, OutdatedError
-from dendrosearch.web import api, pages
+from dendrosearch.base.errors import (
+    CollectionError,
+    DendrosearchError,
+    InputError,
+    NotFoundError,
+    OutdatedError,
+)
+from dendrosearch.base.progress import log
+from dendrosearch.web import api, editing, pages
 from dendrosearch.web.reloading import LiveCollection
 
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
 ANY_HOST = "*"
-MAX_URL_BYTES = 32_000
+MAX_URL_BYTES, MAX_BODY_BYTES = 32_000, 250_000
 WARMING_UP = "dendrosearch.warming_up"  # marks a request that must start no thread before a fork
 
 _HEADERS = {
@@ -24,26 +32,38 @@ _HEADERS = {
         "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "no-referrer",
+    "Referrer-Policy": "same-origin",  # with none at all, a form's origin would be hidden too
     "Cross-Origin-Resource-Policy": "same-origin",
 }
 _STATUSES = (
     (OutdatedError, http.Gone),
     (NotFoundError, http.NotFound),
     (InputError, http.BadRequest),
+    (CollectionError, http.ServiceUnavailable),
 )
 
 
-def create_app(path: str | os.PathLike[str], hosts: Iterable[str] = LOOPBACK_HOSTS) -> Flask:
-    """Make a read-only app for the collection in the folder `path`. It follows any rebuild.
+def create_app(
+    path: str | os.PathLike[str],
+    hosts: Iterable[str] = LOOPBACK_HOSTS,
+    *,
+    allow_edits: bool = False,
+) -> Flask:
+    """Make an app for the collection in the folder `path`. It follows any rebuild.
 
     It answers only under the names in `hosts`, or under any if one is "*". Otherwise another site
     could point its own name at this machine, and read the collection through a visitor's browser.
+    It is read-only, unless `allow_edits` lets every visitor correct the topic map.
     """
     live = LiveCollection(Path(path))
     names = {name.lower().strip("[]") for name in ([hosts] if isinstance(hosts, str) else hosts)}
     app = Flask(__name__)
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
+    app.jinja_loader = ChoiceLoader(
+        [PackageLoader(__package__), PackageLoader("dendrosearch.export")]
+    )
+    is_writable = os.access(Path(path).expanduser(), os.W_OK)
+    app.config.update(ALLOW_EDITS=allow_edits and is_writable, MAX_CONTENT_LENGTH=MAX_BODY_BYTES)
     app.extensions["live"] = live
     app.json.sort_keys = False  # type: ignore[attr-defined]
 
@@ -61,8 +81,10 @@ def create_app(path: str | os.PathLike[str], hosts: Iterable[str] = LOOPBACK_HOS
 
     app.register_blueprint(pages.blueprint)
     app.register_blueprint(api.blueprint)
+    app.register_blueprint(editing.blueprint)
     app.register_error_handler(http.HTTPException, _show_error)
-    app.register_error_handler(InputError, _show_input_error)
+    app.register_error_handler(InputError, _show_own_error)
+    app.register_error_handler(CollectionError, _show_own_error)
     app.after_request(_protect)
     return app
 
@@ -74,9 +96,13 @@ def _host_name() -> str | None:
         return None
 
 
-def _show_input_error(error: InputError) -> ResponseReturnValue:
+def _show_own_error(error: DendrosearchError) -> ResponseReturnValue:
     status = next(status for kind, status in _STATUSES if isinstance(error, kind))
-    return _show_error(status(str(error)))
+    if not isinstance(error, CollectionError):
+        return _show_error(status(str(error)))
+    log.warning("%s", error)  # which names paths that visitors need not know
+    what = "saved" if request.method == "POST" else "read"
+    return _show_error(status(f"The edits cannot be {what} now; the server's log says why."))
 
 
 def _show_error(error: http.HTTPException) -> ResponseReturnValue:

@@ -2,7 +2,7 @@ openapi: 3.1.0
 info:
   title: dendrosearch
   version: set when served
-  description: A read-only API to one collection. A blank parameter counts as not given, and one that would have no effect is refused.
+  description: An API to one collection. A blank parameter counts as not given, and one that would have no effect is refused.
 
 # The options of a search are added to the parameters from retrieval/options.py when this is served.
 paths:
@@ -28,7 +28,7 @@ paths:
 
   /api/document:
     get:
-      summary: A document, its place in the tree and its nearest neighbours
+      summary: A document, its topics and its nearest neighbours
       parameters: [{ name: id, in: query, required: true, schema: { type: string } }, { <<: *q, description: Find where this query matches it }]
       responses:
         "200": { description: The document, content: { application/json: { schema: { $ref: "#/components/schemas/Document" } } } }
@@ -48,7 +48,7 @@ paths:
 
   /api/download/results:
     parameters:
-      - &format { name: format, in: query, schema: { enum: [json, csv], default: json } }
+      - &format { name: format, in: query, schema: { enum: [json, csv, xlsx, parquet], default: json } }
     get:
       summary: Every hit of a search as a file, whatever k and offset are
       parameters: [*q, *like]
@@ -66,6 +66,53 @@ paths:
         "200":
           description: A row for each document, with its fields
           content: { application/json: { schema: &mentions { type: array, items: { $ref: "#/components/schemas/Mention" } } }, text/csv: {} }
+        4XX: *error
+
+  /api/trends:
+    get:
+      summary: Each topic's share over time, and the rising and fading subjects
+      parameters: [*cluster, &only { <<: *q, description: Count only the documents that match this }]
+      responses:
+        "200": { description: The trends, content: { application/json: { schema: { $ref: "#/components/schemas/Trends" } } } }
+        4XX: *error
+
+  /api/crosstab:
+    get:
+      summary: Each topic's documents by the values of a field
+      parameters: [{ name: field, in: query, schema: { type: string }, description: By default the first of categories or dates }, *cluster, *only, *format]
+      responses:
+        "200": { description: The counts, content: { application/json: { schema: { $ref: "#/components/schemas/Crosstab" } }, text/csv: {} } }
+        4XX: *error
+
+  /api/edits:
+    get:
+      summary: The edits of the topic map, the oldest first
+      responses:
+        "200":
+          description: The edits
+          content:
+            application/json:
+              schema: { type: object, required: [edits], properties: { edits: { type: array, items: &edit { $ref: "#/components/schemas/Edit" } } } }
+        4XX: *error
+    post:
+      summary: Edit the topic map, if the server allows it
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [action]
+              properties:
+                action: { enum: [rename, merge, split, move, hide, undo] }
+                topic: { type: string, description: "To rename, split or hide, or to move documents to" }
+                topics: { <<: *strings, description: To merge }
+                documents: { <<: *strings, description: To move }
+                name: { type: string, maxLength: 100 }
+                k: { type: integer, minimum: 2, maximum: 10, default: 2, description: The parts of a split }
+                edit: { type: integer, description: To undo; by default the latest }
+      responses:
+        "200": { description: The edit that was made or undone, content: { application/json: { schema: *edit } } }
         4XX: *error
 
   /api/info:
@@ -112,7 +159,7 @@ components:
   responses:
     Error:
       description: >-
-        400 for a parameter that cannot be used, 404 for an unknown id, 410 for a cluster or group
+        400 for a parameter that cannot be used, 403 for an edit that is not allowed, 404 for an unknown id, 410 for a cluster or group
         from before the collection changed, and 414 for a query string of over 32,000 bytes.
       content:
         application/json:
@@ -204,6 +251,59 @@ components:
         is_rest: { type: boolean, description: It is what its parent has besides its other children }
         children: { <<: *branches, description: "Only for a branch on a level's path; the largest first, and the rest last" }
         linkage: { type: array, items: { type: array, items: { type: number } }, description: "How the children merge, without the rest, in SciPy's form" }
+    Edit:
+      type: object
+      required: [id, made, kind, description, topics]
+      properties:
+        id: *count
+        made: *string
+        kind: { enum: [rename, merge, split, move, hide] }
+        description: *string
+        topics: { <<: *strings, description: The ids of those that it made or changed; none if it fits no topic now }
+    Trend:
+      type: object
+      required: [label, terms, new, old, share_before, share_since, counts, shares]
+      properties:
+        label: *string
+        terms: *strings
+        new: *count
+        old: *count
+        share_before: { type: number, description: Of all the old documents }
+        share_since: { type: number, description: Of all the new ones }
+        counts: &counts { type: array, items: *count }
+        shares: { type: array, items: { type: number }, description: Of each period's documents }
+        id: { <<: *string, description: Only of a topic. The keys below are only of a subject. }
+        score: { type: number, description: A 99% lower bound on the share of its core that is new or old }
+        doc_ids: { <<: *strings, description: "The new ones if it is rising, and the old ones if it is fading" }
+        top_documents: *mentions
+        topic_id: { <<: *string, description: Of the lowest topic that holds most of those }
+        topic_label: *string
+    Trends:
+      type: object
+      required: [since, date_field, period, periods, totals, new, old, topics, rising, fading, note]
+      properties:
+        since: *string
+        date_field: *string
+        period: { <<: *string, description: "Its length, such as month" }
+        periods: { <<: *strings, description: The start of each that has documents }
+        totals: *counts
+        new: *count
+        old: *count
+        topics: &trends { type: array, items: { $ref: "#/components/schemas/Trend" } }
+        rising: *trends
+        fading: *trends
+        note: *note
+    Crosstab:
+      type: object
+      required: [field, columns, rows]
+      properties:
+        field: *string
+        columns:
+          type: array
+          items: { type: object, required: [value, total, query], properties: { value: *string, total: *count, query: { type: [string, "null"] } } }
+        rows:
+          type: array
+          items: { type: object, required: [id, label, size, counts], properties: { id: *string, label: *string, size: *count, counts: *counts } }
     Document:
       type: object
       required: [id, title, text, fields, source, added, link, path, neighbors, highlights, title_highlights, passage]

@@ -4,17 +4,19 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from flask import Blueprint, g, redirect, render_template, request
+from flask import Blueprint, current_app, g, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
 from dendrosearch.base.errors import counted
 from dendrosearch.data.documents import as_text, is_address
+from dendrosearch.export.sparklines import sparkline
 from dendrosearch.indexer.fields import LINKS, field_name
-from dendrosearch.retrieval.answers import Answer
+from dendrosearch.retrieval.answers import Answer, Branch
 from dendrosearch.retrieval.groups.grouper import find_group
 from dendrosearch.retrieval.options import GROUPINGS, STRATEGIES
 from dendrosearch.retrieval.scope import filter_tag
+from dendrosearch.topics.map.stored import MAP_PREFIX, ROOT
 from dendrosearch.web import params
 from dendrosearch.web.dendrogram import dendrogram
 from dendrosearch.web.urls import Urls
@@ -24,7 +26,18 @@ blueprint = Blueprint("pages", __name__)
 PAGE_SIZE = 10
 
 # The settings follow a reader from page to page, so each page takes them all.
-_PARAMETERS = ["q", "like", "id", "cluster", "view", "named", *params.SEARCHING]
+_PARAMETERS = [
+    "q",
+    "like",
+    "id",
+    "cluster",
+    "view",
+    "named",
+    "field",
+    "edited",
+    "undone",
+    *params.SEARCHING,
+]
 
 
 @blueprint.get("/")
@@ -57,13 +70,51 @@ def search() -> ResponseReturnValue:
 def explore() -> str:
     level = params.level()
     tree = dendrogram(level.path) if params.text("view") == "tree" else None
-    return _page("explore.html", level=level, here=level.path[-1], tree=tree)
+    may_edit, number = _may_edit(level.path), request.args.get("edited", type=int)
+    edits = params.collection().edits() if level.path[0].id.startswith(MAP_PREFIX) else []
+    hidden = len(params.collection()) - level.path[0].size if _is_shown(level.path[-1:]) else 0
+    done = next((edit for edit in edits if edit.id == number), None)
+    values = {"may_edit": may_edit, "done": done, "hidden": hidden}
+    return _page("explore.html", level=level, here=level.path[-1], tree=tree, **values)
+
+
+@blueprint.get("/trends")
+def trends() -> str:
+    return _page("trends.html", trends=params.trends(), path=_path(), sparkline=sparkline)
+
+
+@blueprint.get("/crosstab")
+def crosstab() -> str:
+    counts = params.crosstab()
+    shares = (n / own.total for row in counts.rows for n, own in zip(row.counts, counts.columns))
+    return _page("crosstab.html", counts=counts, path=_path(), highest=max(shares))
+
+
+@blueprint.get("/edits")
+def edits() -> str:
+    return _page("edits.html", edits=params.collection().edits())
 
 
 @blueprint.get("/document")
 def document() -> str:
     context = params.context()
-    return _page("document.html", document=context, fields=list(_fields(context.fields)))
+    fields, may_edit = list(_fields(context.fields)), _may_edit(context.path)
+    topic = context.path[-1].id if _is_shown(context.path) else None
+    near = params.collection().explore(topic, k=1) if may_edit else None
+    return _page("document.html", document=context, fields=fields, near=near)
+
+
+def _may_edit(path: list[Branch]) -> bool:
+    return bool(current_app.config["ALLOW_EDITS"] and path and path[0].id.startswith(MAP_PREFIX))
+
+
+def _is_shown(path: list[Branch]) -> bool:
+    """Whether a path starts at the map's root, and not at a tree's or among the hidden topics."""
+    return bool(path and re.fullmatch(rf"{MAP_PREFIX}\w+-{ROOT}", path[0].id))
+
+
+def _path() -> list[Branch]:
+    return params.collection().explore(params.text("cluster"), tree=params.text("tree"), k=1).path
 
 
 def error_page(error: HTTPException) -> str:

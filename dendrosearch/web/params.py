@@ -10,6 +10,9 @@ from flask import g, request
 from dendrosearch.base.errors import InputError
 from dendrosearch.base.options import Option, options_of
 from dendrosearch.collection.collection import Collection
+from dendrosearch.collection.crosstab import Crosstab
+from dendrosearch.collection.trends import Trends
+from dendrosearch.indexer.fields import ADDED, SOURCE
 from dendrosearch.retrieval.answers import Answer, Context, Level, Result
 from dendrosearch.retrieval.options import ExploreOptions, Request
 
@@ -51,6 +54,8 @@ API_PARAMETERS = {
     "/api/explore": ["q", "cluster", *LISTING],
     "/api/document": ["id", "tree", "q"],
     "/api/suggest": ["q"],
+    "/api/trends": ["q", "cluster", "tree", "filter", "since", "date_field"],
+    "/api/crosstab": ["field", "q", "cluster", "tree", "filter", "format"],
     "/api/download/results": ["q", "like", *SEARCHING, "format"],
     "/api/download/cluster": ["cluster", "tree", "format"],
 }
@@ -127,6 +132,29 @@ def results() -> Iterator[Result]:
 
 def level(**fixed: Any) -> Level:
     return collection().explore(text("cluster"), text("q") or "", **options(LISTING) | fixed)
+
+
+def _selection(*names: str) -> dict[str, Any]:
+    chosen = options({name: LISTING[name] for name in ("tree", "filter", *names)})
+    chosen.pop("ranker", None)
+    return chosen | {"query": text("q"), "within": text("cluster")}
+
+
+def trends() -> Trends:
+    return collection().trends(**_selection("since", "date_field"))
+
+
+def crosstab() -> Crosstab:
+    """Count by the request's field, by default the first that has categories or dates."""
+    kinds = g.info["field_types"]
+    fitting = (
+        name
+        for name in kinds
+        if kinds[name] in ("category", "date") and name not in (ADDED, SOURCE)
+    )
+    return collection().crosstab(
+        text("field") or next(fitting, SOURCE if SOURCE in kinds else ADDED), **_selection()
+    )
 
 
 def context() -> Context:

@@ -14,7 +14,14 @@ from waitress import create_server
 
 from dendrosearch.base.errors import InputError
 from dendrosearch.base.progress import log
-from dendrosearch.web.app import ANY_HOST, LOOPBACK_HOSTS, MAX_URL_BYTES, WARMING_UP, create_app
+from dendrosearch.web.app import (
+    ANY_HOST,
+    LOOPBACK_HOSTS,
+    MAX_BODY_BYTES,
+    MAX_URL_BYTES,
+    WARMING_UP,
+    create_app,
+)
 from dendrosearch.web.workers import run_workers
 
 USUAL_HOST, USUAL_PORT = "127.0.0.1", 8000
@@ -28,19 +35,25 @@ def serve_forever(
     port: int | None = None,
     names: Sequence[str] = (),
     workers: int | None = None,
+    allow_edits: bool | None = None,
 ) -> None:
     """Serve a collection. On loopback, or given `names`, any other host name is refused."""
     with _listen(host or USUAL_HOST, port) as listener:
         address, port = listener.getsockname()[:2]
         is_local = ip_address(address).is_loopback
         others = names or [ANY_HOST] * (not is_local)
-        app = create_app(folder, [*LOOPBACK_HOSTS, address, *others])
+        allow_edits = not others if allow_edits is None else allow_edits
+        app = create_app(folder, [*LOOPBACK_HOSTS, address, *others], allow_edits=allow_edits)
         if not is_local:
-            log.warning("Anyone who can reach this machine can read the whole collection.")
+            may = "read the whole collection" + ", and edit its map" * allow_edits
+            log.warning("Anyone who can reach this machine can %s.", may)
         _warm_up(app)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a busy moment is no warning
         announce(f"http://{f'[{address}]' if ':' in address else address}:{port}/")
-        limits = {"max_request_header_size": 2 * MAX_URL_BYTES, "max_request_body_size": 1024}
+        limits = {
+            "max_request_header_size": 2 * MAX_URL_BYTES,
+            "max_request_body_size": MAX_BODY_BYTES,
+        }
         limits |= {"connection_limit": _room_for_connections(), "asyncore_use_poll": True}
         limits |= {"channel_timeout": _IDLE_SECONDS, "cleanup_interval": _IDLE_SECONDS // 3}
 

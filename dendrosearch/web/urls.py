@@ -10,6 +10,7 @@ from dendrosearch.web.params import API_PARAMETERS
 
 _RANKING = ("ranker", "pagerank_weight")
 SETTINGS = ("tree", "strategy", *_RANKING, "grouping", "n_groups", "since", "date_field")
+_PASSING = dict.fromkeys(["offset", "edited"])
 
 Parameters = list[tuple[str, str]]
 
@@ -17,6 +18,7 @@ Parameters = list[tuple[str, str]]
 class Urls:
     def __init__(self, request: Request) -> None:
         self._root, self._path = request.script_root, request.path
+        self.here = self._root + self._path
         self._given = [(name, value) for name, value in request.args.items(multi=True) if value]
         self._first = dict(reversed(self._given))
         self._settings = self.only(*SETTINGS)
@@ -27,7 +29,7 @@ class Urls:
 
     def changed(self, path: str | None = None, **parameters: Any) -> str:
         """Link to this view's first page, with some parameters set, or with None unset."""
-        return self._address(path or self._path, self._given, {"offset": None} | parameters)
+        return self._address(path or self._path, self._given, _PASSING | parameters)
 
     def toggled(self, name: str, value: str, **parameters: Any) -> str:
         """Link to this view with one value of a repeatable parameter added, or taken away."""
@@ -38,6 +40,10 @@ class Urls:
     def exploring(self, **parameters: Any) -> str:
         """Link to a cluster in the explorer, with the same query and kind of picture."""
         return self._address("/explore", self.only(*SETTINGS, "q", "filter", "view"), parameters)
+
+    def narrowed(self, cluster: str | None) -> str:
+        """Link to this view of another topic."""
+        return self.changed(cluster=cluster)
 
     def api(self, path: str, **parameters: Any) -> str:
         """Link to this view in the API, which takes only the parameters it uses, each once."""

@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.serving import served
+from dendrosearch import Collection
 from tests.corpus import COMMON, TOPICS
 from tests.web.conftest import MARKUP
 
@@ -358,3 +359,76 @@ def test_every_tiles_name_and_figures_can_be_read(visit, build, viewport):
             )
             == []
         )
+
+
+@pytest.fixture
+def editable(site_folder, tmp_path):
+    with served(shutil.copytree(site_folder, tmp_path / "own")) as address:
+        yield address
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_the_map_is_corrected_on_its_page(visit, editable, width):
+    page = visit("/explore", editable, viewport={"width": width, "height": 800})
+    tiles = page.locator(".treemap > li > a strong")
+
+    def edit(button, ticks=()):
+        page.locator(".editing summary").click()
+        for at, tick in enumerate(ticks):
+            page.locator(tick).nth(at).check()
+        return page.get_by_role("button", name=button, exact=True)
+
+    merge = edit("Merge", ["[name=topics]"] * 2)
+    page.get_by_label("Call it").fill(MARKUP)
+    merge.click()
+    expect(tiles).to_have_count(3)
+    tiles.first.click()
+    expect(page.locator("h1")).to_have_text(MARKUP)
+
+    rename = edit("Rename")
+    page.get_by_label("Name", exact=True).fill("Both")
+    rename.click()
+    expect(page.locator("h1")).to_have_text("Both")
+
+    move = edit("Move", [".tick input"] * 2)
+    page.locator("#move select").select_option(index=4)
+    move.click()
+    expect(page.locator(".size").first).to_have_text("62 documents")
+    edit("Hide").click()
+    expect(page.get_by_text("62 more documents in hidden topics")).to_be_visible()
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator(".edits li")).to_have_count(3)
+
+    page.get_by_role("link", name="to “Both”").click()
+    edit("Split").click()
+    expect(tiles).to_have_count(4)
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_a_document_is_moved_from_its_own_page(visit, editable):
+    page = visit("/document?id=river-0", editable)
+    page.locator("#move select").select_option(index=1)
+    page.get_by_role("button", name="Move").click()
+    expect(page.get_by_role("status")).to_contain_text("Moved 1 document")
+
+
+@pytest.mark.parametrize("path", ["/trends", "/crosstab?field=topic"])
+def test_the_analyses_fit_a_phone_and_lead_into_a_topic(visit, path):
+    page = visit(path, viewport={"width": 320, "height": 640})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+    name = (link := page.locator(".shares a, tbody th a").first).inner_text()
+    link.click()
+    expect(page.locator("h1")).to_contain_text(name)
+
+
+def test_the_overviews_file_zooms_and_has_trends_with_no_server(visit, site_folder, tmp_path):
+    collection = Collection.open(shutil.copytree(site_folder, tmp_path / "own"))
+    collection.rename_topic(collection.overview().topics[0].id, f"</script>{MARKUP}")
+    (path := tmp_path / "topics.html").write_text(collection.overview().to_html())
+    page = visit(path.as_uri(), path.as_uri())
+    expect(page.locator(".rising h3")).to_have_count(1)
+    page.locator(".shown .treemap > li > a strong").first.click()
+    expect(page.locator(".shown h1")).to_have_text(f"</script>{MARKUP}")
+    assert page.locator(".shown .treemap > li").first.evaluate("tile => tile.style.width")
+    page.go_back()
+    expect(page.locator(".shown h1")).to_have_text("Topics of own")

@@ -35,7 +35,7 @@ from dendrosearch.topics.map.building import build_map
 from dendrosearch.trees.graph import neighborhoods_in_pieces
 from dendrosearch.trees.imported import imported_tree
 from dendrosearch.trees.inputs import DocumentInputs
-from dendrosearch.trees.stored import IMPORTED, TermLeaves, store_tree
+from dendrosearch.trees.stored import IMPORTED, NO_NAMES, ClusterNames, TermLeaves, store_tree
 
 Origin = AnyMethod | ImportedClustering
 
@@ -87,7 +87,7 @@ def write_tree(
     with stage("Weighting terms"):
         vectors, terms = document_blocks(index, contents.weighting)
     inputs = DocumentInputs(index, contents.weighting, vectors)
-    (tree, graph, columns, spans, accuracy), settings = _make(inputs, origin)
+    (tree, graph, columns, spans, accuracy), settings, names = _make(inputs, origin)
     exact = settings.get("exact")
     topic_map = latest.topic_map if latest and latest.neighborhoods else None
     if not contents.neighborhoods or _is_stale(contents, name, origin) or (exact and graph):
@@ -101,7 +101,9 @@ def write_tree(
     assert topic_map
     contents = contents.with_map(transaction, topic_map)
     with stage("Storing the tree"):
-        stored = store_tree(tree, TermLeaves(terms[columns], spans), vectors, index.catalog.ids)
+        stored = store_tree(
+            tree, TermLeaves(terms[columns], spans), vectors, index.catalog.ids, names
+        )
         pack = transaction.add_pack("tree", stored.arrays)
     if isinstance(origin, Method) and origin.is_flat:  # some of its clusters may hold no document
         settings["n_clusters"] = max(1, int(np.count_nonzero(stored.arrays.norms[flat_tops(tree)])))
@@ -116,14 +118,14 @@ def _is_stale(contents: Contents, name: str, origin: Origin) -> bool:
     return isinstance(origin, Method) and replaced is not None and any(replaced.changed.values())
 
 
-def _make(inputs: DocumentInputs, origin: Origin) -> tuple[BuiltTree, dict[str, Any]]:
-    """Make a tree and its settings. It has a graph only if that is the one which searches use."""
+def _make(inputs: DocumentInputs, origin: Origin) -> tuple[BuiltTree, dict[str, Any], ClusterNames]:
+    """Make a tree, its settings and names. It has a graph only if that is the searches' own."""
     if isinstance(origin, ImportedClustering):
-        tree, settings = imported_tree(inputs.documents, inputs.vectors.joined(), origin)
-        return BuiltTree(tree), settings
+        tree, settings, names = imported_tree(inputs.documents, inputs.vectors.joined(), origin)
+        return BuiltTree(tree), settings, names
     built, own = origin.build(inputs), origin.options
     is_usual = own == replace(_usual(inputs, own.exact).options, linkage=own.linkage)
-    return built if is_usual else built._replace(graph=None), origin.settings()
+    return built if is_usual else built._replace(graph=None), origin.settings(), NO_NAMES
 
 
 def _usual(inputs: DocumentInputs, exact: bool | None) -> SimAhc:

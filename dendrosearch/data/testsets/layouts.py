@@ -41,6 +41,7 @@ class Layout(NamedTuple):
     optional: Sequence[str] = ()
     separators: str = f"{BLANKS}\t,;"
     has_comments: bool = True
+    extras: Mapping[str, Sequence[str]] = {}  # roles that are taken if a header has them
 
     def columns_in(self, header: Iterable[Any]) -> dict[str, Any] | None:
         free, found = list(header), {}
@@ -53,7 +54,8 @@ class Layout(NamedTuple):
             missing = next(names[0] for role, names in self.names.items() if role not in found)
             others = ", ".join(repr(name) for name in free if name)
             raise InputError(f"The {self.what} have no column {missing!r}; rename one of {others}.")
-        return found
+        extras = {role: find_column(free, names) for role, names in self.extras.items()}
+        return found | {role: name for role, name in extras.items() if name is not None}
 
 
 class Table(NamedTuple):

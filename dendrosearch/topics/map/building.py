@@ -16,6 +16,7 @@ from dendrosearch.clustering.divisive.space import (
     times_blocks,
 )
 from dendrosearch.clustering.divisive.top import renewed_parts, top_parts
+from dendrosearch.clustering.graph.neighbors.search import neighbor_graph
 from dendrosearch.clustering.graph.scorers import serial_blas
 from dendrosearch.indexer.index import Index
 from dendrosearch.topics.map.outline import named
@@ -23,14 +24,15 @@ from dendrosearch.topics.map.stored import (
     MAP_PREFIX,
     OTHER,
     ROOT,
+    UNKNOWN,
     MapArrays,
     TopicMap,
     digest_of,
     grouped,
+    padded,
 )
 from dendrosearch.topics.naming.labels import Labeller
 
-UNKNOWN = -1
 SAME_TOPIC = 0.5  # the Jaccard index above which a topic is an earlier one; so it has one heir
 
 
@@ -47,7 +49,7 @@ class Division(NamedTuple):
 def build_map(index: Index, vectors: Blocks, graph: Blocks, earlier: TopicMap | None) -> TopicMap:
     """Build and name a map. A topic that an `earlier` map of these documents had keeps its key."""
     with serial_blas():
-        items, links = _items(index, vectors, graph)
+        items, links = _items(index, vectors, graph, np.arange(len(index)))
         points, size = points_of(items), len(index)
         before = earlier.levels if earlier else np.full((2, size), UNKNOWN)
         known = np.where(before[1] > OTHER, before[1], UNKNOWN)
@@ -71,16 +73,20 @@ def build_map(index: Index, vectors: Blocks, graph: Blocks, earlier: TopicMap | 
     return named(TopicMap(build, arrays), Labeller(index))
 
 
-def flat_map(index: Index, vectors: Blocks, graph: Blocks, k: int) -> MapArrays | None:
-    """Make one level of exactly k topics, unless there are not so many distinct documents."""
+def flat_parts(
+    index: Index, vectors: Blocks, graph: Blocks, k: int, documents: Array
+) -> Array | None:
+    """Put some sorted documents in exactly k parts, unless fewer of them are distinct."""
+    if len(documents) < len(index):  # most of their stored neighbours may be outside
+        vectors = vectors.select(documents)
+        graph = Blocks([neighbor_graph(vectors)])
     with serial_blas():
-        items, _ = _items(index, vectors, graph)
+        items, _ = _items(index, vectors, graph, documents)
         if k > len(np.unique(items.originals[~items.is_empty])):
             return None
         parts = top_parts(items, points_of(items), k)
     parts[items.is_empty] = np.bincount(parts[~items.is_empty]).argmax()
-    levels = np.array([np.full(len(index), ROOT), OTHER + 1 + parts], np.int32)
-    return MapArrays(levels, Strings.of([""] * (OTHER + 1 + k)), np.zeros(len(index), np.bool_))
+    return parts
 
 
 def regrown(levels: Array, leaves: list[int], next_key: int, graph: Matrix, keys: Array) -> Array:
@@ -105,35 +111,32 @@ def _divided(levels: Array, leaves: list[int], next_key: int, division: Division
     depths = [int((levels[:, members[leaf][0]] == leaf).argmax()) for leaf in leaves]
     found, last = distribute(lower, leaves), next_key - 1
     height = max([len(levels), *(depth + len(rows) for depth, rows in zip(depths, found))])
-    levels = _padded(levels, height)
+    levels = padded(levels, height)
     for leaf, depth, rows in zip(leaves, depths, found):
-        levels[depth:, members[leaf]] = _padded(np.where(rows, last + rows, leaf), height - depth)
+        levels[depth:, members[leaf]] = padded(np.where(rows, last + rows, leaf), height - depth)
         last += int(rows.max())
     return np.ascontiguousarray(levels[:, originals])
 
 
-def _padded(levels: Array, height: int) -> Array:
-    padded: Array = levels[np.arange(height).clip(max=len(levels) - 1)]
-    return padded
-
-
-def _items(index: Index, vectors: Blocks, graph: Blocks) -> tuple[Items, Matrix]:
-    """Describe the documents for dividing. Also return their links in one piece."""
+def _items(index: Index, vectors: Blocks, graph: Blocks, documents: Array) -> tuple[Items, Matrix]:
+    """Describe some documents for dividing. Also return their links in one piece."""
     vectors, embeddings = vectors.map(single_precision), index.embeddings
     # Documents that differ only in words which no other has are copies too.
     probes = np.random.default_rng(0).random((vectors.shape[1], 2), np.float32) + 1
     marks = times_blocks(vectors, probes).view(np.uint64).ravel()
     if embeddings:
-        marks = marks ^ embeddings.marks().view(np.uint32)
+        marks = marks ^ embeddings.marks()[documents].view(np.uint32)
     _, firsts, sets = np.unique(marks, return_index=True, return_inverse=True)
     links = links_of(graph.map(single_precision).joined())
     items = Items(
         vectors=vectors,
         links=Blocks.of(links),
-        keys=index.copy_keys[firsts[sets]],
+        keys=index.copy_keys[documents[firsts[sets]]],
         originals=firsts[sets],
         is_empty=marks == 0,
-        embeddings=embeddings.blocks().map(single_precision) if embeddings else None,
+        embeddings=Blocks.of(embeddings.vectors(documents)).map(single_precision)
+        if embeddings
+        else None,
     )
     return items, links
 

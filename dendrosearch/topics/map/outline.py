@@ -4,18 +4,20 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array, Strings, ranges
+from dendrosearch.base.arrays import Array, Strings
+from dendrosearch.base.errors import InputError
 from dendrosearch.base.parallel.workers import distribute
 from dendrosearch.clustering.ahc.contraction import Edges
 from dendrosearch.clustering.ahc.linkages import LINKAGES, scipy_heights
 from dendrosearch.clustering.ahc.merging import HUB_DEGREE, merge_linked
 from dendrosearch.clustering.tree.tree import Tree, join_forest
-from dendrosearch.topics.map.stored import OTHER, ROOT, TopicMap
+from dendrosearch.topics.map.stored import HIDDEN, OTHER, ROOT, TopicMap
 from dendrosearch.topics.naming.labels import OTHERS, Label, Labeller
 from dendrosearch.topics.outline import REMEMBERED, WHOLE, Entry, terms_above
 from dendrosearch.trees.graph import Neighborhoods
 from dendrosearch.trees.stored import NO_TERM_LEAVES
 
+HIDDEN_TOPICS = Label("Hidden topics", [], [])
 SAMPLED_MEMBERS = 300  # of each sibling, to see how they are linked
 
 
@@ -28,8 +30,9 @@ class MapOutline:
     _members: dict[str, Array] = field(default_factory=dict)
 
     def path(self, cluster: str | None) -> list[Entry]:
-        path = [Entry(self.map.id(ROOT), WHOLE)]
-        for key in self.map.lineage(self._key(cluster))[1:]:
+        root, *below = self.map.lineage(self._key(cluster))
+        path = [Entry(self.map.id(root), HIDDEN_TOPICS if root == HIDDEN else WHOLE)]
+        for key in below:
             path += [child for child in self.children(path) if child.id == self.map.id(key)]
         return path
 
@@ -66,6 +69,8 @@ class MapOutline:
         return NO_TERM_LEAVES.terms
 
     def _key(self, cluster: str | None) -> int:
+        if cluster is None and not self.map.has(ROOT):
+            raise InputError("Every document is in a hidden topic; `edits` lists what to undo.")
         return ROOT if cluster is None else self.map.key(cluster)
 
     def _labels(self, members: dict[int, Array], known: list[int]) -> dict[int, Label]:
@@ -76,12 +81,13 @@ class MapOutline:
             no_leaves = [NO_TERM_LEAVES.terms] * len(siblings)
             made = self.labeller.clusters([members[key] for key in siblings], no_leaves, known)
             labels |= {key: label for key, label in zip(siblings, made) if key in unnamed}
-        return labels
+        given = self.map.given_names
+        return {key: own._replace(text=given.get(key, own.text)) for key, own in labels.items()}
 
     def _stored_label(self, key: int) -> Label | None:
         if key == OTHER:
             return OTHERS
-        name, *terms = self.map.arrays.names[key].split("\n")
+        name, *terms = self.map.stored_name(key)
         if not name or any(map(self.labeller.is_stopped, [name, *terms])):
             return None
         index = self.labeller.index
@@ -91,15 +97,14 @@ class MapOutline:
     def _link_shares(self, siblings: list[Array]) -> Array:
         """Estimate the share of each sibling's links that goes to each."""
         assert self.graph
-        offsets, others, cosines = self.graph.chosen
-        holders, k = np.full(len(offsets) - 1, len(siblings)), len(siblings)
+        holders, k = np.full(len(self.labeller.index), len(siblings)), len(siblings)
         for number, members in enumerate(siblings):
             holders[members] = number
         shares = np.zeros((k, k + 1))
         for row, members in zip(shares, siblings):
             sample = members[:: 1 + len(members) // SAMPLED_MEMBERS]
-            edges = ranges(offsets[sample], offsets[sample + 1])
-            row += np.bincount(holders[others[edges]], cosines[edges].clip(0), k + 1)
+            _, others, cosines = self.graph.chosen.entries(sample)
+            row += np.bincount(holders[others], cosines.clip(0), k + 1)
         shares /= shares.sum(axis=1, keepdims=True).clip(1e-9)
         return shares[:, :k]
 

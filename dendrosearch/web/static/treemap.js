@@ -20,14 +20,27 @@ export function asTreemap(groups) {
 export function drawTreemap(list) {
   const asked = new Set(); // the tiles whose children have been asked for
   const draw = () => {
-    place(arrange(list, list.matches(".large") ? LARGE : SMALL));
+    list.classList.remove("cards");
+    const boxes = arrange(list, list.matches(".large") ? LARGE : SMALL);
+    // Where the names cannot all fit, the tiles stay the cards that they are without scripts.
+    if (list.matches(".large") && boxes.some((box) => !box.type)) return asCards(list);
+    place(boxes);
     for (const tile of list.children) {
       nest(tile);
       if (list.dataset.preview && hasRoom(tile) && !asked.has(tile)) preview(list, tile, asked);
     }
   };
   draw();
-  new ResizeObserver(draw).observe(list);
+  new ResizeObserver(() => list.clientWidth && requestAnimationFrame(draw)).observe(list);
+}
+
+function asCards(list) {
+  list.classList.add("cards");
+  for (const tile of list.children) {
+    tile.removeAttribute("style");
+    tile.classList.remove("tiny", "short");
+    tile.querySelector("ul")?.setAttribute("hidden", "");
+  }
 }
 
 function place(boxes) {
@@ -66,13 +79,13 @@ function nest(tile) {
 
 async function preview(list, tile, asked) {
   asked.add(tile);
-  const children = await childrenOf(withCluster(list.dataset.preview, tile.dataset.cluster));
+  const { litBy, sizedBy } = list.dataset;
+  const children = (await childrenOf(withCluster(list.dataset.preview, tile.dataset.cluster))).filter((child) => child[sizedBy]);
   if (!children.length) return;
   // A tile's light is its hits over the most that any has, so this is that most.
-  const { litBy } = list.dataset;
   const most = children.reduce((sum, child) => sum + child[litBy], 0) / tile.dataset.light;
   children.sort((first, second) => second[litBy] - first[litBy]);
-  const tiles = children.map((child) => innerTile(child, child[litBy], most, withCluster(list.dataset.zoom, child.id)));
+  const tiles = children.map((child) => innerTile(child, child[sizedBy], child[litBy], most, withCluster(list.dataset.zoom, child.id)));
   tile.appendChild(document.createElement("ul")).append(...tiles);
   nest(tile);
 }
@@ -82,10 +95,10 @@ async function childrenOf(url) {
   return response?.ok ? (await response.json()).path.at(-1).children : [];
 }
 
-function innerTile(branch, hits, mostHits, href) {
+function innerTile(branch, size, hits, mostHits, href) {
   const facts = [`${branch.size.toLocaleString("en")} documents`, branch.matches && `${branch.matches} matching`, branch.new && `${branch.new} new`];
   const tile = linkTile(branch.label, href, `${branch.label}: ${facts.filter(Boolean).join(", ")}\n${branch.terms.join(", ")}`);
-  tile.firstChild.appendChild(document.createElement("span")).textContent = branch.size.toLocaleString("en");
+  tile.firstChild.appendChild(document.createElement("span")).textContent = size.toLocaleString("en");
   if (hits !== null) {
     tile.dataset.light = hits && Math.min(1, (2 * hits) / mostHits);
     tile.style.setProperty("--light", Math.sqrt(tile.dataset.light));

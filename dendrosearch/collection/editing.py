@@ -1,0 +1,130 @@
+"""Checking a correction of the topic map against the latest state, and logging it."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from dendrosearch.base.errors import InputError, NotFoundError, check_range
+from dendrosearch.collection.outlines import vectors_and_graph
+from dendrosearch.collection.snapshot import Snapshot
+from dendrosearch.topics.edits.anchors import Anchor
+from dendrosearch.topics.edits.log import EditLog, Step, editing
+from dendrosearch.topics.edits.replay import Edit, Replay
+from dendrosearch.topics.map.outline import MapOutline, top_entries
+from dendrosearch.topics.map.stored import HIDDEN, MAP_PREFIX, OTHER, ROOT, is_cluster_id
+
+LONGEST_NAME, MOST_PARTS = 100, 10
+
+
+@dataclass(frozen=True)
+class Editor:
+    """Makes one edit, while no other process can."""
+
+    snapshot: Snapshot
+    log: EditLog
+    replay: Replay
+
+    def rename(self, topic: str, name: str) -> Edit:
+        return self._add(Step("rename", [self._anchor(topic)], _checked_name(name)))
+
+    def merge(self, topics: Iterable[str], name: str | None) -> Edit:
+        anchors = list({anchor.id: anchor for anchor in map(self._anchor, topics)}.values())
+        if len(anchors) < 2:
+            raise InputError("Name at least two topics to merge.")
+        keys = [self.replay.map.key(anchor.id) for anchor in anchors]
+        for anchor, key in zip(anchors, keys):
+            if set(self.replay.map.lineage(key)[:-1]) & set(keys):
+                raise InputError(f"“{anchor.name}” is already part of another of these topics.")
+        return self._add(Step("merge", anchors, "" if name is None else _checked_name(name)))
+
+    def split(self, topic: str, k: int) -> Edit:
+        from dendrosearch.topics.map.building import flat_parts
+
+        if not isinstance(k, int):
+            raise InputError(f"The number of parts must be a whole number, not {k!r:.40}.")
+        check_range("number of parts", k, 2, MOST_PARTS)
+        anchor = self._anchor(topic)
+        members = self.replay.map.members(self.replay.map.key(anchor.id))
+        parts = flat_parts(self.snapshot.index, *vectors_and_graph(self.snapshot), k, members)
+        if parts is None:
+            raise InputError(f"“{anchor.name}” has fewer than {k} distinct documents.")
+        described = (self.replay.finder.describe(members[parts == part]) for part in range(k))
+        return self._add(Step("split", [anchor], documents=tuple(described)))
+
+    def move(self, doc_ids: Iterable[str], topic: str) -> Edit:
+        if not len(documents := np.unique(self.snapshot.index.find_documents(doc_ids))):
+            raise InputError("Name at least one document to move.")
+        anchor, described = self._anchor(topic, allows_other=True), self.replay.finder.describe
+        return self._add(Step("move", [anchor], documents=(described(documents),)))
+
+    def hide(self, topic: str) -> Edit:
+        anchor, topic_map = self._anchor(topic, allows_other=True), self.replay.map
+        if topic_map.lineage(topic_map.key(anchor.id))[0] == HIDDEN:
+            raise InputError(f"“{anchor.name}” is hidden already.")
+        return self._add(Step("hide", [anchor]))
+
+    def undo(self, number: int | None) -> Edit:
+        pairs = zip(self.log.steps(), self.replay.edits)
+        if not (chosen := [pair for pair in pairs if number in (None, pair[0].id)]):
+            which = "" if number is None else f" {number!r:.40}"
+            raise NotFoundError(f"There is no edit{which} to undo.")
+        step, edit = chosen[-1]
+        self.log.undo(step)
+        return edit
+
+    def _add(self, step: Step) -> Edit:
+        edit = self.replay.apply(self.log.add(step))
+        if not self.replay.map.has(ROOT):
+            raise InputError("That would hide every document.")
+        return edit
+
+    def _anchor(self, topic: str, allows_other: bool = False) -> Anchor:
+        """Describe a topic that is given by its id, or by its name."""
+        topic_map = self.replay.map
+        outline = MapOutline(topic_map, self.snapshot.labeller)
+        if not is_cluster_id(topic := str(topic)):
+            topic = _id_by_name(outline, topic)
+        elif not topic.startswith(MAP_PREFIX):
+            raise InputError(
+                "Only the topics of the stored map can be edited, and not a tree's clusters or "
+                "those that were made for a number of topics."
+            )
+        key, name = topic_map.key(topic), outline.path(topic)[-1].label.text
+        if key in (ROOT, HIDDEN) or (key == OTHER and not allows_other):
+            raise InputError(f"“{name}” is no topic of its own, so it cannot be edited so.")
+        return self.replay.finder.anchor(topic_map, key, name)
+
+
+@contextmanager
+def editor_of(snapshot: Snapshot) -> Iterator[Editor]:
+    """Lock the log, and catch up with the edits and changes that others have made."""
+    snapshot.tree_name(None)  # which explains that there is no map without a tree
+    with editing(snapshot.folder) as log:
+        latest = snapshot.latest()
+        yield Editor(latest, log, latest.replayed(log.steps()))
+
+
+def _id_by_name(outline: MapOutline, name: str) -> str:
+    """Find the topic of the top two levels that has a name. The higher level comes first."""
+    paths = [
+        own for own in top_entries(outline) if own[-1].label.text.casefold() == name.casefold()
+    ]
+    ids = [own[-1].id for own in paths if len(own) == len(paths[0])]
+    if not ids:
+        raise NotFoundError(f"No topic has the id or the name {name!r:.80}; `overview` lists them.")
+    if len(ids) > 1:
+        raise InputError(f"Several topics are called {name!r}; give one of {', '.join(ids)}.")
+    return ids[0]
+
+
+def _checked_name(name: object) -> str:
+    text = " ".join(name.split()) if isinstance(name, str) else ""
+    has_codes = any(unicodedata.category(each) in ("Cc", "Cs") for each in text[:LONGEST_NAME])
+    if has_codes or not 0 < len(text) <= LONGEST_NAME:
+        raise InputError(
+            f"A topic's name is 1 to {LONGEST_NAME} characters of text, not {name!r:.40}."
+        )
+    return text

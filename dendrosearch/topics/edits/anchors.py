@@ -1,0 +1,96 @@
+"""Pointing at documents and topics in ways that outlast a change or a rebuild."""
+
+import re
+from base64 import b64decode, b64encode
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from dendrosearch.base.arrays import Array, Lookup
+from dendrosearch.indexer.index import Index
+from dendrosearch.topics.map.stored import OTHER, ROOT, TopicMap
+
+SAMPLE_SIZE = 256
+LEAST_FIT = 0.6  # the F1 at which a topic of another map is taken for the one that was meant
+_ROW_ID = re.compile(r".*:\d+")  # such an id passes to the next row when one is deleted
+
+
+class Anchor(NamedTuple):
+    """A topic as it was when it was edited."""
+
+    id: str
+    name: str
+    size: int
+    total: int  # the collection's size
+    sample: str  # of its documents, from `Finder.describe`
+
+
+@dataclass(frozen=True)
+class Finder:
+    """Describes a snapshot's documents and topics, and finds those that another one described.
+
+    A document goes by hashes of its id and of its words, so nothing of it can be read later.
+    """
+
+    index: Index
+
+    def describe(self, documents: Array) -> str:
+        ids = [
+            xxh3_64_intdigest(self.index.catalog.ids.encoded_at(at)) for at in documents.tolist()
+        ]
+        hashes = np.array([np.array(ids, np.uint64), self.index.catalog.fingerprints[documents]])
+        return b64encode(hashes.astype("<u8").tobytes()).decode()
+
+    def documents(self, described: str) -> Array:
+        """Find those of some documents that are still here, by their ids or else their words."""
+        ids, words = np.frombuffer(b64decode(described), "<u8").reshape(2, -1)
+        found, catalog = self._by_id.find(ids), self.index.catalog
+        for at in np.flatnonzero((found >= 0) & (catalog.fingerprints[found] != words)):
+            if _ROW_ID.fullmatch(catalog.ids[found[at]]):
+                found[at] = -1
+        if (found < 0).any():
+            found = np.where(found < 0, self._by_words.find(words), found)
+        return found[found >= 0]
+
+    def anchor(self, topic_map: TopicMap, key: int, name: str) -> Anchor:
+        members = topic_map.members(key)
+        sample = np.random.default_rng(0).permutation(members)[:SAMPLE_SIZE]
+        return Anchor(topic_map.id(key), name, len(members), len(self.index), self.describe(sample))
+
+    def topic(self, topic_map: TopicMap, anchor: Anchor) -> int | None:
+        """Find the topic that still has an anchor's id, or else the one that has its documents."""
+        build, _, suffix = anchor.id.partition("-")
+        is_stored = suffix.isdigit() and int(suffix) != OTHER
+        key = topic_map.key_of(suffix) if build == topic_map.build or not is_stored else None
+        if key is not None and topic_map.has(key):
+            return key
+        return self._best_fit(topic_map, anchor) if is_stored else None
+
+    def _best_fit(self, topic_map: TopicMap, anchor: Anchor) -> int | None:
+        found, best, best_fit = self.documents(anchor.sample), None, LEAST_FIT
+        growth = max(1, len(self.index) / anchor.total)  # which must not count against a topic
+        for level in topic_map.levels[1:, found] if len(found) else ():
+            counts = np.bincount(level)
+            key = int(counts.argmax())
+            shared = anchor.size * counts[key] / min(anchor.size, SAMPLE_SIZE)
+            precision = min(1, growth * shared / len(topic_map.members(key)))
+            fit = 2 / (1 / precision + len(found) / counts[key])
+            if fit > best_fit and key not in (ROOT, OTHER):
+                best, best_fit = key, fit
+        return best
+
+    @cached_property
+    def _by_id(self) -> Lookup:
+        hashes = map(xxh3_64_intdigest, self.index.catalog.ids.encoded())
+        return Lookup.of(np.fromiter(hashes, np.uint64, len(self.index)))
+
+    @cached_property
+    def _by_words(self) -> Lookup:
+        return Lookup.of(self.index.catalog.fingerprints)
+
+
+def count_of(described: str) -> int:
+    return len(b64decode(described)) // 16

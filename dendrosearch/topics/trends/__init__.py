@@ -1,0 +1,1 @@
+"""How topics and subjects change over time."""
