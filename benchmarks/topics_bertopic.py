@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[1]
 PYTHON = ROOT / ".venv" / "bertopic" / "bin" / "python"
 PEER = PYTHON, "-I", Path(__file__).with_name("bertopic_peer.py")  # which hides our `datasets`
 VECTORS = ROOT / "build" / "vectors"  # kept, since making them all takes a quarter of an hour
-TIMED = ("Reuters", "CLINC")  # which are the quickest to embed
+TIMED = ("CLINC",)  # which is the quickest to embed, and so suits BERTopic best
 
 
 def bertopic(documents, k, vectors):

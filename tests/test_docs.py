@@ -58,7 +58,8 @@ def test_the_tutorial_runs(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     printed = run_in_shell("".join(examples(TUTORIAL, "sh")))
     assert '"added": 1, "updated": 0, "removed": 1' in printed
-    assert Path("topics.png").exists() and Path("grid/report.csv").exists()
+    assert "Deliveries" in printed and "battery" in printed.split("Rising")[1].split("Fading")[0]
+    assert Path("messages.xlsx").exists() and Path("grid/report.csv").exists()
     exec(*examples(TUTORIAL, "python"), {})
     assert capsys.readouterr().out.startswith("raise.txt")
 

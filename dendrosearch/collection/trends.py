@@ -132,17 +132,20 @@ class _Timeline:
         )
 
     def subjects(self, is_marked: Array) -> list[Subject]:
-        """Find the subjects in which marked documents abound. Copies count once as evidence."""
+        """Find the subjects in which marked documents abound.
+
+        Copies count once as evidence, and as marked only if they all are.
+        """
         snapshot, documents = self.snapshot, self.selection.documents
-        keys, is_counted = snapshot.index.copy_keys, np.zeros(len(is_marked), np.bool_)
-        oldest_first = documents[np.argsort(self.is_new[documents], kind="stable")]
-        is_counted[oldest_first[np.unique(keys[oldest_first], return_index=True)[1]]] = True
-        if len(np.unique(is_marked[is_counted])) < 2:
+        keys = snapshot.index.copy_keys[documents]
+        _, firsts, sets = np.unique(keys, return_index=True, return_inverse=True)
+        is_counted, is_evidence = np.zeros((2, len(is_marked)), np.bool_)
+        is_counted[documents[firsts]] = True
+        is_evidence[documents[firsts]] = np.bincount(sets, ~is_marked[documents]) == 0
+        if not is_evidence.any():
             return []
         assert snapshot.neighborhoods
-        scan = Scan(
-            snapshot.neighborhoods, snapshot.edited.map.levels, is_counted, is_marked & is_counted
-        )
+        scan = Scan(snapshot.neighborhoods, snapshot.edited.map.levels, is_counted, is_evidence)
         found = scan.subjects()[:LISTED_SUBJECTS]
         marked = [own.members[is_marked[own.members]] for own in found]
         labels = snapshot.labeller.clusters(marked, [NO_TERM_LEAVES.terms] * len(found))

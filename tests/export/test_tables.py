@@ -14,7 +14,11 @@ from tests.corpus import make_records
 from tests.web.conftest import MARKUP
 
 FORMULA = '=HYPERLINK("x")'
-READERS = {"csv": pd.read_csv, "xlsx": partial(pd.read_excel, engine="openpyxl"), "parquet": pd.read_parquet}
+READERS = {
+    "csv": pd.read_csv,
+    "xlsx": partial(pd.read_excel, engine="openpyxl"),
+    "parquet": pd.read_parquet,
+}
 
 
 @pytest.fixture

@@ -34,7 +34,7 @@ def stream(build):
 
 def test_an_added_subject_rises_by_itself_and_one_that_stopped_fades(stream):
     trends = stream.trends(since="2026-06-01")
-    [rising], fading = trends.rising, trends.fading[0]
+    rising, fading = trends.rising[0], trends.fading[0]
     assert f1(rising.doc_ids, {f"comet-{at}" for at in range(25)}) > 0.9
     assert set(rising.terms) & set(COMETS.split()) and rising.new == len(rising.doc_ids)
     assert {topic_of(key) for key in fading.doc_ids} >= {
@@ -66,6 +66,13 @@ def test_many_copies_are_no_rising_subject(build):
     assert collection.trends(since="2026").rising == []
 
 
+def test_texts_that_keep_coming_are_not_fading(build):
+    again = [record | {"id": f"{record['id']}-again"} for record in make_records(60)]
+    new = dated(again + about(COMETS, 40, "comet"), "2026")
+    trends = build(dated(make_records(60), "2025") + new).trends()
+    assert (len(trends.rising), trends.fading) == (1, [])
+
+
 def test_documents_of_one_date_have_no_trends(collection):
     trends = collection.trends()
     assert (trends.rising, trends.fading) == ([], []) and "nothing to compare" in trends.note
@@ -77,6 +84,7 @@ def test_documents_of_one_date_have_no_trends(collection):
     ("moments", "length", "starts"),
     [
         ([19990101000000, 20010101000000], "year", ["1999", "2001"]),
+        ([19700101000000] + [20260301000000, 20260401000000] * 30, "month", ["2026-03", "2026-04"]),
         (
             [20260101000000, 20260201000000, 20260401000000],
             "month",

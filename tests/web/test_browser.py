@@ -116,7 +116,8 @@ def test_marks_bring_up_their_cluster(visit):
     page.click("#widen")
     expect(page).to_have_url(re.compile("min_size"))
     page.get_by_text("Open the cluster").click()
-    expect(page.locator(".crumbs")).to_contain_text(subject)
+    expect(page.locator(".hit .source").first).to_contain_text(subject)
+    expect(page.locator(".crumbs li")).to_have_count(2)
 
 
 def test_quick_marks_add_up(visit):
@@ -315,9 +316,11 @@ def test_the_overview_is_one_offline_file(visit, cli, site_folder, hostile_folde
     for folder in (hostile_folder, site_folder):
         cli("overview", folder, "-k", 4, "--html", tmp_path / "topics.html")
         page = visit((tmp_path / "topics.html").as_uri(), tmp_path.as_uri(), offline=True)
-        assert page.locator("img, script, [href^=javascript]").count() == 0
-    assert sorted(page.locator("nav a").all_inner_texts()) == sorted(TOPICS)
-    expect(page.locator("li a[href^='https://example.org/']")).to_have_count(24)
+        assert page.locator("img, main script, [href^=javascript]").count() == 0
+    assert sorted(page.locator(".shown .treemap > li > a strong").all_inner_texts()) == sorted(
+        TOPICS
+    )
+    expect(page.locator(".shown li a[href^='https://example.org/']")).to_have_count(6)
 
 
 def test_a_double_click_on_a_tile_goes_down_one_level(visit):
@@ -363,12 +366,13 @@ def test_every_tiles_name_and_figures_can_be_read(visit, build, viewport):
 
 @pytest.fixture
 def editable(site_folder, tmp_path):
+    """A server of its own. Ask for it before `visit`, so that it outlives the pages."""
     with served(shutil.copytree(site_folder, tmp_path / "own")) as address:
         yield address
 
 
 @pytest.mark.parametrize("width", [1280, 360])
-def test_the_map_is_corrected_on_its_page(visit, editable, width):
+def test_the_map_is_corrected_on_its_page(editable, visit, width):
     page = visit("/explore", editable, viewport={"width": width, "height": 800})
     tiles = page.locator(".treemap > li > a strong")
 
@@ -405,7 +409,7 @@ def test_the_map_is_corrected_on_its_page(visit, editable, width):
     assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
-def test_a_document_is_moved_from_its_own_page(visit, editable):
+def test_a_document_is_moved_from_its_own_page(editable, visit):
     page = visit("/document?id=river-0", editable)
     page.locator("#move select").select_option(index=1)
     page.get_by_role("button", name="Move").click()

@@ -22,7 +22,10 @@ def updated_map(old: TopicMap, update: TreeUpdate, graph: Rows, weighting: Weigh
     """
     after, origins = update.after, _origins(update)
     levels = np.where(origins < 0, UNKNOWN, old.levels[:, origins])
-    is_placed, names = (origins < 0) | old.arrays.is_placed[origins], _lasting_names(old, update, origins)
+    is_placed, names = (
+        (origins < 0) | old.arrays.is_placed[origins],
+        _lasting_names(old, update, origins),
+    )
     if 2 * np.count_nonzero(is_placed) > len(after):
         from dendrosearch.topics.map.building import build_map
 
@@ -47,7 +50,9 @@ def _origins(update: TreeUpdate) -> Array:
     """
     origins = np.full(len(update.after), -1)
     origins[update.moves[update.moves >= 0]] = np.flatnonzero(update.moves >= 0)
-    origins[update.new] = Lookup.of(update.before.copy_keys).find(update.after.copy_keys[update.new])
+    origins[update.new] = Lookup.of(update.before.copy_keys).find(
+        update.after.copy_keys[update.new]
+    )
     return origins
 
 

@@ -18,7 +18,7 @@ _LENGTHS = {
 
 
 class Periods(NamedTuple):
-    """The periods that have documents, in order."""
+    """The periods that have enough documents, in order. A few strays count in a nearby one."""
 
     length: str
     starts: list[str]  # in ISO form
@@ -27,18 +27,21 @@ class Periods(NamedTuple):
     @classmethod
     def of(cls, moments: Array) -> Self:
         """Choose the shortest length that gives few enough periods, but not just one."""
-        distinct, numbers = np.unique(moments, return_inverse=True)
+        distinct, numbers, sizes = np.unique(moments, return_inverse=True, return_counts=True)
         times, chosen = _as_times(distinct), None
         most = np.clip(len(moments) // FEWEST_IN_PERIOD, 4, MOST_PERIODS)
         for length, (unit, count, shift) in _LENGTHS.items():
             ticks = times.astype(f"M8[{unit}]").astype(np.int64)
             starts, own = np.unique(ticks - (ticks + shift) % count, return_inverse=True)
+            is_exact = (starts.astype(f"M8[{unit}]")[own] == times).all()
+            is_full = _are_full(np.bincount(own, sizes))
+            starts, own = starts[is_full], (np.cumsum(is_full) - 1).clip(0)[own]
             so_far = len(chosen.starts) if chosen else 0
             if so_far > 1 and len(starts) > most:
                 break
-            # Of lengths that divide the documents alike, the one that the dates start with is true.
-            is_exact = (starts.astype(f"M8[{unit}]")[own] == times).all()
-            if len(starts) > so_far or (is_exact and len(starts) == so_far):
+            # Of lengths that divide the documents alike, a shorter is better if it leaves no gaps.
+            is_fit = (np.diff(starts) == count).all() or (is_exact and unit in "YM")
+            if len(starts) > so_far or (is_fit and len(starts) == so_far):
                 chosen = cls(length, list(map(str, starts.astype(f"M8[{unit}]"))), own[numbers])
             if is_exact:
                 break
@@ -49,6 +52,13 @@ class Periods(NamedTuple):
         """Find the start from which about a fifth of the documents are new, and not all."""
         later = 1 - np.cumsum(np.bincount(self.numbers))[:-1] / len(self.numbers)
         return self.starts[1 + int(abs(later - USUALLY_NEW).argmin()) if len(later) else 0]
+
+
+def _are_full(counts: Array) -> Array:
+    """Mask the periods that have more than strays, unless that leaves nothing to compare."""
+    usual = counts @ counts / counts.sum()  # the size of a random document's period
+    is_full: Array = counts >= min(FEWEST_IN_PERIOD, usual / 10)
+    return is_full if is_full.sum() > 1 else counts > 0
 
 
 def _as_times(moments: Array) -> Array:

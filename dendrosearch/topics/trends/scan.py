@@ -21,9 +21,10 @@ SEEDS = 150
 SPREADERS = (1, 20, 60)  # the documents that pass on their weight, at each step from a seed
 STAYING = 0.3  # the share of its weight that each keeps too
 WIDEST = 400  # broader subjects are found among the map's topics
-GROWING_ROUNDS = 3
+GROWING_ROUNDS, LEAST_PULL = 3, 0.03  # of a document's attention, for a set to take it in
 LEAST_ODDS = 2  # times the collection's; so that a large, mildly fresh set hides no small one
-FALSE_ALARMS = 0.05
+FALSE_ALARMS = 0.03
+FEWEST = 7  # marked documents; a few near copies that came together are no subject
 Z = 2.33  # for a one-sided 99% bound
 
 
@@ -72,7 +73,8 @@ class Scan:
             marked, size = self._count(members), len(members)
             usual = min(expected[members].mean(), max(self._share, 0.999))
             is_known = 2 * np.count_nonzero(expected[members] > self._share) > size
-            if surprise(marked, size, _raised(usual) if is_known else usual) > self._threshold:
+            score = surprise(marked, size, _raised(usual) if is_known else usual)
+            if marked >= FEWEST and score > self._threshold:
                 expected[members] = np.maximum(expected[members], marked / size)
                 yield members
 
@@ -115,8 +117,8 @@ class Scan:
         members = core
         for _ in range(GROWING_ROUNDS):
             _, choosers, attention = self.graph.choosers.entries(members[self.is_marked[members]])
-            drawn, _ = _heaviest_first(choosers, attention)
-            drawn = drawn[self.is_counted[drawn] & ~np.isin(drawn, core)]
+            drawn, pulls = _heaviest_first(choosers, attention)
+            drawn = drawn[(pulls >= LEAST_PULL) & self.is_counted[drawn] & ~np.isin(drawn, core)]
             members = self._best_start(np.append(core, drawn), len(core))
         return members
 
