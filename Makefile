@@ -7,7 +7,7 @@ demo: .venv/run.stamp
 	$(BIN)/dendrosearch demo
 
 test: .venv/dev.stamp
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .

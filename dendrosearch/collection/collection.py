@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.base.errors import BusyError, check_count
+from dendrosearch.base.errors import check_count
 from dendrosearch.base.options import as_list, checked, completed, defaults, lists_options
 from dendrosearch.clustering.options import FTSimOptions
 from dendrosearch.collection import matrices
@@ -19,13 +19,9 @@ from dendrosearch.collection.options import (
     SyncOptions,
     TrendOptions,
 )
-from dendrosearch.collection.overview import Overview, usual_columns
-from dendrosearch.collection.selection import Selection
 from dendrosearch.collection.snapshot import Snapshot
-from dendrosearch.collection.tables import documents_table
 from dendrosearch.data.documents import Document, PathLike, Sources
 from dendrosearch.eval.options import EvalOptions, EvaluateOptions, GridOptions, GroupingOptions
-from dendrosearch.export.tables import Table
 from dendrosearch.retrieval.answers import Answer, Context, Level, Member, Result
 from dendrosearch.retrieval.context import document_context
 from dendrosearch.retrieval.options import (
@@ -38,16 +34,17 @@ from dendrosearch.retrieval.options import (
 )
 from dendrosearch.retrieval.query.completion import completions
 from dendrosearch.store.transaction import Transaction, local_folder, updating
-from dendrosearch.topics.edits.replay import Edit
-from dendrosearch.topics.map.outline import MapOutline, with_labels
 
 if TYPE_CHECKING:
     from dendrosearch.collection.crosstab import Crosstab
     from dendrosearch.collection.editing import Editor
+    from dendrosearch.collection.overview import Overview
     from dendrosearch.collection.trends import Trends
     from dendrosearch.collection.verify import Verified
     from dendrosearch.collection.write.change import Change, Changes
     from dendrosearch.export.report import Report
+    from dendrosearch.export.tables import Table
+    from dendrosearch.topics.edits.replay import Edit
     from dendrosearch.topics.map.renaming import Renaming
 
 
@@ -55,8 +52,8 @@ class Collection:
     """Indexed documents and their trees, in a folder.
 
     An instance sees the folder as it was when opened, or when it last wrote, and any number of
-    threads can search it at once. Writing and evaluating import more than searching needs, so
-    those methods import it themselves.
+    threads can search it at once. A method that needs more than searching does
+    imports it itself, so that a search starts quickly.
     """
 
     build_counts: "Changes | None" = None  # if this instance came from `build`
@@ -165,20 +162,11 @@ class Collection:
         `llm` is the address of an OpenAI-compatible server, which is sent each topic's terms and
         typical titles. Its key is read from OPENAI_API_KEY, or from the `key_variable`.
         """
-        from dendrosearch.topics.map.renaming import ask_for_names
+        from dendrosearch.collection.write.names import write_names
         from dendrosearch.topics.naming.language_model import LanguageModel
 
-        server, snapshot = LanguageModel(llm, model, key_variable), self._snapshot.reopened()
-        snapshot.tree_name(None)
-        outline = MapOutline(snapshot.topic_map, snapshot.labeller, snapshot.neighborhoods)
-        renamings, labels = ask_for_names(outline, server)
-        with self._writing() as (latest, transaction):  # only now, as the server may take minutes
-            if latest.contents.catalog != snapshot.contents.catalog:
-                raise BusyError(
-                    "The documents changed meanwhile, so no name was stored; try again."
-                )
-            renamed = with_labels(latest.topic_map, labels)
-            latest.contents.with_map(transaction, renamed).publish(transaction)
+        renamings = write_names(self._snapshot.reopened(), LanguageModel(llm, model, key_variable))
+        self._snapshot = self._snapshot.reopened()
         return renamings
 
     @contextmanager
@@ -196,37 +184,37 @@ class Collection:
 
     # Correcting the topic map. A topic is given by its id, or by its name.
 
-    def rename_topic(self, id: str, name: str) -> Edit:
+    def rename_topic(self, id: str, name: str) -> "Edit":
         """Give a topic a name, which follows its documents through every change."""
         with self._editing() as editor:
             return editor.rename(id, name)
 
-    def merge_topics(self, ids: Iterable[str], name: str | None = None) -> Edit:
+    def merge_topics(self, ids: Iterable[str], name: str | None = None) -> "Edit":
         """Make one topic of several, which become its subtopics."""
         with self._editing() as editor:
             return editor.merge(as_list(ids), name)
 
-    def split_topic(self, id: str, k: int = 2) -> Edit:
+    def split_topic(self, id: str, k: int = 2) -> "Edit":
         """Put `k` topics in the place of one."""
         with self._editing() as editor:
             return editor.split(id, k)
 
-    def move(self, doc_ids: str | Iterable[str], topic_id: str) -> Edit:
+    def move(self, doc_ids: str | Iterable[str], topic_id: str) -> "Edit":
         """Move documents to a topic, where each joins the subtopic of its nearest neighbours."""
         with self._editing() as editor:
             return editor.move(map(str, as_list(doc_ids)), topic_id)
 
-    def hide_topic(self, id: str) -> Edit:
+    def hide_topic(self, id: str) -> "Edit":
         """Take a topic off the map. Searches still find its documents."""
         with self._editing() as editor:
             return editor.hide(id)
 
-    def undo(self, edit: int | None = None) -> Edit:
+    def undo(self, edit: int | None = None) -> "Edit":
         """Undo the edit with an id, by default the latest, and return it."""
         with self._editing() as editor:
             return editor.undo(edit)
 
-    def edits(self) -> list[Edit]:
+    def edits(self) -> "list[Edit]":
         """List the edits, the oldest first. One that has no `topics` fits none of today's."""
         return list(self._snapshot.edited.edits)
 
@@ -289,13 +277,16 @@ class Collection:
         return self._snapshot.explorer(request(tree=tree), cluster).members(cluster)
 
     @lists_options
-    def overview(self, k: int | None = None, **options: Unpack[OverviewOptions]) -> Overview:
+    def overview(self, k: int | None = None, **options: Unpack[OverviewOptions]) -> "Overview":
         """Give the map's top topics, or `k` made in the same way. A `tree` or `cut` cuts a tree."""
+        from dendrosearch.collection.overview import Overview
+
         return Overview.of(self._snapshot, k, completed(OverviewOptions, options))
 
     @lists_options
     def trends(self, **options: Unpack[TrendOptions]) -> "Trends":
         """Give each topic's share over time, and the subjects that are rising and fading."""
+        from dendrosearch.collection.selection import Selection
         from dendrosearch.collection.trends import trends_of
 
         snapshot, chosen = self._snapshot, completed(TrendOptions, options)
@@ -340,11 +331,14 @@ class Collection:
 
     def table(
         self, rows: Iterable[Mapping[str, Any]] | None = None, columns: Iterable[str] = ("id",)
-    ) -> Table:
+    ) -> "Table":
         """Stream every document with its text, its topic at each level and its fields.
 
         Given `rows` that each have an `id`, it lists those, and starts with their own `columns`.
         """
+        from dendrosearch.collection.overview import usual_columns
+        from dendrosearch.collection.tables import documents_table
+
         snapshot = self._snapshot
         topics = usual_columns(snapshot, is_whole=rows is None)
         rows = (

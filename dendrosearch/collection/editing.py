@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from dendrosearch.base.errors import InputError, NotFoundError, check_range
-from dendrosearch.collection.outlines import vectors_and_graph
 from dendrosearch.collection.snapshot import Snapshot
 from dendrosearch.topics.edits.anchors import Anchor
 from dendrosearch.topics.edits.log import EditLog, Step, editing
@@ -48,7 +47,7 @@ class Editor:
         check_range("number of parts", k, 2, MOST_PARTS)
         anchor = self._anchor(topic)
         members = self.replay.map.members(self.replay.map.key(anchor.id))
-        parts = flat_parts(self.snapshot.index, *vectors_and_graph(self.snapshot), k, members)
+        parts = flat_parts(self.snapshot.index, *self.snapshot.vectors_and_graph(), k, members)
         if parts is None:
             raise InputError(f"“{anchor.name}” has fewer than {k} distinct documents.")
         described = (self.replay.finder.describe(members[parts == part]) for part in range(k))

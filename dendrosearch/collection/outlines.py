@@ -3,20 +3,15 @@
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.base.blocks import Blocks
 from dendrosearch.base.errors import OutdatedError
-from dendrosearch.indexer.vectors import document_blocks
+from dendrosearch.collection.snapshot import Snapshot
 from dendrosearch.topics.map.outline import MapOutline
 from dendrosearch.topics.map.stored import MAP_PREFIX, TopicMap, digest_of, flat_map
 from dendrosearch.topics.outline import Outline
 from dendrosearch.topics.tree_outline import TreeOutline
 from dendrosearch.trees.stored import IMPORTED
-
-if TYPE_CHECKING:
-    from dendrosearch.collection.snapshot import Snapshot
 
 MOST_FLAT_TOPICS = 200  # more are small enough for a cut of the tree to find
 REMEMBERED_FLAT_MAPS = 8
@@ -27,7 +22,7 @@ _FLAT_ID = re.compile(r"k([1-9][0-9]{0,2})_\w+-")
 class Outlines:
     """The outlines of one snapshot. Maps that are not stored are built when first asked for."""
 
-    snapshot: "Snapshot"
+    snapshot: Snapshot
     _flat: dict[str, MapOutline] = field(default_factory=dict)
 
     def of(self, tree: str | None, cluster: str | None = None) -> Outline:
@@ -56,7 +51,7 @@ class Outlines:
             return outline
         from dendrosearch.topics.map.building import flat_parts
 
-        if (parts := flat_parts(index, *vectors_and_graph(self.snapshot), k, documents)) is None:
+        if (parts := flat_parts(index, *self.snapshot.vectors_and_graph(), k, documents)) is None:
             return None
         if len(self._flat) >= REMEMBERED_FLAT_MAPS:
             self._flat.clear()
@@ -86,11 +81,3 @@ class Outlines:
     def _trees(self) -> dict[str, TreeOutline]:
         labeller = self.snapshot.labeller
         return {name: TreeOutline(tree, labeller) for name, tree in self.snapshot.trees.items()}
-
-
-def vectors_and_graph(snapshot: "Snapshot") -> tuple[Blocks, Blocks]:
-    """Give what a map is built from."""
-    index, graph = snapshot.index, snapshot.neighborhoods
-    assert graph
-    vectors, _ = document_blocks(index, snapshot.contents.weighting)
-    return vectors, Blocks([graph.chosen.to_scipy(len(index))])

@@ -8,16 +8,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from dendrosearch.base.blocks import Blocks
 from dendrosearch.base.errors import InputError, check_choice
 from dendrosearch.collection.contents import Contents
 from dendrosearch.collection.info import describe
-from dendrosearch.collection.outlines import Outlines, vectors_and_graph
 from dendrosearch.collection.presets import PRESETS, Preset
 from dendrosearch.data.sources.text import read_list
 from dendrosearch.indexer.catalog import Catalog
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.segment import Segment
 from dendrosearch.indexer.semantic.embeddings import Codes
+from dendrosearch.indexer.vectors import document_blocks
 from dendrosearch.retrieval.explorer import Explorer
 from dendrosearch.retrieval.facets import Facets
 from dendrosearch.retrieval.options import Request
@@ -25,16 +26,17 @@ from dendrosearch.retrieval.searcher import Searcher
 from dendrosearch.store.manifest import MANIFEST, PENDING, Manifest, damaged
 from dendrosearch.store.published import PublishedFiles
 from dendrosearch.store.transaction import WHOOSH
-from dendrosearch.topics.edits.anchors import Finder
-from dendrosearch.topics.edits.log import EDITS, Step, read_steps
-from dendrosearch.topics.edits.replay import Replay
+from dendrosearch.topics.edits import EDITS
 from dendrosearch.topics.map.stored import MapArrays, TopicMap
 from dendrosearch.topics.naming.labels import Labeller
 from dendrosearch.trees.graph import Neighborhoods
 from dendrosearch.trees.stored import StoredTree, TreeArrays
 
 if TYPE_CHECKING:
+    from dendrosearch.collection.outlines import Outlines
     from dendrosearch.eval.testbed.collection import EvaluatedCollection
+    from dendrosearch.topics.edits.log import Step
+    from dendrosearch.topics.edits.replay import Replay
 
 DEFAULT_TREE = "default"
 STOP_LABELS = "stop-labels.txt"  # the user's own file, which no write touches
@@ -126,27 +128,37 @@ class Snapshot:
             return TopicMap(file.build, self._files.read(file.pack, MapArrays))
         from dendrosearch.topics.map.building import build_map
 
-        return build_map(self.index, *vectors_and_graph(self), None)
+        return build_map(self.index, *self.vectors_and_graph(), None)
 
-    @cached_property
-    def edited(self) -> Replay:
-        """The map with the user's edits, and what became of each."""
-        return self.replayed(read_steps(self.folder))
-
-    def replayed(self, steps: list[Step]) -> Replay:
+    def vectors_and_graph(self) -> tuple[Blocks, Blocks]:
+        """Give what a map is built from."""
         self.tree_name(None)  # which explains that there is no map without a tree
         assert self.neighborhoods
-        replay = Replay(self.topic_map, self._finder, self.neighborhoods.chosen)
+        vectors, _ = document_blocks(self.index, self.contents.weighting)
+        return vectors, Blocks([self.neighborhoods.chosen.to_scipy(len(self.index))])
+
+    @cached_property
+    def edited(self) -> "Replay":
+        """The map with the user's edits, and what became of each."""
+        from dendrosearch.topics.edits.log import read_steps
+
+        return self.replayed(read_steps(self.folder))
+
+    def replayed(self, steps: "list[Step]") -> "Replay":
+        from dendrosearch.topics.edits.anchors import Finder
+        from dendrosearch.topics.edits.replay import Replay
+
+        topic_map, graph = self.topic_map, self.neighborhoods
+        assert graph
+        replay = Replay(topic_map, Finder(self.index), graph.chosen)
         for step in steps:
             replay.apply(step)
         return replay
 
     @cached_property
-    def _finder(self) -> Finder:
-        return Finder(self.index)
+    def outlines(self) -> "Outlines":
+        from dendrosearch.collection.outlines import Outlines
 
-    @cached_property
-    def outlines(self) -> Outlines:
         return Outlines(weakref.proxy(self))  # a cycle would keep deleted files mapped
 
     @cached_property

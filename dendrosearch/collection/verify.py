@@ -9,6 +9,7 @@ from dendrosearch.collection.write.segments import whoosh_contents, with_whoosh_
 from dendrosearch.store.manifest import Manifest, read_manifest
 from dendrosearch.store.published import faults
 from dendrosearch.store.transaction import WHOOSH, updating
+from dendrosearch.topics.edits.log import read_steps
 
 _NAMED_FAULTS = 10
 
@@ -41,6 +42,7 @@ def verify(folder: Path, repair: bool) -> Verified:
             table = whoosh_contents(transaction, snapshot.index, contents.segments)
             replace(contents, whoosh_contents=table).publish(transaction)
         manifest = read_manifest(folder)
+    read_steps(folder.absolute())  # which checks each edit
     sizes, has_checksums = manifest.files.values(), bool(manifest.checksums)
     return Verified(len(sizes), sum(sizes), has_checksums=has_checksums, rewritten=len(found))
 

@@ -260,19 +260,31 @@ components:
         kind: { enum: [rename, merge, split, move, hide] }
         description: *string
         topics: { <<: *strings, description: The ids of those that it made or changed; none if it fits no topic now }
-    Trend:
+    TopicTrend:
       type: object
-      required: [label, terms, new, old, share_before, share_since, counts, shares]
+      required: [label, terms, new, old, share_before, share_since, counts, shares, id]
       properties:
         label: *string
         terms: *strings
         new: *count
         old: *count
-        share_before: { type: number, description: Of all the old documents }
-        share_since: { type: number, description: Of all the new ones }
+        share_before: &before { type: number, description: Of all the old documents }
+        share_since: &since { type: number, description: Of all the new ones }
         counts: &counts { type: array, items: *count }
-        shares: { type: array, items: { type: number }, description: Of each period's documents }
-        id: { <<: *string, description: Only of a topic. The keys below are only of a subject. }
+        shares: &shares { type: array, items: { type: number }, description: Of each period's documents }
+        id: *string
+    Subject:
+      type: object
+      required: [label, terms, new, old, share_before, share_since, counts, shares, score, doc_ids, top_documents, topic_id, topic_label]
+      properties:
+        label: *string
+        terms: *strings
+        new: *count
+        old: *count
+        share_before: *before
+        share_since: *since
+        counts: *counts
+        shares: *shares
         score: { type: number, description: A 99% lower bound on the share of its core that is new or old }
         doc_ids: { <<: *strings, description: "The new ones if it is rising, and the old ones if it is fading" }
         top_documents: *mentions
@@ -289,9 +301,9 @@ components:
         totals: *counts
         new: *count
         old: *count
-        topics: &trends { type: array, items: { $ref: "#/components/schemas/Trend" } }
-        rising: *trends
-        fading: *trends
+        topics: { type: array, items: { $ref: "#/components/schemas/TopicTrend" } }
+        rising: &subjects { type: array, items: { $ref: "#/components/schemas/Subject" } }
+        fading: *subjects
         note: *note
     Crosstab:
       type: object

@@ -69,6 +69,7 @@ def test_files_give_the_local_collection_and_leave_nothing_else(
     assert caplog.text.count("Reading id from 'id', title") == 1 and "Skipped 1 bad" in caplog.text
     expected = build(**options)
     assert_same(found, expected)
+    assert found.to_frame().equals(expected.to_frame())  # which holds every level of the map
     assert found.build_counts == expected.build_counts and found.info()["segments"] > 2
     assert found.info()["columns"] == expected.info()["columns"]
     assert found.document("solar-0")[:5] == expected.document("solar-0")[:5]

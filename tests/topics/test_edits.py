@@ -206,10 +206,14 @@ def test_mistakes_are_explained_and_not_logged(own):
     assert reopened(own).edits() == []
 
 
-def test_a_damaged_log_is_named_and_searches_go_on(own):
-    (folder_of(own) / "edits.sqlite").write_bytes(b"not a database" * 100)
-    with pytest.raises(CollectionError, match=r"edits\.sqlite"):
-        reopened(own).overview()
+@pytest.mark.parametrize("damaged", [b"SQLite format", b"Wildlife"])
+def test_a_damaged_log_is_named_and_searches_go_on(own, damaged):
+    own.rename_topic(top_of(own, "river-0").id, "Wildlife")
+    path = folder_of(own) / "edits.sqlite"
+    path.write_bytes(path.read_bytes().replace(damaged, damaged.upper()))
+    for use in (reopened(own).overview, lambda: Collection.verify(path.parent)):
+        with pytest.raises(CollectionError, match=r"edits\.sqlite"):
+            use()
     assert reopened(own).search("oven").total
 
 

@@ -13,8 +13,11 @@ from jsonschema import Draft202012Validator
 from openapi_spec_validator import validate
 
 from dendrosearch import Collection
+from dendrosearch.collection import trends
+from dendrosearch.collection.crosstab import Crosstab
 from dendrosearch.retrieval import answers
 from dendrosearch.retrieval.options import GROUPINGS, RANKERS, STRATEGIES
+from dendrosearch.topics.edits.replay import Edit
 from dendrosearch.web import create_app, params
 from dendrosearch.web.api import description
 from tests.corpus import COMMON
@@ -49,8 +52,11 @@ def test_the_description_is_valid_and_complete(client):
     choices = [tuple(searching[name]["enum"]) for name in ("ranker", "strategy", "grouping")]
     assert choices == [RANKERS, STRATEGIES, GROUPINGS]
     assert searching["k"] == {"type": "integer", "minimum": 1, "maximum": 1000, "default": 10}
+    elsewhere = {"Document": answers.Context, "Crosstab": Crosstab, "Edit": Edit} | {
+        name: getattr(trends, name) for name in ("Trends", "TopicTrend", "Subject")
+    }
     for name, schema in SPEC["components"]["schemas"].items():
-        kind = getattr(answers, {"Document": "Context"}.get(name, name))
+        kind = elsewhere.get(name) or getattr(answers, name)
         assert (
             [field.name for field in fields(kind)]
             == schema["required"]

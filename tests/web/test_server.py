@@ -22,7 +22,7 @@ def test_the_server_is_on_loopback_and_refuses_other_hosts_and_large_requests(si
         assert b"<mark>oven" in get(Request(f"{address}?q=oven", headers={"Host": "proxy.example"}))
         for request, status in [
             (Request(address, headers={"Host": "other.example"}), 400),
-            (Request(address, b"x" * 2000), 413),
+            (Request(address, b"x", {"Content-Length": "300000"}), 413),
             (Request(f"{address}?q={'a' * 40_000}"), 414),
         ]:
             with pytest.raises(HTTPError, match=str(status)):

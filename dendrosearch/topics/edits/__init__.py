@@ -1,1 +1,3 @@
 """The user's corrections, which are kept as a log and replayed on each new map."""
+
+EDITS = "edits.sqlite"  # in the collection's folder

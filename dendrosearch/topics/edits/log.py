@@ -13,16 +13,18 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from xxhash import xxh3_64_hexdigest
+
 from dendrosearch.base.errors import BusyError, CollectionError
 from dendrosearch.store.manifest import MANIFEST
 from dendrosearch.store.privacy import hand_over
+from dendrosearch.topics.edits import EDITS
 from dendrosearch.topics.edits.anchors import Anchor
 
-EDITS = "edits.sqlite"
 PATIENCE = 60  # seconds to wait for another writer
 _TABLE = """CREATE TABLE IF NOT EXISTS edits (
     id INTEGER PRIMARY KEY AUTOINCREMENT, made TEXT, kind TEXT, name TEXT, topics TEXT,
-    documents TEXT, undone TEXT)"""
+    documents TEXT, checksum TEXT, undone TEXT)"""
 
 
 @dataclass(frozen=True)
@@ -45,26 +47,23 @@ class EditLog:
         """List the edits that have not been undone, the oldest first."""
         if not self._database.execute("SELECT 1 FROM sqlite_master").fetchall():
             return []  # the first writer has yet to finish
-        columns = "kind, topics, name, documents, id, made"
+        columns = "id, made, kind, name, topics, documents, checksum"
         rows = self._database.execute(
             f"SELECT {columns} FROM edits WHERE undone IS NULL ORDER BY id"
         )
-        return [
-            Step(
-                kind,
-                [Anchor(*own) for own in json.loads(topics)],
-                name,
-                tuple(parts.split()),
-                *rest,
-            )
-            for kind, topics, name, parts, *rest in rows.fetchall()
-        ]
+        steps = []
+        for number, *values, checksum in rows.fetchall():
+            if checksum != _checksum(values):
+                raise sqlite3.DataError(f"edit {number} is damaged; restore the file from a copy")
+            made, kind, name, topics, documents = values
+            anchors = [Anchor(*own) for own in json.loads(topics)]
+            steps.append(Step(kind, anchors, name, tuple(documents.split()), id=number, made=made))
+        return steps
 
     def add(self, step: Step) -> Step:
-        values = _now(), step.kind, step.name, json.dumps(step.topics), " ".join(step.documents)
-        added = self._database.execute(
-            "INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, NULL)", values
-        )
+        values = [_now(), step.kind, step.name, json.dumps(step.topics), " ".join(step.documents)]
+        insert = "INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL)"
+        added = self._database.execute(insert, [*values, _checksum(values)])
         return replace(step, id=added.lastrowid or 0, made=values[0])
 
     def undo(self, step: Step) -> None:
@@ -105,10 +104,14 @@ def _connected(folder: Path, may_create: bool = False) -> Iterator[sqlite3.Conne
             yield database
     except OSError as error:
         raise CollectionError(f"Cannot write {path}: {error.strerror}.") from error
-    except (sqlite3.Error, json.JSONDecodeError) as error:
+    except (sqlite3.Error, UnicodeDecodeError) as error:
         if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
             raise BusyError(f"Another process has kept {path} locked; try again.") from None
         raise CollectionError(f"Cannot use the edits in {path}: {error}.") from error
+
+
+def _checksum(values: list[str]) -> str:
+    return xxh3_64_hexdigest("\0".join(map(str, values)).encode())
 
 
 def _now() -> str:
