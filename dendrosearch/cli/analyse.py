@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from dendrosearch.base.errors import counted
+from dendrosearch.base.errors import check_choice, counted
 from dendrosearch.cli import shared
 from dendrosearch.cli.answers import print_document
 from dendrosearch.cli.terminal import print_file, print_json, printable
@@ -35,6 +35,8 @@ def trends(folder: Path, as_json: bool, **options: Any) -> None:
     click.secho(f"{counted(found.new, 'document')} {since}, and {found.old:,} before", bold=True)
     if found.note:
         click.echo(printable(found.note))
+    if not (found.new and found.old):
+        return
     for heading, subjects in (("Rising", found.rising), ("Fading", found.fading)):
         click.secho(f"\n{heading}" + ": nothing beyond chance" * (not subjects), bold=True)
         for subject in subjects:
@@ -73,6 +75,10 @@ def crosstab(
     """
     from dendrosearch.export.formats import as_text_table
 
+    if output:
+        check_choice(
+            "format", output.suffix.lower(), (*shared.PICTURES, ".csv", ".xlsx", ".parquet")
+        )
     counts = shared.open_collection(folder).crosstab(field, **shared.given(options))
     table = counts.table()
     if output and output.suffix.lower() in shared.PICTURES:

@@ -108,6 +108,7 @@ class Collection:
         snapshot, counts = build(local_folder(path), sources, completed(BuildOptions, options))
         built = cls(snapshot)
         built.build_counts = counts
+        snapshot.warn_of_lapsed_edits()
         return built
 
     @lists_options
@@ -181,6 +182,7 @@ class Collection:
         with updating(self._snapshot.folder) as transaction:
             yield self._snapshot.reopened(), transaction
             self._snapshot = self._snapshot.reopened()
+        self._snapshot.warn_of_lapsed_edits()
 
     # Correcting the topic map. A topic is given by its id, or by its name.
 
@@ -209,14 +211,14 @@ class Collection:
         with self._editing() as editor:
             return editor.hide(id)
 
-    def undo(self, edit: int | None = None) -> "Edit":
-        """Undo the edit with an id, by default the latest, and return it."""
+    def undo(self, edit: "Edit | int | None" = None) -> "Edit":
+        """Undo an edit, or the one with an id, by default the latest, and return it."""
         with self._editing() as editor:
             return editor.undo(edit)
 
     def edits(self) -> "list[Edit]":
         """List the edits, the oldest first. One that has no `topics` fits none of today's."""
-        return list(self._snapshot.edited.edits)
+        return self._snapshot.edits()
 
     @contextmanager
     def _editing(self) -> "Iterator[Editor]":

@@ -104,7 +104,9 @@ def _groups(
             (text, query if is_safe else None, np.unique(documents[np.isin(owners, run)]))
         )
     others = np.unique(documents[~np.isin(owners, np.concatenate([used[:0], *runs]))])
-    lacking = np.setdiff1d(np.flatnonzero(is_chosen), documents)
+    unread = np.setdiff1d(field.holders.documents, choices.documents)
+    others = np.union1d(others, unread[is_chosen[unread]])
+    lacking = np.setdiff1d(np.flatnonzero(is_chosen), field.holders.documents)
     return groups + [
         (text, None, own) for text, own in ((OTHER_VALUES, others), (NO_VALUE, lacking)) if len(own)
     ]

@@ -12,8 +12,9 @@ from dendrosearch.collection.snapshot import Snapshot
 from dendrosearch.topics.edits.anchors import Anchor
 from dendrosearch.topics.edits.log import EditLog, Step, editing
 from dendrosearch.topics.edits.replay import Edit, Replay
-from dendrosearch.topics.map.outline import MapOutline, top_entries
+from dendrosearch.topics.map.outline import HIDDEN_TOPICS, MapOutline, id_by_name
 from dendrosearch.topics.map.stored import HIDDEN, MAP_PREFIX, OTHER, ROOT, is_cluster_id
+from dendrosearch.topics.naming.labels import OTHERS
 
 LONGEST_NAME, MOST_PARTS = 100, 10
 
@@ -37,7 +38,8 @@ class Editor:
         for anchor, key in zip(anchors, keys):
             if set(self.replay.map.lineage(key)[:-1]) & set(keys):
                 raise InputError(f"“{anchor.name}” is already part of another of these topics.")
-        return self._add(Step("merge", anchors, "" if name is None else _checked_name(name)))
+        given = ", ".join(filter(None, map(self.replay.map.given_names.get, keys)))[:LONGEST_NAME]
+        return self._add(Step("merge", anchors, given if name is None else _checked_name(name)))
 
     def split(self, topic: str, k: int) -> Edit:
         from dendrosearch.topics.map.building import flat_parts
@@ -57,15 +59,17 @@ class Editor:
         if not len(documents := np.unique(self.snapshot.index.find_documents(doc_ids))):
             raise InputError("Name at least one document to move.")
         anchor, described = self._anchor(topic, allows_other=True), self.replay.finder.describe
+        if self._is_hidden(anchor):
+            anchor = anchor._replace(name=f"{anchor.name} (hidden)")
         return self._add(Step("move", [anchor], documents=(described(documents),)))
 
     def hide(self, topic: str) -> Edit:
-        anchor, topic_map = self._anchor(topic, allows_other=True), self.replay.map
-        if topic_map.lineage(topic_map.key(anchor.id))[0] == HIDDEN:
+        if self._is_hidden(anchor := self._anchor(topic, allows_other=True)):
             raise InputError(f"“{anchor.name}” is hidden already.")
         return self._add(Step("hide", [anchor]))
 
-    def undo(self, number: int | None) -> Edit:
+    def undo(self, wanted: Edit | int | None) -> Edit:
+        number = wanted.id if isinstance(wanted, Edit) else wanted
         pairs = zip(self.log.steps(), self.replay.edits)
         if not (chosen := [pair for pair in pairs if number in (None, pair[0].id)]):
             which = "" if number is None else f" {number!r:.40}"
@@ -73,6 +77,9 @@ class Editor:
         step, edit = chosen[-1]
         self.log.undo(step)
         return edit
+
+    def _is_hidden(self, anchor: Anchor) -> bool:
+        return self.replay.map.lineage(self.replay.map.key(anchor.id))[0] == HIDDEN
 
     def _add(self, step: Step) -> Edit:
         edit = self.replay.apply(self.log.add(step))
@@ -84,16 +91,23 @@ class Editor:
         """Describe a topic that is given by its id, or by its name."""
         topic_map = self.replay.map
         outline = MapOutline(topic_map, self.snapshot.labeller)
-        if not is_cluster_id(topic := str(topic)):
-            topic = _id_by_name(outline, topic)
+        topic = str(getattr(topic, "id", topic))
+        if self.snapshot.outlines.is_map_replaced and not topic.startswith(f"{topic_map.build}-"):
+            raise InputError(
+                "The default tree is a flat or imported clustering, which cannot be edited. Store "
+                "that under a --name, and run `cluster --method sim-ahc` to see the map again."
+            )
+        if not is_cluster_id(topic):
+            topic = id_by_name(outline, topic)
         elif not topic.startswith(MAP_PREFIX):
             raise InputError(
-                "Only the topics of the stored map can be edited, and not a tree's clusters or "
-                "those that were made for a number of topics."
+                "Only the stored map can be edited, and not a tree or the topics of `overview -k`."
             )
         key, name = topic_map.key(topic), outline.path(topic)[-1].label.text
         if key in (ROOT, HIDDEN) or (key == OTHER and not allows_other):
-            raise InputError(f"“{name}” is no topic of its own, so it cannot be edited so.")
+            raise InputError(
+                f"“{name}” is not a subject, so it cannot be renamed, merged or split."
+            )
         return self.replay.finder.anchor(topic_map, key, name)
 
 
@@ -106,19 +120,6 @@ def editor_of(snapshot: Snapshot) -> Iterator[Editor]:
         yield Editor(latest, log, latest.replayed(log.steps()))
 
 
-def _id_by_name(outline: MapOutline, name: str) -> str:
-    """Find the topic of the top two levels that has a name. The higher level comes first."""
-    paths = [
-        own for own in top_entries(outline) if own[-1].label.text.casefold() == name.casefold()
-    ]
-    ids = [own[-1].id for own in paths if len(own) == len(paths[0])]
-    if not ids:
-        raise NotFoundError(f"No topic has the id or the name {name!r:.80}; `overview` lists them.")
-    if len(ids) > 1:
-        raise InputError(f"Several topics are called {name!r}; give one of {', '.join(ids)}.")
-    return ids[0]
-
-
 def _checked_name(name: object) -> str:
     text = " ".join(name.split()) if isinstance(name, str) else ""
     has_codes = any(unicodedata.category(each) in ("Cc", "Cs") for each in text[:LONGEST_NAME])
@@ -126,4 +127,6 @@ def _checked_name(name: object) -> str:
         raise InputError(
             f"A topic's name is 1 to {LONGEST_NAME} characters of text, not {name!r:.40}."
         )
+    if is_cluster_id(text) or text in (OTHERS.text, HIDDEN_TOPICS.text):
+        raise InputError(f"A topic called {text!r} would be taken for another; choose a new name.")
     return text

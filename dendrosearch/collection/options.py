@@ -60,7 +60,7 @@ class SyncOptions(TypedDict, total=False):
 class SelectOptions(TypedDict, total=False):
     tree: TreeName
     within: Annotated[str | None, Option(
-        "Take only the topic with this id, and show its subtopics.", metavar="TOPIC")]
+        "Take only the topic with this id or name, and show its subtopics.", metavar="TOPIC")]
     query: Annotated[str | None, Option(
         "Take only the documents that match this, such as product:lamp.", metavar="QUERY")]
     filters: Annotated[Filters, Option(

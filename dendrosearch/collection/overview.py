@@ -55,10 +55,10 @@ class Overview:
         vectors, terms = document_vectors(snapshot.index, snapshot.contents.weighting)
         partition: Partition | None = None if options["cut"] else _map_level(snapshot, selection, k)
         if not partition and selection.is_narrowed:
-            raise InputError(
-                "A tree is cut as a whole. For a subset, use the topic map, with at most 200 "
-                "topics and no more than it has distinct documents."
-            )
+            if options["cut"] or not isinstance(selection.outline, MapOutline):
+                raise InputError("A tree is cut as a whole; only the topic map has subsets.")
+            size = counted(len(selection.documents), "document")
+            raise InputError(f"This subset of {size} cannot be divided into {k:,} topics.")
         partition = partition or _tree_cut(snapshot, k, options, vectors)
         return cls(snapshot, selection, partition, vectors, terms)
 

@@ -7,11 +7,14 @@ from typing import Self
 import numpy as np
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.base.errors import InputError
+from dendrosearch.base.errors import InputError, counted
 from dendrosearch.base.progress import log
 from dendrosearch.collection.options import SelectOptions
 from dendrosearch.collection.snapshot import Snapshot
 from dendrosearch.retrieval.options import request
+from dendrosearch.retrieval.searcher import Searcher
+from dendrosearch.topics.map.outline import id_by_name
+from dendrosearch.topics.map.stored import is_cluster_id
 from dendrosearch.topics.outline import Entry, Outline
 
 
@@ -25,20 +28,18 @@ class Selection:
     @classmethod
     def of(cls, snapshot: Snapshot, options: SelectOptions) -> Self:
         within, query, filters = options["within"], options["query"] or "", options["filters"]
+        if within is not None and not is_cluster_id(within := str(within)):
+            within = id_by_name(snapshot.outlines.map, within)
         outline = snapshot.outlines.of(options["tree"], within)
         documents = np.sort(outline.members(within))
+        is_chosen = np.ones(len(snapshot.index), np.bool_)
         if is_asked := bool(query.strip() or filters):
-            searcher = snapshot.searcher(request(filters=filters, ranker="bm25"))
-            asked = searcher.query(query)
-            documents = documents[searcher.ranking(asked).matches[documents] > 0]
-            reason = None if len(documents) else searcher.why_no_matches(asked, False, bool(within))
-            note, suggestion = searcher.advice(
-                asked, " ".join([*searcher.scope.notes, reason or ""]).strip()
-            )
-            if reason:
-                raise InputError(f"{note}" + f" Did you mean {suggestion}?" * bool(suggestion))
-            if note:
-                log.warning("%s", note)
+            is_chosen = _matches(snapshot.searcher(request(filters=filters, ranker="bm25")), query)
+            documents = documents[is_chosen[documents]]
+        if within is None and (hidden := int(is_chosen.sum()) - len(documents)):
+            log.info("Left out, as part of hidden topics: %s.", counted(hidden, "document"))
+        if not len(documents):
+            raise InputError(f"All that match are {'in other' if within else 'in hidden'} topics.")
         return cls(outline, outline.path(within), documents, is_asked or within is not None)
 
     @cached_property
@@ -66,3 +67,16 @@ class Selection:
     def _among(self, entry: Entry, documents: Array) -> Array:
         among: Array = documents[np.isin(documents, self.outline.members(entry.id), kind="table")]
         return among
+
+
+def _matches(searcher: Searcher, text: str) -> Array:
+    """Mask a query's matches. Say what was not used as typed, and why if there are none."""
+    query = searcher.query(text)
+    is_match: Array = searcher.ranking(query).matches > 0
+    reasons = [] if is_match.any() else [searcher.why_no_matches(query, False, False)]
+    note, suggestion = searcher.advice(query, " ".join([*searcher.scope.notes, *reasons]))
+    if reasons:
+        raise InputError(f"{note}" + f" Did you mean {suggestion}?" * bool(suggestion))
+    if note:
+        log.warning("%s", note)
+    return is_match

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dendrosearch.base.blocks import Blocks
-from dendrosearch.base.errors import InputError, check_choice
+from dendrosearch.base.errors import CollectionError, InputError, check_choice, counted
+from dendrosearch.base.progress import log
 from dendrosearch.collection.contents import Contents
 from dendrosearch.collection.info import describe
 from dendrosearch.collection.presets import PRESETS, Preset
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
     from dendrosearch.collection.outlines import Outlines
     from dendrosearch.eval.testbed.collection import EvaluatedCollection
     from dendrosearch.topics.edits.log import Step
-    from dendrosearch.topics.edits.replay import Replay
+    from dendrosearch.topics.edits.replay import Edit, Replay
 
 DEFAULT_TREE = "default"
 STOP_LABELS = "stop-labels.txt"  # the user's own file, which no write touches
@@ -143,6 +144,26 @@ class Snapshot:
         from dendrosearch.topics.edits.log import read_steps
 
         return self.replayed(read_steps(self.folder))
+
+    def edits(self) -> "list[Edit]":
+        """List the edits. Without a map, none of them fits."""
+        from dendrosearch.topics.edits.log import read_steps
+        from dendrosearch.topics.edits.replay import edit_of
+
+        if self.neighborhoods:
+            return list(self.edited.edits)
+        return [edit_of(step, []) for step in read_steps(self.folder)]
+
+    def warn_of_lapsed_edits(self) -> None:
+        try:
+            lapsed = sum(not edit.topics for edit in self.edits()) if EDITS in self._stamp else 0
+        except CollectionError as error:  # the change itself is done
+            log.warning("%s", error)
+        else:
+            if lapsed:
+                log.warning(
+                    "No topic now fits %s of the map; `edits` says which.", counted(lapsed, "edit")
+                )
 
     def replayed(self, steps: "list[Step]") -> "Replay":
         from dendrosearch.topics.edits.anchors import Finder

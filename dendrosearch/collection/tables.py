@@ -10,6 +10,8 @@ from dendrosearch.base.arrays import Array
 from dendrosearch.base.parallel.workers import distribute, in_groups
 from dendrosearch.collection.snapshot import Snapshot
 from dendrosearch.export.tables import Table
+from dendrosearch.indexer.field_types import FieldType
+from dendrosearch.indexer.fields import field_name
 from dendrosearch.topics.map.outline import MapOutline
 from dendrosearch.topics.map.stored import HIDDEN, TopicMap, grouped
 from dendrosearch.topics.outline import Entry
@@ -74,7 +76,9 @@ def documents_table(
 
     names = [f"fields.{name}" if name.casefold() in taken else name for name in fields]
     batches = in_groups(rows, lambda _: 1, READ_AT_ONCE)
-    return Table([*fixed, *names], chain.from_iterable(map(completed, batches)))
+    typed = enumerate((index.fields.get(field_name(name)) for name in fields), len(fixed))
+    readers = {at: own.as_number for at, own in typed if own and own.type == FieldType.NUMBER}
+    return Table([*fixed, *names], chain.from_iterable(map(completed, batches)), readers)
 
 
 def _one_of_each_leaf(topic_map: TopicMap) -> list[Array]:

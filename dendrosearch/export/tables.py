@@ -1,8 +1,8 @@
 """Rows of values as CSV, Excel, Parquet or a DataFrame."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from importlib import import_module
 from io import BytesIO
 from itertools import chain, islice
@@ -30,9 +30,11 @@ class Table:
 
     header: list[str]
     rows: Iterable[Sequence[Any]]
+    # By column, what turns text into its true type. CSV keeps it as it was typed.
+    readers: Mapping[int, Callable[[Any], Any]] = field(default_factory=dict)
 
     def to_frame(self) -> Any:
-        return data_frame(self.header, self.rows)
+        return data_frame(self.header, self._typed_rows())
 
     def csv_lines(self) -> Iterator[str]:
         return csv_lines(self.header, (map(_flat, row) for row in self.rows))
@@ -56,6 +58,12 @@ class Table:
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror}.") from error
 
+    def _typed_rows(self) -> Iterator[list[Any]]:
+        for row in map(list, self.rows):
+            for column, read in self.readers.items():
+                row[column] = read(row[column])
+            yield row
+
     def _write_excel(self, file: BytesIO) -> None:
         book, cells = _library("openpyxl").Workbook(write_only=True), _library("openpyxl.cell.cell")
         sheet, cut = book.create_sheet("Documents"), 0
@@ -73,7 +81,7 @@ class Table:
             made.data_type = "s"  # or text that starts with = would be a formula
             return made
 
-        for number, row in enumerate(chain([self.header], self.rows)):
+        for number, row in enumerate(chain([self.header], self._typed_rows())):
             if number == EXCEL_ROWS:
                 raise InputError(f"Excel holds at most {EXCEL_ROWS:,} rows; use CSV or Parquet.")
             sheet.append(list(map(cell, row)))
@@ -94,7 +102,7 @@ class Table:
                 pass
             return arrow.array([None if own is None else as_text(_flat(own)) for own in values])
 
-        columns = list(zip(*self.rows)) or [()] * len(self.header)
+        columns = list(zip(*self._typed_rows())) or [()] * len(self.header)
         parquet.write_table(arrow.table(list(map(column, columns)), self.header), file)
 
 

@@ -30,7 +30,11 @@ _YEAR_NAME = re.compile("(year|jahr|ann[eé]e|año)(_|$)|publi|creat")
 _ORIGIN_NAME = re.compile("publi|creat|posted|issued|submit|^(sent|date|year|time(stamp)?)(_|$)")
 _UNRELATED_NAME = re.compile("(^|_)(due|deadline|expir|until|birth|dob)")
 _CODE_NAME = re.compile("(^|_)(id|phone|tel|version|release)$")
+_SERIAL_NAME = re.compile(
+    rf"{_CODE_NAME.pattern}|(^|_)(no|nr|num|number|acct|account|order|ref|code)$"
+)
 _CODE = re.compile(r"0\d+|\d{16,}")  # 007 is not 7, and a float cannot tell long ones apart
+_NUMERAL = re.compile("[+-]?[0-9.,]{1,15}")
 _UNREAD = (math.nan, math.nan)
 
 
@@ -128,6 +132,15 @@ class Field:
         np.fmin.at(moments, documents, starts.repeat(np.diff(offsets)))
         return moments
 
+    def as_number(self, value: object) -> object:
+        """Turn a numeral of a field of numbers into its number, unless it has two readings."""
+        if not (isinstance(value, str) and _NUMERAL.fullmatch(value)):
+            return None if value == "" else value
+        spans = {way.span(value) for way in self.conventions(FieldType.NUMBER)}
+        if len(spans) > 1 or (span := spans.pop()) is None:
+            return value
+        return int(span[0]) if span[0].is_integer() else span[0]
+
     def mask(self, is_chosen: Array) -> Array:
         """Make a mask of the documents that have any of the chosen values."""
         _, offsets, documents = self.holders
@@ -167,7 +180,7 @@ class Field:
         if len(dates) > len(numbers) or _DAY_NAME.search(self.name):
             return True
         if all(map(is_timestamp, dates)):
-            return not _CODE_NAME.search(self.name)
+            return not _SERIAL_NAME.search(self.name)
         is_years = all(len(value.partition(".")[0]) == 4 for value in dates)
         return is_years and bool(_YEAR_NAME.search(self.name))  # or 1984 may as well be a price
 
@@ -233,8 +246,8 @@ class Fields(Mapping[str, Field]):
         names = [name for name, field in self.items() if field.type == FieldType.DATE]
 
         def faults(name: str) -> tuple[bool, ...]:
-            is_unfit = not self[name].is_usual or bool(_UNRELATED_NAME.search(name))
             is_dated = _DAY_NAME.search(name) or _YEAR_NAME.search(name)
+            is_unfit = not self[name].is_usual or bool(_UNRELATED_NAME.search(name))
             return is_unfit, name == ADDED, not _ORIGIN_NAME.search(name), not is_dated
 
         return sorted(names, key=faults)

@@ -100,14 +100,16 @@ def _grouped(own: Field) -> tuple[list[str], Array]:
         return values, np.arange(len(values))
     ways = own.conventions(own.type)
     is_date, choices = ~np.isnan(ways[0].starts), np.full(len(values), -1)
+    texts: list[str] = []
     for unit in (YEAR, MONTH, DAY):  # the longest that divides them, if each date lies in one
         periods = ways[0].starts[is_date] // unit
-        if any(((way.ends[is_date] - 1) // unit != periods).any() for way in ways):
+        if len(texts) > 1 or any(
+            ((way.ends[is_date] - 1) // unit != periods).any() for way in ways
+        ):
             break
         distinct, choices[is_date] = np.unique(periods, return_inverse=True)
-        if len(distinct) > 1:
-            return [iso_date(period * unit, unit) for period in distinct], choices
-    return [], np.full(len(values), -1)
+        texts = [iso_date(period * unit, unit) for period in distinct]
+    return texts, choices
 
 
 @kernel

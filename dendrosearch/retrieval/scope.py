@@ -73,7 +73,7 @@ class Scope:
     def date_field(self) -> str:
         dates = self.index.fields.dates
         field = field_name(self.options["date_field"] or next(iter(dates), ADDED))
-        check_choice("field of dates", field, [*dates, ID])
+        check_choice("field of dates", field, [*dates, ID] if field == ID else dates)
         return field
 
     @property

@@ -69,6 +69,15 @@ def test_excel_gets_no_formula_and_says_what_it_cuts(build, tmp_path, caplog):
     assert "cut 1 text short" in caplog.text
 
 
+def test_numbers_from_a_csv_file_are_numbers_again(build, tmp_path):
+    rows = ["1;oven flour;48,5;007", "2;oven crust;1.200,25;008", "3;rye crust;;009"]
+    (tmp_path / "shop.csv").write_text("\n".join(["id;text;Price;code", *rows]))
+    collection = build(tmp_path / "shop.csv")
+    frame = collection.to_frame()
+    assert (frame["Price"].sum(), list(frame["code"])) == (1248.75, ["007", "008", "009"])
+    assert '"48,5"' in "".join(collection.table().csv_lines())
+
+
 def test_an_export_can_be_imported_with_its_names(cli, own, tmp_path):
     folder = own._snapshot.folder
     own.rename_topic(own.context("chess-0").path[1].id, "Games")

@@ -41,8 +41,9 @@ def test_a_name_shows_everywhere(cli, own):
     assert own.rename_topic(topic.id, " Wild\nlife ").topics == [topic.id]
     for collection in (own, reopened(own)):
         assert tops(collection)[topic.id] == top_of(collection, "river-3").label == "Wild life"
-    for command in ("overview", "export", "trends", "edits"):
-        assert "Wild life" in cli(command, folder_of(own)).stdout
+    for command in ("overview", "export", "trends --json", "crosstab topic", "edits"):
+        name, *more = command.split()
+        assert "Wild life" in cli(name, folder_of(own), *more).stdout
 
 
 def test_merged_topics_become_the_subtopics_of_one(own):
@@ -153,12 +154,13 @@ def test_edits_follow_their_documents(build, jsonl, change, has_ids):
     assert own.context(doc_id("sourdough-9")).path[0].label == "Hidden topics"
 
 
-def test_an_edit_that_fits_nothing_is_kept_listed_and_comes_back(cli, own):
+def test_an_edit_that_fits_nothing_is_kept_listed_and_comes_back(cli, own, caplog):
     own.rename_topic(top_of(own, "river-0").id, "Wildlife")
     records = make_records(50)
     without = [record for record in records if record["topic"] != "river otters"]
     own = Collection.build(without, folder_of(own), replace=True, force=True)
     assert "Wildlife" not in tops(own).values() and own.edits()[0].topics == []
+    assert "No topic now fits 1 edit" in caplog.text
     assert "fits no topic" in cli("edits", folder_of(own)).stdout
     own = Collection.build(records[1:], folder_of(own), replace=True)
     assert subjects_of(own, "Wildlife") == {"river otters"}
@@ -178,9 +180,7 @@ def test_the_commands_take_names_and_ids(cli, own):
     assert cli("move", folder, own.overview().topics[2].doc_ids[0], "--to", "Both").exit_code == 0
     assert len(json.loads(cli("split", folder, third[0], "-k", 3, "--json").stdout)["topics"]) == 3
     assert "Both (101)" in cli("overview", folder).stdout
-    assert (
-        "One (" in cli("overview", folder, "--within", reopened(own).overview().topics[0].id).stdout
-    )
+    assert "One (" in cli("overview", folder, "--within", "both").stdout
     cli("hide", folder, "Both")
     assert "Both" not in cli("overview", folder).stdout
     assert "Hid “Both”" in cli("undo", folder).stdout
@@ -192,13 +192,14 @@ def test_mistakes_are_explained_and_not_logged(own):
     for mistake, message in [
         (lambda: own.rename_topic(top.id, " "), "1 to 100"),
         (lambda: own.rename_topic(top.id, "a\x1b[0m"), "1 to 100"),
-        (lambda: own.rename_topic(root.id, "x"), "no topic of its own"),
+        (lambda: own.rename_topic(root.id, "x"), "not a subject"),
         (lambda: own.rename_topic(cluster, "x"), "stored map"),
         (lambda: own.rename_topic("unheard of", "x"), "No topic has"),
         (lambda: own.merge_topics([top.id, top.id]), "at least two"),
         (lambda: own.merge_topics([top.id, top.children[0].id]), "already part"),
         (lambda: own.split_topic(top.id, 11), "from 2 to 10"),
         (lambda: own.move(["river-0", "nobody"], top.id), "no document"),
+        (lambda: own.rename_topic(top.id, "Other"), "taken for another"),
         (own.undo, "no edit"),
     ]:
         with pytest.raises(DendrosearchError, match=message):

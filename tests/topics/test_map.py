@@ -139,6 +139,13 @@ def test_rebuilding_after_a_small_change_keeps_most_subtopics(large):
     assert len(before & {topic.id for topic in walk(large)}) > 0.7 * len(before)
 
 
+def test_replacing_a_collection_by_much_the_same_keeps_its_ids_and_names(large):
+    before, folder = tops(large), large._snapshot.folder
+    assert tops(Collection.build(make_records(100)[3:], folder, replace=True)) == before
+    other = Collection.build(about(COMETS, 50, "comet"), folder, replace=True, force=True)
+    assert not tops(other).keys() & before.keys()
+
+
 def test_a_collection_that_grows_from_nothing_gets_a_map(build):
     records = make_records(40)
     random.Random(0).shuffle(records)

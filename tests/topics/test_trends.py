@@ -140,6 +140,15 @@ def test_each_count_against_a_field_is_what_its_query_finds(shop, field):
                 assert shop.explore(row.id, column.query).path[-1].matches == count
 
 
+def test_serial_numbers_date_nothing_and_one_day_is_one_column(build):
+    records = make_records(5)
+    collection = build(
+        [own | {"order_no": 15 * 10**8 + at * 10**7} for at, own in enumerate(records)]
+    )
+    assert collection.trends().date_field == "added"
+    assert [own.total for own in collection.crosstab("added").columns if own.query] == [20]
+
+
 def test_a_table_against_a_field_is_printed_drawn_and_saved(cli, shop, tmp_path):
     folder = shop._snapshot.folder
     assert "Big desk" in cli("crosstab", folder, "Product").stdout.splitlines()[0]

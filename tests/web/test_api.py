@@ -172,7 +172,7 @@ def test_a_rebuild_is_picked_up_and_old_links_say_so(tmp_path):
     for response in map(client.get, old):
         assert (
             response.status_code == 410
-            and "earlier build" in BeautifulSoup(response.text, "html.parser").h1.text
+            and "out of date" in BeautifulSoup(response.text, "html.parser").h1.text
         )
 
     shutil.rmtree(folder)

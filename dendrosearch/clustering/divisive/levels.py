@@ -7,7 +7,7 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array, Rows, offsets_of
 from dendrosearch.base.blocks import Blocks, Matrix
-from dendrosearch.clustering.divisive.annealing import annealed
+from dendrosearch.clustering.divisive.annealing import HARDEST, SOFTEST, annealed
 from dendrosearch.clustering.divisive.space import as_shares, noise, smoothed, sums_by, unit
 from dendrosearch.clustering.options import READABLE
 from dendrosearch.clustering.tree.refining import OUTLIER, follow_neighbors
@@ -75,13 +75,14 @@ def _split(points: Array, parents: Array, starts: Array) -> Array:
     sizes = np.bincount(parents)
     offsets, parts = offsets_of(sizes), np.empty(len(points), np.int64)
     centres = _first_centres(points, parents, starts)
+    softest = HARDEST if 2 * np.count_nonzero(starts >= 0) > len(starts) else SOFTEST  # to stay put
     rooms = np.ceil(ALIKE ** np.ceil(np.log(sizes) / np.log(ALIKE) - 1e-9)).astype(int)
     for room in np.unique(rooms):
         own, k = np.flatnonzero(rooms == room), min(MOST_CHILDREN, round(room**0.5 / 2))
         rows = offsets[own, None] + np.arange(room)
         is_real = rows < offsets[own + 1, None]
         stack = points.take(rows, axis=0, mode="clip") * is_real[..., None]
-        found = annealed(stack, stack, centres[own, :k], STEPS)
+        found = annealed(stack, stack, centres[own, :k], STEPS, softest)
         parts[rows[is_real]] = (MOST_CHILDREN * own[:, None] + found)[is_real]
     return parts
 

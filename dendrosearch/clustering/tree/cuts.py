@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dendrosearch.base.arrays import Array, Rows
-from dendrosearch.base.errors import InputError, check_choice, check_count
+from dendrosearch.base.errors import InputError, check_choice, check_count, counted
 from dendrosearch.clustering.options import CUTS
 from dendrosearch.clustering.tree.refining import OUTLIER, follow_centroids, follow_neighbors
 from dendrosearch.clustering.tree.tree import Tree
@@ -49,7 +49,7 @@ def check_cut(k: int, cut: str, size: int) -> None:
     check_choice("cut", cut, CUTS)
     check_count("number of clusters", k)
     if k > size:
-        raise InputError(f"Cannot cut {size:,} items into {k:,} clusters.")
+        raise InputError(f"Cannot cut {counted(size, 'item')} into {k:,} clusters.")
 
 
 def branches(tree: Tree, k: int, sizeable: float, top: int | None = None) -> Array:

@@ -31,6 +31,8 @@ from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.semantic.model import Semantics
 from dendrosearch.store.published import PublishedFiles
 from dendrosearch.store.transaction import Transaction, creating, needs_force
+from dendrosearch.topics.map.stored import UNKNOWN, MapArrays, TopicMap
+from dendrosearch.topics.map.update import carried_map
 
 _TELLING_WORDS = 300
 _OTHER_LANGUAGE = (
@@ -102,7 +104,8 @@ def _write(
         from dendrosearch.collection.write.trees import preset_method, write_tree
 
         method = preset_method(preset, contents, {"exact": options["exact"]})
-        contents = write_tree(transaction, contents, index, DEFAULT_TREE, method)
+        earlier = _earlier_map(transaction, before, old, index) if before and old else None
+        contents = write_tree(transaction, contents, index, DEFAULT_TREE, method, earlier)
     contents.publish(transaction)
     if dropped := before and before.trees.keys() - {DEFAULT_TREE}:
         names = ", ".join(sorted(dropped))
@@ -129,6 +132,23 @@ def _replaced(transaction: Transaction, force: bool) -> tuple[Contents | None, I
             damage = error
     log.warning("%s", damage)
     return contents, None
+
+
+def _earlier_map(
+    transaction: Transaction, before: Contents, old: Index, index: Index
+) -> TopicMap | None:
+    """Carry over the map of the collection that is replaced, if most documents are the same."""
+    if not before.topics or before.analyzer != index.analyzer:
+        return None
+    try:
+        arrays = PublishedFiles(transaction.folder, {before.topics.pack}).read(
+            before.topics.pack, MapArrays
+        )
+    except CollectionError:
+        return None
+    carried = carried_map(TopicMap(before.topics.build, arrays), old, index)
+    kept = np.count_nonzero(carried.levels[0] != UNKNOWN)
+    return carried if 2 * kept > min(len(old), len(index)) else None
 
 
 def _check_language(index: Index) -> None:

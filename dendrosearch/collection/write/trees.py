@@ -32,6 +32,7 @@ from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.vectors import document_blocks
 from dendrosearch.store.transaction import Transaction
 from dendrosearch.topics.map.building import build_map
+from dendrosearch.topics.map.stored import TopicMap
 from dendrosearch.trees.graph import neighborhoods_in_pieces
 from dendrosearch.trees.imported import imported_tree
 from dendrosearch.trees.inputs import DocumentInputs
@@ -55,14 +56,16 @@ def cluster(
     else:
         method = stored_method(contents.trees[name].settings)
     with on_spark(transaction, options) as shared:
-        write_tree(shared, contents, latest.index, name, method, latest).publish(shared)
+        write_tree(shared, contents, latest.index, name, method, _map_of(latest)).publish(shared)
     return name
 
 
 def import_tree(transaction: Transaction, latest: Snapshot, name: str | None, source: Any) -> str:
     check_name("tree", name := DEFAULT_TREE if name is None else name)
     clustering = read_clustering(source)
-    written = write_tree(transaction, latest.contents, latest.index, name, clustering, latest)
+    written = write_tree(
+        transaction, latest.contents, latest.index, name, clustering, _map_of(latest)
+    )
     written.publish(transaction)
     return name
 
@@ -77,19 +80,18 @@ def write_tree(
     index: Index,
     name: str,
     origin: Origin,
-    latest: Snapshot | None = None,
+    topic_map: TopicMap | None,
 ) -> Contents:
     """Add a tree to `contents`, or replace the one that has its name.
 
     The topic map grows from the neighbour graph, so it is built whenever that is, starting from
-    the `latest` snapshot's.
+    any `topic_map` of these documents.
     """
     with stage("Weighting terms"):
         vectors, terms = document_blocks(index, contents.weighting)
     inputs = DocumentInputs(index, contents.weighting, vectors)
     (tree, graph, columns, spans, accuracy), settings, names = _make(inputs, origin)
     exact = settings.get("exact")
-    topic_map = latest.topic_map if latest and latest.neighborhoods else None
     if not contents.neighborhoods or _is_stale(contents, name, origin) or (exact and graph):
         graph = graph or _usual_graph(inputs, exact)
         with stage("Storing the neighbours"):
@@ -110,6 +112,10 @@ def write_tree(
     sampled = accuracy and {key: round(share, 4) for key, share in accuracy._asdict().items()}
     file = TreeFile(pack, stored.build, settings, approximate=sampled)
     return replace(contents, trees=contents.trees | {name: file})
+
+
+def _map_of(snapshot: Snapshot) -> TopicMap | None:
+    return snapshot.topic_map if snapshot.neighborhoods else None
 
 
 def _is_stale(contents: Contents, name: str, origin: Origin) -> bool:

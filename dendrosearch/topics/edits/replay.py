@@ -40,8 +40,7 @@ class Replay:
             "hide": self._hide,
         }  # fmt: skip
         changed = actions[step.kind](step, keys) if keys else []
-        ids = list(map(self.map.id, changed))
-        self.edits.append(Edit(step.id, step.made, step.kind, _described(step), ids))
+        self.edits.append(edit_of(step, list(map(self.map.id, changed))))
         return self.edits[-1]
 
     def _rename(self, step: Step, keys: list[int]) -> list[int]:
@@ -105,6 +104,10 @@ class Replay:
         descend(levels, self.graph)
         self.map = self.map.with_levels(levels)
         return changed
+
+
+def edit_of(step: Step, topics: list[str]) -> Edit:
+    return Edit(step.id, step.made, step.kind, _described(step), topics)
 
 
 def _described(step: Step) -> str:

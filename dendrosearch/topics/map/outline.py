@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from dendrosearch.base.arrays import Array, Strings
-from dendrosearch.base.errors import InputError
+from dendrosearch.base.errors import InputError, NotFoundError
 from dendrosearch.base.parallel.workers import distribute
 from dendrosearch.clustering.ahc.contraction import Edges
 from dendrosearch.clustering.ahc.linkages import LINKAGES, scipy_heights
@@ -115,6 +115,20 @@ def top_entries(outline: MapOutline) -> list[list[Entry]]:
     tops = [[*root, top] for top in outline.children(root) if not top.is_rest]
     below = distribute(outline.children, tops)
     return tops + [[*path, child] for path, children in zip(tops, below) for child in children]
+
+
+def id_by_name(outline: MapOutline, name: str) -> str:
+    """Find the topic of the top two levels that has a name. The higher level comes first."""
+    root = outline.path(None)
+    tops = outline.children(root)
+    lower = (child for top in tops for child in outline.children([*root, top]))
+    for level in (tops, lower):
+        ids = [entry.id for entry in level if entry.label.text.casefold() == name.casefold()]
+        if len(ids) > 1:
+            raise InputError(f"Several topics are called {name!r}; give one of {', '.join(ids)}.")
+        if ids:
+            return ids[0]
+    raise NotFoundError(f"No topic has the id or the name {name!r:.80}; `overview` lists them.")
 
 
 def with_labels(topic_map: TopicMap, labels: dict[str, Label]) -> TopicMap:

@@ -5,6 +5,7 @@ import numpy as np
 from dendrosearch.base.arrays import Array, Lookup, Rows, Strings
 from dendrosearch.base.blocks import Blocks
 from dendrosearch.clustering.options import READABLE
+from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.vectors import Weighting, document_blocks
 from dendrosearch.topics.map.outline import named
 from dendrosearch.topics.map.placing import descend
@@ -20,20 +21,19 @@ def updated_map(old: TopicMap, update: TreeUpdate, graph: Rows, weighting: Weigh
 
     `graph` is the updated one. Dividing needs SciPy, so it is imported only if it is called for.
     """
-    after, origins = update.after, _origins(update)
-    levels = np.where(origins < 0, UNKNOWN, old.levels[:, origins])
-    is_placed, names = (
-        (origins < 0) | old.arrays.is_placed[origins],
-        _lasting_names(old, update, origins),
+    after, carried = update.after, carried_map(old, update.before, update.after)
+    levels, names, is_placed = (
+        carried.levels,
+        carried.arrays.names.tolist(),
+        carried.arrays.is_placed,
     )
     if 2 * np.count_nonzero(is_placed) > len(after):
         from dendrosearch.topics.map.building import build_map
 
         vectors, _ = document_blocks(after, weighting)
-        carried = TopicMap(old.build, MapArrays(levels, Strings.of(names), is_placed))
         return build_map(after, vectors, Blocks([graph.to_scipy(len(after))]), carried)
 
-    new, levels[0] = np.flatnonzero(origins < 0), ROOT
+    new, levels[0] = np.flatnonzero(levels[0] == UNKNOWN), ROOT
     descend(levels, graph)
     _, firsts, sets = np.unique(after.copy_keys[new], return_index=True, return_inverse=True)
     levels[:, new] = levels[:, new[firsts[sets]]]  # so that copies stay together
@@ -43,17 +43,26 @@ def updated_map(old: TopicMap, update: TreeUpdate, graph: Rows, weighting: Weigh
     return named(placed, Labeller(after))
 
 
-def _origins(update: TreeUpdate) -> Array:
-    """Find each document's old number, or that of an old copy of it, or else -1.
+def carried_map(old: TopicMap, before: Index, after: Index) -> TopicMap:
+    """Renumber a map's documents for another index. Those with new words have no place in it yet.
 
-    Its id alone would not do, since one that is a row's number passes to the next row.
+    An id alone would not do to know a document by, since a row's number passes to the next row.
     """
-    origins = np.full(len(update.after), -1)
-    origins[update.moves[update.moves >= 0]] = np.flatnonzero(update.moves >= 0)
-    origins[update.new] = Lookup.of(update.before.copy_keys).find(
-        update.after.copy_keys[update.new]
+    origins = before.catalog.ids.find_all(after.catalog.ids)
+    if len(
+        others := np.flatnonzero((origins < 0) | (before.copy_keys[origins] != after.copy_keys))
+    ):
+        origins[others] = Lookup.of(before.copy_keys).find(after.copy_keys[others])
+    levels = np.where(origins < 0, UNKNOWN, old.levels[:, origins])
+    is_lost = np.bincount(origins + 1, minlength=len(before) + 1)[1:] == 0
+    names = (
+        Strings.of(_lasting_names(old, before, after, is_lost))
+        if is_lost.any()
+        else old.arrays.names
     )
-    return origins
+    return TopicMap(
+        old.build, MapArrays(levels, names, (origins < 0) | old.arrays.is_placed[origins])
+    )
 
 
 def _regrown(levels: Array, next_key: int, new: Array, keys: Array, graph: Rows) -> Array:
@@ -74,19 +83,16 @@ def _regrown(levels: Array, next_key: int, new: Array, keys: Array, graph: Rows)
     return regrown(levels, leaves, next_key, graph.to_scipy(len(keys)), keys)
 
 
-def _lasting_names(old: TopicMap, update: TreeUpdate, origins: Array) -> list[str]:
+def _lasting_names(old: TopicMap, before: Index, after: Index, is_lost: Array) -> list[str]:
     """Drop the name of a topic that loses most of its documents, and every word that has gone."""
-    names, before, after = old.arrays.names.tolist(), update.before, update.after
-    if (update.moves >= 0).all():
-        return names
+    names = old.arrays.names.tolist()
 
     def lasts(line: str) -> bool:
         terms = before.analyzer.terms(line)
         return not ((before.find_terms(terms) >= 0) & (after.find_terms(terms) < 0)).any()
 
-    is_removed = np.bincount(origins + 1, minlength=len(before) + 1)[1:] == 0
     sizes = np.bincount(old.levels.ravel(), minlength=len(names))
-    losses = np.bincount(old.levels[:, is_removed].ravel(), minlength=len(names))
+    losses = np.bincount(old.levels[:, is_lost].ravel(), minlength=len(names))
     for key in np.flatnonzero(np.diff(old.arrays.names.offsets)):
         name, *terms = names[key].split("\n")
         is_kept = 2 * losses[key] <= sizes[key] and lasts(name)
