@@ -19,7 +19,7 @@ FITTED_ITEMS = 25_000
 FEWEST_PASSES, MOST_PASSES, ENTRIES_IN_ALL_PASSES = 3, 10, 4_000_000
 MUTUAL = 4  # the extra weight of a link that both of its ends chose
 SMOOTHING_STEPS = 3
-MEANING = 0.4  # the share of any embeddings in a cosine
+MEANING = 0.2  # the share of any embeddings in a cosine
 
 
 class Items(NamedTuple):

@@ -1,11 +1,12 @@
 """Dividing all the items into a few broad parts."""
 
 from functools import reduce
+from operator import add
 
 import numpy as np
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.base.blocks import Matrix
+from dendrosearch.base.blocks import Blocks, Matrix
 from dendrosearch.base.parallel.workers import distribute
 from dendrosearch.clustering.divisive.consensus import Cells, agreed_parts, cohesions, nearest, runs
 from dendrosearch.clustering.divisive.space import Items, sums_by, times_blocks, unit
@@ -14,7 +15,7 @@ MOST_PARTS = 20
 TRIAL_RUNS = 4  # for each number of parts
 CLOSE = 0.02  # partitions that differ by less in modularity are about as good
 LOYALTY = 0.004  # a new partition must gain more than this to replace an earlier one
-SETTLING_ROUNDS, WORDING_ROUNDS = 3, 2
+SETTLING_ROUNDS, CONTENT_ROUNDS = 3, 2
 
 
 def top_parts(items: Items, points: Array, k: int | None = None) -> Array:
@@ -40,12 +41,12 @@ def renewed_parts(items: Items, points: Array, earlier: Array) -> Array:
 
 
 def _settled(items: Items, points: Array, parts: Array) -> Array:
-    """Let each item move to the part that suits it: by its point, and then by its own words."""
+    """Let each item move to the part that suits it: by its point, and then by its own vectors."""
     k = int(parts.max()) + 1
     for _ in range(SETTLING_ROUNDS):
         parts = nearest(points, unit(sums_by(parts, points, k)))
-    for _ in range(WORDING_ROUNDS):
-        parts = _by_words(items, parts, k)
+    for _ in range(CONTENT_ROUNDS):
+        parts = _by_content(items, parts, k)
     return parts
 
 
@@ -111,11 +112,19 @@ def _added_up(flows: Array, parts: Array) -> Array:
     return between
 
 
-def _by_words(items: Items, parts: Array, k: int) -> Array:
-    """Move each item to the centroid that is nearest to its own vector and its neighbours'."""
-    sums = items.vectors.each(lambda vectors, span: sums_by(parts[span], vectors, k).toarray())
-    centroids = np.ascontiguousarray(unit(reduce(np.add, sums)).T)
-    scores = times_blocks(items.vectors, centroids)
+def _by_content(items: Items, parts: Array, k: int) -> Array:
+    """Move each item to the centroid that is nearest to its own vectors and its neighbours'."""
+    scores = _closeness(items.vectors, parts, k)
+    if items.embeddings:
+        scores += _closeness(items.embeddings, parts, k)
     scores += times_blocks(items.links, scores)
     wished: Array = np.where(scores.any(axis=1), scores.argmax(axis=1), parts)
     return wished[items.originals]
+
+
+def _closeness(vectors: Blocks, parts: Array, k: int) -> Array:
+    """Find the cosines with the parts' centroids, scaled so that the nearest leads by about one."""
+    sums = reduce(add, vectors.each(lambda part, span: sums_by(parts[span], part, k)))
+    cosines = times_blocks(vectors, unit(sums if vectors.is_dense else sums.toarray()).T)
+    cosines /= (cosines.max(axis=1) - cosines.mean(axis=1)).mean() or 1
+    return cosines
