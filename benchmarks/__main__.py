@@ -20,6 +20,8 @@ NAMES = (
     "names",
     "trends",
     "search_quality",
+    "carry_over",
+    "reviews",
     "search_speed",
     "release",
     "faults",

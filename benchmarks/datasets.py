@@ -1,5 +1,6 @@
 """The real collections that benchmarks and tests read. None of them is part of this project."""
 
+import csv
 import json
 import lzma
 import os
@@ -96,6 +97,21 @@ def classic3() -> list[dict]:
         for name in ("MED", "CISI", "Cranfield")
         for record in records(judged(name).source)
     ]
+
+
+def reviews() -> dict[str, tuple[str, list[dict]]]:
+    """Each systematic review's query and papers. Those that it kept are `included`."""
+    found = {}
+    for line in (DATA / "reviews" / "queries.tsv").read_text().splitlines():
+        name, query = line.split("\t")
+        with lzma.open(DATA / "reviews" / f"{name}.csv.xz", "rt", newline="") as lines:
+            papers = [
+                {"id": row["record_id"], "title": row["title"], "text": row["abstract"]}
+                | {"included": row["label_included"] == "1"}
+                for row in csv.DictReader(lines)
+            ]
+        found[name] = query, papers
+    return found
 
 
 def _jsonl(path: Path) -> list[dict]:

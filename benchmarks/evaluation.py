@@ -11,7 +11,7 @@ from scipy.cluster.hierarchy import fcluster
 from benchmarks import datasets
 from benchmarks.measuring import Figure, built, process_seconds, seconds, speedup
 from dendrosearch.eval.measures.e_measure import best_node
-from dendrosearch.retrieval.cluster_search import e_measure
+from dendrosearch.retrieval.clusters.strategies import e_measure
 
 
 def cut_at_every_height(linkage, relevant):

@@ -13,6 +13,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from dendrosearch import Collection
 
 
@@ -57,6 +59,15 @@ def seconds(work: Callable[[], object], repeats: int = 3) -> float:
 def process_seconds(*command: object, repeats: int = 3) -> float:
     words = list(map(str, command))
     return seconds(lambda: subprocess.run(words, check=True, capture_output=True), repeats)
+
+
+def left_out(merits: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Take each collection's values under the weights that have most merit on all the others.
+
+    Both arrays are by weights and then by collection.
+    """
+    chosen = (merits.sum(axis=1, keepdims=True) - merits).argmax(axis=0)
+    return values[chosen, np.arange(len(chosen))]
 
 
 class Cost(NamedTuple):

@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection
 from numbers import Integral, Real
 
+LONGEST_NAME = 100
+
 
 class DendrosearchError(Exception):
     """The base of every error that this package raises on purpose."""
@@ -60,6 +62,16 @@ def check_range(what: str, value: object, lowest: float, highest: float) -> None
 def check_name(what: str, name: object) -> None:
     if not isinstance(name, str) or not re.fullmatch(r"\w[\w.+=-]{0,63}", name):
         raise InputError(f"A {what}'s name is up to 64 letters, digits and ._+=-, not {name!r}.")
+
+
+def tidy_name(what: str, name: object) -> str:
+    """Check a name that people will read, and even its spaces."""
+    text = " ".join(name.split()) if isinstance(name, str) else ""
+    if not 0 < len(text) <= LONGEST_NAME or re.search("[\0-\x1f\x7f-\x9f\ud800-\udfff]", text):
+        raise InputError(
+            f"A {what}'s name is 1 to {LONGEST_NAME} characters of text, not {name!r:.40}."
+        )
+    return text
 
 
 def extra_needed(extra: str) -> str:

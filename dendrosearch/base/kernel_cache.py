@@ -21,6 +21,7 @@ import llvmlite
 import numba
 import numpy as np
 from numba.core import compiler, serialize
+from numba.core.runtime import rtsys
 from xxhash import xxh3_64_digest, xxh3_64_hexdigest
 
 from dendrosearch.base.version import VERSION
@@ -40,7 +41,8 @@ class KernelCache:
         self._name = f"{function.__module__}.{function.__name__}".removeprefix("dendrosearch.")
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        # Loading needs only the runtime, and not the compiler's slow imports.
+        rtsys.initialize(context)
         name = self._file_name(signature, context.codegen())
         for folder in _folders():
             with suppress(OSError):
@@ -52,7 +54,9 @@ class KernelCache:
     def save_overload(self, signature: Any, result: Any) -> None:
         if result.library.has_dynamic_globals:  # addresses that hold only in this process
             return
-        code, name = serialize.dumps(result._reduce()), self._file_name(signature, result.codegen)
+        # The callees' environments go unused, and restoring them would import much of Numba.
+        code = serialize.dumps((*result._reduce()[:-1], ()))
+        name = self._file_name(signature, result.codegen)
         for folder in _folders():
             with suppress(OSError):
                 _write(folder / name, xxh3_64_digest(code) + code)

@@ -13,7 +13,18 @@ import click
 from dendrosearch import __version__
 from dendrosearch.base.errors import BusyError, CollectionError, DendrosearchError, RefusedError
 from dendrosearch.base.interrupts import careful_interrupts
-from dendrosearch.cli import analyse, build, cluster, edit, evaluate, inspect, query, serve, topics
+from dendrosearch.cli import (
+    analyse,
+    build,
+    cluster,
+    edit,
+    evaluate,
+    inspect,
+    query,
+    review,
+    serve,
+    topics,
+)
 from dendrosearch.cli.terminal import printable, reporting
 
 # Click itself exits with 2 for a mistake in the command line.
@@ -50,7 +61,7 @@ def commands(context: click.Context, quiet: bool, verbose: bool) -> None:
     context.with_resource(reporting(quiet, verbose))
 
 
-for _module in (analyse, build, cluster, edit, evaluate, inspect, query, serve, topics):
+for _module in (analyse, build, cluster, edit, evaluate, inspect, query, review, serve, topics):
     for _member in vars(_module).values():
         if isinstance(_member, click.Command):
             commands.add_command(_member)

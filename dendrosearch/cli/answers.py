@@ -26,9 +26,11 @@ def print_answer(collection: "Collection", answer: "Answer", opens_groups: bool 
     if answer.suggestion:
         click.echo(printable(f"Did you mean “{answer.suggestion}”?"))
     for rank, hit in enumerate(answer.hits, 1):
-        _print_hit(rank, hit)
+        print_hit(rank, hit)
     if answer.best:
         _print_best(answer.best)
+    if answer.clusters not in ([], [answer.best]):
+        _print_clusters(answer.clusters)
     if answer.groups:
         grouped = sum(len(group.doc_ids) for group in answer.groups)
         which = "an even sample of" if answer.sampled else "the top"
@@ -50,6 +52,16 @@ def _print_best(best: "Cluster") -> None:
         print_document(document.id, document.title, indent=2)
 
 
+def _print_clusters(clusters: "list[Cluster]") -> None:
+    size = counted(sum(cluster.size for cluster in clusters), "document")
+    click.secho(f"\nBest clusters together ({size})", bold=True)
+    for cluster in clusters:
+        unlikely = f"{len(cluster.unlikely_ids):,} unlikely · " * bool(cluster.unlikely_ids)
+        click.echo(
+            f"{cluster.size:5}  {cluster.label}  {click.style(unlikely + cluster.id, dim=True)}"
+        )
+
+
 def _print_group(group: "Group", indent: int) -> None:
     terms = click.style(f"  {', '.join(group.terms[:5])}", dim=True) if group.terms else ""
     click.echo(f"{len(group.doc_ids):{indent + 5}}  {group.label}{terms}")
@@ -65,7 +77,7 @@ def print_document(doc_id: str, heading: str, indent: int) -> None:
     click.echo(f"{'':{indent}}- {printable(heading)}{key}")
 
 
-def _print_hit(rank: int, hit: "Hit") -> None:
+def print_hit(rank: int, hit: "Hit") -> None:
     notes = [hit.id] if hit.title and hit.title != hit.id else []
     notes += [f"{hit.score:.2f}"] + ["related"] * hit.related
     notes += [f"and {hit.copies:,} identical"] * bool(hit.copies)

@@ -40,7 +40,6 @@ def index(sources: tuple[str, ...], output: Path, as_json: bool, **options: Any)
     \b
     dendrosearch index papers.csv notes/ mail.zip -o my-docs
     """
-    shared.start_numba()
     collection = dendrosearch.Collection.build(sources, output, **shared.given(options))
     assert collection.build_counts is not None
     if as_json:

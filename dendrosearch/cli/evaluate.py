@@ -47,6 +47,7 @@ def evaluate(
     \b
     dendrosearch eval med --topics MED.QRY --qrels MED.REL --report med.html
     dendrosearch eval news --labels category --tree default --tree ward
+    dendrosearch eval papers --review --labels included --query "beta blockers"
     """
     report = shared.open_collection(folder).evaluate(**shared.given(options))
     _deliver(report, reports, as_json, per_topic)

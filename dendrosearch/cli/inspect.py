@@ -59,7 +59,6 @@ def verify(folder: Path, repair: bool, as_json: bool) -> None:
     \b
     dendrosearch verify my-docs
     """
-    shared.start_numba()
     verified = dendrosearch.Collection.verify(folder, repair=repair)
     if as_json:
         print_json(vars(verified))

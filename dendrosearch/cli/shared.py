@@ -1,9 +1,7 @@
 """The arguments and options that several commands take."""
 
-import sys
 from collections.abc import Callable, Mapping
 from functools import partial, reduce
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args, get_origin
 
@@ -86,7 +84,6 @@ def _by_name(kind: Any, context: click.Context, option: click.Parameter, texts: 
 
 
 def open_collection(folder: Path, stop_labels: Path | None = None) -> "Collection":
-    start_numba()
     from dendrosearch import Collection
     from dendrosearch.data.sources.text import read_list
 
@@ -98,20 +95,6 @@ def save_picture(figure: "Figure", path: Path) -> None:
         figure.savefig(path, dpi=130)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
-
-
-def start_numba() -> None:
-    """Import Numba with SciPy's BLAS hidden, which no kernel here uses.
-
-    Numba imports it only to see if it is there, and that takes a fifth of a search's time.
-    """
-    blas = "scipy.linalg.cython_blas"
-    if blas not in sys.modules:
-        sys.modules[blas] = None  # type: ignore[assignment]
-        try:
-            import_module("numba.np.arraymath")
-        finally:
-            del sys.modules[blas]
 
 
 def given(typed: dict[str, Any]) -> dict[str, Any]:

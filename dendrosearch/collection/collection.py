@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.base.errors import check_count
+from dendrosearch.base.errors import check_count, tidy_name
 from dendrosearch.base.options import as_list, checked, completed, defaults, lists_options
 from dendrosearch.clustering.options import FTSimOptions
 from dendrosearch.collection import matrices
@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from dendrosearch.collection.crosstab import Crosstab
     from dendrosearch.collection.editing import Editor
     from dendrosearch.collection.overview import Overview
+    from dendrosearch.collection.review import Review
     from dendrosearch.collection.trends import Trends
     from dendrosearch.collection.verify import Verified
     from dendrosearch.collection.write.change import Change, Changes
@@ -259,6 +260,22 @@ class Collection:
         """List ways to finish the last word of a query that is being typed."""
         check_count("number of suggestions", k)
         return completions(self._snapshot.index, text, k)
+
+    # Reviews
+
+    def review(self, name: str, query: str | None = None, *, create: bool = True) -> "Review":
+        """Open a review, or start one. A `query` takes the place of any that it has."""
+        from dendrosearch.collection.review import open_review
+
+        return open_review(tidy_name("review", name), query, create, lambda: self._snapshot)
+
+    def reviews(self) -> "list[Review]":
+        """List the reviews, the oldest first."""
+        from dendrosearch.collection.review import Review
+        from dendrosearch.retrieval.review.log import review_log
+
+        with review_log(self._snapshot.folder) as log:
+            return [Review(name, lambda: self._snapshot) for name in log.queries()]
 
     # Browsing
 

@@ -1,13 +1,12 @@
 """Checking a correction of the topic map against the latest state, and logging it."""
 
-import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 
-from dendrosearch.base.errors import InputError, NotFoundError, check_range
+from dendrosearch.base.errors import LONGEST_NAME, InputError, NotFoundError, check_range, tidy_name
 from dendrosearch.collection.snapshot import Snapshot
 from dendrosearch.topics.edits.anchors import Anchor
 from dendrosearch.topics.edits.log import EditLog, Step, editing
@@ -16,7 +15,7 @@ from dendrosearch.topics.map.outline import HIDDEN_TOPICS, MapOutline, id_by_nam
 from dendrosearch.topics.map.stored import HIDDEN, MAP_PREFIX, OTHER, ROOT, is_cluster_id
 from dendrosearch.topics.naming.labels import OTHERS
 
-LONGEST_NAME, MOST_PARTS = 100, 10
+MOST_PARTS = 10
 
 
 @dataclass(frozen=True)
@@ -121,12 +120,7 @@ def editor_of(snapshot: Snapshot) -> Iterator[Editor]:
 
 
 def _checked_name(name: object) -> str:
-    text = " ".join(name.split()) if isinstance(name, str) else ""
-    has_codes = any(unicodedata.category(each) in ("Cc", "Cs") for each in text[:LONGEST_NAME])
-    if has_codes or not 0 < len(text) <= LONGEST_NAME:
-        raise InputError(
-            f"A topic's name is 1 to {LONGEST_NAME} characters of text, not {name!r:.40}."
-        )
+    text = tidy_name("topic", name)
     if is_cluster_id(text) or text in (OTHERS.text, HIDDEN_TOPICS.text):
         raise InputError(f"A topic called {text!r} would be taken for another; choose a new name.")
     return text

@@ -23,6 +23,7 @@ from dendrosearch.indexer.vectors import document_blocks
 from dendrosearch.retrieval.explorer import Explorer
 from dendrosearch.retrieval.facets import Facets
 from dendrosearch.retrieval.options import Request
+from dendrosearch.retrieval.review.model import RelevanceModel
 from dendrosearch.retrieval.searcher import Searcher
 from dendrosearch.store.manifest import MANIFEST, PENDING, Manifest, damaged
 from dendrosearch.store.published import PublishedFiles
@@ -36,6 +37,7 @@ from dendrosearch.trees.stored import StoredTree, TreeArrays
 if TYPE_CHECKING:
     from dendrosearch.collection.outlines import Outlines
     from dendrosearch.eval.testbed.collection import EvaluatedCollection
+    from dendrosearch.topics.edits.anchors import Finder
     from dendrosearch.topics.edits.log import Step
     from dendrosearch.topics.edits.replay import Edit, Replay
 
@@ -166,12 +168,11 @@ class Snapshot:
                 )
 
     def replayed(self, steps: "list[Step]") -> "Replay":
-        from dendrosearch.topics.edits.anchors import Finder
         from dendrosearch.topics.edits.replay import Replay
 
         topic_map, graph = self.topic_map, self.neighborhoods
         assert graph
-        replay = Replay(topic_map, Finder(self.index), graph.chosen)
+        replay = Replay(topic_map, self.finder, graph.chosen)
         for step in steps:
             replay.apply(step)
         return replay
@@ -185,6 +186,16 @@ class Snapshot:
     @cached_property
     def facets(self) -> Facets:
         return Facets(self.index)
+
+    @cached_property
+    def model(self) -> RelevanceModel:
+        return RelevanceModel(self.index, self.neighborhoods)
+
+    @cached_property
+    def finder(self) -> "Finder":
+        from dendrosearch.topics.edits.anchors import Finder
+
+        return Finder(self.index)
 
     def tree(self, name: str | None) -> StoredTree:
         return self.trees[self.tree_name(name)]
@@ -211,7 +222,7 @@ class Snapshot:
         inside = (
             None if within is None else self.outlines.of(tree, str(within)).members(str(within))
         )
-        parts = self.index, self.neighborhoods, stored, self.labeller, self.facets
+        parts = self.index, self.neighborhoods, stored, self.labeller, self.facets, self.model
         return Searcher(*parts, options, inside=inside)
 
     def explorer(self, options: Request, cluster: str | None = None, query: str = "") -> Explorer:

@@ -6,6 +6,7 @@ from pathlib import Path
 from dendrosearch.base.errors import CollectionError, counted
 from dendrosearch.collection.snapshot import Snapshot
 from dendrosearch.collection.write.segments import whoosh_contents, with_whoosh_restored
+from dendrosearch.retrieval.review.log import review_log
 from dendrosearch.store.manifest import Manifest, read_manifest
 from dendrosearch.store.published import faults
 from dendrosearch.store.transaction import WHOOSH, updating
@@ -43,6 +44,9 @@ def verify(folder: Path, repair: bool) -> Verified:
             replace(contents, whoosh_contents=table).publish(transaction)
         manifest = read_manifest(folder)
     read_steps(folder.absolute())  # which checks each edit
+    with review_log(folder.absolute()) as log:
+        for name in log.queries():
+            log.entries(name)
     sizes, has_checksums = manifest.files.values(), bool(manifest.checksums)
     return Verified(len(sizes), sum(sizes), has_checksums=has_checksums, rewritten=len(found))
 

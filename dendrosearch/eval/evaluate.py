@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from dendrosearch.base.errors import InputError, counted
+from dendrosearch.base.options import defaults
 from dendrosearch.clustering.options import CUTS
 from dendrosearch.clustering.tree.cuts import cut_tree, flat_clusters
 from dendrosearch.eval.measures.class_agreement import Labels, cophenetic_correlation, labels_in
@@ -17,6 +18,7 @@ from dendrosearch.eval.measures.e_measure import BETAS
 from dendrosearch.eval.measures.rankings import OwnRanking, RunRanking
 from dendrosearch.eval.options import EvalOptions, as_settings
 from dendrosearch.eval.report import evaluation
+from dendrosearch.eval.reviews import REVIEW_OPTIONS, simulate_reviews
 from dendrosearch.eval.systems import BASELINE, E_MEASURES, Scores, Systems, ranking_name
 from dendrosearch.eval.testbed.collection import EvaluatedCollection
 from dendrosearch.eval.testbed.consistency import JudgedTopic
@@ -31,6 +33,10 @@ SIMILARITY = "similarity"  # the system that the tests of the hypothesis measure
 
 
 def evaluate(collection: EvaluatedCollection, options: EvalOptions) -> Report:
+    if options["review"]:
+        return simulate_reviews(collection, options)
+    if any(options.get(name) != defaults(EvalOptions).get(name) for name in REVIEW_OPTIONS):
+        raise InputError("A query, a recall and a confidence are only for --review.")
     needs_judgments = options["topics"] is not None or options["runs"] or options["compare"]
     if options["qrels"] is None and needs_judgments:
         raise InputError("Topics, runs and comparisons need judgments, with --qrels.")
@@ -44,7 +50,7 @@ def evaluate(collection: EvaluatedCollection, options: EvalOptions) -> Report:
         raise InputError(f"No cluster can have {options['min_size']:,} documents (see --min-size).")
     labels = labels_in(collection.index, options["labels"]) if options["labels"] else None
     collection = replace(collection, weights=RankingWeights.changed(options["weights"]))
-    settings = collection.settings(options)
+    settings = collection.settings({k: v for k, v in options.items() if k not in REVIEW_OPTIONS})
     settings["runs"] = {name: as_settings(run) for name, run in options["runs"].items()}
     settings["weights"] = asdict(collection.weights) | {"defaults_chosen_on": CHOSEN_ON}
     report = Report(f"Evaluation of {collection.name}", settings, summary={}, rows=[], sections=[])

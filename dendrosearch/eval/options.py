@@ -10,6 +10,7 @@ from dendrosearch.base.options import Option
 from dendrosearch.clustering import options as trees
 from dendrosearch.data.options import MAX_GRADE
 from dendrosearch.retrieval.options import MIN_SIZE, RANKERS
+from dendrosearch.retrieval.review.options import StopOptions
 
 
 def _runs(runs: Any) -> Any:
@@ -63,7 +64,10 @@ class TestbedOptions(JudgmentOptions, total=False):
     qrels: Annotated[Any, Option("TREC, SMART, BEIR or TSV judgments.", metavar="FILE")]
 
 
-class EvaluateOptions(JudgmentOptions, total=False):
+class EvaluateOptions(JudgmentOptions, StopOptions, total=False):
+    review: Annotated[bool, Option(
+        "Simulate a review of each topic or of the labels, and measure only that.", False)]
+    query: Annotated[str | None, Option("The query of a review of the labels.", metavar="QUERY")]
     trees: Annotated[str | Iterable[str], Option(
         "The trees to measure and compare.", flag="--tree", metavar="A,B")]
     rankers: Annotated[str | Iterable[str], Option(

@@ -7,7 +7,7 @@ A system's name says what it does and then on what, such as `best-node:default` 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import product
 
 import fastcluster
@@ -31,7 +31,9 @@ from dendrosearch.eval.measures.rankings import Hits, OwnRanking, RunRanking, ra
 from dendrosearch.eval.options import EvalOptions
 from dendrosearch.eval.testbed.collection import EvaluatedCollection
 from dendrosearch.eval.testbed.consistency import JudgedTopic
-from dendrosearch.retrieval.cluster_search import choose, e_measure
+from dendrosearch.retrieval.clusters.chances import from_marks
+from dendrosearch.retrieval.clusters.several import candidates, together
+from dendrosearch.retrieval.clusters.strategies import choose, e_measure, found_in
 from dendrosearch.retrieval.options import CLUSTER_RANKERS, STRATEGIES, request
 from dendrosearch.retrieval.query.interpreting import Query, plain_query
 from dendrosearch.retrieval.ranking.rankers import Ranking
@@ -41,6 +43,7 @@ from dendrosearch.retrieval.searcher import Searcher
 Scores = dict[str, dict[str, Array]]  # each system's value of each measure for each topic
 
 BASELINE = "bm25"  # the ranking that knows no clusters
+UNION = "-union"  # after a strategy's name, for all the clusters that it returns
 BOUNDS = ("best-node", "random-tree", "reclustered", "random-reclustered", "best-cutoff")
 E_MEASURES = tuple(f"E{beta}" for beta in BETAS)
 SIZE_MEASURES = tuple(f"size{beta}" for beta in BETAS)
@@ -135,21 +138,26 @@ def ranking_name(collection: EvaluatedCollection, ranker: str, tree: str) -> str
 def searched(
     searcher: Searcher, topic: JudgedTopic, query: Query, ranking: Ranking, min_size: int = 2
 ) -> Iterator[tuple[str, EScores]]:
-    """Score the cluster that each strategy returns without the judgments, for each beta."""
-    stored, evidence = searcher.stored, searcher.evidence(searcher.listing(ranking))
+    """Score what each strategy returns without the judgments: its best cluster, and its union."""
+    stored, evidence = searcher.stored, searcher.evidence(ranking, searcher.listing(ranking))
     assert stored
-    tree, cosines = stored.tree, partial(cosine, searcher.index, query.terms)
-    positions = tree.starts[topic.findable]
+    tree, cosines = stored.tree, cache(partial(cosine, searcher.index, query.terms))
+    marks, total = from_marks(topic.findable), len(topic.relevant)
     for strategy in STRATEGIES:
-        found, sizes = np.zeros((2, len(BETAS)))
+        found, sizes = np.zeros((2, 2, len(BETAS)))
         for at, beta in enumerate(BETAS if evidence else ()):
             assert evidence
-            if at == 0 or strategy != "top-down":  # which beta does not steer
-                options = request(strategy=strategy, min_size=min_size, beta=beta)
-                node = choose(stored, cosines, evidence, options, tree.root).node
-            start, sizes[at] = tree.starts[node], tree.sizes[node]
-            found[at] = np.count_nonzero((start <= positions) & (positions < start + sizes[at]))
-        yield strategy, _result(found, sizes, len(topic.relevant))
+            options = request(strategy=strategy, min_size=min_size, beta=beta)
+            if at == 0 or strategy != "top-down":  # whose walks beta does not steer
+                best = choose(stored, cosines, evidence, options, tree.root).node
+                met = candidates(stored, cosines, evidence, options, tree.root)
+            for row, nodes in enumerate(
+                [np.array([best]), together(tree, met, best, evidence, options)]
+            ):
+                found[row, at] = found_in(tree, nodes, marks).sum()
+                sizes[row, at] = tree.sizes[nodes].sum()
+        yield strategy, _result(found[0], sizes[0], total)
+        yield strategy + UNION, _result(found[1], sizes[1], total)
 
 
 def by_measure(results: list[EScores]) -> dict[str, Array]:

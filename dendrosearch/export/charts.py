@@ -57,6 +57,18 @@ def distributions(shares: Mapping[str, Array], edges: Array, label: str) -> Figu
     return figure
 
 
+def recall_curves(recalls: Mapping[str, Array], shares: Array) -> Figure:
+    figure = Figure(figsize=(_WIDTH, 3.4), layout="constrained")
+    axes = figure.subplots()
+    for (name, own), colour in zip(recalls.items(), (_GREEN, _ORANGE)):
+        axes.plot(shares, own, color=colour, label=name)
+    axes.plot([0, 1], [0, 1], ":", color=_INK, lw=1, label="Reading at random")
+    axes.set(xlabel="share of the collection read", ylabel="recall", xlim=(0, 1), ylim=(0, 1.02))
+    axes.legend(frameon=False, loc="lower right")
+    _tidy(axes, "y")
+    return figure
+
+
 def curves(
     panels: Mapping[tuple[str, str], Curves], label: str, log_rows: Sequence[str] = ()
 ) -> Figure:

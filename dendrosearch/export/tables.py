@@ -50,13 +50,7 @@ class Table:
 
     def save(self, path: PathLike, form: str | None = None) -> None:
         """Write a file, by default in the format that its suffix names."""
-        path = Path(path).expanduser()
-        chunks = list(self.chunks(form or path.suffix.lower().lstrip(".")))  # so none is half made
-        try:
-            with path.open("wb") as file:
-                file.writelines(chunks)
-        except OSError as error:
-            raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+        save_chunks(path, self.chunks(form or Path(path).suffix.lower().lstrip(".")))
 
     def _typed_rows(self) -> Iterator[list[Any]]:
         for row in map(list, self.rows):
@@ -104,6 +98,15 @@ class Table:
 
         columns = list(zip(*self._typed_rows())) or [()] * len(self.header)
         parquet.write_table(arrow.table(list(map(column, columns)), self.header), file)
+
+
+def save_chunks(path: PathLike, chunks: Iterator[bytes]) -> None:
+    whole = list(chunks)  # so that no file is half made
+    try:
+        with Path(path).expanduser().open("wb") as file:
+            file.writelines(whole)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
 
 
 def encoded_chunks(pieces: Iterator[str]) -> Iterator[bytes]:

@@ -56,6 +56,12 @@ class Index:
         return keys ^ embeddings.marks().view(np.uint32) if embeddings else keys
 
     @cached_property
+    def originals(self) -> Array:
+        """The first of each document's copies, which may be itself."""
+        _, firsts, sets = np.unique(self.copy_keys, return_index=True, return_inverse=True)
+        return firsts[sets]
+
+    @cached_property
     def bm25_idf(self) -> Array:
         frequencies = self.catalog.frequencies
         idf: Array = np.log1p((len(self) - frequencies + 0.5) / (frequencies + 0.5))

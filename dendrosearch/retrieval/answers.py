@@ -53,6 +53,7 @@ class Cluster:
     doc_ids: list[str]  # best first, and at most 1,000
     top_documents: list[Mention]
     can_widen: bool  # a higher `min_size` would give a larger one
+    unlikely_ids: list[str]  # the last of the `doc_ids`, which are unlikely to be relevant
 
 
 @dataclass(frozen=True)
@@ -152,6 +153,7 @@ class Answer(Plain):
     copies: int = 0  # the matches for which an identical hit stands
     related: int = 0  # the hits that are listed without matching
     sampled: bool = False  # the groups are of an even sample, since no hit is better than another
+    clusters: list[Cluster] = field(default_factory=list)  # disjoint, and the best together
 
     def to_frame(self) -> Any:
         """Give a pandas DataFrame with a row for each listed hit, and the name of its group."""

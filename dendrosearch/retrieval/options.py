@@ -69,6 +69,8 @@ class ResultsOptions(_Listing, total=False):
         "How to find the best cluster.", "optimal", choices=STRATEGIES, metavar="NAME")]
     relevant: Annotated[str | Iterable[str] | None, Option(
         "The id of a document that is marked as relevant.", metavar="ID")]
+    irrelevant: Annotated[str | Iterable[str] | None, Option(
+        "The id of a document that is marked as not relevant.", metavar="ID")]
     beta: Annotated[float, Option(
         "Above 1, the best cluster favours recall and is larger.", 1.0, least=0.01, most=100)]
     min_size: Annotated[int, Option(

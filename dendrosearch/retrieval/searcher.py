@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,19 +12,21 @@ from dendrosearch.base.options import defaults
 from dendrosearch.base.selecting import best_first
 from dendrosearch.clustering.tree.tree import Tree
 from dendrosearch.indexer.index import Index
-from dendrosearch.retrieval import cluster_search
 from dendrosearch.retrieval.answers import Answer, Cluster, Group, Result
+from dendrosearch.retrieval.clusters.chances import Evidence, from_marks, from_scores
+from dendrosearch.retrieval.clusters.finder import ClusterFinder
 from dendrosearch.retrieval.facets import Facets
 from dendrosearch.retrieval.groups.grouper import GroupedHits, find_group, group_hits
-from dendrosearch.retrieval.hits import make_hits, mentions
+from dendrosearch.retrieval.hits import make_hits
 from dendrosearch.retrieval.listing import Listing
 from dendrosearch.retrieval.options import CLUSTER_RANKERS, Request
 from dendrosearch.retrieval.query.interpreting import Query, interpret, like, plain_query
 from dendrosearch.retrieval.query.notes import query_notes
 from dendrosearch.retrieval.query.vocabulary import did_you_mean, may_be_misspelt
 from dendrosearch.retrieval.ranking.rankers import Ranker, Ranking
-from dendrosearch.retrieval.ranking.scoring import cosine
 from dendrosearch.retrieval.ranking.weights import DEFAULT_WEIGHTS, RankingWeights
+from dendrosearch.retrieval.review.marks import Marks, marks_in
+from dendrosearch.retrieval.review.model import RelevanceModel
 from dendrosearch.retrieval.scope import Scope
 from dendrosearch.topics.naming.labels import Labeller
 from dendrosearch.trees.graph import Neighborhoods
@@ -32,13 +34,12 @@ from dendrosearch.trees.stored import StoredTree
 
 GROUPED_HITS = 200
 WEAKEST_RELATED = 0.7  # of the top score; below it, a hit with none of the words is only noise
-LISTED_MEMBERS, SHOWN_MEMBERS = 1000, 5
-LABELLED_MEMBERS = 30
 STREAMED_AT_ONCE = 500
 
 
 class _Grouped(NamedTuple):
     groups: list[Group]
+    ranking: Ranking  # in the light of any marks
     everything: Listing  # that passes the filters
     chosen: Listing  # the same, or the part of it that is in the chosen group
     is_sample: bool
@@ -53,6 +54,7 @@ class Searcher:
     stored: StoredTree | None
     labeller: Labeller
     facets: Facets
+    model: RelevanceModel
     options: Request
     weights: RankingWeights = DEFAULT_WEIGHTS
     inside: Array | None = None  # the documents of the cluster that the option `within` names
@@ -60,6 +62,10 @@ class Searcher:
     @cached_property
     def scope(self) -> Scope:
         return Scope(self.index, self.stored, self.options, self.inside)
+
+    @cached_property
+    def marks(self) -> Marks:
+        return marks_in(self.index, self.options)
 
     def rank(self, words: str) -> list[tuple[str, float]]:
         scores, offset = self.ranking(plain_query(self.index, words)).scores, self.options["offset"]
@@ -105,7 +111,7 @@ class Searcher:
     def results(self, text: str, like: str | None) -> Iterator[Result]:
         """Stream every hit in order, identical ones too. Any error comes before the first."""
         query, ranking = self._like(like) if like else (q := self.query(text), self.ranking(q))
-        groups, _, listing, _ = self._grouped(query, ranking)
+        groups, ranking, _, listing, _ = self._grouped(query, ranking)
         index, fingerprints = self.index, self.index.catalog.fingerprints
         labels = {
             key: group.label
@@ -136,13 +142,13 @@ class Searcher:
             scores = scores * (is_match | (scores >= WEAKEST_RELATED * attainable))
         return Listing(self.index, scores, is_match)
 
-    def evidence(self, listing: Listing) -> cluster_search.Evidence | None:
+    def evidence(self, ranking: Ranking, listing: Listing) -> Evidence | None:
         """Guess from a listing which documents are relevant, or give None if it has no hits."""
         top = listing.top(GROUPED_HITS)
         if not len(top):
             return None
-        copies = listing.copies_of(top)
-        return cluster_search.from_scores(listing.scores, top, copies, self.weights.sharpness)
+        scores = listing.scores[top], ranking.by_words[top]
+        return from_scores(top, *scores, listing.copies_of(top), self.weights)
 
     @property
     def _tree(self) -> Tree | None:
@@ -157,8 +163,8 @@ class Searcher:
 
     def _answer(self, query: Query, ranking: Ranking) -> Answer:
         options, end = self.options, self.options["offset"] + self.options["k"]
-        groups, everything, listing, is_sample = self._grouped(query, ranking)
-        best = self._best(query, ranking, everything)
+        groups, ranking, everything, listing, is_sample = self._grouped(query, ranking)
+        best, clusters = self._clusters(query, ranking, everything)
         total, copies, related = listing.counts
         page = listing.top(end)[options["offset"] :]
         notes = [*self.scope.notes, *self._on_options(best)]
@@ -176,6 +182,7 @@ class Searcher:
             copies=copies,
             related=related,
             sampled=is_sample,
+            clusters=clusters,
         )
 
     def _grouped(self, query: Query, ranking: Ranking) -> _Grouped:
@@ -188,11 +195,16 @@ class Searcher:
             listed = listing.stand_ins(hits)
         shown = GroupedHits(listed, listing.is_match, scope.is_new, scope.tags)
         groups = group_hits(self.labeller, hits, self._tree, query.terms, self.options, shown)
+        if len(self.marks.documents):  # only now, so that a mark leaves the groups as they are
+            ranking = self.marks.rerank(self.model, ranking)
+            listing = replace(listing, scores=ranking.scores * (listing.scores > 0))
         chosen = listing
         if self.options["group"] is not None:
             members = self.index.find_documents(find_group(groups, self.options["group"]).doc_ids)
             chosen = listing.within(listing.with_copies(members))
-        return _Grouped(groups, everything=listing, chosen=chosen, is_sample=bool(is_sample))
+        return _Grouped(
+            groups, ranking, everything=listing, chosen=chosen, is_sample=bool(is_sample)
+        )
 
     def _even_sample(self, listing: Listing) -> Array:
         """Sample hits that all tie, as a filter's do, along the tree so as to cover it all."""
@@ -218,34 +230,23 @@ class Searcher:
         if best and best.size < options["min_size"] != usual["min_size"]:
             yield f"No cluster of these hits has {options['min_size']:,} documents or more."
 
-    def _best(self, query: Query, ranking: Ranking, listing: Listing) -> Cluster | None:
-        options, stored, scores = self.options, self.stored, ranking.scores
-        marked = self.index.find_documents(dict.fromkeys(map(str, options["relevant"] or ())))
+    def _clusters(
+        self, query: Query, ranking: Ranking, listing: Listing
+    ) -> tuple[Cluster | None, list[Cluster]]:
+        marked = self.marks.relevant
         if self.scope.before_grouping is not None:
             marked = marked[self.scope.before_grouping[marked]]
         # With no words to rank them by, all that pass a filter are relevant alike.
         has_words = query.compounds.words or query.spelt or query.phrases
-        is_filter = query.matches is not None and not has_words
-        known = marked if len(marked) or not is_filter else np.flatnonzero(listing.is_match)
-        evidence = cluster_search.from_marks(known) if len(known) else self.evidence(listing)
-        if not (stored and evidence):
-            return None
-        cosines, top = partial(cosine, self.index, query.terms), self.scope.top_node
-        node, can_widen = cluster_search.choose(stored, cosines, evidence, options, top)
-
-        members = np.sort(stored.tree.leaves(node))
-        listed = members[np.argsort(-scores[members], kind="stable")]
-        if len(marked):
-            listed = listed[np.argsort(~np.isin(listed, marked), kind="stable")]
-        sample = listed if len(listed) > 10 * LABELLED_MEMBERS else listed[:LABELLED_MEMBERS]
-        terms = query.terms.numbers.tolist()
-        label = self.labeller.cluster(sample, stored.term_leaves(node), terms)
-        return Cluster(
-            id=stored.node_id(node),
-            label=stored.name(node) or label.text,
-            terms=label.terms,
-            size=len(members),
-            doc_ids=self.index.catalog.ids.take(listed[:LISTED_MEMBERS]),
-            top_documents=mentions(self.index, listed[:SHOWN_MEMBERS]),
-            can_widen=can_widen,
-        )
+        if query.matches is not None and not has_words and not len(marked):
+            passing = np.flatnonzero(listing.is_match)
+            least = float(listing.scores[passing].min(initial=1))
+            guessed = from_marks(passing)._replace(least_score=least) if len(passing) else None
+        else:
+            guessed = self.evidence(ranking, listing)
+        known = from_marks(marked) if len(marked) else guessed
+        if not (self.stored and known):
+            return None, []
+        top, terms, scores = self.scope.top_node, query.terms, ranking.scores
+        finder = ClusterFinder(self.stored, self.labeller, self.options, top, terms, scores)
+        return finder.find(known, guessed or known)

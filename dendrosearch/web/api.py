@@ -24,7 +24,7 @@ _PUBLIC_FACTS = ("name", *_PUBLIC_COUNTS, "fields", "field_types", "date_fields"
 _JSON_TYPES = {int: "integer", float: "number", bool: "boolean"}
 
 
-@blueprint.before_request
+@blueprint.before_app_request
 def refuse_unused_parameters() -> None:
     known = params.API_PARAMETERS.get(request.path)
     if known and (why := next(params.unused(known), "")):
@@ -103,7 +103,7 @@ def description() -> dict[str, Any]:
     for path, operations in described["paths"].items():
         own = operations["get"].setdefault("parameters", [])
         names = set(params.API_PARAMETERS.get(path, ())) - {each["name"] for each in own}
-        own += [_parameter(*pair) for pair in params.SEARCHING.items() if pair[0] in names]
+        own += [_parameter(*pair) for pair in params.DESCRIBED.items() if pair[0] in names]
     return described
 
 
@@ -132,13 +132,15 @@ def _download(name: str, header: list[str], rows: Iterable[dict[str, Any]]) -> R
         ",\n" * bool(at) + json.dumps({key: row[key] for key in (*header, "fields")})
         for at, row in enumerate(rows)
     )
-    return _attachment(name, encoded_chunks(chain("[", records, "]\n")), "application/json")
+    return attachment(
+        f"{name}.json", encoded_chunks(chain("[", records, "]\n")), "application/json"
+    )
 
 
 def _file(name: str, table: Table) -> Response:
-    return _attachment(name, table.chunks(_format()), MEDIA_TYPES[_format()])
+    return attachment(f"{name}.{_format()}", table.chunks(_format()), MEDIA_TYPES[_format()])
 
 
-def _attachment(name: str, chunks: Iterator[bytes], kind: str) -> Response:
-    disposition = {"Content-Disposition": f'attachment; filename="{name}.{_format()}"'}
+def attachment(name: str, chunks: Iterator[bytes], kind: str) -> Response:
+    disposition = {"Content-Disposition": f'attachment; filename="{name}"'}
     return Response(chunks, mimetype=kind, headers=disposition)

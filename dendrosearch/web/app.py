@@ -18,7 +18,7 @@ from dendrosearch.base.errors import (
     OutdatedError,
 )
 from dendrosearch.base.progress import log
-from dendrosearch.web import api, editing, pages
+from dendrosearch.web import api, editing, pages, reviews
 from dendrosearch.web.reloading import LiveCollection
 
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
@@ -53,7 +53,7 @@ def create_app(
 
     It answers only under the names in `hosts`, or under any if one is "*". Otherwise another site
     could point its own name at this machine, and read the collection through a visitor's browser.
-    It is read-only, unless `allow_edits` lets every visitor correct the topic map.
+    It is read-only, unless `allow_edits` lets every visitor correct the topic map and mark reviews.
     """
     live = LiveCollection(Path(path))
     names = {name.lower().strip("[]") for name in ([hosts] if isinstance(hosts, str) else hosts)}
@@ -82,6 +82,7 @@ def create_app(
     app.register_blueprint(pages.blueprint)
     app.register_blueprint(api.blueprint)
     app.register_blueprint(editing.blueprint)
+    app.register_blueprint(reviews.blueprint)
     app.register_error_handler(http.HTTPException, _show_error)
     app.register_error_handler(InputError, _show_own_error)
     app.register_error_handler(CollectionError, _show_own_error)
@@ -102,7 +103,9 @@ def _show_own_error(error: DendrosearchError) -> ResponseReturnValue:
         return _show_error(status(str(error)))
     log.warning("%s", error)  # which names paths that visitors need not know
     what = "saved" if request.method == "POST" else "read"
-    return _show_error(status(f"The edits cannot be {what} now; the server's log says why."))
+    return _show_error(
+        status(f"The edits or marks cannot be {what} now; the server's log says why.")
+    )
 
 
 def _show_error(error: http.HTTPException) -> ResponseReturnValue:

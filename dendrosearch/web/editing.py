@@ -2,7 +2,7 @@
 
 import copy
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -42,12 +42,17 @@ def refuse_strangers() -> None:
 
 @blueprint.post("/api/edits")
 def edit_by_api() -> dict[str, Any]:
+    return asdict(_edit(*json_action(_KEYS)))
+
+
+def json_action(keys: Mapping[str, tuple[str, ...]]) -> tuple[str, dict[str, Any]]:
+    """Read a request's action, and check that the rest of its keys are those of that action."""
     if not isinstance(given := request.get_json(silent=True), dict):
         raise InputError("Send a JSON object, with the content type application/json.")
-    check_choice("action", action := given.get("action"), _KEYS)
+    check_choice("action", action := given.get("action"), keys)
     for key in given.keys() - {"action"}:
-        check_choice(f"key of the action {action}", key, _KEYS[str(action)])
-    return asdict(_edit(str(action), given))
+        check_choice(f"key of the action {action}", key, keys[str(action)])
+    return str(action), given
 
 
 @blueprint.post("/edits")

@@ -115,6 +115,56 @@ paths:
         "200": { description: The edit that was made or undone, content: { application/json: { schema: *edit } } }
         4XX: *error
 
+  /api/reviews:
+    get:
+      summary: The reviews, the oldest first
+      responses:
+        "200":
+          description: How far each is
+          content:
+            application/json:
+              schema: { type: object, required: [reviews], properties: { reviews: { type: array, items: &review { $ref: "#/components/schemas/Review" } } } }
+        4XX: *error
+
+  /api/review:
+    get:
+      summary: How far a review is, its likeliest unread documents, and where its relevant ones lie
+      parameters:
+        - &name { name: name, in: query, required: true, schema: { type: string, maxLength: 100 } }
+        - { name: k, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 1 }, description: How many documents to offer }
+      responses:
+        "200": { description: The review, content: { application/json: { schema: *review } } }
+        4XX: *error
+    post:
+      summary: Start, mark or delete a review, if the server allows edits
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [action, name]
+              properties:
+                action: { enum: [start, mark, skip, undo, delete] }
+                name: { type: string, maxLength: 100 }
+                query: { type: string, description: To start with }
+                id: { type: string, description: The document to mark or skip }
+                relevant: { oneOf: [{ type: boolean }, *strings], description: "The mark; or to start with, the ids of relevant documents" }
+                irrelevant: { <<: *strings, description: To start with }
+      responses:
+        "200":
+          description: The review as it then is
+          content: { application/json: { schema: { oneOf: [*review, { type: object, required: [deleted] }] } } }
+        4XX: *error
+
+  /api/download/review:
+    get:
+      summary: A review's marks as a file
+      parameters: [*name, { name: format, in: query, schema: { enum: [csv, xlsx, parquet, ris, qrels], default: csv } }]
+      responses:
+        "200": { description: A record for each marked document, content: { text/csv: {} } }
+        4XX: *error
+
   /api/info:
     get:
       summary: The collection's size, fields and trees
@@ -168,7 +218,7 @@ components:
   schemas:
     Answer:
       type: object
-      required: [query, total, hits, best, groups, note, suggestion, has_more, facets, copies, related, sampled]
+      required: [query, total, hits, best, groups, note, suggestion, has_more, facets, copies, related, sampled, clusters]
       properties:
         query: *string
         total: { <<: *count, description: The documents that match }
@@ -182,6 +232,30 @@ components:
         copies: &copies { <<: *count, description: The matches for which an identical hit stands }
         related: &related { <<: *count, description: The hits that are listed without matching }
         sampled: { type: boolean, description: "The groups are of an even sample, since no hit is better than another" }
+        clusters: { type: array, maxItems: 5, items: { $ref: "#/components/schemas/Cluster" }, description: Disjoint nodes that are the best together }
+    Review:
+      type: object
+      required: [name, query, read, relevant, unread, skipped, lost, found_at, recall, confidence, p_value, can_stop, advice]
+      properties:
+        name: *string
+        query: *string
+        read: { <<: *count, description: Identical documents count as one }
+        relevant: *count
+        unread: *count
+        skipped: { <<: *count, description: Of the unread }
+        lost: { <<: *count, description: Marked documents that have left the collection }
+        found_at: { type: array, items: *count, description: How many had been read when each relevant one was found }
+        recall: { type: number }
+        confidence: { type: number }
+        p_value: { type: number, description: Of the hypothesis that less than that recall has been reached }
+        can_stop: { type: boolean }
+        advice: *string
+        next: { <<: *hits, description: "Unread documents, the likeliest first" }
+        topics: &places { type: array, items: { $ref: "#/components/schemas/Place" } }
+    Place:
+      type: object
+      required: [id, label, relevant, unread, children]
+      properties: { id: *string, label: *string, relevant: *count, unread: *count, children: *places }
     Hit:
       type: object
       required: [id, title, score, snippet, highlights, related, copies, link, title_highlights]
@@ -201,7 +275,7 @@ components:
       properties: { id: *string, title: *string, link: *link }
     Cluster:
       type: object
-      required: [id, label, terms, size, doc_ids, top_documents, can_widen]
+      required: [id, label, terms, size, doc_ids, top_documents, can_widen, unlikely_ids]
       properties:
         id: *string
         label: *string
@@ -210,6 +284,7 @@ components:
         doc_ids: { <<: *strings, maxItems: 1000, description: Best first }
         top_documents: *mentions
         can_widen: { type: boolean, description: A higher min_size would give a larger cluster }
+        unlikely_ids: { <<: *strings, description: "The last of the doc_ids, which are unlikely to be relevant" }
     Group:
       type: object
       required: [id, label, terms, doc_ids, children, new, related]

@@ -36,6 +36,8 @@ _PARAMETERS = [
     "field",
     "edited",
     "undone",
+    "name",
+    *params.STOPPING,
     *params.SEARCHING,
 ]
 
@@ -45,12 +47,16 @@ def search() -> ResponseReturnValue:
     if not any((params.text(name) or "").strip() for name in ("q", "like", "relevant", "filter")):
         if within := params.text("within"):
             return redirect(Urls(request).to("/explore", cluster=within))
-        return _page("home.html", level=params.level(k=1, offset=0) if g.info["trees"] else None)
-    marked = params.options(params.SEARCHING).get("relevant", [])
-    marks = [key for key in marked if key in params.collection()]  # others have since been removed
+        return page("home.html", level=params.level(k=1, offset=0) if g.info["trees"] else None)
+    given = params.options(params.SEARCHING)
+    marked = {kind: given.get(kind, []) for kind in ("relevant", "irrelevant")}
+    # Others have since been removed.
+    kept = {
+        kind: [key for key in ids if key in params.collection()] for kind, ids in marked.items()
+    }
     group, like, within = map(params.text, ("group", "like", "within"))
-    answer = params.answer(facets=True, relevant=marks)
-    return _page(
+    answer = params.answer(facets=True, **kept)
+    return page(
         "search.html",
         answer=answer,
         chosen=find_group(answer.groups, group) if group else None,
@@ -61,8 +67,9 @@ def search() -> ResponseReturnValue:
             for field, value in params.options(params.LISTING).get("filters", [])
             if group and filter_tag(field, [value]) not in group.split(".")
         ],
-        marks=marks,
-        lost_marks=len(marked) - len(marks),
+        marks=kept["relevant"],
+        rejected=kept["irrelevant"],
+        lost_marks=sum(len(marked[kind]) - len(kept[kind]) for kind in kept),
     )
 
 
@@ -75,33 +82,33 @@ def explore() -> str:
     hidden = len(params.collection()) - level.path[0].size if _is_shown(level.path[-1:]) else 0
     done = next((edit for edit in edits if edit.id == number), None)
     values = {"may_edit": may_edit, "done": done, "hidden": hidden}
-    return _page("explore.html", level=level, here=level.path[-1], tree=tree, **values)
+    return page("explore.html", level=level, here=level.path[-1], tree=tree, **values)
 
 
 @blueprint.get("/trends")
 def trends() -> str:
-    return _page("trends.html", trends=params.trends(), path=_path(), sparkline=sparkline)
+    return page("trends.html", trends=params.trends(), path=_path(), sparkline=sparkline)
 
 
 @blueprint.get("/crosstab")
 def crosstab() -> str:
     counts = params.crosstab()
     shares = (n / own.total for row in counts.rows for n, own in zip(row.counts, counts.columns))
-    return _page("crosstab.html", counts=counts, path=_path(), highest=max(shares))
+    return page("crosstab.html", counts=counts, path=_path(), highest=max(shares))
 
 
 @blueprint.get("/edits")
 def edits() -> str:
-    return _page("edits.html", edits=params.collection().edits())
+    return page("edits.html", edits=params.collection().edits())
 
 
 @blueprint.get("/document")
 def document() -> str:
     context = params.context()
-    fields, may_edit = list(_fields(context.fields)), _may_edit(context.path)
+    fields, may_edit = list(fields_of(context.fields)), _may_edit(context.path)
     topic = context.path[-1].id if _is_shown(context.path) else None
     near = params.collection().explore(topic, k=1) if may_edit else None
-    return _page("document.html", document=context, fields=fields, near=near)
+    return page("document.html", document=context, fields=fields, near=near)
 
 
 def _may_edit(path: list[Branch]) -> bool:
@@ -118,10 +125,10 @@ def _path() -> list[Branch]:
 
 
 def error_page(error: HTTPException) -> str:
-    return _page("error.html", error=error)
+    return page("error.html", error=error)
 
 
-def _page(template: str, **values: Any) -> str:
+def page(template: str, **values: Any) -> str:
     choices = {
         "tree": list(g.info["trees"]),
         "strategy": STRATEGIES,
@@ -135,7 +142,7 @@ def _page(template: str, **values: Any) -> str:
     return render_template(template, **shared, **paging, **values)
 
 
-def _fields(fields: dict[str, Any]) -> Iterator[tuple[str, list[tuple[str, str | None]]]]:
+def fields_of(fields: dict[str, Any]) -> Iterator[tuple[str, list[tuple[str, str | None]]]]:
     """Yield each field's values as text, each with the address that it leads to, if any."""
     links, collection = Urls(request), params.collection()
 

@@ -15,10 +15,11 @@ from dendrosearch.collection.trends import Trends
 from dendrosearch.indexer.fields import ADDED, SOURCE
 from dendrosearch.retrieval.answers import Answer, Context, Level, Result
 from dendrosearch.retrieval.options import ExploreOptions, Request
+from dendrosearch.retrieval.review.options import StopOptions
 
 MAX_HITS = 1000  # in one answer
 BY_WORDS = "The sentence model is not available, so this search went by words alone."
-MAX_REPEATS = 200  # of `relevant` or of `filter`
+MAX_REPEATS = 200  # of each kind of mark, or of `filter`
 
 
 def _flag(text: str) -> bool:
@@ -49,6 +50,11 @@ def _parameters(kind: type) -> dict[str, Option]:
 
 
 LISTING, SEARCHING = _parameters(ExploreOptions), _parameters(Request)
+STOPPING = dict(options_of(StopOptions))
+EXPORTING = {
+    "only_relevant": Option("Leave out the others.", False, name="only_relevant", type=bool)
+}
+DESCRIBED = SEARCHING | STOPPING | EXPORTING
 API_PARAMETERS = {
     "/api/search": ["q", "like", *SEARCHING],
     "/api/explore": ["q", "cluster", *LISTING],
@@ -58,6 +64,8 @@ API_PARAMETERS = {
     "/api/crosstab": ["field", "q", "cluster", "tree", "filter", "format"],
     "/api/download/results": ["q", "like", *SEARCHING, "format"],
     "/api/download/cluster": ["cluster", "tree", "format"],
+    "/api/review": ["name", "k", *STOPPING],
+    "/api/download/review": ["name", "format", *EXPORTING],
 }
 _ELSEWHERE = {"query": "q", "limit": "k", "size": "k", "page": "offset", "start": "offset"}
 
@@ -106,7 +114,7 @@ def options(known: dict[str, Option]) -> dict[str, Any]:
         chosen.pop("pagerank_weight", None)
     if chosen.get("k", 0) > MAX_HITS:
         raise InputError(f"k can be at most {MAX_HITS:,}.")
-    return chosen | ({"ranker": "lexical"} if _lacks_model() else {})
+    return chosen | ({"ranker": "lexical"} if "ranker" in known and _lacks_model() else {})
 
 
 def _lacks_model() -> bool:
@@ -124,8 +132,8 @@ def answer(**fixed: Any) -> Answer:
 
 
 def results() -> Iterator[Result]:
-    """Stream the request's hits. Marks only choose the best cluster, so they are left out."""
-    unwanted = ("k", "offset", "relevant")
+    """Stream all the request's hits."""
+    unwanted = ("k", "offset")
     chosen = {name: value for name, value in options(SEARCHING).items() if name not in unwanted}
     return collection().results(text("q") or "", like=text("like"), **chosen)
 
@@ -136,7 +144,6 @@ def level(**fixed: Any) -> Level:
 
 def _selection(*names: str) -> dict[str, Any]:
     chosen = options({name: LISTING[name] for name in ("tree", "filter", *names)})
-    chosen.pop("ranker", None)
     return chosen | {"query": text("q"), "within": text("cluster")}
 
 

@@ -10,6 +10,7 @@ from dendrosearch.web.params import API_PARAMETERS
 
 _RANKING = ("ranker", "pagerank_weight")
 SETTINGS = ("tree", "strategy", *_RANKING, "grouping", "n_groups", "since", "date_field")
+_REPEATED = ("filter", "relevant", "irrelevant")
 _PASSING = dict.fromkeys(["offset", "edited"])
 
 Parameters = list[tuple[str, str]]
@@ -37,6 +38,13 @@ class Urls:
         values = [each for each in values if each != value] if value in values else [*values, value]
         return self._address(self._path, self._given, {name: values} | parameters)
 
+    def marking(self, kind: str, doc_id: str) -> str:
+        """Link to this view with a document's mark toggled, and without its opposite."""
+        other = "irrelevant" if kind == "relevant" else "relevant"
+        return self.toggled(
+            kind, doc_id, **{other: [own for _, own in self.only(other) if own != doc_id]}
+        )
+
     def exploring(self, **parameters: Any) -> str:
         """Link to a cluster in the explorer, with the same query and kind of picture."""
         return self._address("/explore", self.only(*SETTINGS, "q", "filter", "view"), parameters)
@@ -47,9 +55,9 @@ class Urls:
 
     def api(self, path: str, **parameters: Any) -> str:
         """Link to this view in the API, which takes only the parameters it uses, each once."""
-        names = set(API_PARAMETERS[f"/api/{path}"]) - {"relevant", "format"}
+        names = set(API_PARAMETERS[f"/api/{path}"]) - {"format"}
         given = self.only(*names)
-        kept = [(name, own) for name, own in given if name == "filter" or self._first[name] == own]
+        kept = [(name, own) for name, own in given if name in _REPEATED or self._first[name] == own]
         unused = ["offset", "k", *["pagerank_weight"] * (self._first.get("ranker") != "pagerank")]
         unused += ["q"] * ("like" in self._first and "like" in names)
         return self._address(f"/api/{path}", kept, dict.fromkeys(unused) | parameters)

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from dendrosearch.base.clock import now
 from dendrosearch.base.options import checked, picked
 from dendrosearch.collection.contents import Reading
 from dendrosearch.data.documents import Document, Sources, with_prefix
@@ -28,10 +28,6 @@ BY_HAND = 0  # in place of a key, for the documents that no source is followed f
 _COLUMNS = ("id_field", "title_field", "text_field")
 
 Origin = tuple[int, str]  # a reading's key, and a path below its sources
-
-
-def now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def read_settings(options: ReadOptions, semantics: Semantics | None) -> ReadSettings:

@@ -16,6 +16,7 @@ from dendrosearch.data.testsets.layouts import (
 
 Judgments = dict[str, dict[str, int]]  # each topic's grade for each document
 
+GRADE_NAMES = ("label", "relevance", "score", "grade", "rel", "relevant", "judgment", "rating")
 _NAME_THEM = "add a first line that names them, such as 'qid docno label'"
 
 
@@ -53,7 +54,7 @@ def reversed_scale(judgments: Judgments) -> Judgments:
     }
 
 
-def _guess(columns: list[list[str]]) -> Sequence[str | None]:
+def guess_judgments(columns: list[list[str]]) -> Sequence[str | None]:
     values = [set(column) for column in columns]
     is_filler = [all(re.fullmatch(r"Q?0+(\.0+)?", cell) for cell in own) for own in values]
     if len(columns) == 2:
@@ -85,8 +86,8 @@ _LAYOUT = Layout(
     {
         "topic": TOPIC_NAMES,
         "document": DOCUMENT_NAMES,
-        "grade": ("label", "relevance", "score", "grade", "rel", "relevant", "judgment", "rating"),
+        "grade": GRADE_NAMES,
     },
-    _guess,
+    guess_judgments,
     optional=["grade"],
 )

@@ -23,12 +23,16 @@ def run_lines(topic: str, hits: Iterable[tuple[str, float]], name: str) -> str:
     """Write a topic's hits with scores that always fall, since trec_eval ignores ranks."""
     lines, previous = [], math.inf
     for rank, (doc_id, score) in enumerate(hits, 1):
-        for key in (topic, doc_id):
-            if len(key.split()) != 1:
-                raise InputError(f"A TREC run cannot hold the id {key!r}, which has a space in it.")
         previous = min(round(score * _STEPS), previous - max(1, score // 100))
-        lines.append(f"{topic} Q0 {doc_id} {rank} {previous / _STEPS:.4f} {name}\n")
+        lines.append(trec_line(topic, "Q0", doc_id, rank, f"{previous / _STEPS:.4f}", name))
     return "".join(lines)
+
+
+def trec_line(*cells: object) -> str:
+    for text in map(str, cells):
+        if len(text.split()) != 1:
+            raise InputError(f"A TREC file cannot hold the id {text!r}, which has a space in it.")
+    return " ".join(map(str, cells)) + "\n"
 
 
 def read_run(source: Any) -> Run:

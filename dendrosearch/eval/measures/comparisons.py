@@ -8,8 +8,10 @@ from dendrosearch.base.errors import InputError, check_choice
 from dendrosearch.base.options import as_list
 from dendrosearch.eval.measures.rankings import RANKING_MEASURES
 from dendrosearch.eval.measures.significance import PairedTest, paired_tests
-from dendrosearch.eval.systems import BASELINE, E_MEASURES, Scores, Systems, ranking_name
+from dendrosearch.eval.systems import BASELINE, E_MEASURES, UNION, Scores, Systems, ranking_name
 from dendrosearch.retrieval.options import STRATEGIES
+
+_MAIN = ("optimal", f"optimal{UNION}")
 
 
 class Question(NamedTuple):
@@ -109,16 +111,17 @@ def _of_tree(systems: Systems, tree: str, where: str) -> Iterator[PlannedTest]:
     for ranking in names.values():
         yield PlannedTest(best, f"best-cutoff:{ranking}", "E1")
         yield PlannedTest(f"reclustered:{ranking}", f"best-cutoff:{ranking}", "E1")
-    for (ranker, ranking), strategy in product(names.items(), STRATEGIES):
+    for (ranker, ranking), strategy in product(names.items(), [*STRATEGIES, *_MAIN[1:]]):
+        what = "the union of the best clusters" if UNION in strategy else "cluster search"
         # The default ranker draws on the clusters too, so its top is not a search without them.
         for rival in [BASELINE, ranking] if ranker == "default" else [ranking]:
             question = Question(
-                f"Does cluster search on the {ranker} ranking{where} beat the {top} of "
+                f"Does {what} on the {ranker} ranking{where} beat the {top} of "
                 + ("that ranking?" if rival == ranking else "plain BM25?"),
                 "E, where lower is better, is {} against {}",
             )
             pair = systems.strategy_name(strategy, ranker, tree), systems.flat_name(rival)
-            yield PlannedTest(*pair, "E1", question if strategy == "optimal" else Question())
+            yield PlannedTest(*pair, "E1", question if strategy in _MAIN else Question())
     for ranking in names.values():
         question = Question(f"Does the {ranking} ranking beat plain BM25?", "MAP is {} against {}")
         if ranking != BASELINE:

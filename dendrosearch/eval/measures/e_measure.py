@@ -7,7 +7,8 @@ from numpy.random import Generator
 
 from dendrosearch.base.arrays import Array
 from dendrosearch.clustering.tree.tree import Tree
-from dendrosearch.retrieval.cluster_search import ancestors, e_measure, found_in, from_marks
+from dendrosearch.retrieval.clusters.chances import from_marks
+from dendrosearch.retrieval.clusters.strategies import ancestors, e_measure, found_in
 
 BETAS = (0.5, 1, 2)
 SHUFFLES = 3

@@ -63,7 +63,7 @@ class RunRanking:
         is_known = documents >= 0
         scores = np.zeros(len(self._numbers), np.float32)
         scores[documents[is_known]] = own[is_known]
-        return Hits(ids, documents[is_known], Ranking(scores, scores))
+        return Hits(ids, documents[is_known], Ranking(scores, scores, scores))
 
 
 def ranking_measures(

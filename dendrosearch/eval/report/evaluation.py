@@ -73,7 +73,8 @@ def judged(
     )
     yield _e_table(
         "Search results, without the judgments",
-        "The E of the cluster that each strategy really returns, beside the top of a flat ranking.",
+        "The E of the best cluster that each strategy really returns, and of the union of its "
+        "several clusters, beside the top of a flat ranking.",
         scores,
         searches,
     )

@@ -14,6 +14,7 @@ from dendrosearch.indexer.vectors import Weighting, document_vectors
 from dendrosearch.retrieval.facets import Facets
 from dendrosearch.retrieval.options import request
 from dendrosearch.retrieval.ranking.weights import DEFAULT_WEIGHTS, RankingWeights
+from dendrosearch.retrieval.review.model import RelevanceModel
 from dendrosearch.retrieval.searcher import Searcher
 from dendrosearch.topics.naming.labels import Labeller
 from dendrosearch.trees.graph import Neighborhoods
@@ -47,6 +48,10 @@ class EvaluatedCollection:
         is_duplicated: Array = (sizes[sets] > 1) & (catalog.lengths > 0)
         return is_duplicated
 
+    @cached_property
+    def model(self) -> RelevanceModel:
+        return RelevanceModel(self.index, self.neighborhoods)
+
     @property
     def graph(self) -> Rows | None:
         return self.neighborhoods.chosen if self.neighborhoods else None
@@ -55,7 +60,7 @@ class EvaluatedCollection:
         """Make a searcher on one of the trees, by default the first."""
         stored = self.trees[tree] if tree else next(iter(self.trees.values()), None)
         parts = self.index, self.neighborhoods, stored, self.labeller, Facets(self.index)
-        return Searcher(*parts, request(ranker=ranker), self.weights)
+        return Searcher(*parts, self.model, request(ranker=ranker), self.weights)
 
     def settings(self, options: Mapping[str, Any]) -> dict[str, Any]:
         kept = {key: self.info[key] for key in ("documents", "preset", "analyzer", "weighting")}

@@ -39,6 +39,7 @@ _LEAST_SCORE = 1e-6  # of a match that the ranker gives nothing, such as one by 
 class Ranking(NamedTuple):
     scores: Array  # of every document; 0 for one that is no hit
     matches: Array  # not 0 for a true match; the other hits are only related
+    by_words: Array  # the scores before any blending
 
 
 def usable_rankers(index: Index) -> list[str]:
@@ -95,7 +96,7 @@ class Ranker:
             scores = scores * allowed
         if allowed is not None or name == "semantic" or name in LINK_RANKERS:
             scores = np.maximum(scores, np.float32(_LEAST_SCORE) * (matches > 0))
-        return Ranking(scores, matches)
+        return Ranking(scores, matches, own)
 
     def _blend(
         self,

@@ -7,7 +7,10 @@ from typing import Self
 from dendrosearch.base.errors import InputError, check_choice, check_range
 
 CHOSEN_ON = "MED, CISI, CACM, Cranfield and SciFact"
-_RANGES = {"b": (0, 1), "meaning": (0, 1), "title": (1, 100), "sharpness": (1, 16)}
+_RANGES: dict[str, tuple[float, float]] = {
+    "b": (0, 1), "meaning": (0, 1), "title": (1, 100), "sharpness": (1, 16), "steepness": (1, 16),
+    "flatness": (0, 1), "lead": (0, 2), "unseen": (0.1, 100),
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,12 @@ class RankingWeights:
     neighbors: float = 2.0  # the scores of a document's nearest neighbours
     cluster: float = 0.15  # the scores in its best small cluster
     sharpness: float = 4.0  # scores blend as this power, so many weak hits do not beat a strong one
+
+    # A hit's chance of being relevant is a power of its share of the top score.
+    steepness: float = 4.0  # that power, in the usual case
+    flatness: float = 0.5  # how far it rises where scores fall slowly
+    lead: float = 1.0  # and where one document has the query's words far better than any other
+    unseen: float = 2.0  # all the relevant documents, over those that the top hits promise
 
     @classmethod
     def changed(cls, weights: Mapping[str, float]) -> Self:

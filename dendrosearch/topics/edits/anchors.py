@@ -38,22 +38,35 @@ class Finder:
     index: Index
 
     def describe(self, documents: Array) -> str:
-        ids = [
-            xxh3_64_intdigest(self.index.catalog.ids.encoded_at(at)) for at in documents.tolist()
-        ]
-        hashes = np.array([np.array(ids, np.uint64), self.index.catalog.fingerprints[documents]])
-        return b64encode(hashes.astype("<u8").tobytes()).decode()
+        return b64encode(self._hashes(documents).tobytes()).decode()
+
+    def describe_each(self, documents: Array) -> list[str]:
+        return [pair.tobytes().hex() for pair in self._hashes(documents).T]
 
     def documents(self, described: str) -> Array:
-        """Find those of some documents that are still here, by their ids or else their words."""
-        ids, words = np.frombuffer(b64decode(described), "<u8").reshape(2, -1)
+        """Find those of some documents that are still here."""
+        found = self._located(*np.frombuffer(b64decode(described), "<u8").reshape(2, -1))
+        return found[found >= 0]
+
+    def locate_each(self, described: list[str]) -> Array:
+        """Find each document, or give -1 for one that has gone."""
+        pairs = np.frombuffer(bytes.fromhex("".join(described)), "<u8").reshape(-1, 2)
+        return self._located(*pairs.T)
+
+    def _hashes(self, documents: Array) -> Array:
+        catalog = self.index.catalog
+        ids = [xxh3_64_intdigest(catalog.ids.encoded_at(at)) for at in documents.tolist()]
+        return np.array([np.array(ids, np.uint64), catalog.fingerprints[documents]], "<u8")
+
+    def _located(self, ids: Array, words: Array) -> Array:
+        """Find documents by their ids, or else by their words."""
         found, catalog = self._by_id.find(ids), self.index.catalog
         for at in np.flatnonzero((found >= 0) & (catalog.fingerprints[found] != words)):
             if _ROW_ID.fullmatch(catalog.ids[found[at]]):
                 found[at] = -1
         if (found < 0).any():
             found = np.where(found < 0, self._by_words.find(words), found)
-        return found[found >= 0]
+        return found
 
     def anchor(self, topic_map: TopicMap, key: int, name: str) -> Anchor:
         members = topic_map.members(key)

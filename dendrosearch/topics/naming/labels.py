@@ -55,15 +55,28 @@ class Labeller:
                 labels[at] = label
         return labels
 
-    def cluster(self, documents: Array, term_leaves: Array, query: list[int]) -> Label:
-        """Label one set. Its terms may be the query's, but its name must add to them."""
-        excerpts = self.read(self._sample(documents, FOR_HITS))
-        sets = np.zeros(len(excerpts.offsets) - 1, np.int64)
-        [label] = self.siblings(excerpts, sets, (), [term_leaves])
-        if set(label.term_numbers) <= set(query):
-            [other] = self.siblings(excerpts, sets, query)
-            return other._replace(terms=label.terms) if other.term_numbers else label
-        return label
+    def found(
+        self, clusters: Sequence[Array], term_leaves: Sequence[Array], query: list[int]
+    ) -> list[Label]:
+        """Label a query's best cluster by itself, and any others by what they add to it."""
+        samples = [self._sample(documents, FOR_HITS) for documents in clusters]
+        excerpts = self.read(np.concatenate(samples))
+        sets = np.arange(len(samples)).repeat(list(map(len, samples)))
+
+        def alone(number: int) -> Label:
+            """Its terms may be the query's, but its name must add to them."""
+            own = (sets == number) - np.int64(1)
+            [label] = self.siblings(excerpts, own, (), [term_leaves[number]])
+            if set(label.term_numbers) <= set(query):
+                [other] = self.siblings(excerpts, own, query)
+                return other._replace(terms=label.terms) if other.term_numbers else label
+            return label
+
+        best = alone(0)
+        if len(clusters) == 1:
+            return [best]
+        others = self.siblings(excerpts, sets - 1, query + best.term_numbers, term_leaves[1:])
+        return [best, *(own if own.term_numbers else alone(at) for at, own in enumerate(others, 1))]
 
     def siblings(
         self,

@@ -1,4 +1,5 @@
-// Shortcuts: / to search, j and k through the documents, m to mark one, u to go up a level.
+// Shortcuts: / to search, j and k through the documents, m and x to mark one, u to go up a level.
+// A button with a data-key takes that key for itself.
 
 function step(by) {
   const titles = [...document.querySelectorAll(".hit h3 a")];
@@ -6,15 +7,18 @@ function step(by) {
   titles[Math.max(0, current + by)]?.focus();
 }
 
+function press(selector) {
+  const link = document.activeElement.closest(".hit")?.querySelector(selector);
+  link?.focus();
+  link?.click();
+}
+
 const SHORTCUTS = {
   "/": () => document.getElementById("q").select(),
   j: () => step(1),
   k: () => step(-1),
-  m: () => {
-    const mark = document.activeElement.closest(".hit")?.querySelector(".mark");
-    mark?.focus();
-    mark?.click();
-  },
+  m: () => press(".mark"),
+  x: () => press(".reject"),
   u: () => document.querySelector(".crumbs li:last-child a")?.click(),
 };
 
@@ -26,7 +30,10 @@ export function listenForKeys() {
       settings.querySelector("summary").focus();
     }
     if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select")) return;
-    if (Object.hasOwn(SHORTCUTS, event.key)) {
+    const button = document.querySelector(`[data-key="${CSS.escape(event.key.toLowerCase())}"]`);
+    if (button) {
+      if (!event.repeat) button.click(); // a key that is held down must not mark what is unread
+    } else if (Object.hasOwn(SHORTCUTS, event.key)) {
       event.preventDefault();
       SHORTCUTS[event.key]();
     }

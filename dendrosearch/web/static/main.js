@@ -27,6 +27,13 @@ document.addEventListener("change", ({ target }) => {
   if (target.name === "tree") target.form.querySelectorAll("[name=cluster], [name=within]").forEach((input) => input.remove());
   if (target.name === "pagerank_weight" && target.value) target.form.elements.ranker.value = "pagerank";
 });
+// A second press before the next document has come would change the mark of this one.
+document.addEventListener("submit", (event) => {
+  if (!event.target.matches(".choices")) return;
+  if (event.target.ariaBusy) event.preventDefault();
+  event.target.ariaBusy = "true";
+});
+addEventListener("pageshow", () => document.querySelector(".choices")?.removeAttribute("aria-busy"));
 document.addEventListener("click", ({ target }) => {
   if (!target.closest("#settings")) document.getElementById("settings").open = false;
 });

@@ -40,7 +40,7 @@ export function followLinksInPlace(enhance) {
     if (event.detail > 1 && link.closest(".treemap, .dendrogram")) return;
     const tile = link.closest(".treemap.large li");
     const origin = tile?.getBoundingClientRect();
-    if (link.matches(".mark")) return mark(link, enhance);
+    if (link.dataset.kind) return mark(link, enhance);
     await show(link.href, enhance, true);
     if (origin) zoomFrom(origin);
     revealTop();
@@ -53,10 +53,15 @@ export function followLinksInPlace(enhance) {
 // The mark shows at once. It starts from the address that is on its way, so that quick marks add up.
 async function mark(link, enhance) {
   const url = new URL(wanted ?? location.href);
-  const isMarked = !url.searchParams.has("relevant", link.dataset.id);
-  url.searchParams[isMarked ? "append" : "delete"]("relevant", link.dataset.id);
+  const { kind, id } = link.dataset;
+  const isMarked = !url.searchParams.has(kind, id);
+  for (const own of ["relevant", "irrelevant"]) url.searchParams.delete(own, id);
+  if (isMarked) url.searchParams.append(kind, id);
   link.ariaCurrent = isMarked ? "true" : null;
+  const place = [...document.querySelectorAll(".hit")].indexOf(link.closest(".hit"));
   await show(url.href, enhance, true);
+  // A rejected hit has gone to the end, so the reader goes on with the one in its place.
+  if (document.activeElement.matches("main")) document.querySelectorAll(".hit h3 a")[place]?.focus();
   document.activeElement.closest(".hit")?.scrollIntoView({ block: "nearest" });
 }
 

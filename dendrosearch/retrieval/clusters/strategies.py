@@ -1,4 +1,4 @@
-"""Cluster search: choosing one node of a tree as the answer to a query (Wang 2017, 2.4.2.2)."""
+"""The strategies that choose one node of a tree as the answer to a query (Wang 2017, 2.4.2.2)."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -8,33 +8,12 @@ import numpy as np
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.kernels import kernel
 from dendrosearch.clustering.tree.tree import NO_NODE, Tree, node_sum, prefix_sums
+from dendrosearch.retrieval.clusters.chances import Evidence
 from dendrosearch.retrieval.options import MIN_SIZE, Request
 from dendrosearch.trees.stored import StoredTree
 
-LIKELY_DEPTH, LIKELY_CHANCE = 30, 0.2  # the top hits count, and any later ones that are this likely
-UNSEEN = 2  # the likely documents are taken to be half of the relevant ones
 LEAST_PRECISION = 0.05
 OUTLYING = 0.25  # a child with less than this share of its parent is no real choice
-
-
-class Evidence(NamedTuple):
-    """What is known or guessed of which documents are relevant."""
-
-    documents: Array  # the likeliest first
-    chances: Array
-    total: float  # the expected number of relevant documents
-
-
-def from_marks(documents: Array) -> Evidence:
-    return Evidence(documents.astype(np.int32), np.ones(len(documents)), float(len(documents)))
-
-
-def from_scores(scores: Array, documents: Array, copies: Array, sharpness: float) -> Evidence:
-    """Guess what is relevant from the top hits, each of which stands for its `copies` too."""
-    chances = (scores[documents] / scores[documents[0]]).astype(np.float64) ** sharpness
-    depth = max(LIKELY_DEPTH, int(np.count_nonzero(chances >= LIKELY_CHANCE)))
-    documents, chances = documents[:depth], (chances * (1 + copies))[:depth]
-    return Evidence(documents.astype(np.int32), chances, UNSEEN * float(chances.sum()))
 
 
 def e_measure(found: Array, size: Array, relevant: float, beta: Array | float) -> Array:

@@ -1,0 +1,1 @@
+"""Cluster search: choosing nodes of a tree as the answer to a query."""
