@@ -30,7 +30,7 @@ RANKING = grid(
 )  # fmt: skip
 CHANCES = grid(
     steepness=[3.5, 4.0, 4.5, 5.0],
-    flatness=[0.0, 0.25, 0.5],
+    easing=[0.0, 0.25, 0.5],
     lead=[0.0, 0.5, 1.0],
     unseen=[2.0, 3.0],
 )

@@ -18,13 +18,13 @@ def prefetch(array: Array, start: int, stop: int) -> None:
     """Hint that these items will soon be read. It has no other effect, even out of bounds."""
     step = _CACHE_LINE // array.itemsize
     while start < stop:
-        _prefetch_item(array, start)
+        prefetch_item(array, start)
         start += step
-    _prefetch_item(array, stop - 1)
+    prefetch_item(array, stop - 1)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _prefetch_item(typing_context: Any, array: Any, at: Any) -> Any:
+def prefetch_item(typing_context: Any, array: Any, at: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         items = context.make_array(array)(context, builder, arguments[0]).data
         address = builder.bitcast(builder.gep(items, [arguments[1]]), cgutils.voidptr_t)

@@ -188,13 +188,13 @@ class Index:
         """Yield each part that has some of the documents, with their positions and rows."""
         parts, rows = self.locate(documents)
         for part in set(parts.tolist()):
-            positions = np.flatnonzero(parts == part)
+            [positions] = (parts == part).nonzero()
             yield self.parts[part], positions, rows[positions]
 
     def locate(self, documents: Array) -> tuple[Array, Array]:
         """Find the number of the part that holds each document, and its row there."""
         rows = self.catalog.document_rows[documents]
-        parts = np.searchsorted(self._row_starts, rows, side="right") - 1
+        parts = self._row_starts.searchsorted(rows, "right") - 1
         return parts, rows - self._row_starts[parts]
 
     def locate_each(self, documents: Array) -> list[tuple[Part, int]]:

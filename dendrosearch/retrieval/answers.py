@@ -179,8 +179,11 @@ class Answer(Plain):
 def as_json(value: Any) -> Any:
     """Turn records into dicts and lists, as `asdict` does but without its slow deep copies."""
     if isinstance(value, list | tuple):
-        return list(value) if not value or isinstance(value[0], str) else list(map(as_json, value))
-    if hasattr(value, "__dataclass_fields__"):
-        parts = vars(value).items()
-        return {name: part if type(part) in _SCALARS else as_json(part) for name, part in parts}
-    return value
+        return list(value) if not value or type(value[0]) in _SCALARS else list(map(as_json, value))
+    if not hasattr(value, "__dataclass_fields__"):
+        return value
+    plain = vars(value).copy()
+    for name, part in plain.items():
+        if type(part) not in _SCALARS:
+            plain[name] = as_json(part)
+    return plain

@@ -62,7 +62,8 @@ class StoredTree:
 
     def name(self, node: int) -> str | None:
         keys, texts = self.arrays.names
-        return next(iter(texts.take(np.flatnonzero(self.arrays.nodes[keys] == node))), None)
+        named = texts.take(np.flatnonzero(self.arrays.nodes[keys] == node)) if len(keys) else []
+        return next(iter(named), None)
 
     def node_id(self, node: int) -> str:
         return f"{self.build}-{self.arrays.keys[node]}"

@@ -123,7 +123,7 @@ paths:
           description: How far each is
           content:
             application/json:
-              schema: { type: object, required: [reviews], properties: { reviews: { type: array, items: &review { $ref: "#/components/schemas/Review" } } } }
+              schema: { type: object, required: [reviews], properties: { reviews: { type: array, items: &progress { $ref: "#/components/schemas/Progress" } } } }
         4XX: *error
 
   /api/review:
@@ -133,7 +133,16 @@ paths:
         - &name { name: name, in: query, required: true, schema: { type: string, maxLength: 100 } }
         - { name: k, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 1 }, description: How many documents to offer }
       responses:
-        "200": { description: The review, content: { application/json: { schema: *review } } }
+        "200":
+          description: The review
+          content:
+            application/json:
+              schema: &review
+                allOf: [*progress]
+                required: [next, topics]
+                properties:
+                  next: { type: array, items: { $ref: "#/components/schemas/Hit" }, description: "Unread documents, the likeliest first" }
+                  topics: &places { type: array, items: { $ref: "#/components/schemas/Place" } }
         4XX: *error
     post:
       summary: Start, mark or delete a review, if the server allows edits
@@ -233,7 +242,7 @@ components:
         related: &related { <<: *count, description: The hits that are listed without matching }
         sampled: { type: boolean, description: "The groups are of an even sample, since no hit is better than another" }
         clusters: { type: array, maxItems: 5, items: { $ref: "#/components/schemas/Cluster" }, description: Disjoint nodes that are the best together }
-    Review:
+    Progress:
       type: object
       required: [name, query, read, relevant, unread, skipped, lost, found_at, recall, confidence, p_value, can_stop, advice]
       properties:
@@ -250,8 +259,6 @@ components:
         p_value: { type: number, description: Of the hypothesis that less than that recall has been reached }
         can_stop: { type: boolean }
         advice: *string
-        next: { <<: *hits, description: "Unread documents, the likeliest first" }
-        topics: &places { type: array, items: { $ref: "#/components/schemas/Place" } }
     Place:
       type: object
       required: [id, label, relevant, unread, children]

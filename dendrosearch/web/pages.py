@@ -48,12 +48,7 @@ def search() -> ResponseReturnValue:
         if within := params.text("within"):
             return redirect(Urls(request).to("/explore", cluster=within))
         return page("home.html", level=params.level(k=1, offset=0) if g.info["trees"] else None)
-    given = params.options(params.SEARCHING)
-    marked = {kind: given.get(kind, []) for kind in ("relevant", "irrelevant")}
-    # Others have since been removed.
-    kept = {
-        kind: [key for key in ids if key in params.collection()] for kind, ids in marked.items()
-    }
+    kept, lost = params.marks()
     group, like, within = map(params.text, ("group", "like", "within"))
     answer = params.answer(facets=True, **kept)
     return page(
@@ -69,7 +64,7 @@ def search() -> ResponseReturnValue:
         ],
         marks=kept["relevant"],
         rejected=kept["irrelevant"],
-        lost_marks=sum(len(marked[kind]) - len(kept[kind]) for kind in kept),
+        lost_marks=lost,
     )
 
 

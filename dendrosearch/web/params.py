@@ -131,10 +131,18 @@ def answer(**fixed: Any) -> Answer:
     return replace(found, note=f"{BY_WORDS} {found.note or ''}".strip()) if is_by_words else found
 
 
+def marks() -> tuple[dict[str, list[str]], int]:
+    """Give each kind of mark's documents, and count those that have left the collection since."""
+    given = {kind: options(SEARCHING).get(kind, []) for kind in ("relevant", "irrelevant")}
+    kept = {kind: [key for key in ids if key in collection()] for kind, ids in given.items()}
+    return kept, sum(len(given[kind]) - len(kept[kind]) for kind in kept)
+
+
 def results() -> Iterator[Result]:
     """Stream all the request's hits."""
     unwanted = ("k", "offset")
     chosen = {name: value for name, value in options(SEARCHING).items() if name not in unwanted}
+    chosen.update(marks()[0])
     return collection().results(text("q") or "", like=text("like"), **chosen)
 
 

@@ -41,9 +41,8 @@ class Urls:
     def marking(self, kind: str, doc_id: str) -> str:
         """Link to this view with a document's mark toggled, and without its opposite."""
         other = "irrelevant" if kind == "relevant" else "relevant"
-        return self.toggled(
-            kind, doc_id, **{other: [own for _, own in self.only(other) if own != doc_id]}
-        )
+        others = [own for _, own in self.only(other) if own != doc_id]
+        return self.toggled(kind, doc_id, offset=None, **{other: others})
 
     def exploring(self, **parameters: Any) -> str:
         """Link to a cluster in the explorer, with the same query and kind of picture."""

@@ -21,6 +21,7 @@ def site_records(seed=0):
 def site_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("site") / "Hobbies"
     Collection.build(site_records(), folder).cluster("co", method="shcoclust")
+    Collection.open(folder).review("Pets", "otters").mark("river-1", True)
     return folder
 
 

@@ -17,6 +17,7 @@ from dendrosearch.collection import trends
 from dendrosearch.collection.crosstab import Crosstab
 from dendrosearch.retrieval import answers
 from dendrosearch.retrieval.options import GROUPINGS, RANKERS, STRATEGIES
+from dendrosearch.retrieval.review.progress import Place, Progress
 from dendrosearch.topics.edits.replay import Edit
 from dendrosearch.web import create_app, params
 from dendrosearch.web.api import description
@@ -55,6 +56,7 @@ def test_the_description_is_valid_and_complete(client):
     elsewhere = {"Document": answers.Context, "Crosstab": Crosstab, "Edit": Edit} | {
         name: getattr(trends, name) for name in ("Trends", "TopicTrend", "Subject")
     }
+    elsewhere |= {"Progress": Progress, "Place": Place}
     for name, schema in SPEC["components"]["schemas"].items():
         kind = elsewhere.get(name) or getattr(answers, name)
         assert (
@@ -64,9 +66,10 @@ def test_the_description_is_valid_and_complete(client):
         )
 
 
-@pytest.mark.parametrize("path", SPEC["paths"])
+@pytest.mark.parametrize("path", sorted(SPEC["paths"].keys() - {"/api/download/review"}))
 def test_every_endpoint_answers_as_described(client, path):
     parameters = {"q": COMMON, "id": "river-1", "facets": "true", "since": "2024"}
+    parameters["name"] = "Pets"
     own = {name: value for name, value in parameters.items() if name in PARAMETERS[path]}
     assert checked(client, path, **own).status_code == 200
 

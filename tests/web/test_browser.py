@@ -442,23 +442,25 @@ def test_marks_of_a_search_become_a_review_that_is_screened_by_keys(visit, site_
     folder = shutil.copytree(site_folder, tmp_path / "own")
     with served(folder) as address:
         page = visit("/?q=winter", address)
-        first, second = (own.get_attribute("data-id") for own in page.locator(".mark").all()[:2])
+        first = page.locator(".mark").first.get_attribute("data-id")
         page.keyboard.type("jx")
         expect(page.locator(".chip")).to_contain_text("1 not relevant")
-        expect(page.locator(".hit h3 a").first).to_be_focused()
-        page.locator(f"#mark-{second}").click()
-        expect(page.locator(".mark").first).to_have_text("★ Relevant")
+        expect(page.locator(".reject[aria-current]")).to_be_focused()
+        page.keyboard.type("j")
+        second = page.locator(".mark").nth(1).get_attribute("data-id")
+        page.keyboard.type("m")
+        expect(page.locator(".mark").nth(1)).to_have_text("★ Relevant")
         page.locator(".saving summary").click()
         page.get_by_role("button", name="Save").click()
         expect(page.locator(".tally")).to_contain_text("1 relevant of 2 read")
         assert Collection.open(folder).review("winter").marks() == {first: False, second: True}
 
         for key, tally in [("y", "2 relevant of 3"), ("n", "2 relevant of 4"), ("s", "1 skipped")]:
-            shown = page.locator("[name=id]").input_value()
+            shown = page.locator(".choices [name=id]").input_value()
             with page.expect_navigation():
                 page.keyboard.press(key)
             expect(page.locator(".tally")).to_contain_text(tally)
         page.keyboard.press("u")
-        expect(page.locator("[name=id]")).to_have_value(shown)
+        expect(page.locator(".choices [name=id]")).to_have_value(shown)
         expect(page.locator(".curve path")).to_be_visible()
         expect(page.locator(".places a").first).to_be_visible()

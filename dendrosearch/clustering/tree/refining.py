@@ -37,7 +37,12 @@ def follow_neighbors(clusters: Array, graph: Rows, only_outliers: bool) -> Array
                     if tally[cluster] > most:
                         wishes[item], most = cluster, tally[cluster]
                     tally[cluster] = 0
-        clusters = _granted(clusters, wishes, len(tally))
+        before, clusters = clusters, _granted(clusters, wishes, len(tally))
+        moved = 0
+        for item, current in enumerate(clusters):
+            moved += current != before[item]
+        if not moved:
+            break
     return clusters
 
 

@@ -22,6 +22,7 @@ _SETTINGS = (
     "sentence_bert_config.json", "1_Pooling/config.json", "config_sentence_transformers.json",
     "tokenizer_config.json", "config.json",
 )  # fmt: skip
+_DAY = 86_400  # seconds
 _POOLINGS = {"cls_token": "cls", "max_tokens": "max", "lasttoken": "last"}
 
 
@@ -103,8 +104,10 @@ def _cached(model: str, revision: str | None) -> ModelFiles | None:
 
 def _downloaded(model: str, revision: str | None) -> ModelFiles | None:
     """Download one commit of a model. The network comes last, so a cache with it has the rest."""
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import constants, hf_hub_download
 
+    # People set a huge number to mean no limit, and its HTTP library overflows on that.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _DAY)
     with suppress(Exception):  # it passes on whatever its HTTP library raises
         folder = Path(hf_hub_download(model, _TOKENIZER, revision=revision)).parent
         log.warning("Downloading the model %s from Hugging Face.", model)

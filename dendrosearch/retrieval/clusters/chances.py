@@ -9,8 +9,8 @@ from dendrosearch.retrieval.ranking.weights import RankingWeights
 
 LIKELY_DEPTH, LIKELY_CHANCE = 30, 0.2  # the top hits count, and any later ones that are this likely
 UNLIKELY_CHANCE = 0.1
-USUAL_FALL, LEAST_FALL = 0.5, 0.05  # in the log of the score, from the third hit to the thirtieth
-LEAST_SHARE = 0.3  # of the top score, for a hit that is missing from a short list
+USUAL_FALL = 0.5  # in the log of the score, from the third hit to the thirtieth
+GREATEST_LEAD = 3
 
 
 class Evidence(NamedTuple):
@@ -32,9 +32,7 @@ def from_scores(
 ) -> Evidence:
     """Guess what is relevant from the top hits, each of which stands for its `copies` too."""
     shares = scores.astype(np.float64) / scores[0]
-    power = (
-        weights.steepness * _flatness(shares) ** weights.flatness * _lead(by_words) ** weights.lead
-    )
+    power = weights.steepness * _lead(by_words) ** weights.lead / _fall(shares) ** weights.easing
     chances = shares**power
     depth = max(LIKELY_DEPTH, int(np.count_nonzero(chances >= LIKELY_CHANCE)))
     chances, least = (chances * (1 + copies))[:depth], scores[0] * UNLIKELY_CHANCE ** (1 / power)
@@ -42,10 +40,12 @@ def from_scores(
     return Evidence(documents[:depth].astype(np.int32), chances, total, float(least))
 
 
-def _flatness(shares: Array) -> float:
-    """How slowly the scores fall, which differs from one ranker and collection to the next."""
-    last = shares[LIKELY_DEPTH - 1] if len(shares) >= LIKELY_DEPTH else min(shares[-1], LEAST_SHARE)
-    return USUAL_FALL / max(float(np.log(shares[:3][-1] / last)), LEAST_FALL)
+def _fall(shares: Array) -> float:
+    """How much faster than usual the scores fall, as a plain ranker's do.
+
+    A slow fall needs no correction, since it comes of there being many relevant documents.
+    """
+    return max(float(np.log(shares[:3][-1] / shares[:LIKELY_DEPTH][-1])) / USUAL_FALL, 1)
 
 
 def _lead(by_words: Array) -> float:
@@ -54,4 +54,4 @@ def _lead(by_words: Array) -> float:
     The default ranker's scores hide that, since a hit shares its own with its neighbours.
     """
     second, first = np.sort(np.append([0, 0], by_words))[-2:].tolist()
-    return float(first / max(second, LEAST_SHARE * first)) if first else 1.0
+    return float(first / max(second, first / GREATEST_LEAD)) if first else 1.0

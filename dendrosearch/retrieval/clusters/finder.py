@@ -19,7 +19,7 @@ from dendrosearch.topics.naming.labels import Label, Labeller
 from dendrosearch.trees.stored import StoredTree
 
 LISTED_MEMBERS, SHOWN_MEMBERS = 1000, 5
-LABELLED_MEMBERS = 30
+LABELLED_MEMBERS, LARGEST_BY_ITS_BEST = 15, 300  # a larger cluster is named by an even sample
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class ClusterFinder:
 
     def _labels(self, nodes: list[int], members: list[Array]) -> list[Label]:
         samples = [
-            own if len(own) > 10 * LABELLED_MEMBERS else own[:LABELLED_MEMBERS] for own in members
+            own if len(own) > LARGEST_BY_ITS_BEST else own[:LABELLED_MEMBERS] for own in members
         ]
         leaves = list(map(self.stored.term_leaves, nodes))
         return self.labeller.found(samples, leaves, self.terms.numbers.tolist())

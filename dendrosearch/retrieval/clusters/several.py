@@ -43,12 +43,13 @@ def together(tree: Tree, nodes: Array, best: int, evidence: Evidence, options: R
     """
     sizes, most = tree.sizes[nodes], options["max_size"] or tree.n_leaves
     is_fit = (sizes >= options["min_size"]) & (sizes <= most) & ~tree.is_join[nodes]
-    nodes = np.append(best, nodes[is_fit])
+    nodes = np.concatenate([[best], nodes[is_fit]])
     starts, sizes = tree.starts[nodes], tree.sizes[nodes]
     found = np.minimum(found_in(tree, nodes, evidence), sizes)
 
     def ratio(own: Array) -> float:
-        return float(found[own].sum() / (options["beta"] ** 2 * evidence.total + sizes[own].sum()))
+        size = options["beta"] ** 2 * evidence.total + sum(sizes[own].tolist())
+        return float(sum(found[own].tolist()) / size)
 
     chosen = np.zeros(1, np.int64)
     while True:

@@ -108,10 +108,10 @@ def _least(tree: Tree, nodes: Array, costs: Array, options: Request) -> Choice:
 
 def found_in(tree: Tree, nodes: Array, evidence: Evidence) -> Array:
     """The sum of the chances in each node."""
-    positions = tree.starts[evidence.documents]
-    order = np.argsort(positions)
-    sums, starts = np.append(0, np.cumsum(evidence.chances[order])), tree.starts[nodes]
-    first, last = np.searchsorted(positions[order], [starts, starts + tree.sizes[nodes]])
+    positions, starts = tree.starts[evidence.documents], tree.starts[nodes]
+    order = positions.argsort()
+    positions, sums = positions[order], np.concatenate([[0], evidence.chances[order].cumsum()])
+    first, last = positions.searchsorted(starts), positions.searchsorted(starts + tree.sizes[nodes])
     found: Array = sums[last] - sums[first]
     return found
 

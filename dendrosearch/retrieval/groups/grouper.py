@@ -1,5 +1,6 @@
 """Dividing the top hits into groups and subgroups, and labelling them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
@@ -22,7 +23,7 @@ from dendrosearch.topics.naming.labels import OTHERS, UNNAMED, Label, Labeller
 
 GROUPS_PER_ROOT, CHILDREN_PER_ROOT = 0.7, 1.7  # of the number of hits: 200 give 10 and 24
 FEWEST_GROUPS = 5  # if there are hits enough
-LABELLED_HITS = 20
+LABELLED_HITS = 12
 SMALLEST_PARENT, SMALLEST_CHILD = 12, 3
 
 
@@ -71,39 +72,51 @@ def group_hits(
         return []
     excerpts, is_shown = labeller.read(hits), shown.documents >= 0
     catalog = labeller.index.catalog
-    ids = np.array(catalog.ids.take(np.where(is_shown, shown.documents, hits)), object)
+    ids = catalog.ids.take(np.where(is_shown, shown.documents, hits))
     fingerprints = catalog.fingerprints[hits]
-    is_related = ~shown.is_match[shown.documents]
+    # Lists, since a group is too small for NumPy to pay.
+    listed, related = is_shown.tolist(), (is_shown & ~shown.is_match[shown.documents]).tolist()
+    new = None if shown.is_new is None else (is_shown & shown.is_new[shown.documents]).tolist()
     grouper, n = Grouper(hit_similarities(excerpts), hits, tree), len(hits)
     groups, hit_tree = grouper.groups(options), grouper.hit_tree
     n_children = min(round(CHILDREN_PER_ROOT * n**0.5), n)
     children = hit_tree.cut_within(groups, n_children, SMALLEST_CHILD)
 
-    def group(label: Label, holds: Array, inside: list[Group]) -> Group:
-        digest = blake2b(label.text.encode() + fingerprints[holds].tobytes(), digest_size=4)
-        key, holds = ".".join([digest.hexdigest(), *shown.tags]), holds & is_shown
-        new = None if shown.is_new is None else int(shown.is_new[shown.documents[holds]].sum())
-        related = int(np.count_nonzero(is_related[holds]))
-        members = ids[holds].tolist()
-        return Group(key, label.text, label.terms, members, inside, new=new, related=related)
+    def group(label: Label, own: list[int], inside: list[Group]) -> Group:
+        digest = blake2b(label.text.encode() + fingerprints[own].tobytes(), digest_size=4)
+        return Group(
+            id=".".join([digest.hexdigest(), *shown.tags]),
+            label=label.text,
+            terms=label.terms,
+            doc_ids=[ids[hit] for hit in own if listed[hit]],
+            children=inside,
+            new=new and sum(new[hit] for hit in own),
+            related=sum([related[hit] for hit in own]),
+        )
 
-    def labelled(sets: Array, is_member: Array, known: list[int], is_top: bool) -> list[Group]:
-        found, others = [], is_member & (sets == OUTLIER)
-        for number, label in enumerate(labeller.siblings(excerpts, _leaders(sets), known)):
-            holds, inside = sets == number, []
-            if label.text == UNNAMED:
-                others |= holds
-                continue
-            if is_top and np.count_nonzero(holds) >= SMALLEST_PARENT:
-                parts = _by_size(np.where(holds, children, OUTLIER), SMALLEST_CHILD)
+    def labelled(
+        sets: Array, members: Iterable[int], known: list[int], is_top: bool
+    ) -> list[Group]:
+        labels = labeller.siblings(excerpts, _leaders(sets), known)
+        by_set: list[list[int]] = [[] for _ in range(len(labels) + 1)]  # the last is OUTLIER's
+        numbers, found = sets.tolist(), []
+        for hit in members:
+            number = numbers[hit]
+            by_set[
+                OUTLIER if number == OUTLIER or labels[number].text == UNNAMED else number
+            ].append(hit)
+        for number, (label, own) in enumerate(zip(labels, by_set)):
+            inside = []
+            if is_top and len(own) >= SMALLEST_PARENT:
+                parts = _by_size(np.where(sets == number, children, OUTLIER), SMALLEST_CHILD)
                 if parts.max() > 0:
-                    inside = labelled(parts, holds, known + label.term_numbers, False)
-            found.append(group(label, holds, inside))
-        found += [group(OTHERS, others, [])] if others.any() else []
+                    inside = labelled(parts, own, known + label.term_numbers, False)
+            found += [group(label, own, inside)] if own else []
+        found += [group(OTHERS, by_set[OUTLIER], [])] if by_set[OUTLIER] else []
         chosen = options["group"]
         return [each for each in found if each.doc_ids or each.children or each.id == chosen]
 
-    return labelled(groups, np.ones(n, np.bool_), query.numbers.tolist(), True)
+    return labelled(groups, range(n), query.numbers.tolist(), True)
 
 
 def find_group(groups: list[Group], group_id: str) -> Group:

@@ -38,16 +38,16 @@ def hit_similarities(excerpts: Excerpts) -> Array:
     ends = starts.copy()
     earlier, earlier_weights = np.empty(len(terms), np.uint16), np.empty_like(weights)
     similarities = np.zeros((n, n), np.float32)
-    for document in range(n):
+    for document, row in enumerate(similarities):
         for entry in range(offsets[document], offsets[document + 1]):
             term, weight = terms[entry], weights[entry]
             if weight > 0:
-                for at in range(starts[term], ends[term]):
-                    similarities[document, earlier[at]] += weight * earlier_weights[at]
+                for at in range(np.uint64(starts[term]), np.uint64(ends[term])):
+                    row[earlier[at]] += weight * earlier_weights[at]
                 earlier[ends[term]], earlier_weights[ends[term]] = document, weight
                 ends[term] += 1
         for other in range(document):
-            similarities[other, document] = similarities[document, other]
+            similarities[other, document] = row[other]
     return similarities
 
 
@@ -63,12 +63,14 @@ def add_kinship(cosines: Array, hits: Array, tree: Tree) -> Array:
         node = meeting(tree, hits[order[i]], hits[order[i + 1]])
         if not tree.is_join[node]:
             kinships[i] = KINSHIP * (1 - np.log(tree.sizes[node]) / np.log(len(tree.order)))
-    for i in range(len(hits)):
-        kinship = KINSHIP
+    for i, hit in enumerate(order):
+        row, before, after = similarities[hit], KINSHIP, KINSHIP
+        for j in range(i - 1, -1, -1):
+            before = min(before, kinships[j])
+            row[np.uint64(order[j])] += before
         for j in range(i + 1, len(hits)):
-            kinship = min(kinship, kinships[j - 1])
-            similarities[order[i], order[j]] += kinship
-            similarities[order[j], order[i]] += kinship
+            after = min(after, kinships[j - 1])
+            row[np.uint64(order[j])] += after
     return similarities
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array, Rows
 from dendrosearch.base.kernels import kernel
+from dendrosearch.base.prefetching import prefetch_item
 from dendrosearch.indexer.analysis.lexicon import STOP_WORD
 from dendrosearch.indexer.index import Index, localise
 from dendrosearch.indexer.segment import GAP_BITS, KeyedText
@@ -37,6 +38,8 @@ def _with_title(text: KeyedText, title_counts: Rows, wanted: Array) -> Array:
             rarest = term
     rows = title_counts.columns[starts[rarest] : starts[rarest + 1]]
     is_kept = np.zeros(len(rows), np.bool_)
+    for row in rows:
+        prefetch_item(tokens, offsets[2 * row])
     for i, row in enumerate(rows):
         matched = 0
         for at in range(offsets[2 * row], offsets[2 * row + 1]):

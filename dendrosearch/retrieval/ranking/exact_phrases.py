@@ -11,7 +11,7 @@ from dendrosearch.retrieval.query.interpreting import STOP_WEIGHT, Query
 from dendrosearch.retrieval.query.phrases import Fit, PhraseMatches
 from dendrosearch.retrieval.ranking.scoring import BM25, dampings
 
-DEPTH = 100  # the top hits, among which a query's lesser phrases are sought
+DEPTH = 50  # the top hits, among which a query's lesser phrases are sought
 
 
 class PhraseHits(NamedTuple):

@@ -72,8 +72,7 @@ class Ranker:
         # The plain rankers stay plain, unless the query's own terms find nothing.
         is_thorough = name in CLUSTER_RANKERS or not own.any()
         if is_thorough and len((compounds := query.compounds.terms).numbers):
-            inside = self.weights.inside * _inside(self.index, compounds)
-            own += inside * _lacking(self.index, terms, own)
+            _add_inside(own, self.index, terms, compounds, self.weights.inside)
         if query.files is not None and name in CLUSTER_RANKERS:
             _lift_files(own, query.files)
         limits = [mask for mask in (query.matches, scope) if mask is not None]
@@ -149,19 +148,18 @@ class Ranker:
         return (hubs if options["ranker"] == "hubs" else authorities).astype(np.float32)
 
 
-def _inside(index: Index, compounds: Terms) -> Array:
-    """Score the compounds that hold a word. Together they are worth less than the word itself."""
+def _add_inside(own: Array, index: Index, terms: Terms, compounds: Terms, weight: float) -> None:
+    """Score the compounds that hold a word, as far as a document lacks the query's own words.
+
+    Together they are worth less than the word itself.
+    """
+    scores = bm25(index, compounds, BM25())
+    holders = np.flatnonzero(scores > 0)
     most = (compounds.weights * index.bm25_idf[compounds.numbers]).max()
-    scores: Array = np.minimum(bm25(index, compounds, BM25()), most)
-    return scores
-
-
-def _lacking(index: Index, terms: Terms, own: Array) -> Array:
-    """The share of a query that each document lacks; 0 if it scores as if it had each word."""
     rarest = np.log1p(2 * len(index)) * np.count_nonzero(terms.sequence == UNKNOWN)
     full = ONE_USE * (terms.weights @ index.bm25_idf[terms.numbers] + rarest)
-    lacking: Array = np.maximum(1 - own / np.float32(full or 1), 0)
-    return lacking
+    lacking = np.maximum(1 - own[holders] / np.float32(full or 1), 0)
+    own[holders] += weight * np.minimum(scores[holders], most) * lacking
 
 
 def _lift_files(own: Array, is_named: Array) -> None:

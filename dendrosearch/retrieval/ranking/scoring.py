@@ -6,12 +6,14 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array, Rows
 from dendrosearch.base.kernels import kernel
+from dendrosearch.base.prefetching import prefetch
 from dendrosearch.indexer.analysis.lexicon import STOP_WORD
 from dendrosearch.indexer.index import Index, local_term, weighted_postings
 from dendrosearch.indexer.segment import GAP_BITS, KeyedText
 from dendrosearch.retrieval.query.terms import Terms
 
 _SCANNED_WORDS = 5000  # of each document, for pairs
+_PREFETCHED_WORDS = 128
 
 
 class BM25(NamedTuple):
@@ -118,6 +120,8 @@ def _score_pairs(
     weights: Array,
 ) -> Array:
     tokens, offsets, form_terms = text
+    for row in rows:
+        prefetch(tokens, offsets[2 * row], offsets[2 * row] + _PREFETCHED_WORDS)
     slots = np.full(len(segment_terms), -1, np.int32)  # of each local term in the query
     for slot, term in enumerate(terms):
         local = local_term(segment_terms, term)

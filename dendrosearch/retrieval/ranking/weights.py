@@ -9,7 +9,7 @@ from dendrosearch.base.errors import InputError, check_choice, check_range
 CHOSEN_ON = "MED, CISI, CACM, Cranfield and SciFact"
 _RANGES: dict[str, tuple[float, float]] = {
     "b": (0, 1), "meaning": (0, 1), "title": (1, 100), "sharpness": (1, 16), "steepness": (1, 16),
-    "flatness": (0, 1), "lead": (0, 2), "unseen": (0.1, 100),
+    "easing": (0, 1), "lead": (0, 2), "unseen": (0.1, 100),
 }  # fmt: skip
 
 
@@ -29,8 +29,8 @@ class RankingWeights:
 
     # A hit's chance of being relevant is a power of its share of the top score.
     steepness: float = 4.0  # that power, in the usual case
-    flatness: float = 0.5  # how far it rises where scores fall slowly
-    lead: float = 1.0  # and where one document has the query's words far better than any other
+    lead: float = 1.0  # how it rises where one document has the query's words far better than any
+    easing: float = 0.5  # how it sinks where all the scores fall fast
     unseen: float = 2.0  # all the relevant documents, over those that the top hits promise
 
     @classmethod

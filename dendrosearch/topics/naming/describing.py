@@ -39,17 +39,18 @@ class Descriptions(NamedTuple):
 
 @kernel
 def describe(
-    excerpts: Excerpts, sets: Array, is_known: Array, is_leaf: Array, weights: Weights
+    excerpts: Excerpts, sets: Array, known: Array, is_leaf: Array, weights: Weights
 ) -> Descriptions:
     """Choose each set's describing terms and its name.
 
-    `sets` gives each excerpt's set, or -1. `is_leaf` is sets by terms, or has no rows.
+    `sets` gives each excerpt's set, or -1. `known` has terms of the catalog. `is_leaf` is sets by
+    terms, or has no rows.
     """
     n_sets, n_all = sets.max() + 1, len(np.flatnonzero(sets >= 0))
     names = np.zeros((n_sets, weights.phrases), PART)
     spans, n = np.empty((n_sets * (weights.phrases + N_TERMS), 2), np.int64), 0
     rows = np.zeros((n_sets, _COUNTS + weights.phrases * MOST_TERMS), np.int64)
-    standings = survey(excerpts, sets, is_known)
+    standings = survey(excerpts, sets, known)
     bits = np.zeros(len(standings), np.int64)
     for own in range(n_sets):
         members = np.flatnonzero(sets == own)

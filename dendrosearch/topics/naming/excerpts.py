@@ -7,6 +7,7 @@ import numpy as np
 from dendrosearch.base.arrays import Array, Rows, offsets_of
 from dendrosearch.base.hashing import mix, new_numbering, number_of
 from dendrosearch.base.kernels import kernel
+from dendrosearch.base.prefetching import prefetch, prefetch_item
 from dendrosearch.indexer.analysis.forms import FORM
 from dendrosearch.indexer.analysis.grammars import grammar_of
 from dendrosearch.indexer.analysis.lexicon import STOP_WORD
@@ -37,6 +38,7 @@ class Excerpts(NamedTuple):
     credits: Array  # beside the counts: how much the document's uses speak for the term as a name
     examples: Array  # beside the counts: where one of those uses is
     terms: Array  # the catalog's number for each term
+    numbers: Array  # the inverse, with NO_TERM for one that is not here
     shares: Array  # of the collection's documents that hold each term
     usage: Usage
     is_noun_first: bool
@@ -59,10 +61,9 @@ def read_excerpts(
     if banned:
         _ban(words, banned)
     _mark_copies(words, offsets)
-    counts, credits, examples, terms = _count_terms(
-        words, offsets, len(index.catalog.terms), weights
-    )
-    shares = index.catalog.frequencies[terms] / len(index)
+    numbers = np.full(len(index.catalog.terms), NO_TERM, np.int32)
+    counts, credits, examples, terms = _count_terms(words, offsets, numbers, weights)
+    shares = index.catalog.frequencies.take(terms) / len(index)
     grammar = grammar_of(index.analyzer)
     usage = study(words, len(terms), grammar.is_noun_first)
     return Excerpts(
@@ -72,6 +73,7 @@ def read_excerpts(
         credits,
         examples,
         terms,
+        numbers,
         shares,
         usage,
         grammar.is_noun_first,
@@ -102,6 +104,8 @@ def _copy_words(
     first_form: int,
 ) -> None:
     """Copy each row's opening stretch, and one from each equal share of the rest."""
+    for row in rows:
+        prefetch(tokens, token_offsets[2 * row], token_offsets[2 * row] + 3 * STRETCH)
     for slot, row in zip(slots, rows):
         at, text_start = token_offsets[2 * row], token_offsets[2 * row + 1]
         excerpt = words[offsets[slot] : offsets[slot + 1]]
@@ -113,6 +117,8 @@ def _copy_words(
                 skipped = np.int64(mix(seeds[slot], first) >> np.uint64(1)) % (2 * share + 1)
                 skipped = min(skipped, unread)
             at, unread = at + skipped, unread - skipped
+            for token in tokens[at : at + STRETCH]:
+                prefetch_item(forms, first_form + (token >> GAP_BITS))
             for word in excerpt[first : first + STRETCH]:
                 word.form, word.gap = first_form + (tokens[at] >> GAP_BITS), tokens[at] & GAP_MASK
                 form = forms[word.form]
@@ -169,10 +175,10 @@ def _mark_copies(words: Array, offsets: Array) -> None:
 
 @kernel
 def _count_terms(
-    words: Array, offsets: Array, n_terms: int, weights: Weights
+    words: Array, offsets: Array, numbers: Array, weights: Weights
 ) -> tuple[Rows, Array, Array, Array]:
     """Renumber the words' terms as they first appear, and count them in each document."""
-    numbers, terms = np.full(n_terms, NO_TERM, np.int32), np.empty(len(words), np.int32)
+    terms = np.empty(len(words), np.int32)
     entry_of, starts = np.empty(len(words), np.int32), np.zeros_like(offsets)
     columns, examples = np.empty(len(words), np.int32), np.empty(len(words), np.int32)
     counts, credits = np.empty(len(words), np.float32), np.empty(len(words), np.float32)

@@ -92,12 +92,10 @@ class Labeller:
         the query or a parent's label, and a name must add to them. A set that has term leaves is
         described by them.
         """
-        is_known = np.zeros(len(self.index.catalog.terms), np.bool_)
-        is_known[list(known)] = True
         is_leaf = np.empty((0, 0), np.bool_)
         if any(map(len, term_leaves)):
             is_leaf = np.array([np.isin(excerpts.terms, leaves) for leaves in term_leaves])
-        found = describe(excerpts, sets, is_known.take(excerpts.terms), is_leaf, weights)
+        found = describe(excerpts, sets, np.array([*known], np.int32), is_leaf, weights)
 
         texts = iter(write(self.index.forms.spellings, excerpts, found.spans))
         return [

@@ -37,12 +37,14 @@ class Evidence(NamedTuple):
 
 
 @kernel
-def survey(excerpts: Excerpts, sets: Array, is_known: Array) -> Array:
+def survey(excerpts: Excerpts, sets: Array, known: Array) -> Array:
     """Find the STANDING of each term among the siblings. NO_TERM has the last."""
     offsets, columns, _ = excerpts.counts
     standings: Array = np.zeros(len(excerpts.terms) + 1, STANDING)
-    for term in range(len(is_known)):
-        standings[term].is_known = is_known[term]
+    is_known = np.zeros(len(standings), np.bool_)
+    for number in known:
+        term = excerpts.numbers[number]
+        standings[term].is_known = is_known[term] = term != NO_TERM
     # To know an acronym is to know its long form, and the other way round.
     for term in excerpts.usage.acronyms:
         usage, is_spelt_out = excerpts.usage.terms[term], True

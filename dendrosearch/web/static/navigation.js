@@ -4,7 +4,7 @@ let latest = null; // the request whose page is wanted
 let wanted = null; // its address
 let shown = location.pathname + location.search;
 
-async function show(url, enhance, isNew) {
+async function show(url, enhance, isNew, adjust = () => {}) {
   latest?.abort();
   wanted = url;
   const { signal } = (latest = new AbortController());
@@ -24,6 +24,7 @@ async function show(url, enhance, isNew) {
   const focused = document.activeElement.id; // keys may have moved it while the page was on its way
   const box = document.getElementById("q");
   const typed = focused === "q" && { value: box.value, selectionStart: box.selectionStart, selectionEnd: box.selectionEnd };
+  adjust(page);
   document.title = page.title;
   document.body.replaceChildren(...page.body.children);
   enhance();
@@ -57,12 +58,19 @@ async function mark(link, enhance) {
   const isMarked = !url.searchParams.has(kind, id);
   for (const own of ["relevant", "irrelevant"]) url.searchParams.delete(own, id);
   if (isMarked) url.searchParams.append(kind, id);
-  link.ariaCurrent = isMarked ? "true" : null;
-  const place = [...document.querySelectorAll(".hit")].indexOf(link.closest(".hit"));
-  await show(url.href, enhance, true);
-  // A rejected hit has gone to the end, so the reader goes on with the one in its place.
-  if (document.activeElement.matches("main")) document.querySelectorAll(".hit h3 a")[place]?.focus();
+  url.searchParams.delete("offset");
+  for (const own of link.parentElement.querySelectorAll("[data-kind]")) own.ariaCurrent = isMarked && own === link ? "true" : null;
+  await show(url.href, enhance, true, (page) => keepWhatWasRead(page, id));
   document.activeElement.closest(".hit")?.scrollIntoView({ block: "nearest" });
+}
+
+// Marks re-rank the hits, but only those below the reader may move.
+function keepWhatWasRead(page, markedId) {
+  const idOf = (hit) => hit.querySelector(".mark").dataset.id;
+  const hits = [...document.querySelectorAll(".hit")];
+  const last = hits.findLastIndex((hit) => idOf(hit) === markedId || hit.contains(document.activeElement));
+  const fresh = new Map([...page.querySelectorAll(".hit")].map((hit) => [idOf(hit), hit]));
+  page.querySelector(".hits")?.prepend(...hits.slice(0, last + 1).map((hit) => fresh.get(idOf(hit)) ?? hit));
 }
 
 function revealTop() {

@@ -38,7 +38,9 @@ def test_the_model_is_a_weighted_ridge_regression():
     costs = np.where(is_relevant, weights.balance / 6, 1 / 24)
     ridge = Ridge(fit_intercept=False)
     ridge.fit(rows, 2.0 * is_relevant - 1, weights.fit * costs / costs.mean())
-    assert _solve([(rows, 1.0)], is_relevant, weights) @ rows == pytest.approx(ridge.coef_, abs=0.01)
+    assert _solve([(rows, 1.0)], is_relevant, weights) @ rows == pytest.approx(
+        ridge.coef_, abs=0.01
+    )
 
 
 def test_marks_lead_to_what_the_query_misses(own):
@@ -65,7 +67,9 @@ def test_rejected_documents_turn_it_from_their_like(own):
 
 
 def test_embeddings_lead_where_words_do_not(build):
-    records = [{"id": n, "text": f"word{n} text", "vector": [1 - n % 2, n % 2, 3]} for n in range(40)]
+    records = [
+        {"id": n, "text": f"word{n} text", "vector": [1 - n % 2, n % 2, 3]} for n in range(40)
+    ]
     review = build(records, vector_field="vector").review("odd")
     review.add_marks({1: True, 2: False})
     assert all(int(hit.id) % 2 for hit in review.next(19))
@@ -101,7 +105,9 @@ def test_documents_that_come_later_reopen_it(own, monkeypatch):
     review = own.review("animals", query="otters")
     screen(review, 100)
     assert review.progress(recall=0.8).can_stop
-    monkeypatch.setattr("dendrosearch.collection.write.recorded_sources.now", lambda: "2999-01-01T00:00:00Z")
+    monkeypatch.setattr(
+        "dendrosearch.collection.write.recorded_sources.now", lambda: "2999-01-01T00:00:00Z"
+    )
     own.add([{"id": f"new-{n}", "text": f"otters swim {n} times"} for n in range(10)])
     assert not review.progress(recall=0.8).can_stop
     assert review.next()[0].id.startswith("new-")
@@ -252,9 +258,9 @@ def test_marks_rerank_a_search_and_leave_its_groups(collection):
 def test_eval_simulates_a_review(build):
     records = [own | {"kept": int("river" in own["id"])} for own in make_records()]
     collection = build(records)
-    by_labels = collection.evaluate(labels="kept", review=True, query="winter village fur")
+    by_labels = collection.evaluate(labels="kept", review=True, query="pup pawn bishop")
     qrels = {"1": {own["id"]: 1 for own in records if own["kept"]}}
-    judged = collection.evaluate({"1": "winter village fur"}, qrels, review=True)
+    judged = collection.evaluate({"1": "pup pawn bishop"}, qrels, review=True)
     figures = by_labels.summary["review"]
     assert figures == judged.summary["review"] and "<img" in judged.to_html()
     assert figures["review"]["read@95"] < figures["ranking"]["read@95"]
