@@ -22,6 +22,7 @@ NAMES = (
     "search_quality",
     "carry_over",
     "reviews",
+    "passages",
     "search_speed",
     "release",
     "faults",

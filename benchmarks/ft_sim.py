@@ -23,6 +23,11 @@ SETTINGS = {
         for kind in ("random", "c-means")
         for count in (2, 4, 8)
     },
+    "real sentences": {"sentences": True},
+    **{
+        f"real sentences, 4 {kind} splits": {"sentences": True, "splits": 4, "split": kind}
+        for kind in ("random", "c-means")
+    },
 }
 
 

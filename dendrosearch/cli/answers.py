@@ -11,7 +11,7 @@ from dendrosearch.cli.terminal import printable
 
 if TYPE_CHECKING:
     from dendrosearch import Collection
-    from dendrosearch.retrieval.answers import Answer, Cluster, Group, Hit
+    from dendrosearch.retrieval.answers import Answer, Cluster, Group, Hit, Passage
 
 _SHOWN_DOCUMENTS = 3
 
@@ -77,8 +77,13 @@ def print_document(doc_id: str, heading: str, indent: int) -> None:
     click.echo(f"{'':{indent}}- {printable(heading)}{key}")
 
 
+def where(passage: "Passage") -> str:
+    return ", ".join(filter(None, [f"page {passage.page}" * bool(passage.page), passage.heading]))
+
+
 def print_hit(rank: int, hit: "Hit") -> None:
     notes = [hit.id] if hit.title and hit.title != hit.id else []
+    notes += [where(hit.passages[0])] if hit.passages and where(hit.passages[0]) else []
     notes += [f"{hit.score:.2f}"] + ["related"] * hit.related
     notes += [f"and {hit.copies:,} identical"] * bool(hit.copies)
     title = click.style(printable(hit.title or hit.id), fg="cyan")

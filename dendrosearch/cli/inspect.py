@@ -29,6 +29,9 @@ def info(folder: Path, as_json: bool) -> None:
         print_json(facts)
         return
     rows = [(key.title(), f"{facts[key]:,}") for key in ("documents", "terms", "links", "segments")]
+    rows += [("Passages", f"{facts['passages']:,}")] * bool(facts["passages"])
+    rows += [("Split", f"into {facts['split']}")] * bool(facts["split"])
+    rows += [("Note", facts["note"])] * bool(facts["note"])
     rows += [("Size", f"{facts['bytes'] / 1e6:,.1f} MB in format {facts['format']}")]
     fields = [f"{name} ({kind})" for name, kind in facts["field_types"].items()]
     rows += [("Fields", ", ".join(fields) or "none")]

@@ -7,8 +7,8 @@ import click
 
 from dendrosearch.base.progress import log, stage
 from dendrosearch.cli import shared
-from dendrosearch.cli.answers import print_answer
-from dendrosearch.cli.terminal import print_file, print_json
+from dendrosearch.cli.answers import print_answer, where
+from dendrosearch.cli.terminal import print_file, print_json, printable
 from dendrosearch.eval.options import TestbedOptions, TopicOptions
 from dendrosearch.retrieval.options import Request
 
@@ -75,6 +75,28 @@ def _answer(
         print_file("".join(collection.table(answer.rows(), HIT_COLUMNS).csv_lines()))
     else:
         print_answer(collection, answer, opens or options["grouping"] is not None)
+
+
+@click.command()
+@shared.folder
+@click.argument("words", metavar="WORDS", nargs=-1, required=True)
+@shared.options(Request, "k", "ranker", "within")
+@shared.as_json
+def passages(folder: Path, words: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Print the best passages of any documents, for plain words.
+
+    \b
+    dendrosearch passages manuals how do I read a spreadsheet -k 3
+    """
+    found = shared.open_collection(folder).passages(" ".join(words), **shared.given(options))
+    if as_json:
+        print_json({"passages": list(map(vars, found))})
+        return
+    for own in found:
+        click.secho(printable(" · ".join(filter(None, [own.id, where(own)]))), fg="cyan")
+        click.echo("\n".join(map(printable, own.text.splitlines())) + "\n")
+    if not found:
+        click.echo("No passage has any of these words.")
 
 
 @click.command()

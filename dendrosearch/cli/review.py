@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from dendrosearch.collection.review import Review
     from dendrosearch.retrieval.review.progress import Progress
 
+_STARTING = {"query", "yes", "no", "skip", "from_field", "from_file"}
+
 
 def _ids(flag: str, text: str) -> Callable[[Any], Any]:
     return click.option(flag, metavar="ID", multiple=True, help=text)
@@ -38,7 +40,9 @@ def _ids(flag: str, text: str) -> Callable[[Any], Any]:
 )
 @click.option("--only-relevant", is_flag=True, default=None, help="Write only the relevant ones.")
 @click.option("--delete", is_flag=True, default=None, help="Delete the review and its marks.")
-@click.option("-k", type=int, metavar="N", help="How many documents to offer. The default is 5.")
+@click.option(
+    "-k", type=click.IntRange(1), metavar="N", help="How many documents to offer. The default is 5."
+)
 @shared.options(StopOptions)
 @shared.as_json
 def review(folder: Path, name: str | None, as_json: bool, **typed: Any) -> None:
@@ -62,9 +66,16 @@ def review(folder: Path, name: str | None, as_json: bool, **typed: Any) -> None:
         print_json({"deleted": name}) if as_json else click.echo("The review is deleted.")
     else:
         _check(collection, given)
-        is_start = not given.keys() & {"undo", "output"} or "query" in given
+        before = [own.name for own in collection.reviews()]
+        is_start = not given.keys() & {"undo", "output"} or bool(given.keys() & _STARTING)
         own = collection.review(name, given.get("query"), create=is_start)
-        _change(own, given)
+        try:
+            own.progress(**stop)  # which checks those options
+            _change(own, given)
+        except InputError:
+            if own.name not in before and not own.progress().latest:
+                own.delete()
+            raise
         _print_review(own, own.progress(**stop), given, as_json)
 
 

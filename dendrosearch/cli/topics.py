@@ -11,7 +11,7 @@ from dendrosearch.cli import shared
 from dendrosearch.cli.answers import print_document
 from dendrosearch.cli.terminal import print_file, print_json, printable
 from dendrosearch.collection.options import OverviewOptions
-from dendrosearch.export.pages import save_text
+from dendrosearch.export.pages import check_not_source, save_text
 
 if TYPE_CHECKING:
     from dendrosearch import Collection
@@ -79,6 +79,8 @@ def export(
     if form in _TABLES[1:] and not output:
         raise InputError(f"A file in the format {form} cannot be printed; name one with -o.")
     collection = shared.open_collection(folder, stop_labels)
+    if output:
+        check_not_source(output, collection.info()["sources"])
     if form not in _TABLES:
         text = _tree_text(collection, form, options)
         save_text(output, text) if output else print_file(text)

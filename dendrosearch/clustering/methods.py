@@ -10,7 +10,7 @@ import numpy as np
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.blocks import Blocks
 from dendrosearch.base.errors import InputError
-from dendrosearch.base.options import as_list, completed, defaults, picked
+from dendrosearch.base.options import completed, defaults, picked
 from dendrosearch.clustering.ahc import sim_ahc
 from dendrosearch.clustering.ahc.sim_ahc import Similarities
 from dendrosearch.clustering.cocluster import coclustering
@@ -33,7 +33,7 @@ class Inputs(Protocol):
 
     def embeddings(self) -> Blocks: ...
 
-    def sentences(self, lengths: Sequence[int]) -> Sentences: ...
+    def sentences(self, options: FTSimOptions) -> Sentences: ...
 
 
 class BuiltTree(NamedTuple):
@@ -106,7 +106,7 @@ class SimAhc(Method[Blocks | Blend | Sentences, Similarities]):
 
     def embed(self, inputs: Inputs) -> Blocks | Blend | Sentences:
         if self.ft_sim:
-            return inputs.sentences(as_list(self.ft_sim["phrases"]))
+            return inputs.sentences(self.ft_sim)
         is_blend = self.options.kernel == "semantic"
         return Blend.of(inputs.vectors, inputs.embeddings()) if is_blend else inputs.vectors
 
@@ -187,6 +187,8 @@ def chosen_method(
         raise InputError("Give only one of neighbours, threshold, percentile and dense.")
     if similarity != "ft-sim" and picked(FTSimOptions, asked):
         raise InputError("Only ft-sim takes iterations, splits, phrases and the like.")
+    if asked.get("sentences") and "phrases" in asked:
+        raise InputError("FT-Sim takes sentences or phrases, and not both.")
     if similarity != "gaussian" and "gamma" in asked:
         raise InputError("Only the Gaussian similarity takes a gamma.")
     if "n_components" in asked and not kind.takes("n_components"):

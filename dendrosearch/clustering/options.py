@@ -59,6 +59,7 @@ class FTSimOptions(TypedDict, total=False):
     phrases: Annotated[int | Iterable[int], Option(
         "The lengths of FT-Sim's phrases, in words.", (1, 2), "length of a phrase", least=1,
         most=10, convert=_lengths, metavar="A,B")]
+    sentences: Annotated[bool, Option("Give FT-Sim real sentences, and not phrases.", False)]
 
 
 class MethodOptions(FTSimOptions, total=False):

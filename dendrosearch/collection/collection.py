@@ -22,7 +22,7 @@ from dendrosearch.collection.options import (
 from dendrosearch.collection.snapshot import Snapshot
 from dendrosearch.data.documents import Document, PathLike, Sources
 from dendrosearch.eval.options import EvalOptions, EvaluateOptions, GridOptions, GroupingOptions
-from dendrosearch.retrieval.answers import Answer, Context, Level, Member, Result
+from dendrosearch.retrieval.answers import Answer, Context, FoundPassage, Level, Member, Result
 from dendrosearch.retrieval.context import document_context
 from dendrosearch.retrieval.options import (
     HITS,
@@ -33,6 +33,7 @@ from dendrosearch.retrieval.options import (
     request,
 )
 from dendrosearch.retrieval.query.completion import completions
+from dendrosearch.retrieval.retrieving import retrieve
 from dendrosearch.store.transaction import Transaction, local_folder, updating
 
 if TYPE_CHECKING:
@@ -256,6 +257,14 @@ class Collection:
         chosen = request(RankOptions, options, k=k, ranker=ranker)
         return self._snapshot.searcher(chosen).rank(words)
 
+    @lists_options
+    def passages(
+        self, words: str, k: int = HITS, ranker: str = "default", **options: Unpack[RankOptions]
+    ) -> list[FoundPassage]:
+        """List the top `k` passages of any documents, for plain words with no operators."""
+        chosen = request(RankOptions, options, k=k, ranker=ranker)
+        return retrieve(self._snapshot.searcher(chosen), words)
+
     def suggest(self, text: str, k: int = 8) -> list[str]:
         """List ways to finish the last word of a query that is being typed."""
         check_count("number of suggestions", k)
@@ -332,7 +341,9 @@ class Collection:
         check_count("number of neighbours", k)
         snapshot = self._snapshot
         explorer = snapshot.explorer(request(tree=tree)) if tree or snapshot.trees else None
-        return document_context(snapshot.index, snapshot.neighborhoods, explorer, doc_id, k, query)
+        return document_context(
+            snapshot.searcher(request(ranker="lexical")), explorer, doc_id, k, query
+        )
 
     def columns(self) -> list[str]:
         """List the names of the documents' fields, as they were given."""
@@ -392,8 +403,10 @@ class Collection:
         """
         from dendrosearch.eval.evaluate import evaluate
 
+        snapshot = self._snapshot
         chosen = completed(EvalOptions, {"topics": topics, "qrels": qrels, **options})
-        return evaluate(self._snapshot.evaluated(chosen["trees"] or [None]), chosen)
+        usual = [None] if snapshot.trees or not chosen["review"] else []
+        return evaluate(snapshot.evaluated(chosen["trees"] or usual), chosen)
 
     @lists_options
     def experiment(self, folder: PathLike, **options: Unpack[GridOptions]) -> "Report":

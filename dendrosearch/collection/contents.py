@@ -84,6 +84,7 @@ class Contents:
     trees: dict[str, TreeFile] = field(default_factory=dict)
     topics: MapFile | None = None  # format 1 has none
     semantics: Semantics | None = None
+    split: str | None = None  # the parts of long documents that it has in their place
     home: str | None = None  # where the folder was when its sources were recorded
 
     @classmethod

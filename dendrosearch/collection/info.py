@@ -4,10 +4,24 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dendrosearch.base.errors import counted
+from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.ranking.rankers import usable_rankers
 
 if TYPE_CHECKING:
     from dendrosearch.collection.snapshot import Snapshot
+
+
+FEW_DOCUMENTS, MANY_PASSAGES = 50, 20  # the latter for each document
+
+
+def too_few_to_cluster(index: Index) -> str | None:
+    if len(index) > FEW_DOCUMENTS or len(index.passages) < MANY_PASSAGES * len(index):
+        return None
+    return (
+        f"This is only {counted(len(index), 'long document')}, so its topics will say little. "
+        "To map what is inside, index it with --split sections, pages or passages."
+    )
 
 
 def describe(snapshot: "Snapshot") -> dict[str, Any]:
@@ -15,6 +29,8 @@ def describe(snapshot: "Snapshot") -> dict[str, Any]:
     return {
         "documents": len(index),
         "terms": int(np.count_nonzero(index.catalog.frequencies)),
+        "passages": len(index.passages),
+        "note": too_few_to_cluster(index),
         "segments": len(index.parts),
         "bytes": sum(snapshot.manifest.files.values()),
         "fields": list(index.fields),
@@ -22,7 +38,7 @@ def describe(snapshot: "Snapshot") -> dict[str, Any]:
         "date_fields": list(index.fields.dates),
         "links": len(index.catalog.links.sources),
         "format": snapshot.manifest.format,
-        **{key: contents[key] for key in ("preset", "columns", "weighting")},
+        **{key: contents[key] for key in ("preset", "columns", "weighting", "split")},
         "analyzer": {k: v for k, v in contents["analyzer"].items() if k != "stop_list"},
         "embeddings": index.embeddings and index.embeddings.info(),
         "rankers": usable_rankers(index),

@@ -17,6 +17,7 @@ from dendrosearch.data.documents import PathLike
 from dendrosearch.data.testsets.layouts import unpadded
 from dendrosearch.data.testsets.marks import marks_in_field, read_marks
 from dendrosearch.data.testsets.runs import trec_line
+from dendrosearch.export.pages import check_not_source
 from dendrosearch.export.ris import ris_record
 from dendrosearch.export.tables import MEDIA_TYPES, Table, encoded_chunks, save_chunks
 from dendrosearch.retrieval.answers import Hit
@@ -123,12 +124,18 @@ class Review:
         """
         if (source is None) == (field is None) or (field is not None and topic is not None):
             raise InputError("Give either a field, or a table of marks and perhaps its topic.")
-        index = self._snapshot().index
+        snapshot, _, screening = self._state()
+        index = snapshot.index
         if field is not None:
             marks = marks_in_field(index.documents(np.arange(len(index))), index.columns, field)
         else:
             rows = list(source.items()) if isinstance(source, Mapping) else source
-            marks = read_marks(rows, None if topic is None else str(topic), self._trec_name)
+            columns = [
+                name for own in snapshot.contents.readings if (name := own.options["id_field"])
+            ]
+            marks = read_marks(
+                rows, None if topic is None else str(topic), self._trec_name, columns
+            )
         exact, loose = (index.catalog.ids.find(ids) for ids in (marks, map(unpadded, marks)))
         documents, verdicts = np.where(exact >= 0, exact, loose), np.array([*marks.values()], int)
         if not marks:
@@ -141,6 +148,10 @@ class Review:
             log.warning("%s.", lack)
         order = np.argsort(verdicts, kind="stable")  # so that relevant wins among copies
         order = order[documents[order] >= 0]
+        own = screening.read[screening.was_screened]
+        if (is_own := np.isin(index.originals[documents[order]], own)).any():
+            log.warning("Kept your own mark of %s.", counted(int(is_own.sum()), "document"))
+            order = order[~is_own]
         self._log(documents[order], verdicts[order].tolist(), is_screened=False)
         return len(order)
 
@@ -166,6 +177,8 @@ class Review:
 
     def save(self, path: PathLike, *, only_relevant: bool = False) -> None:
         """Write the marks in the format that the file's suffix names."""
+        readings = self._snapshot().contents.readings
+        check_not_source(Path(path), (source for own in readings for source in own.paths))
         form = Path(path).suffix.lower().lstrip(".")
         save_chunks(path, self.chunks(form, only_relevant=only_relevant))
 

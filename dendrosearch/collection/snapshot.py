@@ -217,7 +217,7 @@ class Snapshot:
 
     def searcher(self, options: Request) -> Searcher:
         tree, within = options["tree"], options["within"]
-        needs_tree = tree or within or options["relevant"] or options["strategy"] != "optimal"
+        needs_tree = tree or within or options["strategy"] != "optimal"
         stored = self.trees[self.tree_name(tree, within)] if needs_tree or self.trees else None
         inside = (
             None if within is None else self.outlines.of(tree, str(within)).members(str(within))

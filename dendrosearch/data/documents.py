@@ -72,9 +72,13 @@ def _is_picture(name: str, address: str) -> bool:
 
 
 def with_prefix(prefix: str, document: Document) -> Document:
-    """Put a prefix before a document's id, and before the ids that it links to."""
+    """Put a prefix before a document's id, and before those of its links and its parent."""
     links = document.fields.get("links")
-    changed = {"links": [f"{prefix}{link}" for link in links]} if isinstance(links, list) else {}
+    changed: dict[str, Any] = {}
+    if isinstance(links, list):
+        changed["links"] = [f"{prefix}{link}" for link in links]
+    if isinstance(parent := document.fields.get("parent"), str) and document.id.startswith(parent):
+        changed["parent"] = prefix + parent
     return document._replace(id=prefix + document.id, fields=document.fields | changed)
 
 

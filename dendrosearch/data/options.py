@@ -41,6 +41,9 @@ class ReadOptions(TypedDict, total=False):
         "The format of the named files and of standard input.", choices=FORMATS, metavar="NAME")]
     include: Annotated[str | Iterable[str], Option("In folders, read only these.", metavar="GLOB")]
     exclude: Annotated[str | Iterable[str], Option("In folders, leave these out.", metavar="GLOB")]
+    split: Annotated[str | None, Option(
+        "Make documents of these parts of each long one.",
+        choices=("passages", "pages", "sections"))]
     skip_bad: SkipBad
     unique_ids: Annotated[bool, Option("Refuse a repeated id, and do not keep the last.", False)]
 

@@ -2,6 +2,7 @@
 
 import re
 from base64 import b64encode
+from collections.abc import Iterable
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,11 @@ def web_assets() -> dict[str, str]:
     script = re.sub(r"(?m)^(import .*|export )", "", modules)
     digest = b64encode(sha256(script.encode()).digest()).decode()
     return {"styles": css, "script": script, "script_hash": f"sha256-{digest}"}
+
+
+def check_not_source(path: Path, sources: Iterable[str]) -> None:
+    if path.expanduser().resolve() in (Path(source).resolve() for source in sources):
+        raise InputError(f"{path} is a source of the collection; choose another name.")
 
 
 def save_text(path: Path, text: str) -> None:

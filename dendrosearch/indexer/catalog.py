@@ -96,6 +96,11 @@ def inverse_frequencies(frequencies: Array, n_documents: int) -> Array:
     return idf.astype(np.float32)
 
 
+def bm25_idf(frequencies: Array, n_documents: int) -> Array:
+    idf: Array = np.log1p((n_documents - frequencies + 0.5) / (frequencies + 0.5))
+    return idf.astype(np.float32)
+
+
 def _frequencies(part: Part) -> Array:
     """Count the live documents that hold each of a segment's terms."""
     offsets, rows, _ = part.segment.counts

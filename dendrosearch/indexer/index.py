@@ -16,8 +16,16 @@ from dendrosearch.base.sorting import concatenated, numbered
 from dendrosearch.data.documents import Document
 from dendrosearch.indexer.analysis.analyzer import Analyzer
 from dendrosearch.indexer.analysis.forms import Forms, describe_forms
-from dendrosearch.indexer.catalog import DELETED, Catalog, Part, inverse_frequencies, split_parts
+from dendrosearch.indexer.catalog import (
+    DELETED,
+    Catalog,
+    Part,
+    bm25_idf,
+    inverse_frequencies,
+    split_parts,
+)
 from dendrosearch.indexer.field_types import Fields
+from dendrosearch.indexer.passages import Passages
 from dendrosearch.indexer.segment import Segment
 from dendrosearch.indexer.semantic.embeddings import Codes, Embeddings
 from dendrosearch.indexer.semantic.model import Semantics
@@ -36,11 +44,15 @@ class Index:
         semantics: Semantics | None = None,
         codes: Sequence[Codes] = (),
     ) -> None:
-        self.embeddings = Embeddings(semantics, codes, catalog) if semantics else None
         self.analyzer = analyzer
         self.catalog = catalog
         self._row_starts = offsets_of([len(segment) for segment in segments])
         self.parts = split_parts(segments, catalog.row_documents, catalog.term_numbers)
+        self.passages = Passages(self.parts, catalog)
+        sizes = list(map(len, segments))
+        self.embeddings = (
+            Embeddings(semantics, codes, catalog, sizes, self.passages) if semantics else None
+        )
 
     def __len__(self) -> int:
         return len(self.catalog.ids)
@@ -57,15 +69,13 @@ class Index:
 
     @cached_property
     def originals(self) -> Array:
-        """The first of each document's copies, which may be itself."""
+        """The first of each document's copies. Two with no text, such as "Editorial", are none."""
         _, firsts, sets = np.unique(self.copy_keys, return_index=True, return_inverse=True)
-        return firsts[sets]
+        return np.where(self.has_text, firsts[sets], np.arange(len(self)))
 
     @cached_property
     def bm25_idf(self) -> Array:
-        frequencies = self.catalog.frequencies
-        idf: Array = np.log1p((len(self) - frequencies + 0.5) / (frequencies + 0.5))
-        return idf.astype(np.float32)
+        return bm25_idf(self.catalog.frequencies, len(self))
 
     @cached_property
     def fields(self) -> Fields:

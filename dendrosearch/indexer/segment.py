@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 from operator import length_hint
@@ -18,11 +19,13 @@ from dendrosearch.indexer.analysis.analyzer import Analyzer
 from dendrosearch.indexer.analysis.lexicon import STOP_WORD, Lexicon, make_lexicon
 from dendrosearch.indexer.analysis.tokenizer import tokenize
 from dendrosearch.indexer.fields import ADDED, SOURCE, FieldIndex, index_fields, path_words
+from dendrosearch.indexer.passage_table import NO_PASSAGES, PassageTable, passage_table
 from dendrosearch.indexer.postings import Postings, invert
 
 SEGMENT_CHARACTERS = 20_000_000  # bounds the memory that one thread needs to write a segment
 
 NO_STRINGS = Strings.of([])
+_BOUNDS = np.arange(3)
 MILE = 64
 GAP_BITS = 3
 GAP_MASK = (1 << GAP_BITS) - 1
@@ -41,7 +44,7 @@ class Segment:
     """A batch of analysed documents. Its rows, forms and terms are numbered within it alone."""
 
     ids: Strings
-    passages: Strings  # row r's title is passage 2r, and its text 2r + 1
+    passages: Strings  # row r's title is at 2r, and its whole text at 2r + 1
     fields: Strings  # as JSON
     sources: Strings
     added: Strings
@@ -57,6 +60,7 @@ class Segment:
     lengths: Array  # the number of terms in each row
     fingerprints: Array  # equal for rows that have the same words
     outlines: Strings = NO_STRINGS  # format 1 has none
+    inner: PassageTable = NO_PASSAGES  # the passages of the long texts; format 1 has none
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -70,6 +74,11 @@ class Segment:
         terms = self.lexicon.form_terms[self.tokens >> GAP_BITS]
         return _by_field(terms, self.token_offsets, len(self.lexicon.terms))
 
+    def bounds(self, rows: Array) -> Array:
+        """Give a row for each: where its title's tokens start, its text's start, and they end."""
+        bounds: Array = self.token_offsets[2 * rows[:, None] + _BOUNDS]
+        return bounds
+
     def title(self, row: int) -> str:
         return self.passages[2 * row]
 
@@ -82,13 +91,33 @@ class Segment:
             id=self.ids[row],
             title=self.title(row),
             text=self.passages[2 * row + 1],
-            fields=json.loads(self.fields[row]),
+            fields=self.fields_of(row),
             source=self.sources[row],
             added=self.added[row],
             reading=int(self.readings[row]),
             vector=self.vectors.encoded_at(row),
             outline=self.outlines[row] if len(self.outlines) else "",
         )
+
+    def pieces(self, numbers: Array) -> Iterator[Document]:
+        """Give what is embedded: each row, and after those each passage. A long row is blank."""
+        table = self.inner
+        for number, is_long in zip(numbers.tolist(), np.isin(numbers, table.rows)):
+            row, title, text = number, "", ""
+            if (passage := number - len(self)) >= 0:
+                row, text = table.rows[passage], self.text_of(passage, passage)
+            elif not is_long:
+                title, text = self.title(row), self.passages[2 * row + 1]
+            yield Document(self.ids[row], title, text, {}, vector=self.vectors.encoded_at(row))
+
+    def text_of(self, first: int, last: int) -> str:
+        """Read from the start of one passage to the end of another."""
+        spans = self.inner.bytes
+        return self.passages.utf8[spans[first, 0] : spans[last, 1]].tobytes().decode()
+
+    def fields_of(self, row: int) -> dict[str, Any]:
+        fields: dict[str, Any] = json.loads(self.fields[row])
+        return fields
 
     def terms_in(self, passage: int) -> Array:
         tokens = self.tokens[self.token_offsets[passage] : self.token_offsets[passage + 1]]
@@ -143,7 +172,8 @@ def _rough_size(value: object) -> int:
 def analyse(documents: list[Document], analyzer: Analyzer) -> tuple[Segment, dict[str, Postings]]:
     """Make a segment, and the postings of its title and text fields for Whoosh."""
     ids, titles, texts, fields, sources, added, readings, vectors, outlines = zip(*documents)
-    passages = Strings.of(map(_without_colours, chain.from_iterable(zip(titles, texts))))
+    plain = list(map(_without_colours, chain.from_iterable(zip(titles, texts))))
+    passages = Strings.of(plain)
     words, forms, spellings = tokenize(passages, analyzer.edition)
     lexicon = make_lexicon(spellings, forms, analyzer)
     word_terms = lexicon.form_terms[forms]
@@ -168,6 +198,7 @@ def analyse(documents: list[Document], analyzer: Analyzer) -> tuple[Segment, dic
         lengths=whole.lengths,
         fingerprints=_fingerprints(forms, lexicon.form_hashes, words.offsets),
         outlines=Strings.of(outlines),
+        inner=passage_table(plain[1::2], outlines, passages, words, word_terms, len(lexicon.terms)),
     )
     return segment, by_field
 

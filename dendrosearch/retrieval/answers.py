@@ -4,9 +4,30 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dendrosearch.base.frames import data_frame, html_table
+from dendrosearch.data.passages.outline import Heading
 
 HIT_COLUMNS = ("rank", "id", "title", "score", "group", "snippet", "link", "related")
 _SCALARS = {str, int, float, bool, type(None)}
+
+
+@dataclass(frozen=True)
+class Passage:
+    text: str
+    start: int  # in the characters of its document's text
+    end: int
+    page: int | None  # or slide, counted from 1
+    heading: str | None  # of the section in which it starts
+    link: str | None  # its document's address, at that page if it is a PDF's
+
+
+@dataclass(frozen=True)
+class FoundPassage(Passage):
+    """A passage by itself, with the id, title and fields of its document."""
+
+    id: str
+    title: str
+    score: float
+    fields: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -20,6 +41,7 @@ class Hit:
     copies: int  # other hits with the same words, which this one stands for
     link: str | None  # its http or https address
     title_highlights: list[tuple[int, int]]
+    passages: list[Passage]  # up to three, the best first; a short document is its own
 
 
 @dataclass(frozen=True)
@@ -137,6 +159,9 @@ class Context(Plain):
     highlights: list[tuple[int, int]]  # the characters of each match of a query in the text
     title_highlights: list[tuple[int, int]]
     passage: int | None  # where the match starts that its snippet shows first
+    pages: list[int]  # where each starts in the text
+    first_page: int  # its number, which is above 1 in a part of another document
+    headings: list[Heading]
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import numpy as np
 from dendrosearch.base.arrays import Array
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.answers import Hit, Mention
+from dendrosearch.retrieval.passages import places_of, read_passages
 from dendrosearch.retrieval.query.interpreting import Query
 from dendrosearch.retrieval.ranking.rankers import Ranking
 from dendrosearch.retrieval.snippets import make_snippets
@@ -23,12 +24,20 @@ def make_hits(
     scores = ranking.scores[documents] if ranking else np.zeros(len(documents))
     related = ranking.matches[documents] == 0 if ranking else np.zeros(len(documents), np.bool_)
     counts = np.zeros(len(documents), np.int64) if copies is None else copies
-    briefs, snippets = index.briefs(documents), make_snippets(index, documents, query)
-    facts = zip(briefs, scores.tolist(), snippets, related.tolist(), counts.tolist())
-    return [
-        Hit(each.id, each.title, score, text, marks, is_related, count, each.link, title_marks)
-        for each, score, (text, marks, title_marks), is_related, count in facts
-    ]
+    places = places_of(index, documents, ranking.passages if ranking else None)
+    snippets, hits = make_snippets(index, places, query), []
+    for place, score, snippet, is_related, count in zip(
+        places, scores.tolist(), snippets, related.tolist(), counts.tolist()
+    ):
+        brief = place.part.segment.brief(place.row)
+        link = brief.link
+        hit = Hit(
+            id=brief.id, title=brief.title, score=score, snippet=snippet.text,
+            highlights=snippet.highlights, related=is_related, copies=count, link=link,
+            title_highlights=snippet.title_highlights, passages=read_passages(*place, link),
+        )  # fmt: skip
+        hits.append(hit)
+    return hits
 
 
 def mentions(index: Index, documents: Array) -> list[Mention]:

@@ -154,6 +154,11 @@ class Searcher:
     def _tree(self) -> Tree | None:
         return self.stored.tree if self.stored else None
 
+    def _labeller(self, ranking: Ranking) -> Labeller:
+        if ranking.passages is None:
+            return self.labeller
+        return replace(self.labeller, passage_scores=ranking.passages.scores)
+
     def _like(self, doc_id: str) -> tuple[Query, Ranking]:
         [document] = self.index.find_documents([doc_id])
         query = like(self.index, document)
@@ -194,7 +199,9 @@ class Searcher:
             listing = listing.within(scope.after_grouping)
             listed = listing.stand_ins(hits)
         shown = GroupedHits(listed, listing.is_match, scope.is_new, scope.tags)
-        groups = group_hits(self.labeller, hits, self._tree, query.terms, self.options, shown)
+        groups = group_hits(
+            self._labeller(ranking), hits, self._tree, query.terms, self.options, shown
+        )
         if len(self.marks.documents):  # only now, so that a mark leaves the groups as they are
             ranking = self.marks.rerank(self.model, ranking)
             listing = replace(listing, scores=ranking.scores * (listing.scores > 0))
@@ -248,5 +255,7 @@ class Searcher:
         if not (self.stored and known):
             return None, []
         top, terms, scores = self.scope.top_node, query.terms, ranking.scores
-        finder = ClusterFinder(self.stored, self.labeller, self.options, top, terms, scores)
+        finder = ClusterFinder(
+            self.stored, self._labeller(ranking), self.options, top, terms, scores
+        )
         return finder.find(known, guessed or known)

@@ -1,4 +1,4 @@
-"""Where a document matches a query, and the passage that shows best why it was found."""
+"""Where a document matches a query, and the words that show best why it was found."""
 
 import re
 from collections.abc import Callable
@@ -14,6 +14,7 @@ from dendrosearch.indexer.analysis.tokenizer import Gap, Words, find_words
 from dendrosearch.indexer.catalog import Part
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.segment import GAP_BITS, GAP_MASK
+from dendrosearch.retrieval.passages import Place, token_range
 from dendrosearch.retrieval.query.interpreting import Query
 
 WINDOW = 32  # words
@@ -63,24 +64,34 @@ class _Finder:
         others = [weights[len(compounds.numbers) :].sum() + 1] * n_others
         self._weights, self._first_other = np.concatenate([[0], weights, others]), 1 + len(terms)
 
-    def find(self, part: Part, row: int) -> _Matches:
+    def find(self, part: Part, row: int, first: int, last: int) -> _Matches:
+        """Look in a row's title, and in its text's tokens from `first` up to `last`."""
         segment, lexicon = part.segment, part.segment.lexicon
-        start, middle, end = segment.token_offsets[2 * row : 2 * row + 3].tolist()
-        tokens, kinds = segment.tokens[start:end], np.zeros(end - start, np.int32)
+        start, middle = segment.token_offsets[2 * row : 2 * row + 2].tolist()
+        tokens, unread = segment.tokens[start:last], first - middle
+        if unread:
+            tokens = np.concatenate([tokens[: middle - start], segment.tokens[first:last]])
+            tokens.flags.writeable = False  # as a stored array is, so that the kernel is the same
+        kinds = np.zeros(len(tokens), np.int32)
         for kind, words in enumerate(self._spelt, self._first_other):
             kinds[np.isin(lexicon.form_words[tokens >> GAP_BITS], words[id(part)])] = kind
-        first = self._first_other + len(self._spelt)
-        for kind, phrase in enumerate(self._phrases[:MARKED_PHRASES], first):
-            kinds[phrase.positions(part, row) - start] = kind
+        for kind, phrase in enumerate(
+            self._phrases[:MARKED_PHRASES], self._first_other + len(self._spelt)
+        ):
+            found = phrase.positions(
+                part, np.array([[start, middle, middle], [first, first, last]])
+            )
+            if len(found):
+                kinds[found - start - unread * (found >= middle)] = kind
         tables = lexicon.form_terms, part.terms, self._term_kinds, self._weights
         in_title, in_text, window = _find(tokens, middle - start, kinds, *tables)
-        return _Matches(in_title.tolist(), in_text, window)
+        return _Matches(in_title.tolist(), in_text + unread if unread else in_text, window + unread)
 
 
-def make_snippets(index: Index, documents: Array, query: Query) -> list[Snippet]:
+def make_snippets(index: Index, places: list[Place], query: Query) -> list[Snippet]:
     finder, found, pieces = _Finder(index, query), [], list[bytes]()
-    for part, row in index.locate_each(documents):
-        matches = finder.find(part, row)
+    for part, row, spans in places:
+        matches = finder.find(part, row, *token_range(part, row, spans))
         first = matches.window
         stretch, skipped = part.segment.stretch(2 * row + 1, first, first + WINDOW)
         found.append((matches, skipped))
@@ -94,9 +105,11 @@ def make_snippets(index: Index, documents: Array, query: Query) -> list[Snippet]
     return snippets
 
 
-def mark_document(index: Index, document: int, query: Query) -> Marks:
-    [(part, row)] = index.locate_each(np.array([document]))
-    in_title, in_text, window = _Finder(index, query).find(part, row)
+def mark_document(index: Index, place: Place, query: Query) -> Marks:
+    (part, row, spans), finder = place, _Finder(index, query)
+    in_title, in_text, window = finder.find(part, row, *token_range(part, row, []))
+    if spans:
+        window = finder.find(part, row, *token_range(part, row, spans)).window
     texts = Strings.of_encoded([part.segment.passages.encoded_at(2 * row + at) for at in (0, 1)])
     words = find_words(texts, index.analyzer.edition)
     highlights, first = _whole(texts, words, 1, in_text.tolist()), np.searchsorted(in_text, window)

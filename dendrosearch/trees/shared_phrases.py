@@ -35,13 +35,15 @@ def phrases_of(
     keys = words[starts]
     for length in range(1, max(lengths) + 1):
         _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
-        counts = _counted(weights[starts], documents[starts], numbers, (len(index), len(firsts)))
+        counts = counted_pairs(
+            weights[starts], documents[starts], numbers, (len(index), len(firsts))
+        )
         is_shared = counts.getnnz(axis=0) >= 2
         if length in lengths:
             in_documents.append(counts[:, is_shared])
             runs = words[starts[firsts[is_shared], None] + np.arange(length)]
             rows, shape = np.repeat(np.arange(len(runs)), length), (len(runs), len(terms))
-            in_phrases.append(_counted(np.ones(runs.size), rows, runs.ravel(), shape))
+            in_phrases.append(counted_pairs(np.ones(runs.size), rows, runs.ravel(), shape))
         grows = is_shared[numbers] & goes_on[starts + length]
         starts = starts[grows]
         keys = numbers[grows] * len(terms) + words[starts + length]
@@ -61,5 +63,5 @@ def _tokens(part: Part, columns: Array, title_weight: int) -> tuple[Array, Array
     return words, documents, np.where(passages % 2, 1.0, title_weight), goes_on
 
 
-def _counted(weights: Array, rows: Array, columns: Array, shape: tuple[int, int]) -> Any:
+def counted_pairs(weights: Array, rows: Array, columns: Array, shape: tuple[int, int]) -> Any:
     return sparse.csr_matrix((weights, (rows, columns)), shape)

@@ -21,6 +21,7 @@ blueprint = Blueprint("api", __name__, url_prefix="/api")
 
 _PUBLIC_COUNTS = ("documents", "terms", "links")
 _PUBLIC_FACTS = ("name", *_PUBLIC_COUNTS, "fields", "field_types", "date_fields", "trees")
+_PASSAGE_KEYS = ("q", "k", "offset", "ranker", "filters", "within", "vector")
 _JSON_TYPES = {int: "integer", float: "number", bool: "boolean"}
 
 
@@ -34,6 +35,17 @@ def refuse_unused_parameters() -> None:
 @blueprint.get("/search")
 def search() -> dict[str, Any]:
     return params.answer().to_dict()
+
+
+@blueprint.route("/passages", methods=["GET", "POST"])
+def passages() -> dict[str, Any]:
+    if request.method != "POST":
+        given = params.options(params.RETRIEVING) | {"q": params.text("q") or ""}
+    elif request.args or not isinstance(given := request.get_json(silent=True), dict):  # type: ignore[assignment]
+        raise InputError("Send only a JSON object, with the content type application/json.")
+    for key in given:
+        check_choice("key", key, _PASSAGE_KEYS)
+    return {"passages": list(map(vars, params.passages(given)))}
 
 
 @blueprint.get("/explore")

@@ -16,6 +16,35 @@ paths:
         "200": { description: The answer, content: { application/json: { schema: { $ref: "#/components/schemas/Answer" } } } }
         4XX: &error { $ref: "#/components/responses/Error" }
 
+  /api/passages:
+    get:
+      summary: The best passages of any documents
+      parameters: [{ <<: *q, description: Plain words }]
+      responses: &passages
+        "200":
+          description: The passages, the best first
+          content:
+            application/json:
+              schema: { type: object, required: [passages], properties: { passages: { type: array, items: { $ref: "#/components/schemas/FoundPassage" } } } }
+        4XX: *error
+    post:
+      summary: The same, for a long question or one with its own embedding
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                q: { type: string, maxLength: 20000 }
+                k: { type: integer, minimum: 1, maximum: 1000, default: 10 }
+                offset: { type: integer, minimum: 0 }
+                ranker: { type: string }
+                filters: { type: object, description: "Fields, each with a value or a list of values" }
+                within: { type: string }
+                vector: { type: array, items: { type: number } }
+      responses: *passages
+
   /api/explore:
     get:
       summary: A cluster with its children and documents, and the way down to it
@@ -244,7 +273,7 @@ components:
         clusters: { type: array, maxItems: 5, items: { $ref: "#/components/schemas/Cluster" }, description: Disjoint nodes that are the best together }
     Progress:
       type: object
-      required: [name, query, read, relevant, unread, skipped, lost, found_at, recall, confidence, p_value, can_stop, advice]
+      required: [name, query, read, relevant, unread, skipped, lost, latest, found_at, recall, confidence, p_value, can_stop, advice]
       properties:
         name: *string
         query: *string
@@ -253,6 +282,7 @@ components:
         unread: *count
         skipped: { <<: *count, description: Of the unread }
         lost: { <<: *count, description: Marked documents that have left the collection }
+        latest: { <<: *count, description: The marks that an undo would take back }
         found_at: { type: array, items: *count, description: How many had been read when each relevant one was found }
         recall: { type: number }
         confidence: { type: number }
@@ -265,7 +295,7 @@ components:
       properties: { id: *string, label: *string, relevant: *count, unread: *count, children: *places }
     Hit:
       type: object
-      required: [id, title, score, snippet, highlights, related, copies, link, title_highlights]
+      required: [id, title, score, snippet, highlights, related, copies, link, title_highlights, passages]
       properties:
         id: *string
         title: *string
@@ -276,6 +306,21 @@ components:
         copies: { <<: *count, description: The identical hits that it stands for }
         link: &link { type: [string, "null"], description: The document's http or https address }
         title_highlights: *highlights
+        passages: { type: array, maxItems: 3, items: { $ref: "#/components/schemas/Passage" }, description: The best first }
+    Passage:
+      type: object
+      required: [text, start, end, page, heading, link]
+      properties: &passage
+        text: *string
+        start: { <<: *count, description: "In the code points of its document's text" }
+        end: *count
+        page: { type: [integer, "null"], description: "Or slide, counted from 1" }
+        heading: { type: [string, "null"] }
+        link: { <<: *link, description: "Its document's address, at that page if it is a PDF's" }
+    FoundPassage:
+      type: object
+      required: [text, start, end, page, heading, link, id, title, score, fields]
+      properties: { <<: *passage, id: *string, title: *string, score: { type: number }, fields: { type: object } }
     Mention:
       type: object
       required: [id, title, link]
@@ -400,7 +445,7 @@ components:
           items: { type: object, required: [id, label, size, counts], properties: { id: *string, label: *string, size: *count, counts: *counts } }
     Document:
       type: object
-      required: [id, title, text, fields, source, added, link, path, neighbors, highlights, title_highlights, passage]
+      required: [id, title, text, fields, source, added, link, path, neighbors, highlights, title_highlights, passage, pages, first_page, headings]
       properties:
         id: *string
         title: *string
@@ -416,3 +461,6 @@ components:
         highlights: *highlights
         title_highlights: *highlights
         passage: { type: [integer, "null"], description: Where the match starts that its snippet shows first }
+        pages: { type: array, items: *count, description: Where each starts in the text }
+        first_page: { <<: *count, description: "Its number, which is above 1 in a part of another document" }
+        headings: { type: array, items: { type: array, prefixItems: [*count, *count, *string] }, description: "Each one's start, level and text" }

@@ -19,6 +19,7 @@ from dendrosearch.retrieval.scope import filter_tag
 from dendrosearch.topics.map.stored import MAP_PREFIX, ROOT
 from dendrosearch.web import params
 from dendrosearch.web.dendrogram import dendrogram
+from dendrosearch.web.reading import Reading
 from dendrosearch.web.urls import Urls
 
 blueprint = Blueprint("pages", __name__)
@@ -37,6 +38,7 @@ _PARAMETERS = [
     "edited",
     "undone",
     "name",
+    "at",
     *params.STOPPING,
     *params.SEARCHING,
 ]
@@ -103,7 +105,13 @@ def document() -> str:
     fields, may_edit = list(fields_of(context.fields)), _may_edit(context.path)
     topic = context.path[-1].id if _is_shown(context.path) else None
     near = params.collection().explore(topic, k=1) if may_edit else None
-    return page("document.html", document=context, fields=fields, near=near)
+    return page(
+        "document.html",
+        document=context,
+        fields=fields,
+        near=near,
+        reading=Reading(context, request.args.get("at", type=int)),
+    )
 
 
 def _may_edit(path: list[Branch]) -> bool:

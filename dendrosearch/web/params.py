@@ -13,7 +13,7 @@ from dendrosearch.collection.collection import Collection
 from dendrosearch.collection.crosstab import Crosstab
 from dendrosearch.collection.trends import Trends
 from dendrosearch.indexer.fields import ADDED, SOURCE
-from dendrosearch.retrieval.answers import Answer, Context, Level, Result
+from dendrosearch.retrieval.answers import Answer, Context, FoundPassage, Level, Result
 from dendrosearch.retrieval.options import ExploreOptions, Request
 from dendrosearch.retrieval.review.options import StopOptions
 
@@ -50,6 +50,7 @@ def _parameters(kind: type) -> dict[str, Option]:
 
 
 LISTING, SEARCHING = _parameters(ExploreOptions), _parameters(Request)
+RETRIEVING = {name: LISTING[name] for name in ("k", "offset", "ranker", "filter", "within")}
 STOPPING = dict(options_of(StopOptions))
 EXPORTING = {
     "only_relevant": Option("Leave out the others.", False, name="only_relevant", type=bool)
@@ -57,6 +58,7 @@ EXPORTING = {
 DESCRIBED = SEARCHING | STOPPING | EXPORTING
 API_PARAMETERS = {
     "/api/search": ["q", "like", *SEARCHING],
+    "/api/passages": ["q", *RETRIEVING],
     "/api/explore": ["q", "cluster", *LISTING],
     "/api/document": ["id", "tree", "q"],
     "/api/suggest": ["q"],
@@ -144,6 +146,14 @@ def results() -> Iterator[Result]:
     chosen = {name: value for name, value in options(SEARCHING).items() if name not in unwanted}
     chosen.update(marks()[0])
     return collection().results(text("q") or "", like=text("like"), **chosen)
+
+
+def passages(given: dict[str, Any]) -> list[FoundPassage]:
+    if isinstance(given.get("k"), int) and given["k"] > MAX_HITS:
+        raise InputError(f"k can be at most {MAX_HITS:,}.")
+    if not g.info["has_model"] and given.get("ranker", "default") in ("default", "semantic"):
+        given["ranker"] = "default" if "vector" in given else "lexical"
+    return collection().passages(given.pop("q", ""), **given)
 
 
 def level(**fixed: Any) -> Level:

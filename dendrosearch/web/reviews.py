@@ -12,6 +12,7 @@ from dendrosearch.web import params
 from dendrosearch.web.api import attachment
 from dendrosearch.web.editing import json_action, refuse_strangers
 from dendrosearch.web.pages import fields_of, page
+from dendrosearch.web.reading import Reading
 from dendrosearch.web.urls import Urls
 
 blueprint = Blueprint("reviews", __name__)
@@ -40,6 +41,7 @@ def screening() -> str:
         progress=progress,
         document=document,
         fields=list(fields_of(document.fields)) if document else [],
+        reading=Reading(document, None) if document else None,
         copies=hit.copies if hit else 0,
         marks=marks,
         recent=list(map(collection.document, list(marks)[: -RECENT_MARKS - 1 : -1])),

@@ -149,6 +149,9 @@ def _split(texts: Matrix, words: Matrix, options: FTSimOptions) -> list[Array]:
     n_sentences, count = texts.shape[1], min(options["splits"], texts.shape[1])
     if count == 1 or options["split"] == "random":
         parts = np.random.default_rng(0).permutation(n_sentences) % count
+    elif options["sentences"]:  # section V.B
+        vectors = pts.scale_to_unit_rows(memberships(words, True))
+        parts = c_means(vectors, count).memberships.argmax(axis=1)
     else:
         # By the company that they keep: most phrases share no word, even on one subject.
         vectors = pts.scale_to_unit_rows(memberships(texts, True) @ words)

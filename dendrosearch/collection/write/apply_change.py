@@ -37,10 +37,13 @@ class ChangeWriter:
             WorkingSegment(files, part.segment, is_live[part.documents], own)
             for files, part, own in old
         ]
-        updated = index if self.counts["updated"] else None  # whose fields alone may have changed
+        count, working = len(working), compacted(self.transaction, index.analyzer, working + new)
+        kept = [each for each in working if each.codes or not semantics]
+        earlier = index if len(kept) < count else None  # it has the embeddings of what is rewritten
         dimensions = embeddings.dimensions if embeddings else 0
-        working += embedded(self.transaction, semantics, new, dimensions, updated)
-        working = compacted(self.transaction, index.analyzer, working)
+        working[len(kept) :] = embedded(
+            self.transaction, semantics, working[len(kept) :], dimensions, earlier
+        )
         after, catalog, table = join_segments(self.transaction, index.analyzer, semantics, working)
         written = [each.files for each in working]
         contents = replace(contents, segments=written, catalog=catalog, whoosh_contents=table)

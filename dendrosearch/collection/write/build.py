@@ -9,6 +9,7 @@ from dendrosearch.base.errors import CollectionError, InputError
 from dendrosearch.base.parallel.workers import current_workers
 from dendrosearch.base.progress import log
 from dendrosearch.collection.contents import Contents
+from dendrosearch.collection.info import too_few_to_cluster
 from dendrosearch.collection.options import BuildOptions
 from dendrosearch.collection.presets import PRESETS, Preset
 from dendrosearch.collection.snapshot import DEFAULT_TREE, Snapshot, read_contents, read_index
@@ -85,6 +86,8 @@ def _write(
         elif before:
             checks.check_size(before.segments, [each.files for each in working])
     _check_language(index)
+    if note := too_few_to_cluster(index):
+        log.warning("%s", note)
     working = embedded(transaction, semantics, working, earlier=old)
     segments = [each.segment for each in working]
     codes = [each.codes for each in working if each.codes]
@@ -99,6 +102,7 @@ def _write(
         catalog=catalog,
         whoosh_contents=table,
         semantics=semantics,
+        split=options["split"],
     )
     if options["cluster"]:
         from dendrosearch.collection.write.trees import preset_method, write_tree

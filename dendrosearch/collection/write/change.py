@@ -28,8 +28,10 @@ from dendrosearch.collection.write.recorded_sources import (
 )
 from dendrosearch.collection.write.segments import report_repeated_ids, write_segments
 from dendrosearch.data.documents import Document, Sources
+from dendrosearch.data.passages.splitting import PARENT
 from dendrosearch.data.sources.paths import is_missing
 from dendrosearch.indexer.catalog import make_catalog
+from dendrosearch.indexer.fields import field_value
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.segment import SEGMENT_CHARACTERS, Segment, analyse, rough_size
 from dendrosearch.store.transaction import Transaction
@@ -64,6 +66,7 @@ class Change:
         self._recorded = RecordedSources(snapshot.contents.readings, privacy)
         self._differs: dict[str, bool] = {}  # for each id that was read, by its last record
         self._repeated: list[str] = []
+        self._parents: set[str] = set()  # the documents that were split
         self._written: set[str] = set()
         self._unwritten: Counter[Origin] = Counter()  # each file's documents that are as stored
         self._has_moved = False  # a document is as it was, but now belongs to another reading
@@ -74,8 +77,10 @@ class Change:
         options = defaults(AddOptions) | given
         prefix, force = options["prefix"], options["force"]
         name = f"{RECORDS}-{self._snapshot.manifest.generation + 1}"  # so made-up ids are new
-        settings = read_settings(given, self._snapshot.contents.semantics)
+        split = options["split"] or self._snapshot.contents.split
+        settings = read_settings(given | {"split": split}, self._snapshot.contents.semantics)
         documents = self._recorded.read(sources, settings, name, prefix or "", options["follow"])
+        documents = self._noting_parents(documents) if split else documents
         is_guarded = prefix is None and not force
         self._take(self._apart_from_stored(documents) if is_guarded else documents, moves=True)
         if not self._differs and self._recorded.has_read_files:
@@ -93,7 +98,19 @@ class Change:
             if new and prefix != "":  # which asks to replace them
                 pairs = chain(overwritten(self._index, new), repeated(new))
                 checks.check_overwritten(pairs, self._unwritten)
-        return self._finish(left, losses.emptied)
+        return self._finish(np.union1d(left, self._stale_parts()), losses.emptied)
+
+    def _stale_parts(self) -> Array:
+        """Find the parts that a document no longer has, now that it has been split again."""
+        index = self._index
+        if not self._parents or PARENT not in index.fields:
+            return np.zeros(0, np.int64)
+        field, wanted = index.fields[PARENT], set(map(field_value, self._parents))
+        unread = self._not_read(
+            field.mask(np.array([own in wanted for own in field.holders.values]))
+        )
+        parents = (own.fields.get(PARENT) for own in index.documents(unread))
+        return unread.compress([parent in self._parents for parent in parents])
 
     def remove(self, ids: Iterable[str]) -> Changes:
         documents = np.unique(self._index.find_documents(ids))
@@ -127,6 +144,11 @@ class Change:
                 pairs = chain(overwritten(self._index, new), repeated(new, settled=self._index))
                 checks.check_overwritten(pairs, self._unwritten)
         return self._finish(gone, losses.emptied)
+
+    def _noting_parents(self, documents: Iterable[Document]) -> Iterator[Document]:
+        for document in documents:
+            self._parents.add(document.fields[PARENT])
+            yield document
 
     def _again(self, reading: Reading, skip_bad: bool) -> Iterator[Document]:
         seen, twice = set(), []

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -14,16 +15,21 @@ from dendrosearch.indexer.segment import Segment
 from dendrosearch.indexer.semantic.embeddings import Codes
 from dendrosearch.indexer.semantic.model import Semantics
 
-NO_KEY = 0  # for a document that brought its own vector
+NO_KEY = 0  # for a document that brought its own vector, or has the mean of its passages'
 
 
 def keys_of(segment: Segment, semantics: Semantics) -> Array:
-    """A digest of each row's title and text, and of the model that embeds them."""
+    """Digest the model with each row's title and text, and then with each passage."""
     seed = xxh3_64_intdigest(repr((list(semantics.probe), semantics.usage)).encode())
     utf8, starts = segment.passages.utf8.data, segment.passages.offsets.tolist()
-    spans = zip(starts[::2], starts[1::2], starts[2::2])
+    spans: Iterable[tuple[int, int, int]] = zip(starts[::2], starts[1::2], starts[2::2])
+    spans = chain(spans, ((start, start, end) for start, end in segment.inner.bytes.tolist()))
     digests = (xxh3_64_intdigest(utf8[start:end], seed ^ mid - start) for start, mid, end in spans)
-    keys: Array = np.fromiter(digests, np.uint64) * (np.diff(segment.vectors.offsets) == 0)
+    needs_model = np.diff(segment.vectors.offsets) == 0
+    keys: Array = np.fromiter(digests, np.uint64) * np.append(
+        needs_model, needs_model[segment.inner.rows]
+    )
+    keys[segment.inner.rows] = NO_KEY
     return keys
 
 

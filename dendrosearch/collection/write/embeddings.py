@@ -11,6 +11,7 @@ from dendrosearch.base.parallel.workers import distribute
 from dendrosearch.collection.contents import WorkingSegment
 from dendrosearch.collection.write.embedding_cache import KnownVectors, append_to_journal, keys_of
 from dendrosearch.indexer.index import Index
+from dendrosearch.indexer.segment import Segment
 from dendrosearch.indexer.semantic.embeddings import Codes
 from dendrosearch.indexer.semantic.model import Semantics
 from dendrosearch.store.packs import map_file, read_pack
@@ -42,7 +43,7 @@ def embedded(
 
     def embed(batch: tuple[int, Array]) -> Codes:
         number, own = batch
-        documents = list(map(segments[number].document, own.tolist()))
+        documents = list(segments[number].pieces(own))
         vectors = np.zeros((len(documents), dimensions), np.float32)
         for row, document in enumerate(documents):
             vector = semantics.vector(document)
@@ -67,23 +68,24 @@ def embedded(
     return _with_codes(transaction, working, known.codes + codes, all_rows)
 
 
-def inherited(
-    transaction: Transaction, old: list[WorkingSegment], rewritten: list[WorkingSegment]
-) -> list[WorkingSegment]:
-    """Give rewritten segments the vectors that their rows had in the `old` ones."""
-    if not (codes := [each.codes for each in old if each.codes]):
-        return rewritten
-    rows = np.flatnonzero(np.concatenate([each.is_live for each in old]))
-    return _with_codes(transaction, rewritten, codes, rows)
-
-
 def _with_codes(
     transaction: Transaction, working: list[WorkingSegment], codes: list[Codes], rows: Array
 ) -> list[WorkingSegment]:
     fields, done = [Blocks(list(each)) for each in zip(*codes)], []
-    spans = spans_between(offsets_of([len(each.segment) for each in working]))
-    for each, span in zip(working, spans):
-        pack = transaction.add_pack("embeddings", Codes(*(own.take(rows[span]) for own in fields)))
+    sizes = [len(each.segment) + len(each.segment.inner.rows) for each in working]
+    for each, span in zip(working, spans_between(offsets_of(sizes))):
+        own = Codes(*(field.take(rows[span]) for field in fields))
+        pack = transaction.add_pack("embeddings", _with_means(own, each.segment))
         stored = read_pack(map_file(transaction.folder / pack), Codes)
         done.append(each._replace(files=replace(each.files, embeddings=pack), codes=stored))
     return done
+
+
+def _with_means(codes: Codes, segment: Segment) -> Codes:
+    """Give each long document the mean of its passages, by which it is clustered."""
+    long, firsts = np.unique(segment.inner.rows, return_index=True)
+    if len(long):
+        numbers, scales = (field[len(segment) :] for field in codes)
+        sums = np.add.reduceat(numbers * (scales * (1 + segment.inner.lengths))[:, None], firsts)
+        codes.numbers[long], codes.scales[long] = Codes.of(sums)
+    return codes

@@ -13,7 +13,6 @@ from dendrosearch.base.parallel.workers import in_groups
 from dendrosearch.base.progress import Advance, log, stage
 from dendrosearch.collection.contents import Contents, SegmentFiles, WorkingSegment
 from dendrosearch.collection.snapshot import Snapshot
-from dendrosearch.collection.write.embeddings import inherited
 from dendrosearch.data.documents import Document
 from dendrosearch.indexer.analysis.analyzer import Analyzer
 from dendrosearch.indexer.catalog import DELETED, make_catalog
@@ -63,7 +62,7 @@ def compacted(
     live = ((each.segment, np.flatnonzero(each.is_live).tolist()) for each in old)
     documents = (segment.document(row) for segment, rows in live for row in rows)
     kept = [each for each, is_it in zip(working, is_rewritten) if not is_it]
-    return kept + inherited(transaction, old, write_segments(transaction, analyzer, documents))
+    return kept + write_segments(transaction, analyzer, documents)
 
 
 def join_segments(

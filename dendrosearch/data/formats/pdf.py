@@ -57,11 +57,18 @@ def read_pdf(file: File) -> WholeFile:
     title, *texts = _mended([title, *texts])
     starts = list(accumulate((len(text) + 2 * bool(text) for text in texts[:-1]), initial=0))
     headings = [
-        [starts[page] + max(0, texts[page].find(name)), level, name]
+        [starts[page] + _line_of(name, texts[page]), level, name]
         for page, level, name in chapters
         if page is not None and page < len(texts)
     ]
     return with_outline("\n\n".join(filter(None, texts)), starts, headings, title, author)
+
+
+def _line_of(heading: str, page: str) -> int:
+    """Find where a heading starts. One on a line of its own is likelier than a mention of it."""
+    words = r"\W*".join(re.findall(r"\w+", heading)[:12])
+    lines = (rf"(?mi)^(?:\w*[\d.]+ |\w )?{words}\W*$", rf"(?mi)^.{{0,15}}{words}")
+    return next((found.start() for own in lines if (found := re.search(own, page))), 0)
 
 
 def _largest_line(characters: Any, raw: Any) -> str:

@@ -21,6 +21,7 @@ from dendrosearch.data.formats.json_records import Record
 from dendrosearch.data.formats.partitions import path_fields, with_path_fields
 from dendrosearch.data.formats.smart import kept_apart
 from dendrosearch.data.options import BY_SUFFIX, ReadSettings
+from dendrosearch.data.passages.splitting import parts_of
 from dendrosearch.data.sources import dispatch, paths
 from dendrosearch.data.sources.files import COMPRESSED_SUFFIXES, File, Unreadable
 from dendrosearch.data.sources.folders import ARCHIVE_SUFFIXES, Finder
@@ -159,13 +160,17 @@ class SourceReader:
 
     def _from(self, source: str, documents: Iterable[Document]) -> Iterator[Document]:
         field, is_required = self.options["vector_field"], self.options["needs_vectors"]
-        of_path = path_fields(source)
+        of_path, unit = path_fields(source), self.options["split"]
         for own in documents:
             try:
                 if of_path or own.source != source:
                     fields = with_path_fields(own.fields, of_path) if of_path else own.fields
                     own = Document(own.id, own.title, own.text, fields, source, outline=own.outline)
-                yield with_vector(own, field, is_required) if field else own
+                own = with_vector(own, field, is_required) if field else own
+                if unit:
+                    yield from parts_of(own, unit)
+                else:
+                    yield own
             except BadRecord as error:
                 self.notes.bad(f"{source}: {error}")
 

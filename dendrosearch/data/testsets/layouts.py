@@ -124,7 +124,13 @@ def _rows(source: Any, layout: Layout, text: str | None) -> Iterator[Row]:
         yield from _of_records(parquet_records(file), layout)
     elif form == "excel":
         with file.open_seekable() as stream:
-            yield from rows_of(next(iter(visible_sheets(file, stream).values()), []))
+            rows = list(rows_of(next(iter(visible_sheets(file, stream).values()), [])))
+        # A sheet has no way to tell a short row from one that ends in empty cells.
+        width = max((len(cells) for _, cells in rows if isinstance(cells, list)), default=0)
+        yield from (
+            (n, [*own, *[""] * (width - len(own))] if isinstance(own, list) else own)
+            for n, own in rows
+        )
     else:
         text = read_text(path) if text is None else text
         text = re.sub(r"(?m)^#.*", "", text) if layout.has_comments else text

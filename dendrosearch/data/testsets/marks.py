@@ -1,33 +1,32 @@
 """Marks of relevant or not, as people write them in a column or a file."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from dendrosearch.base.errors import InputError, check_choice
 from dendrosearch.data.documents import Document, as_text, find_column
+from dendrosearch.data.options import BY_SUFFIX
+from dendrosearch.data.sources.limits import BadRecord
+from dendrosearch.data.sources.paths import is_path
 from dendrosearch.data.testsets.judgments import GRADE_NAMES, guess_judgments
 from dendrosearch.data.testsets.layouts import DOCUMENT_NAMES, Layout, read_table, unpadded
 
 _YES = {"yes", "y", "true", "include", "included", "relevant"}
 _NO = {"no", "n", "false", "exclude", "excluded", "irrelevant", "not relevant"}
 _UNDECIDED = {"", "maybe", "unsure", "undecided", "skip", "skipped", "?", "na", "n/a"}
-_MARK_NAMES = (
-    "relevant",
-    *GRADE_NAMES,
-    "included",
-    "include",
-    "label_included",
-    "asreview_label",
-    "decision",
-)
+_MARK_NAMES = ("relevant", *GRADE_NAMES, "included", "include", "label_included", "asreview_label",
+               "decision", "status")  # fmt: skip
+_ID_NAMES = (*DOCUMENT_NAMES, "id", "record_id", "pmid", "pubmed id", "doi")
+_TABLES = ("csv", "excel", "parquet", "json")
 
 
 def verdict_of(value: object) -> bool | None:
-    """Read a mark. A grade above 0 is relevant, and one below it means that nobody has judged."""
+    """Read a mark. A grade of 1 to 9 is relevant, and one below 0 means that nobody has judged."""
     text = " ".join(as_text(value).casefold().split())
     if text in _YES | _NO | _UNDECIDED:
         return None if text in _UNDECIDED else text in _YES
-    if not (digits := unpadded(text.removeprefix("-"))).isdecimal():
+    if not (digits := unpadded(text.removeprefix("-"))).isdecimal() or len(digits) > 1:
         raise ValueError(f"a mark is 1 or 0, yes or no, or blank, and not {as_text(value)!r:.40}")
     return None if text.startswith("-") else digits != "0"
 
@@ -46,9 +45,14 @@ def marks_in_field(
     return marks
 
 
-def read_marks(source: Any, topic: str | None, usual_topic: str) -> dict[str, bool]:
+def read_marks(
+    source: Any, topic: str | None, usual_topic: str, id_names: list[str]
+) -> dict[str, bool]:
     """Read a table of ids and marks, or one topic's judgments. Of two marks, relevant wins."""
-    table = read_table(source, _LAYOUT)
+    if is_path(source) and BY_SUFFIX.get(Path(source).suffix.lower(), "csv") not in _TABLES:
+        raise InputError(f"{source} is no table of marks; index it, and take them from a field.")
+    names = {"document": (*id_names, *_ID_NAMES), "grade": _MARK_NAMES}
+    table = read_table(source, _LAYOUT._replace(names=names))
     documents, marks = table.ids("document"), dict[str, bool]()
     grades = table.columns.get("grade", ["1"] * len(documents))
     # In a table of documents, such as a review's own export, a `topic` is one of the map's.
@@ -77,12 +81,14 @@ def _guess(columns: list[list[str]]) -> Sequence[str | None]:
     words = _YES | _NO | _UNDECIDED | {"0", "1"}
     if len(columns) == 2 and {cell.casefold() for cell in columns[1]} <= words:
         return "document", "grade"
+    if len(columns) == 2 and {cell.casefold() for cell in columns[1][1:]} <= words:
+        raise BadRecord("its columns have unknown names; call them id and relevant")
     return guess_judgments(columns)
 
 
 _LAYOUT = Layout(
     "marks",
-    {"document": (*DOCUMENT_NAMES, "id", "record_id"), "grade": _MARK_NAMES},
+    {},
     _guess,
     has_comments=False,
     extras={"topic": ("qid", "queryid", "topic", "query"), "text": ("title", "text")},

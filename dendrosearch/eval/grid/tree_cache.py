@@ -4,7 +4,7 @@ import hashlib
 import json
 import time
 import tracemalloc
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -20,7 +20,7 @@ from dendrosearch.base.progress import reporting_to
 from dendrosearch.base.version import VERSION
 from dendrosearch.clustering.fuzzy.triadic import Sentences
 from dendrosearch.clustering.methods import AnyMethod
-from dendrosearch.clustering.options import KERNELS
+from dendrosearch.clustering.options import KERNELS, FTSimOptions
 from dendrosearch.clustering.tree.tree import Tree
 from dendrosearch.eval.testbed.collection import EvaluatedCollection
 from dendrosearch.store.packs import map_file, read_pack, write_pack
@@ -136,5 +136,5 @@ class _Toy:
     def embeddings(self) -> Blocks:
         return Blocks([self.vectors.joined().toarray()])
 
-    def sentences(self, lengths: Sequence[int]) -> Sentences:
+    def sentences(self, options: FTSimOptions) -> Sentences:
         return Sentences(self.vectors.joined(), self.vectors.joined()[:20])

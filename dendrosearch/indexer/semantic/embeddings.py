@@ -12,6 +12,7 @@ from dendrosearch.base.errors import InputError
 from dendrosearch.base.kernels import kernel
 from dendrosearch.base.parallel.workers import distribute
 from dendrosearch.indexer.catalog import Catalog
+from dendrosearch.indexer.passages import Passages
 from dendrosearch.indexer.semantic.model import Semantics
 
 _QUERY_SCALE = 32_000
@@ -20,7 +21,7 @@ _QUERY_SCALE = 32_000
 class Codes(NamedTuple):
     """A segment's vectors as bytes, which speeds up a search and moves a cosine by about 0.001."""
 
-    numbers: Array  # int8, with a row for each of the segment's
+    numbers: Array  # int8, with a row for each of the segment's, and then for each of its passages
     scales: Array  # which give each row unit length; 0 for an empty one
 
     @classmethod
@@ -36,6 +37,8 @@ class Embeddings:
     semantics: Semantics
     codes: Sequence[Codes]  # of each segment
     catalog: Catalog
+    sizes: list[int]  # of the segments
+    passages: Passages
 
     @property
     def dimensions(self) -> int:
@@ -47,15 +50,24 @@ class Embeddings:
         return {**origin, "dimensions": self.dimensions, "revision": semantics.revision}
 
     def cosines(self, vector: Array) -> Array:
-        """Compute the cosine of a unit vector with each document's embedding."""
+        """Compute the cosine of a unit vector with each document, or with its nearest passage."""
+        return self.all_cosines(vector)[0]
+
+    def all_cosines(self, vector: Array) -> tuple[Array, Array]:
+        """Give those, and the cosine with each passage."""
         if len(vector) != self.dimensions:
             raise InputError(
                 f"The query's vector has {len(vector):,} numbers, and the documents' have "
                 f"{self.dimensions:,}."
             )
         numbers = np.rint(vector * _QUERY_SCALE).astype(np.int16)
-        by_row = np.concatenate([_products(*codes, numbers) for codes in self.codes])
-        return by_row.take(self.catalog.document_rows)
+        products = [_products(*codes, numbers) for codes in self.codes]
+        by_row = np.concatenate([own[:size] for own, size in zip(products, self.sizes)])
+        by_passage = np.concatenate([own[size:] for own, size in zip(products, self.sizes)])
+        cosines = by_row.take(self.catalog.document_rows)
+        if self.passages:
+            cosines = np.where(self.passages.is_long, self.passages.best(by_passage), cosines)
+        return cosines, by_passage
 
     def marks(self) -> Array:
         """Fingerprint each embedding by a number that all but surely changes if it does."""
@@ -63,7 +75,10 @@ class Embeddings:
 
     def vectors(self, documents: Array) -> Array:
         rows = self.catalog.document_rows[documents]
-        numbers, scales = (Blocks(list(each)).take(rows) for each in zip(*self.codes))
+        numbers, scales = (
+            Blocks([own[:size] for own, size in zip(each, self.sizes)]).take(rows)
+            for each in zip(*self.codes)
+        )
         vectors: Array = numbers * scales[:, None]
         return vectors
 

@@ -65,7 +65,9 @@ def top_down(
     chances = np.zeros(tree.n_leaves, np.float32)
     chances[evidence.documents] = evidence.chances
     path, closeness = _walk_down(tree, norms, cosines, chances, start)
-    return _least(tree, path, -closeness / (closeness.max() or 1), options)
+    if not closeness.any():  # there are marks, and no words
+        return _lowest_e(tree, path, evidence, options)
+    return _least(tree, path, -closeness / closeness.max(), options)
 
 
 @kernel

@@ -25,6 +25,7 @@ STOP_WEIGHT = 1.0  # in place of a stop word's idf
 MOST_COMPOUNDS = 4
 MAIN_SHARE = 0.4  # of a query's weight; in a compound with less, only stop words matter
 FEW_WORDS = 4
+QUOTATION_WORDS = range(FEW_WORDS + 1, 100)
 _GLUE = (Role.ARTICLE, Role.LINK, Role.PREPOSITION)
 
 AS_TITLE = "That is a document's title, so it was searched as plain words."
@@ -121,6 +122,8 @@ def _plain(index: Index, text: str, words: list[Word]) -> Query:
         wanted = [WeightedPhrase(phrase, float(len(stops) == 1)) for phrase in stops]
         return Query(text, terms, compounds, wanted, notes=[AS_PHRASE] * is_phrase)
     phrases = _joined_phrases(index, words, []) or _if_short(index, text, words)
+    if index.passages and len(words) in QUOTATION_WORDS:  # which picks out its passage
+        phrases.append(WeightedPhrase(Phrase(index, words), 1))
     return Query(text, terms, compounds, phrases)
 
 

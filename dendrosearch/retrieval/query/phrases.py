@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array, Rows, Strings
+from dendrosearch.base.arrays import Array, Lookup, Rows, Strings
 from dendrosearch.base.kernels import kernel
 from dendrosearch.base.prefetching import prefetch
 from dendrosearch.indexer.analysis.lexicon import STOP_WORD, stop_key
@@ -23,6 +23,8 @@ PASSAGES = {None: (0, 2), "title": (0, 1), "text": (1, 2)}  # of a row, by the f
 
 _FILTER_SIZE, _FIRST_WORDS = 1024, 200
 
+_NO_PASSAGES = np.zeros((0, 2), np.int64)
+
 
 class Fit(IntEnum):
     """How closely a document has a phrase."""
@@ -36,6 +38,7 @@ class PhraseMatches(NamedTuple):
     documents: Array
     counts: Array
     fits: Array  # the closest in each
+    passages: Array  # a row for each use in a long text: the first and the last that it is in
 
 
 class _Pattern(NamedTuple):
@@ -70,18 +73,49 @@ class Phrase:
         mask[self.everywhere.documents] = True
         return mask
 
-    def positions(self, part: Part, row: int) -> Array:
-        """Find each occurrence's words among a segment's tokens, if none lies between them."""
-        ends = self._scan(part, np.array([row]))[0]
+    def positions(self, part: Part, bounds: Array) -> Array:
+        """Find each occurrence's words among some tokens, if none lies between them."""
+        ends = self._scan(part, bounds)[0]
         return (ends[:, None] - np.arange(len(self.words))).ravel() if len(ends) else ends
 
     def _found(self, candidates: list[tuple[Part, Array]]) -> PhraseMatches:
-        found = [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.uint8))]
-        scanned = ((part, rows) for part, rows in candidates if len(rows))
-        found += [(part.documents[rows], *self._scan(part, rows)[1:]) for part, rows in scanned]
-        documents, counts, fits = map(np.concatenate, zip(*found))
+        nothing = np.empty(0, np.int32)
+        found = [(nothing, nothing, np.empty(0, np.uint8), _NO_PASSAGES)]
+        found += [self._in_rows(part, rows) for part, rows in candidates if len(rows)]
+        documents, counts, fits, passages = map(np.concatenate, zip(*found))
         is_found = (counts > 0) & (documents != DELETED)
-        return PhraseMatches(documents[is_found], counts[is_found], fits[is_found])
+        return PhraseMatches(documents[is_found], counts[is_found], fits[is_found], passages)
+
+    def _in_rows(self, part: Part, rows: Array) -> tuple[Array, Array, Array, Array]:
+        table, bounds = part.segment.inner, part.segment.bounds(rows)
+        if not len(table.rows):
+            return part.documents[rows], *self._scan(part, bounds)[1:], _NO_PASSAGES
+        bounds, owners = self._narrowed(part, rows, bounds)
+        ends, counts, own_fits = self._scan(part, bounds)
+        np.maximum.at(fits := np.zeros(len(rows), np.uint8), owners, own_fits)
+        words = np.column_stack([ends + 1 - len(self.words), ends])
+        passages = np.searchsorted(table.tokens[:, 0], words, "right") - 1
+        passages = passages[(passages[:, 0] >= 0) & (ends < table.tokens[passages[:, 1], 1])]
+        counts = np.bincount(owners, counts, len(rows)).astype(np.int32)
+        return part.documents[rows], counts, fits, self.index.passages.first_of(part) + passages
+
+    def _narrowed(self, part: Part, rows: Array, bounds: Array) -> tuple[Array, Array]:
+        """Keep only what is near the rarest word in long texts. Also say whose each range is."""
+        table, pattern, owners = part.segment.inner, self._pattern(part), np.arange(len(rows))
+        if pattern.is_stop.all():
+            return bounds, owners
+        words = pattern.terms.T[~pattern.is_stop].tolist()
+        passages = np.unique(min((holders(table.counts, terms) for terms in words), key=len))
+        places = Lookup.of(rows).find(table.rows[passages])
+        passages, places = passages[places >= 0], places[places >= 0]
+        reach, (_, text_starts, text_ends) = len(self.words) * self.slop, bounds[places].T
+        starts = np.maximum(table.tokens[passages, 0] - reach, text_starts)
+        ends = np.minimum(table.tokens[passages, 1] + reach, text_ends)
+        is_first = (np.diff(places, prepend=-1) != 0) | (starts > np.roll(ends, 1))
+        near = np.column_stack([starts[is_first], starts[is_first], ends[np.roll(is_first, -1)]])
+        is_long = np.isin(rows, table.rows, kind="table")
+        bounds[is_long, 2] = bounds[is_long, 1]  # which leaves the title
+        return np.concatenate([bounds, near]), np.append(owners, places[is_first])
 
     def _candidates(self, part: Part) -> Array:
         """The rows that have each of the words. Stop words have no postings, so any row may."""
@@ -92,9 +126,9 @@ class Phrase:
             is_candidate &= np.bincount(holders(counts, terms), minlength=len(segment)) > 0
         return np.flatnonzero(is_candidate)
 
-    def _scan(self, part: Part, rows: Array) -> tuple[Array, Array, Array]:
+    def _scan(self, part: Part, bounds: Array) -> tuple[Array, Array, Array]:
         keys = part.segment.lexicon.form_keys
-        return _scan_rows(part.segment, keys, rows, self.within, self._pattern(part), self.slop)
+        return _scan_texts(part.segment, keys, bounds, self.within, self._pattern(part), self.slop)
 
     def _pattern(self, part: Part) -> _Pattern:
         if id(part) not in self._patterns:
@@ -132,35 +166,36 @@ def rows_with_any(segment: Segment, words: Array, within: str | None) -> Array:
     is_wanted[words] = 1
     keys, no_words = np.ones((1, 1), np.int32), np.zeros((2, 1), np.int32)
     pattern = _Pattern(terms=keys, words=no_words, gaps=np.zeros(1, int), is_stop=np.zeros(1, bool))
-    counts = _scan_rows(segment, is_wanted[lexicon.form_words], rows, within, pattern, 1)[1]
+    counts = _scan_texts(
+        segment, is_wanted[lexicon.form_words], segment.bounds(rows), within, pattern, 1
+    )[1]
     return rows[counts > 0]
 
 
-def _scan_rows(
-    segment: Segment, keys: Array, rows: Array, within: str | None, pattern: _Pattern, slop: int
+def _scan_texts(
+    segment: Segment, keys: Array, bounds: Array, within: str | None, pattern: _Pattern, slop: int
 ) -> tuple[Array, Array, Array]:
-    text = segment.tokens, segment.token_offsets, keys, segment.lexicon.form_words
-    return _scan(*text, rows.astype(np.int64), PASSAGES[within], pattern, slop)
+    text = segment.tokens, keys, segment.lexicon.form_words
+    return _scan(*text, bounds, PASSAGES[within], pattern, slop)
 
 
 @kernel
 def _scan(
     tokens: Array,
-    offsets: Array,
     form_keys: Array,
     form_words: Array,
-    rows: Array,
-    passages: tuple[int, int],
+    bounds: Array,
+    sides: tuple[int, int],
     pattern: _Pattern,
     slop: int,
 ) -> tuple[Array, Array, Array]:
-    """Find the token that ends each occurrence, and each row's count of them and closest Fit."""
+    """Find the token that ends each occurrence, and each text's count of them and closest Fit."""
     terms, words, gaps, is_stop = pattern
     size, room = len(gaps), 0
-    for row in rows:
-        room += offsets[2 * row + 2] - offsets[2 * row]
+    for i in range(len(bounds)):
+        room += bounds[i, 2] - bounds[i, 0]
     ends, n = np.empty(room, np.int64), 0
-    counts, fits = np.zeros(len(rows), np.int32), np.zeros(len(rows), np.uint8)
+    counts, fits = np.zeros(len(bounds), np.int32), np.zeros(len(bounds), np.uint8)
     may_match = np.zeros(_FILTER_SIZE, np.bool_)  # by a key's low bits, which rule out most words
     for j in range(size):
         for term in terms[:, j]:
@@ -184,11 +219,11 @@ def _scan(
                 return False
         return True
 
-    for i, row in enumerate(rows):
-        if i + 1 < len(rows):
-            prefetch(tokens, offsets[2 * rows[i + 1]], offsets[2 * rows[i + 1]] + _FIRST_WORDS)
-        for passage in range(2 * row + passages[0], 2 * row + passages[1]):
-            start, end, longest = offsets[passage], offsets[passage + 1], 0
+    for i in range(len(bounds)):
+        if i + 1 < len(bounds):
+            prefetch(tokens, bounds[i + 1, 0], bounds[i + 1, 0] + _FIRST_WORDS)
+        for side in range(sides[0], sides[1]):
+            start, end, longest = bounds[i, side], bounds[i, side + 1], 0
             for position in range(np.uint64(start), np.uint64(end)):
                 key, at = form_keys[tokens[position] >> GAP_BITS], np.int64(position)
                 if not may_match[key & _FILTER_SIZE - 1]:
@@ -197,7 +232,7 @@ def _scan(
                     if is_word(j, key) and (j == 0 or at - reached[j - 1] <= slop):
                         reached[j], longest = at, max(longest, j + 1)
                 if longest == size and reached[-1] == at:
-                    is_title = passage % 2 == 0 and end - start == size
+                    is_title = side == 0 and end - start == size
                     fit = Fit.IN_A_ROW.value + is_as_written(int(at) + 1 - size) * (1 + is_title)
                     ends[n], n, counts[i], fits[i] = at, n + 1, counts[i] + 1, max(fits[i], fit)
     return ends[:n], counts, fits

@@ -9,7 +9,7 @@ from dendrosearch.base.selecting import best_first
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.query.interpreting import STOP_WEIGHT, Query
 from dendrosearch.retrieval.query.phrases import Fit, PhraseMatches
-from dendrosearch.retrieval.ranking.scoring import BM25, dampings
+from dendrosearch.retrieval.ranking.scoring import BM25
 
 DEPTH = 50  # the top hits, among which a query's lesser phrases are sought
 
@@ -36,15 +36,16 @@ def find_phrases(query: Query, scores: Array, allowed: Array | None) -> list[Phr
 
 def add_stop_words(scores: Array, index: Index, phrases: list[PhraseHits], model: BM25) -> None:
     """Score each use of a phrase as a use of its stop words, which have no postings."""
-    for (documents, counts, _), _, stop_words in phrases:
+    for (documents, counts, _, _), _, stop_words in phrases:
         if stop_words and len(documents):
-            saturated = counts / (counts + dampings(index, model, documents))
+            base, slope = model.damping(index)
+            saturated = counts / (counts + base + slope * index.catalog.lengths[documents])
             scores[documents] += STOP_WEIGHT * stop_words * saturated
 
 
 def put_first(scores: Array, phrases: list[PhraseHits]) -> None:
     """Lower the scores of documents that lack a phrase, below all others if it is the query."""
-    for (documents, _, fits), share, _ in phrases:
+    for (documents, _, fits, _), share, _ in phrases:
         for fit in np.bincount(fits).nonzero()[0] if share else ():
             if fit < Fit.AS_TITLE or share == 1:
                 _lower_others(scores, documents[fits >= fit], share**2)

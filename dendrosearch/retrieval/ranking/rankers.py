@@ -1,7 +1,7 @@
 """The ways of ranking documents for a query."""
 
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -26,20 +26,34 @@ from dendrosearch.retrieval.query.titles import titled, with_title
 from dendrosearch.retrieval.ranking import exact_phrases
 from dendrosearch.retrieval.ranking.links import hubs_and_authorities, with_pagerank
 from dendrosearch.retrieval.ranking.neighbor_boost import lift_clusters, lift_neighbors
-from dendrosearch.retrieval.ranking.scoring import BM25, adjacent_pairs, bm25, cosine
+from dendrosearch.retrieval.ranking.scoring import (
+    BM25,
+    adjacent_pairs,
+    bm25,
+    cosine,
+    passage_bm25,
+    passage_pairs,
+)
 from dendrosearch.retrieval.ranking.semantic import ONE_USE, by_meaning, with_meaning
 from dendrosearch.retrieval.ranking.weights import RankingWeights
 from dendrosearch.trees.graph import Neighborhoods
 
 # The default ranker's depths are fixed, so the top ten do not depend on how many are asked for.
 PAIR_DEPTH, SOURCE_DEPTH, CLUSTER_DEPTH = 50, 500, 100
+WORTHS = np.array([1, 0.25, 0.1], np.float32)  # of a passage of each Kind
 _LEAST_SCORE = 1e-6  # of a match that the ranker gives nothing, such as one by filters alone
+
+
+class PassageScores(NamedTuple):
+    scores: Array
+    ends: dict[int, int]  # for a passage in which a phrase starts, any later one in which it ends
 
 
 class Ranking(NamedTuple):
     scores: Array  # of every document; 0 for one that is no hit
     matches: Array  # not 0 for a true match; the other hits are only related
     by_words: Array  # the scores before any blending
+    passages: PassageScores | None = None
 
 
 def usable_rankers(index: Index) -> list[str]:
@@ -57,7 +71,7 @@ class Ranker:
 
     @property
     def _own_words(self) -> BM25:
-        return BM25(self.weights.k1, self.weights.b, self.weights.title)
+        return BM25(self.weights.k1, self.weights.b, self.weights.title, bool(self.index.passages))
 
     def rank(self, query: Query, options: Request, scope: Array | None = None) -> Ranking:
         """Score every document. Only those in `scope` that obey the operators can be hits."""
@@ -69,6 +83,10 @@ class Ranker:
             own = bm25(self.index, terms, BM25() if name == "bm25" else self._own_words)
         else:
             own = cosine(self.index, terms)
+        passages = self._passages(terms)
+        if name in CLUSTER_RANKERS and self.index.passages:
+            best = self.index.passages.best(passages * self._worths)
+            own = np.where(self.index.passages.is_long, best + self.weights.whole * own, own)
         # The plain rankers stay plain, unless the query's own terms find nothing.
         is_thorough = name in CLUSTER_RANKERS or not own.any()
         if is_thorough and len((compounds := query.compounds.terms).numbers):
@@ -84,9 +102,12 @@ class Ranker:
         matches = own if query.matches is None or allowed is None else allowed
 
         if name in CLUSTER_RANKERS:
-            scores = self._blend(own, query, phrases, allowed, name == "default")
+            scores, passages = self._blend(
+                own, passages, query, phrases, allowed, name == "default"
+            )
         elif name == "semantic":
-            scores = by_meaning(self.index.required_embeddings(), query, own).clip(0)
+            cosines = by_meaning(self.index.required_embeddings(), query, own)
+            scores, passages = (each.clip(0) for each in cosines)
         elif name in ("bm25", "cosine"):
             scores = own
         else:
@@ -95,28 +116,57 @@ class Ranker:
             scores = scores * allowed
         if allowed is not None or name == "semantic" or name in LINK_RANKERS:
             scores = np.maximum(scores, np.float32(_LEAST_SCORE) * (matches > 0))
-        return Ranking(scores, matches, own)
+        if not self.index.passages:
+            return Ranking(scores, matches, own)
+        return Ranking(scores, matches, own, self._with_phrases(passages, phrases))
+
+    def _with_phrases(
+        self, scores: Array, phrases: list[exact_phrases.PhraseHits]
+    ) -> PassageScores:
+        scores, ends = scores * self._worths, dict[int, int]()
+        for found, share, _ in phrases:
+            firsts, lasts = found.passages.T
+            worths = self._worths[found.passages].max(axis=1)
+            scores[firsts] += worths * max(share, self.weights.pairs) * max(scores.max(), 1)
+            ends |= dict(found.passages[firsts < lasts].tolist())
+        return PassageScores(scores, ends)
+
+    def _passages(self, terms: Terms) -> Array:
+        if not self.index.passages:
+            return np.zeros(0, np.float32)
+        scores = passage_bm25(self.index, terms, self._own_words)
+        top = best_first(scores * self._worths, PAIR_DEPTH)
+        scores[top] += self.weights.pairs * passage_pairs(self.index, terms, self._own_words, top)
+        return scores
+
+    @cached_property
+    def _worths(self) -> Array:
+        return WORTHS.take(self.index.passages.kinds)
 
     def _blend(
         self,
         own: Array,
+        passages: Array,
         query: Query,
         phrases: list[exact_phrases.PhraseHits],
         allowed: Array | None,
         may_use_meaning: bool,
-    ) -> Array:
+    ) -> tuple[Array, Array]:
         weights = self.weights
         # Now so that they lift their neighbours, and again below so that they stay ahead.
         exact_phrases.put_first(own, phrases)
         sources = best_first(own, SOURCE_DEPTH)
         top = sources[:PAIR_DEPTH]
-        own[top] += weights.pairs * adjacent_pairs(self.index, query.terms, self._own_words, top)
+        short = top[~self.index.passages.is_long[top]] if self.index.passages else top
+        own[short] += weights.pairs * adjacent_pairs(
+            self.index, query.terms, self._own_words, short
+        )
         words = own
         if may_use_meaning and self.index.embeddings:
-            own = with_meaning(self.index, query, own, allowed, weights.meaning)
+            own, passages = with_meaning(self.index, query, own, passages, allowed, weights.meaning)
             sources = top = best_first(own, SOURCE_DEPTH)
         if len(sources) == 0:
-            return own
+            return own, passages
         highest = own[top].max()
         scores, strengths = np.zeros_like(own), (own[sources] / highest) ** weights.sharpness
         if self.neighborhoods:
@@ -124,6 +174,8 @@ class Ranker:
             lift_neighbors(scores, sources, strengths, choosers, weights.neighbors)
         if self.tree:
             lift_clusters(scores, sources[:CLUSTER_DEPTH], strengths, self.tree, weights.cluster)
+        if self.index.passages:  # two long documents are alike for much besides the query
+            scores *= np.where(self.index.passages.is_long, weights.long_lift * (own > 0), 1)
         _add_own(scores, own, words, highest, np.float32(weights.sharpness))
         exact_phrases.put_first(scores, phrases)
 
@@ -133,7 +185,7 @@ class Ranker:
         if len(named):
             scores[named] = scores.max() + 0.01 * own[named]
             scores[with_title(self.index, named, query.text)] += 0.01 * highest
-        return scores
+        return scores, passages
 
     def _by_links(self, similarities: Array, options: Request) -> Array:
         links = self.index.catalog.links

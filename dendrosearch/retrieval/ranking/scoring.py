@@ -1,5 +1,6 @@
 """Scoring documents by their own words."""
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from dendrosearch.base.arrays import Array, Rows
 from dendrosearch.base.kernels import kernel
 from dendrosearch.base.prefetching import prefetch
 from dendrosearch.indexer.analysis.lexicon import STOP_WORD
+from dendrosearch.indexer.catalog import Part
 from dendrosearch.indexer.index import Index, local_term, weighted_postings
 from dendrosearch.indexer.segment import GAP_BITS, KeyedText
 from dendrosearch.retrieval.query.terms import Terms
@@ -15,15 +17,42 @@ from dendrosearch.retrieval.query.terms import Terms
 _SCANNED_WORDS = 5000  # of each document, for pairs
 _PREFETCHED_WORDS = 128
 
+# Some texts of a part: where their scores go, the bounds of their tokens, and their lengths.
+_Texts = tuple[Part, Array, Array, Array]
+
 
 class BM25(NamedTuple):
     k1: float = 1.5
     b: float = 0.75
     title_weight: int = 1
+    by_passages: bool = False  # rarities and lengths are judged against those of passages
+
+    def weights(self, index: Index, terms: Terms) -> Array:
+        idf = index.passages.idf if self.by_passages else index.bm25_idf
+        weights: Array = terms.weights * idf[terms.numbers]
+        return weights
+
+    def damping(self, index: Index) -> tuple[float, float]:
+        """The count at which a term gets half of its worth, as a base and a slope by length."""
+        mean = index.passages.mean_length if self.by_passages else index.mean_length
+        return self.k1 * (1 - self.b), self.k1 * self.b / mean
 
 
 def bm25(index: Index, terms: Terms, model: BM25) -> Array:
-    return _sum_over_postings(index, terms.numbers, _bm25_weights(index, terms), model)
+    return _sum_over_postings(index, terms.numbers, model.weights(index, terms), model)
+
+
+def passage_bm25(index: Index, terms: Terms, model: BM25) -> Array:
+    """Score the passages of the long documents."""
+    scores, weights = np.zeros(len(index.passages) + 1, np.float32), model.weights(index, terms)
+    for (segment, _, numbers), span in index.passages.by_part():
+        table, places = segment.inner, np.arange(span.start, span.stop, dtype=np.int32)
+        postings = table.counts, table.counts, 1, table.lengths
+        places.flags.writeable = False  # as a stored array is, so that the kernel is the same
+        _score_segment(
+            scores, terms.numbers, weights, numbers, places, *postings, *model.damping(index)
+        )
+    return scores[:-1]
 
 
 def cosine(index: Index, terms: Terms) -> Array:
@@ -37,35 +66,46 @@ def cosine(index: Index, terms: Terms) -> Array:
 
 def adjacent_pairs(index: Index, terms: Terms, model: BM25, documents: Array) -> Array:
     """Score a few documents by BM25, with the query's pairs of adjacent words as its terms."""
+    texts = (
+        (part, own, part.segment.bounds(rows), part.segment.lengths[rows])
+        for part, own, rows in index.by_part(documents)
+    )
+    return _by_pairs(index, terms, model, texts, len(documents))
+
+
+def passage_pairs(index: Index, terms: Terms, model: BM25, passages: Array) -> Array:
+    """Do the same for a few passages."""
+
+    def texts() -> Iterator[_Texts]:
+        for part, span in index.passages.by_part():
+            own = np.flatnonzero((span.start <= passages) & (passages < span.stop))
+            table, local = part.segment.inner, passages[own] - span.start
+            yield part, own, table.tokens[local].take([0, 0, 1], axis=1), table.lengths[local]
+
+    return _by_pairs(index, terms, model, texts(), len(passages))
+
+
+def _by_pairs(
+    index: Index, terms: Terms, model: BM25, texts: Iterable[_Texts], count: int
+) -> Array:
     slots = np.searchsorted(terms.numbers, terms.sequence)
     is_pair = (terms.sequence[:-1] >= 0) & (terms.sequence[1:] >= 0)
-    weights, scores = _bm25_weights(index, terms), np.zeros(len(documents))
+    weights, scores = model.weights(index, terms), np.zeros(count)
     if not is_pair.any():
         return scores
     pairs = np.unique(slots[:-1][is_pair] * len(weights) + slots[1:][is_pair])
     pair_weights = (weights[pairs // len(weights)] + weights[pairs % len(weights)]) / 2
-    damped = dampings(index, model, documents)
-    for (segment, _, numbers), own, rows in index.by_part(documents):
-        wanted = terms.numbers, pairs, pair_weights
-        scores[own] = _score_pairs(segment.as_terms, numbers, rows, damped[own], *wanted)
+    wanted, (base, slope) = (terms.numbers, pairs, pair_weights), model.damping(index)
+    for (segment, _, numbers), own, bounds, lengths in texts:
+        scores[own] = _score_pairs(
+            segment.as_terms, numbers, bounds, base + slope * lengths, *wanted
+        )
     return scores
-
-
-def dampings(index: Index, model: BM25, documents: Array) -> Array:
-    """The count at which a term gets half of its worth in each document."""
-    lengths: Array = index.catalog.lengths[documents] / index.mean_length
-    return model.k1 * (1 - model.b + model.b * lengths)
-
-
-def _bm25_weights(index: Index, terms: Terms) -> Array:
-    weights: Array = terms.weights * index.bm25_idf[terms.numbers]
-    return weights
 
 
 def _sum_over_postings(index: Index, terms: Array, weights: Array, model: BM25 | None) -> Array:
     """Score every document by some terms. Without a model, a count of c is worth 1 + log c."""
-    k1, b, title_weight = model or (0.0, 0.0, 1)
-    damping = k1 * (1 - b), k1 * b / index.mean_length
+    title_weight, damping = (model.title_weight, model.damping(index)) if model else (1, (0.0, 0.0))
     scores = np.zeros(len(index) + 1, np.float32)  # the extra slot takes deleted rows
     for segment, documents, numbers in index.parts:
         postings = segment.counts, segment.title_counts, title_weight, segment.lengths
@@ -113,25 +153,25 @@ def _score_segment(
 def _score_pairs(
     text: KeyedText,
     segment_terms: Array,
-    rows: Array,
+    bounds: Array,
     dampings: Array,
     terms: Array,
     pairs: Array,
     weights: Array,
 ) -> Array:
-    tokens, offsets, form_terms = text
-    for row in rows:
-        prefetch(tokens, offsets[2 * row], offsets[2 * row] + _PREFETCHED_WORDS)
+    tokens, _, form_terms = text
+    for i in range(len(bounds)):
+        prefetch(tokens, bounds[i, 0], bounds[i, 0] + _PREFETCHED_WORDS)
     slots = np.full(len(segment_terms), -1, np.int32)  # of each local term in the query
     for slot, term in enumerate(terms):
         local = local_term(segment_terms, term)
         if local >= 0:
             slots[local] = slot
-    scores, counts = np.zeros(len(rows)), np.zeros(len(pairs))
-    for i, row in enumerate(rows):
-        for passage in (2 * row, 2 * row + 1):
-            before, start = -1, offsets[passage]
-            for at in range(start, min(offsets[passage + 1], start + _SCANNED_WORDS)):
+    scores, counts = np.zeros(len(bounds)), np.zeros(len(pairs))
+    for i in range(len(bounds)):
+        for side in range(2):  # the title, and the text
+            before, start = -1, bounds[i, side]
+            for at in range(start, min(bounds[i, side + 1], start + _SCANNED_WORDS)):
                 local = form_terms[tokens[at] >> GAP_BITS]
                 if local != STOP_WORD:
                     if before >= 0 and slots[local] >= 0:

@@ -22,8 +22,10 @@ class RankingWeights:
     title: int = 2  # a word of the title, against one of the text
     pairs: float = 0.3  # two of the query's words in a row
     inside: float = 0.25  # a word that is only a part of another
+    whole: float = 0.5  # a long document as a whole, beside its best passage
     meaning: float = 0.45  # the embeddings' share of a score
     neighbors: float = 2.0  # the scores of a document's nearest neighbours
+    long_lift: float = 0.5  # the share of that, and of the next, which a long document gets
     cluster: float = 0.15  # the scores in its best small cluster
     sharpness: float = 4.0  # scores blend as this power, so many weak hits do not beat a strong one
 

@@ -36,7 +36,7 @@ class Marks(NamedTuple):
         scores = (scores / (best or 1)).clip(2 * LEAST_SCORE, 1)
         scores[is_last] = LEAST_SCORE
         scores = np.where(is_first, np.float32(FIRST), scores * (ranking.scores > 0))
-        return Ranking(scores, ranking.matches, scores)
+        return ranking._replace(scores=scores, by_words=scores)
 
 
 def marks_in(index: Index, options: Request) -> Marks:

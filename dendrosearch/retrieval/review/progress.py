@@ -25,6 +25,7 @@ class Progress(Plain):
     unread: int
     skipped: int  # of the unread
     lost: int  # marked documents that have left the collection
+    latest: int  # the marks that `undo` would take back
     found_at: list[int]  # how many had been read when each relevant one was found
     recall: float
     confidence: float
@@ -54,6 +55,7 @@ def progress_of(name: str, query: str, screening: Screening, test: StoppingTest)
         unread=tally.unread,
         skipped=skipped,
         lost=screening.lost,
+        latest=screening.latest,
         found_at=(np.flatnonzero(screening.is_relevant) + 1).tolist(),
         recall=test.recall,
         confidence=test.confidence,

@@ -23,6 +23,7 @@ class Screening:
     documents: Array  # that have a mark, in the order of their latest ones
     entries: list[Entry]  # beside those
     lost: int  # the marked documents that have left the collection
+    latest: int  # the marks of the latest step
 
     @classmethod
     def of(cls, finder: Finder, entries: list[Entry]) -> Self:
@@ -32,7 +33,13 @@ class Screening:
         originals = finder.index.originals
         latest = np.sort(present[Lookup.of(originals[found[present]]).firsts])
         kept = [entries[at] for at in latest.tolist()]
-        return cls(finder.index, originals[found[latest]], kept, len(lost))
+        return cls(
+            finder.index,
+            originals[found[latest]],
+            kept,
+            len(lost),
+            sum(own.step == entries[-1].step for own in entries),
+        )
 
     @cached_property
     def verdicts(self) -> Array:
@@ -48,6 +55,11 @@ class Screening:
         """Beside `read`."""
         is_relevant: Array = self.verdicts[self.verdicts != SKIPPED] == RELEVANT
         return is_relevant
+
+    @property
+    def was_screened(self) -> Array:
+        """Beside `read`: whether the review offered it."""
+        return np.array([own.is_screened for own in self.entries if own.verdict != SKIPPED], bool)
 
     @property
     def skipped(self) -> Array:

@@ -15,6 +15,7 @@ from dendrosearch.topics.map.stored import OTHER, ROOT, TopicMap
 
 SAMPLE_SIZE = 256
 LEAST_FIT = 0.6  # the F1 at which a topic of another map is taken for the one that was meant
+_TELLING_BYTES = 30  # a shorter title or text is too often another's as well
 _ROW_ID = re.compile(r".*:\d+")  # such an id passes to the next row when one is deleted
 
 
@@ -41,7 +42,9 @@ class Finder:
         return b64encode(self._hashes(documents).tobytes()).decode()
 
     def describe_each(self, documents: Array) -> list[str]:
-        return [pair.tobytes().hex() for pair in self._hashes(documents).T]
+        """Also hash the title and the text apart, by which a row is known after a correction."""
+        hashes = np.column_stack([self._hashes(documents).T, self._halves(documents)])
+        return [own.tobytes().hex() for own in hashes]
 
     def documents(self, described: str) -> Array:
         """Find those of some documents that are still here."""
@@ -50,8 +53,21 @@ class Finder:
 
     def locate_each(self, described: list[str]) -> Array:
         """Find each document, or give -1 for one that has gone."""
-        pairs = np.frombuffer(bytes.fromhex("".join(described)), "<u8").reshape(-1, 2)
-        return self._located(*pairs.T)
+        hashes = np.frombuffer(bytes.fromhex("".join(described)), "<u8").reshape(-1, 4)
+        found, by_id = self._located(*hashes.T[:2]), self._by_id.find(hashes[:, 0])
+        changed = np.flatnonzero((found < 0) & (by_id >= 0))
+        halves = self._halves(by_id[changed])
+        corrected = changed[((halves == hashes[changed, 2:]) & (halves != 0)).any(axis=1)]
+        found[corrected] = by_id[corrected]
+        return found
+
+    def _halves(self, documents: Array) -> Array:
+        rows = self.index.locate_each(documents)
+        texts = (
+            part.segment.passages.encoded_at(2 * row + at) for part, row in rows for at in (0, 1)
+        )
+        hashes = [xxh3_64_intdigest(text) * (len(text) >= _TELLING_BYTES) for text in texts]
+        return np.array(hashes, "<u8").reshape(-1, 2)
 
     def _hashes(self, documents: Array) -> Array:
         catalog = self.index.catalog

@@ -46,18 +46,28 @@ class Excerpts(NamedTuple):
 
 
 def read_excerpts(
-    index: Index, documents: Array, banned: list[Array], weights: Weights = FOR_HITS
+    index: Index,
+    documents: Array,
+    banned: list[Array],
+    weights: Weights = FOR_HITS,
+    passage_scores: Array | None = None,
 ) -> Excerpts:
-    """Gather words from all over the documents. A `banned` sequence of terms gets that role."""
-    by_part, lengths = list(index.by_part(documents)), np.zeros(len(documents), np.int64)
+    """Gather words from all over the documents, or from a long one's best passage.
+
+    A `banned` sequence of terms gets that role.
+    """
+    by_part, bounds = list(index.by_part(documents)), np.empty((len(documents), 3), np.int64)
     for (segment, _, _), slots, rows in by_part:
-        lengths[slots] = segment.token_offsets[2 * rows + 2] - segment.token_offsets[2 * rows]
-    offsets = offsets_of(np.minimum(lengths, weights.document_words))
+        bounds[slots] = segment.bounds(rows)
+    if passage_scores is not None:
+        slots, tokens = index.passages.best_tokens(documents, passage_scores)
+        bounds[slots] = tokens[:, [0, 0, 1]]
+    offsets = offsets_of(np.minimum(bounds[:, 2] - bounds[:, 0], weights.document_words))
     words, parts = np.empty(offsets[-1], WORD), index.locate(documents)[0]
     seeds, forms = index.catalog.fingerprints[documents], index.forms
-    for (segment, _, _), slots, rows in by_part:
-        first_form, text = forms.starts[parts[slots[0]]], (segment.tokens, segment.token_offsets)
-        _copy_words(words, offsets, seeds, slots, rows, *text, forms.table, first_form)
+    for (segment, _, _), slots, _ in by_part:
+        first_form = forms.starts[parts[slots[0]]]
+        _copy_words(words, offsets, seeds, slots, bounds, segment.tokens, forms.table, first_form)
     if banned:
         _ban(words, banned)
     _mark_copies(words, offsets)
@@ -97,19 +107,18 @@ def _copy_words(
     offsets: Array,
     seeds: Array,
     slots: Array,
-    rows: Array,
+    bounds: Array,
     tokens: Array,
-    token_offsets: Array,
     forms: Array,
     first_form: int,
 ) -> None:
-    """Copy each row's opening stretch, and one from each equal share of the rest."""
-    for row in rows:
-        prefetch(tokens, token_offsets[2 * row], token_offsets[2 * row] + 3 * STRETCH)
-    for slot, row in zip(slots, rows):
-        at, text_start = token_offsets[2 * row], token_offsets[2 * row + 1]
+    """Copy each text's opening stretch, and one from each equal share of the rest."""
+    for slot in slots:
+        prefetch(tokens, bounds[slot, 0], bounds[slot, 0] + 3 * STRETCH)
+    for slot in slots:
+        at, text_start = bounds[slot, 0], bounds[slot, 1]
         excerpt = words[offsets[slot] : offsets[slot + 1]]
-        unread, role_before = token_offsets[2 * row + 2] - at - len(excerpt), Role.FILLER.value
+        unread, role_before = bounds[slot, 2] - at - len(excerpt), Role.FILLER.value
         for first in range(0, len(excerpt), STRETCH):
             skipped = 0
             if first and unread >= STRETCH:

@@ -35,9 +35,10 @@ class Labeller:
     index: Index
     stop_labels: Sequence[str] = ()
     weights: Weights = FOR_TOPICS
+    passage_scores: Array | None = None  # for a query, which say where to read a long document
 
     def read(self, documents: Array, weights: Weights = FOR_HITS) -> Excerpts:
-        return read_excerpts(self.index, documents, self._banned, weights)
+        return read_excerpts(self.index, documents, self._banned, weights, self.passage_scores)
 
     def clusters(
         self, siblings: Sequence[Array], term_leaves: Sequence[Array], known: Sequence[int] = ()

@@ -112,6 +112,9 @@ def _lines(words: Array, usage: Array, spans: Array, utf8: Array, offsets: Array
             elif word.has_article:
                 lines[n], n = _DROP_ARTICLE, n + 1
             case = _due_case(usage[word.term], words[at - 1], word, after)
+            if at == spans[row, 0] and at + 1 < spans[row, 1] and word.case == Case.CAPITAL:
+                following = _due_case(usage[after.term], word, after, words[(at + 2) % len(words)])
+                case = Case.CAPITAL.value if following == Case.CAPITAL else case
             if case != word.case:
                 lines[n], n = _LOWER if case == Case.LOWER else _CAPITALISE, n + 1
             for byte in range(offsets[word.form], offsets[word.form + 1]):

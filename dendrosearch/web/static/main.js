@@ -12,6 +12,8 @@ function enhance() {
   const row = document.querySelector(".row[aria-current]");
   const dendrogram = row?.closest(".dendrogram");
   dendrogram?.scrollBy(0, row.getBoundingClientRect().top - dendrogram.getBoundingClientRect().top - 100);
+  const section = document.querySelector(".outline [aria-current]");
+  section?.closest("ol").scrollTo(0, section.offsetTop - 60);
   offerSuggestions(document.getElementById("q"));
   const theme = document.getElementById("theme");
   theme.value = document.documentElement.dataset.theme;

@@ -1,0 +1,1 @@
+"""Dividing long documents at their pages, headings, paragraphs and sentences."""
