@@ -1,6 +1,7 @@
 """The command that screens a collection for everything that is relevant."""
 
 from collections.abc import Callable
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -113,7 +114,7 @@ def _print_review(
 ) -> None:
     hits = own.next(given.get("k", 5)) if "output" not in given else []
     if as_json:
-        print_json(progress.to_dict() | {"next": list(map(vars, hits))})
+        print_json(progress.to_dict() | {"next": list(map(asdict, hits))})
         return
     click.secho(printable(_summary(progress)), bold=True)
     click.echo(progress.advice)

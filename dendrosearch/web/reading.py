@@ -13,6 +13,7 @@ from dendrosearch.retrieval.answers import Context
 SHOWN = 30_000  # characters at a time
 APART = 300  # matches that are closer are one stop
 MOST_HEADINGS = 150  # with more, the outline has only the top ones and those nearby
+_BLANKS = ("\n\n", "\n", " ")
 
 
 class Block(NamedTuple):
@@ -49,9 +50,9 @@ class Reading:
         count = max(1, round(len(text) / SHOWN))
 
         def border(number: int) -> int:
-            """Stretches part at the end of a line, or else of a word."""
+            """Stretches part at the end of a paragraph, or else of a line or a word."""
             at = number * len(text) // count
-            ends = (text.find(blank, at, at + SHOWN // 10) + 1 for blank in "\n ")
+            ends = (text.find(blank, at, at + SHOWN // 5) + 1 for blank in _BLANKS)
             return next(filter(None, ends), at) if 0 < number < count else at
 
         number = bisect_right(range(count), position, key=border) - 1

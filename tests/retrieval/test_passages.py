@@ -37,7 +37,8 @@ def shelf(tmp_path_factory):
             "id": "apart",
             "text": book(2, **{f"p{n}": " Zebra." if n % 2 else " Quokka." for n in range(9)}),
         },
-        {"id": "short", "title": "Stripes", "text": "A zebra in winter."},
+        {"id": "short", "title": "Stripes", "text": " ".join(["A zebra.", *PROSE[:6]])},
+        *RECORDS[::10],
     ]
     return Collection.build(records, tmp_path_factory.mktemp("shelf") / "shelf")
 
@@ -55,7 +56,7 @@ def test_offsets_are_into_the_text(shelf):
         text = shelf.document(hit.id).text
         assert 0 < len(hit.passages) <= 3
         assert all(text[own.start : own.end] == own.text for own in hit.passages)
-        assert {hit.snippet[a:b].lower() for a, b in hit.highlights} <= {"övén", "zebra"}
+        assert {hit.snippet[a:b].lower() for a, b in hit.highlights} <= {"övén", "oven", "zebra"}
 
 
 @given(st.integers(0, 10**6), st.integers(2, 12))
@@ -76,7 +77,7 @@ def test_programs_get_passages_of_any_documents(shelf, cli):
     found = shelf.passages("zebra -(quokka?", 20)
     assert NEEDLE in found[0].text and found[0].fields["shelf"] == "top"
     assert [own.score for own in found] == sorted((own.score for own in found), reverse=True)
-    assert [own.id for own in found].count("apart") == 9 and len(found) == 11
+    assert [[own.id for own in found].count(key) for key in ("apart", "together")] == [9, 1]
     assert shelf.passages("zebra -(quokka?", 3, offset=2) == found[2:5]
 
     client = create_app(folder := shelf._snapshot.folder).test_client()

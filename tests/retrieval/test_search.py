@@ -38,7 +38,7 @@ def test_a_snippet_shows_a_match_far_into_the_text(build):
         .hits
     )
     assert [hit.snippet[start:end] for start, end in hit.highlights] == ["Needles"]
-    assert "the Needles here padding" in hit.snippet
+    assert "Needles here padding" in hit.snippet
     assert len(hit.snippet) < 400
 
 

@@ -11,7 +11,8 @@ from threading import get_ident
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from dendrosearch.data.formats.whole_file import WholeFile
+from dendrosearch.data.formats.whole_file import Paragraph, WholeFile, laid_out, with_outline
+from dendrosearch.data.passages.outline import Outline
 from dendrosearch.data.sources.text import decode, whole
 
 # No file may make the parser read another, or swell by its own entities.
@@ -33,6 +34,8 @@ _BREAKS = (
     | dict.fromkeys(_LINES, "\ue000")
     | dict.fromkeys(_PARAGRAPHS, "\ue001")
 )
+_LEVELS = "\ufdd1\ufdd2\ufdd3\ufdd4\ufdd5\ufdd6"  # which Unicode keeps for a program's own use
+_OPENINGS = _BREAKS | {f"h{level}": f"\ue001{mark}" for level, mark in enumerate(_LEVELS, 1)}
 
 _INLINE = r"a|span|b|i|em|strong|su[bp]|inf|italic|bold|(?:jats|mml):[\w-]+"
 _SURE_TAG = re.compile(rf"</(p|div|li|td|h[1-6]|body|{_INLINE})>|<br ?/?>|<a\s+href=", re.I)
@@ -56,6 +59,7 @@ _FRONT_MATTER = re.compile(r"---[ \t]*\n(.{0,20000}?)\n(?:---|\.\.\.)[ \t]*(?:\n
 _UNDERLINED = re.compile(
     r"(?:\.\. .*\n|[-=*#~]*[ \t]*\n){0,10}(?P<title>.{0,4}\w.{0,120})\n([-=*#~])\2{2,}[ \t]*\n"
 )
+_RULE = re.compile(r"\n(([-=*#~^])\2{2,})[ \t]*(?=\n)")
 _CONTROL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _CONTROL_ENTITY = re.compile(r"&#0*[xX]?0*([0-8]|1?[bcefBCEF]|1\d);")
 
@@ -103,12 +107,17 @@ def parse_xml(content: bytes) -> Any:
 
 def read_html(source: str, name: str = "") -> WholeFile:
     """Give a page's title, words and links. Links become ids, relative to its own `name`."""
+    title, paragraphs, fields = html_paragraphs(source, name)
+    return laid_out(paragraphs)._replace(title=title, fields=fields)
+
+
+def html_paragraphs(source: str, name: str = "") -> tuple[str, list[Paragraph], dict[str, Any]]:
     from lxml import etree
 
     source = _CONTROL_ENTITY.sub(" ", _CONTROL.sub(" ", source))
     root: Any = etree.fromstring(source.encode(errors="replace") or b" ", _html_parser(get_ident()))
     if root is None:
-        return WholeFile("", "", {})
+        return "", [], {}
     titles = (each for each in root.iter("title") if not list(each.iterancestors("svg")))
     title = _first_words(titles) or _first_words(root.iter("h1"))
     addresses = filter(None, (anchor.get("href") for anchor in root.iter("a")))
@@ -124,12 +133,14 @@ def read_html(source: str, name: str = "") -> WholeFile:
         depth_in_pre += (element.tag == "pre") * (1 if event == "start" else -1)
         words = (element.text if event == "start" else element.tail) or ""
         pieces += [
-            _BREAKS.get(element.tag, ""),
+            (_OPENINGS if event == "start" else _BREAKS).get(element.tag, ""),
             words.replace("\n", "\ue000") if depth_in_pre else words,
         ]
-    paragraphs = " ".join("".join(pieces).split()).split("\ue001")
-    text = _joined("\n\n", (_joined("\n", each.split("\ue000")) for each in paragraphs))
-    return WholeFile(title, text, fields)
+    paragraphs = []
+    for each in " ".join("".join(pieces).split()).split("\ue001"):
+        level = _LEVELS.find(each[:1] or " ") + 1
+        paragraphs.append(Paragraph(_joined("\n", each[bool(level) :].split("\ue000")), level))
+    return title, paragraphs, fields
 
 
 @lru_cache(64)
@@ -149,9 +160,17 @@ def _joined(joint: str, pieces: Iterable[str]) -> str:
 
 
 def read_plain(text: str) -> WholeFile:
-    """Read plain text, whose title is a first line that is underlined."""
-    heading = _UNDERLINED.match(text)
-    return WholeFile(heading["title"] if heading else "", text, {})
+    """Read plain text, whose headings are underlined. One that it starts with is its title."""
+    title, levels, headings = _UNDERLINED.match(text), dict[str, int](), []
+    for rule in _RULE.finditer(text):
+        start = text.rfind("\n", 0, rule.start()) + 1
+        line, is_first = text[start : rule.start()].strip(), text[start - 2 : start] in ("", "\n\n")
+        if is_first and abs(len(line) - len(rule[1])) <= 2 and any(map(str.isalpha, line)):
+            headings.append([start, levels.setdefault(rule[2], len(levels) + 1), line[:200]])
+    pages = Outline.of("", text).pages if headings else []
+    return with_outline(text, pages, headings, "", "")._replace(
+        title=title["title"] if title else ""
+    )
 
 
 def read_markdown(source: str, name: str) -> WholeFile:
@@ -168,7 +187,7 @@ def read_markdown(source: str, name: str) -> WholeFile:
     body = source[front.end() :] if front and has_fields else source
     page = read_html(_markdown().render(body), name)
     own = {str(key): value for key, value in fields.items()} if has_fields else {}
-    return WholeFile(str(own.pop("title", "") or page.title), page.text, own | page.fields)
+    return page._replace(title=str(own.pop("title", "") or page.title), fields=own | page.fields)
 
 
 @cache

@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from dendrosearch.data.formats.libraries import library, parsing
-from dendrosearch.data.formats.markup import declared_text, parse_xml, read_html
+from dendrosearch.data.formats.markup import declared_text, html_paragraphs, parse_xml
 from dendrosearch.data.formats.whole_file import Paragraph, WholeFile, laid_out
 from dendrosearch.data.sources.files import File
 from dendrosearch.data.sources.limits import MAX_DOCUMENT
@@ -138,9 +138,7 @@ def _epub(package: _Package) -> WholeFile:
     for entry in book.iter("{*}itemref"):
         path = posixpath.normpath(posixpath.join(folder, files[entry.get("idref")]))
         source = _EMPTY_ELEMENT.sub("", declared_text(package.archive.read(path)))
-        first, _, rest = read_html(source).text.partition("\n\n")
-        is_heading = re.search(r"<h\d", source) and len(first) < _LONGEST_TITLE
-        paragraphs += Paragraph(first, 1 if is_heading else 0), Paragraph(rest)
+        paragraphs += html_paragraphs(source)[1]
     return laid_out(paragraphs, *_about(book))
 
 

@@ -32,7 +32,7 @@ class Cut(NamedTuple):
 
 def may_be_long(text: str, outline: str) -> bool:
     """A quick test, which spares short documents all else."""
-    return len(text) > LONG or bool(outline)
+    return len(text) > LONG or bool(outline) or "\f" in text
 
 
 def cut(text: str, outline: Outline) -> list[Cut]:

@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 FEWEST_PAGES = 3  # that share a running header
 EDGE_LINES, LONGEST_HEADER = 2, 120
 FEWEST_ENTRIES, LISTED_SHARE = 4, 0.6
 
+_LINE = re.compile(r"\S[^\n\f]*")
 _NUMBERS = re.compile(r"[\d\W]+|\b[ivxl]+\b")
 _NUMBERING = "0123456789.)-*• \t\r\xa0"
 _SECTION_NUMBER = re.compile(r"\d+\.\d+[\d.]*\s+[^\W\d]")
@@ -37,15 +38,11 @@ def running_headers(text: str, pages: list[int]) -> list[tuple[int, int]]:
 def _edges(text: str, start: int, end: int) -> Iterator[Iterator[tuple[str, int, int]]]:
     """Give a page's first lines and its last, each from the outside in."""
     reach = EDGE_LINES * (LONGEST_HEADER + 2)
-    line = re.compile(r"(?m)^\f?[^\S\n]*\S.*")
-    first = list(line.finditer(text, max(0, start - 1), min(end, start + reach)))[:EDGE_LINES]
-    last = list(line.finditer(text, max(start, end - reach), end))[: -EDGE_LINES - 1 : -1]
-    for lines in (first, last):
-        yield (
-            (_NUMBERS.sub("", own[0]), max(start, own.start()), own.end())
-            for own in lines
-            if len(own[0]) <= LONGEST_HEADER
-        )
+    top, foot = (start, min(end, start + reach)), (max(start, end - reach), end)
+    for span, step in ((top, 1), (foot, -1)):
+        lines = list(_LINE.finditer(text, *span))[::step][:EDGE_LINES]
+        short = takewhile(lambda line: len(line[0]) <= LONGEST_HEADER, lines)
+        yield ((_NUMBERS.sub("", line[0]), *line.span()) for line in short)
 
 
 class Listings:

@@ -85,8 +85,7 @@ class Ranker:
             own = cosine(self.index, terms)
         passages = self._passages(terms)
         if name in CLUSTER_RANKERS and self.index.passages:
-            best = self.index.passages.best(passages * self._worths)
-            own = np.where(self.index.passages.is_long, best + self.weights.whole * own, own)
+            own = self._with_passages(own, passages)
         # The plain rankers stay plain, unless the query's own terms find nothing.
         is_thorough = name in CLUSTER_RANKERS or not own.any()
         if is_thorough and len((compounds := query.compounds.terms).numbers):
@@ -119,6 +118,13 @@ class Ranker:
         if not self.index.passages:
             return Ranking(scores, matches, own)
         return Ranking(scores, matches, own, self._with_phrases(passages, phrases))
+
+    def _with_passages(self, whole: Array, passages: Array) -> Array:
+        """Score the long documents. One that matches best in its index is worth as little."""
+        best, plain = map(self.index.passages.best, (passages * self._worths, passages))
+        worths, share = best / np.maximum(plain, np.float32(1e-9)), self.weights.whole
+        long = (1 - share) * best + share * whole * worths
+        return np.where(self.index.passages.is_long, long, whole)
 
     def _with_phrases(
         self, scores: Array, phrases: list[exact_phrases.PhraseHits]
@@ -169,13 +175,15 @@ class Ranker:
             return own, passages
         highest = own[top].max()
         scores, strengths = np.zeros_like(own), (own[sources] / highest) ** weights.sharpness
+        if self.index.passages:  # a long document is like others for much besides the query
+            strengths[self.index.passages.is_long[sources]] *= weights.long_lift
         if self.neighborhoods:
             choosers = self.neighborhoods.choosers
             lift_neighbors(scores, sources, strengths, choosers, weights.neighbors)
         if self.tree:
             lift_clusters(scores, sources[:CLUSTER_DEPTH], strengths, self.tree, weights.cluster)
-        if self.index.passages:  # two long documents are alike for much besides the query
-            scores *= np.where(self.index.passages.is_long, weights.long_lift * (own > 0), 1)
+        if self.index.passages:
+            scores[self.index.passages.is_long & (own == 0)] = 0
         _add_own(scores, own, words, highest, np.float32(weights.sharpness))
         exact_phrases.put_first(scores, phrases)
 

@@ -8,7 +8,8 @@ from dendrosearch.base.errors import InputError, check_choice, check_range
 
 CHOSEN_ON = "MED, CISI, CACM, Cranfield and SciFact"
 _RANGES: dict[str, tuple[float, float]] = {
-    "b": (0, 1), "meaning": (0, 1), "title": (1, 100), "sharpness": (1, 16), "steepness": (1, 16),
+    "b": (0, 1), "whole": (0, 1),
+    "meaning": (0, 1), "title": (1, 100), "sharpness": (1, 16), "steepness": (1, 16),
     "easing": (0, 1), "lead": (0, 2), "unseen": (0.1, 100),
 }  # fmt: skip
 
@@ -22,10 +23,10 @@ class RankingWeights:
     title: int = 2  # a word of the title, against one of the text
     pairs: float = 0.3  # two of the query's words in a row
     inside: float = 0.25  # a word that is only a part of another
-    whole: float = 0.5  # a long document as a whole, beside its best passage
+    whole: float = 0.2  # a long document's whole text; its best passage has the rest
     meaning: float = 0.45  # the embeddings' share of a score
     neighbors: float = 2.0  # the scores of a document's nearest neighbours
-    long_lift: float = 0.5  # the share of that, and of the next, which a long document gets
+    long_lift: float = 0.5  # the share of that, and of the next, which a long document gives
     cluster: float = 0.15  # the scores in its best small cluster
     sharpness: float = 4.0  # scores blend as this power, so many weak hits do not beat a strong one
 

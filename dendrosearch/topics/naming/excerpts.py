@@ -19,7 +19,7 @@ from dendrosearch.topics.naming.usage import Usage, study
 from dendrosearch.topics.naming.weights import FOR_HITS, Weights
 
 NO_TERM = STOP_WORD
-STRETCH = 40  # words
+STRETCH, BOOK = 40, 5000  # words
 COPIED_RUN = 8  # words; it divides 64
 
 WORD = np.dtype(
@@ -59,6 +59,9 @@ def read_excerpts(
     by_part, bounds = list(index.by_part(documents)), np.empty((len(documents), 3), np.int64)
     for (segment, _, _), slots, rows in by_part:
         bounds[slots] = segment.bounds(rows)
+    if index.passages:  # books all open alike, with a copyright notice
+        sizes = bounds[:, 2:] - bounds[:, 1:2]
+        bounds[:, :2] = np.where(sizes > BOOK, bounds[:, 1:2] + sizes // 20, bounds[:, :2])
     if passage_scores is not None:
         slots, tokens = index.passages.best_tokens(documents, passage_scores)
         bounds[slots] = tokens[:, [0, 0, 1]]

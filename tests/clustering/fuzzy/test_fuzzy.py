@@ -181,3 +181,17 @@ def test_by_default_texts_get_soft_but_distinct_memberships(real_data, build):
 def test_c_means_is_a_scikit_learn_estimator():
     results = check_estimator(FuzzyCMeans(), on_fail=None)
     assert [each["check_name"] for each in results if each["status"] == "failed"] == []
+
+
+@pytest.mark.parametrize("splits", [{}, {"splits": 2, "split": "c-means"}])
+def test_real_sentences_join_the_documents_that_share_one(build, splits):
+    texts = [
+        "Otters swim e.g. upriver. Pawns advance.",
+        "Otters swim e.g. upriver. Dough rises.",
+        "Otters advance upriver. Pawns swim. Ovens cool.",
+        "Dough swims. Ovens cool.",
+    ]
+    collection = build(texts=texts)
+    collection.cluster("real", similarity="ft-sim", sentences=True, **splits)
+    assert sorted(collection.linkage("real")[1][:2, :2].tolist()) == [[0, 1], [2, 3]]
+    assert [0, 2] in collection.linkage()[1][:, :2].tolist()

@@ -22,6 +22,7 @@ from hypothesis import strategies as st
 from dendrosearch import Collection, DendrosearchError
 from dendrosearch.cli import commands
 from dendrosearch.data.documents import Document
+from dendrosearch.data.passages.outline import Outline
 from dendrosearch.data.sources import limits
 from tests.data.sources.test_sources import read, write
 
@@ -204,9 +205,9 @@ def test_html_and_markdown_give_words_and_links(tmp_path):
         "---\ntitle: Notes\ntags: [a, b]\n---\n# Top\n\nSome *words* and [a link](../d/a.html).\n"
     )
     latin = "<meta charset=iso-8859-2><p>Łódź".encode("iso-8859-2")
-    assert sorted(
-        read(write(tmp_path, {"d/a.html": HTML, "e/n.md": markdown, "p.htm": latin}))
-    ) == [
+    found = sorted(read(write(tmp_path, {"d/a.html": HTML, "e/n.md": markdown, "p.htm": latin})))
+    assert [Outline.of(own.outline).heading_at(0) for own in found] == ["Top", "Top", None]
+    assert [own._replace(outline="") for own in found] == [
         Document(
             "d/a.html",
             "A page",

@@ -24,7 +24,7 @@ def pieces(text, outline=None):
 def test_passages_hold_every_word_once_and_keep_to_their_pages(seed):
     rng = random.Random(seed)
     parts = [*PROSE, "語" * 3000, "x" * 900, "\f", "\n\n", "\n \n", "\r\n\r\n", "e.g. ", " 12\n"]
-    text = " ".join(rng.choices(parts, [1] * len(PROSE) + [4] * 9, k=80))
+    text = " ".join(rng.choices(parts, [1] * len(PROSE) + [4] * 8, k=80))
     headings = sorted(Heading(rng.randrange(len(text)), 1, "A") for _ in range(3))
     outline = Outline(Outline.of("", text).pages, headings)
     cuts = cut(text, outline)

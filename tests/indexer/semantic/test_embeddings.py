@@ -222,3 +222,14 @@ def test_a_collection_without_embeddings_says_how_to_get_them(build):
     ):
         with pytest.raises(InputError, match="index --semantic"):
             work()
+
+
+def test_a_long_document_is_as_near_as_its_nearest_passage(build, model):
+    filler = [record["text"] for record in make_records(2)]
+    pages = [*filler[:5], TEXTS["car"], *filler[5:]]
+    long = [{"id": "book", "text": "\f".join(pages)}, {"id": "other", "text": "\f".join(filler)}]
+    collection = build([*RECORDS[1:], *long], semantic=True)
+    for change in (lambda: None, lambda: collection.remove("cat")):
+        change()
+        hit = collection.search("my vehicle has ignition trouble").hits[0]
+        assert (hit.id, hit.passages[0].page) == ("book", 6)
