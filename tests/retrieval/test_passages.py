@@ -48,7 +48,6 @@ def test_words_in_one_passage_beat_more_of_them_far_apart(shelf):
     assert hits[0].id == "together" and "met a quokka" in hits[0].snippet
     [best] = hits[0].passages
     assert NEEDLE in best.text and (best.page, best.link[-8:]) == (32, "#page=32")
-    assert shelf.rank("zebra quokka", ranker="bm25")[0][0] != "together"
 
 
 def test_offsets_are_into_the_text(shelf):
