@@ -33,18 +33,18 @@ class Weights(NamedTuple):
     # A term.
     noun_rate: float = 0.7  # a noun stands where only nouns do at least so often, over the mean
     half_use: float = 4.0  # the uses by which a document gives half of what it can
-    background: float = 0.003  # added to its share elsewhere, so that rare words gain less
-    proper: float = 0.2  # it is written with a capital: a person, a place or a product
+    background: float = 0.01  # added to its share elsewhere, so that rare words gain less
+    proper: float = 0.3  # it is written with a capital: a person, a place or a product
     inherited: float = 0.5  # an ancestor's name or the query has it
     taken: float = 0.7  # a sibling's name has it
     lesser_term: float = 0.3  # it is not its phrase's most telling
 
     # A phrase.
-    typicality: float = 0.28  # the power of the share of its main term's users who use it whole
+    typicality: float = 0.14  # the power of the share of its main term's users who use it whole
     one_word: float = 0.6
     long_phrase: float = 0.9  # for each word after the second
     wholeness: float = 0.3  # the power of the worth of its users' best uses
-    stray_word: float = 0.4  # for each word, if it has no weight
+    stray_word: float = 0.3  # for each word, if it has no weight
     fellow: float = 3.0  # added to that, times its weight over that of the phrase's main term
     one_user: float = 0.2
     title_only: float = 0.3  # headlines drop the small words that would show their verbs
@@ -75,6 +75,7 @@ FOR_HITS = Weights(
     writes_out=True,
     phrases=2,
     characters=36,
+    background=0.003,
     proper=0.4,
     inherited=0.0,
     typicality=0.5,
