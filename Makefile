@@ -32,5 +32,5 @@ $(BIN)/python:
 	@touch $@
 
 .venv/%.stamp: setup.cfg | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[formats,semantic,spark,$*]"
+	$(BIN)/python -m pip install --quiet --editable ".[formats,semantic,spark,pyterrier,langchain,mcp,$*]"
 	@touch $@

@@ -6,6 +6,7 @@ Commands import the engine when they run, so that `--help` and mistakes are answ
 import atexit
 import gc
 import sys
+from itertools import takewhile
 from typing import Any
 
 import click
@@ -25,7 +26,7 @@ from dendrosearch.cli import (
     serve,
     topics,
 )
-from dendrosearch.cli.terminal import printable, reporting
+from dendrosearch.cli.terminal import print_json, printable, reporting
 
 # Click itself exits with 2 for a mistake in the command line.
 EXIT_CODES = ((BusyError, 4), (CollectionError, 3), (RefusedError, 5), (DendrosearchError, 1))
@@ -33,16 +34,29 @@ INTERRUPTED = 130
 
 
 class _Commands(click.Group):
+    def resolve_command(self, context: click.Context, args: list[str]) -> Any:
+        context.meta["wants_json"] = "--json" in takewhile("--".__ne__, args)
+        return super().resolve_command(context, args)
+
     def invoke(self, context: click.Context) -> Any:
+        def tell(problem: str, code: int) -> int:
+            if context.meta.get("wants_json"):
+                print_json({"error": problem, "exit_code": code})
+            return code
+
         try:
             with careful_interrupts():
                 return super().invoke(context)
         except DendrosearchError as error:
             click.echo(f"Error: {printable(str(error))}", err=True)
-            context.exit(next(code for kind, code in EXIT_CODES if isinstance(error, kind)))
+            code = next(code for kind, code in EXIT_CODES if isinstance(error, kind))
+            context.exit(tell(str(error), code))
+        except click.ClickException as error:
+            tell(error.format_message(), error.exit_code)
+            raise
         except KeyboardInterrupt:
             click.echo("\nInterrupted.", err=True)
-            context.exit(INTERRUPTED)
+            context.exit(tell("Interrupted.", INTERRUPTED))
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -25,7 +25,7 @@ def _report_paths(
     return paths
 
 
-_REPORT_HELP = "Also write a .html, .json, .csv, .tex or .txt file."
+_REPORT_HELP = "Also write a .html, .json, .csv, .tex or .txt file, or the charts as .pdf."
 _OUTPUT_HELP = "For the report and each finished tree; the same command resumes from there."
 _reporting = shared.together(
     shared.path_option("--report reports", _REPORT_HELP, multiple=True, callback=_report_paths),
@@ -46,6 +46,7 @@ def evaluate(
 
     \b
     dendrosearch eval med --topics MED.QRY --qrels MED.REL --report med.html
+    dendrosearch eval med --qrels MED.REL --run mine=my.run --measure RR@10
     dendrosearch eval news --labels category --tree default --tree ward
     dendrosearch eval papers --review --labels included --query "beta blockers"
     """
@@ -124,9 +125,9 @@ def _usual_reports(output: Path) -> list[Path]:
 def _deliver(
     report: "Report", paths: tuple[Path, ...], as_json: bool, details: bool = False
 ) -> None:
-    if as_json:
-        print_json(report.to_dict())
-    else:
+    if not as_json:
         click.echo("\n".join(map(printable, report.to_text(details).splitlines())))
     for path in paths:
         report.save(path, details)
+    if as_json:  # last, so that a failure to save is the only JSON
+        print_json(report.to_dict())

@@ -104,7 +104,7 @@ def passages(folder: Path, words: tuple[str, ...], as_json: bool, **options: Any
 @shared.options(TestbedOptions, "topics", required=True)
 @shared.options(TopicOptions)
 @click.option("-k", default=1000, show_default=True, help="The number of hits for each topic.")
-@shared.options(Request, "ranker", "pagerank_weight", "tree")
+@shared.options(Request, "ranker", "k1", "b", "pagerank_weight", "tree")
 def run(
     folder: Path, topics: str, topic_fields: list[str], topic_numbers: str | None, **options: Any
 ) -> None:

@@ -1,4 +1,4 @@
-"""The commands that serve the search page."""
+"""The commands that serve the search page, and tools for language models."""
 
 import tempfile
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 import dendrosearch
+from dendrosearch.base.errors import InputError, extra_needed
 from dendrosearch.cli import shared
 from dendrosearch.cli.answers import print_answer
 
@@ -68,3 +69,18 @@ def _serve(folder: Path, **options: Any) -> None:
     serve_forever(
         folder, lambda url: click.echo(f"Serving {url} until Ctrl-C.", err=True), **options
     )
+
+
+@click.command()
+@shared.folder
+def mcp(folder: Path) -> None:
+    """Let a language model search and read the collection, by MCP on standard input and output.
+
+    \b
+    dendrosearch mcp my-docs
+    """
+    try:
+        from dendrosearch.integrations.mcp import create_server
+    except ImportError:
+        raise InputError(f"This command {extra_needed('mcp')}") from None
+    create_server(shared.open_collection(folder)).run("stdio")

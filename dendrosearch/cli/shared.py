@@ -91,8 +91,11 @@ def open_collection(folder: Path, stop_labels: Path | None = None) -> "Collectio
 
 
 def save_picture(figure: "Figure", path: Path) -> None:
+    from matplotlib import rc_context
+
     try:
-        figure.savefig(path, dpi=130)
+        with rc_context({"pdf.fonttype": 42}):  # publishers refuse the usual Type 3 fonts
+            figure.savefig(path, dpi=130)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
 

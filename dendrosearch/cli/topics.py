@@ -59,11 +59,17 @@ def overview(
     help="By default the one that the output's name ends with, or else CSV.",
 )
 @shared.path_option("-o --output", "Write this file, and print nothing.")
+@click.option("--terms", is_flag=True, help="Give SHCoClust's joint tree of documents and terms.")
 @shared.topic_count
 @shared.options(OverviewOptions)
 @shared.stop_labels
 def export(
-    folder: Path, form: str | None, output: Path | None, stop_labels: Path | None, **options: Any
+    folder: Path,
+    form: str | None,
+    output: Path | None,
+    terms: bool,
+    stop_labels: Path | None,
+    **options: Any,
 ) -> None:
     """Export the documents with their topics, text and fields, or export a tree.
 
@@ -76,18 +82,29 @@ def export(
     form = form or (output.suffix.lower().lstrip(".") if output else "csv")
     if form not in ("linkage", "newick"):
         check_choice("format", form, _TABLES)
+    if terms and (form in _TABLES or shared.given(options).keys() - {"tree"}):
+        raise InputError("--terms gives a whole tree, with --format linkage or --format newick.")
     if form in _TABLES[1:] and not output:
         raise InputError(f"A file in the format {form} cannot be printed; name one with -o.")
     collection = shared.open_collection(folder, stop_labels)
     if output:
         check_not_source(output, collection.info()["sources"])
     if form not in _TABLES:
-        text = _tree_text(collection, form, options)
+        text = (_joint_text if terms else _tree_text)(collection, form, options)
         save_text(output, text) if output else print_file(text)
     elif output:
         collection.overview(**options).table().save(output, form)
     else:
         print_file("".join(collection.overview(**options).table().csv_lines()))
+
+
+def _joint_text(collection: "Collection", form: str, options: dict[str, Any]) -> str:
+    from dendrosearch.export.formats import as_newick
+
+    matrix, ids, terms = collection.joint_tree(options["tree"])
+    if form == "newick":
+        return as_newick([*ids, *(f"term:{term}" for term in terms)], matrix)
+    return json.dumps({"leaves": ids, "terms": terms, "linkage": matrix.tolist()}) + "\n"
 
 
 def _tree_text(collection: "Collection", form: str, options: dict[str, Any]) -> str:

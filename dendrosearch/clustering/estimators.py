@@ -6,8 +6,9 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, BiclusterMixin, ClusterMixin
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import normalize
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from dendrosearch.base.arrays import Array, Rows
 from dendrosearch.base.errors import check_choice
@@ -18,9 +19,38 @@ from dendrosearch.clustering.options import DEFAULT_NEIGHBORS, KERNELS, TreeOpti
 from dendrosearch.clustering.tree.cuts import check_cut, cut_tree
 from dendrosearch.clustering.tree.tree import prune
 
+VOTERS = 10
+
+
+class _Clustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+    kernel: str = "linear"
+    labels_: Array
+    _voters: Any
+
+    def predict(self, X: Any) -> Array:
+        """Give each row the cluster that its ten nearest fitted rows favour, or that of its equal.
+
+        With the kernel "precomputed", X has each new row's similarities with the fitted ones.
+        """
+        check_is_fitted(self)
+        X = validate_data(self, X, accept_sparse="csr", reset=False)
+        if self.kernel != "precomputed":
+            return np.asarray(self._voters.predict(X))
+        clusters = []
+        for row in sparse.csr_matrix(X):
+            nearest = np.argsort(-row.data, kind="stable")[:VOTERS]
+            weights = 1 / np.maximum(1 - row.data[nearest], 1e-12)
+            clusters.append(np.bincount(self.labels_[row.indices[nearest]], weights, 1).argmax())
+        return np.array(clusters)
+
+    def _remember(self, X: Any, metric: str = "cosine") -> Self:
+        voters = KNeighborsClassifier(min(VOTERS, X.shape[0]), weights="distance", metric=metric)
+        self._voters = None if self.kernel == "precomputed" else voters.fit(X, self.labels_)
+        return self
+
 
 @dataclass(eq=False, repr=False)
-class SimAHC(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+class SimAHC(_Clustering):
     """Agglomerative clustering on a sparse graph of similarities.
 
     Parameters
@@ -73,7 +103,7 @@ class SimAHC(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         neighbors = None if graph is None else Rows.of(graph.joined())
         self.labels_ = cut_tree(tree, self.n_clusters, self.cut, neighbors, vectors).clusters
         self.linkage_matrix_ = tree.linkage_matrix()
-        return self
+        return self._remember(X, "euclidean" if self.kernel == "gaussian" else "cosine")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -82,13 +112,13 @@ class SimAHC(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
 
-class _CoClustering(BiclusterMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
+class _CoClustering(BiclusterMixin, _Clustering):  # type: ignore[misc]
     n_clusters: int
 
-    def _keep(self, row_labels: Array, column_labels: Array) -> Self:
+    def _keep(self, X: Any, row_labels: Array, column_labels: Array) -> Self:
         self.labels_ = self.row_labels_ = row_labels
         self.column_labels_ = column_labels
-        return self
+        return self._remember(X)
 
     @property
     def rows_(self) -> Any:
@@ -149,7 +179,7 @@ class SHCoClust(_CoClustering):
         cut = cut_tree(tree, self.n_clusters, self.cut, graph, vectors)
         self.linkage_matrix_ = tree.linkage_matrix()
         self.co_linkage_matrix_ = whole.linkage_matrix()
-        return self._keep(cut.clusters, whole.holders(origins[cut.nodes])[n_rows:])
+        return self._keep(X, cut.clusters, whole.holders(origins[cut.nodes])[n_rows:])
 
 
 @dataclass(eq=False, repr=False)
@@ -178,7 +208,7 @@ class DhillonCoClust(_CoClustering):
     def fit(self, X: Any, y: object = None) -> Self:
         X = validate_data(self, X, accept_sparse="csr")
         clusters = dhillon(X, self.n_clusters, self.n_components, self.random_state)
-        return self._keep(*np.split(clusters, [X.shape[0]]))
+        return self._keep(X, *np.split(clusters, [X.shape[0]]))
 
 
 def _checked(estimator: SimAHC | SHCoClust, X: Any) -> tuple[Any, TreeOptions]:

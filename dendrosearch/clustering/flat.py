@@ -1,10 +1,11 @@
-"""Six flat methods for a few hundred items, after Fan's report on clustering search results.
+"""Flat methods for a few hundred items, after Fan's report on clustering search results.
 
 Each takes the items' matrix of cosines, with a unit diagonal, and gives exactly k clusters. The
 cosine of an item with a centroid needs only that matrix, so no centroid is ever built.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
@@ -51,11 +52,17 @@ def buckshot(cosines: Array, k: int, rng: Generator) -> Array:
     return _settle(cosines, seeds, n)
 
 
-def bisecting(cosines: Array, k: int, rng: Generator) -> Array:
-    """Split the largest cluster by the best of several 2-means, until there are k."""
+def bisecting(cosines: Array, k: int, rng: Generator, worst: bool = False) -> Array:
+    """Split a cluster by the best of several 2-means, until there are k.
+
+    It is the largest, or else the `worst`: the one whose members are least like each other.
+    """
     clusters = np.zeros(len(cosines), np.int64)
     for new in range(1, k):
-        members = np.flatnonzero(clusters == np.bincount(clusters).argmax())
+        sizes = np.bincount(clusters)
+        sums = np.bincount(clusters, (cosines * (clusters[:, None] == clusters)).sum(axis=1))
+        likeness = np.where(sizes > 1, sums / sizes**2, np.inf)
+        members = np.flatnonzero(clusters == (likeness.argmin() if worst else sizes.argmax()))
         clusters[members[best_k_means(cosines[np.ix_(members, members)], 2, rng) == 1]] = new
     return clusters
 
@@ -67,6 +74,7 @@ PARTITIONERS: dict[str, Callable[[Array, int, Generator], Array]] = {
     "group-average": group_average,
     "buckshot": buckshot,
     "bisecting": bisecting,
+    "bisecting-worst": partial(bisecting, worst=True),
 }
 
 

@@ -138,8 +138,11 @@ class ShCoClust(Method[Parts[Blocks], Parts[Similarities]]):
         return coclustering.compare_parts(embedded, self.options)
 
     def merge(self, compared: Parts[Similarities]) -> BuiltTree:
-        whole = coclustering.merge_parts(compared, self.options.linkage)
-        return _over_rows(whole, compared.shape[0])
+        return _over_rows(self.joint_tree(compared), compared.shape[0])
+
+    def joint_tree(self, compared: Parts[Similarities]) -> Tree:
+        """Make the tree whose leaves are the rows and then the columns."""
+        return coclustering.merge_parts(compared, self.options.linkage)
 
     def kept(self, compared: Parts[Similarities]) -> list[Similarities]:
         return [part for part in compared.contents if part is not None]

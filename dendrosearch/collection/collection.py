@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
+import numpy as np
+
 from dendrosearch.base.arrays import Array
-from dendrosearch.base.errors import check_count, tidy_name
+from dendrosearch.base.errors import CollectionError, InputError, check_count, tidy_name
 from dendrosearch.base.options import as_list, checked, completed, defaults, lists_options
 from dendrosearch.clustering.options import FTSimOptions
 from dendrosearch.collection import matrices
@@ -17,6 +20,7 @@ from dendrosearch.collection.options import (
     OverviewOptions,
     SelectOptions,
     SyncOptions,
+    SyncRecordOptions,
     TrendOptions,
 )
 from dendrosearch.collection.snapshot import Snapshot
@@ -54,22 +58,42 @@ class Collection:
     """Indexed documents and their trees, in a folder.
 
     An instance sees the folder as it was when opened, or when it last wrote, and any number of
-    threads can search it at once. A method that needs more than searching does
-    imports it itself, so that a search starts quickly.
+    threads can search it at once. It is pickled as its path. A method that needs more than
+    searching does imports it itself, so that a search starts quickly.
     """
 
     build_counts: "Changes | None" = None  # if this instance came from `build`
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot  # each method reads it once, because writing replaces it
+        self._open: Snapshot | None = snapshot
+
+    @property
+    def _snapshot(self) -> Snapshot:
+        """Each method reads this once, because writing replaces it."""
+        if (snapshot := self._open) is None:
+            raise CollectionError("The collection has been closed.")
+        return snapshot
 
     def __len__(self) -> int:
         return len(self._snapshot.index)
+
+    def __iter__(self) -> Iterator[Document]:
+        index = self._snapshot.index
+        batches = np.array_split(np.arange(len(index)), len(index) // 500 + 1)
+        return (document for batch in batches for document in index.documents(batch))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
 
     def __contains__(self, doc_id: object) -> bool:
         return bool(self._snapshot.index.catalog.ids.find([str(doc_id)])[0] >= 0)
 
     def __repr__(self) -> str:
+        if self._open is None:
+            return "<Collection, closed>"
         return f"<Collection of {len(self):,} documents in {str(self._snapshot.folder)!r}>"
 
     # Opening
@@ -78,6 +102,10 @@ class Collection:
     def open(cls, path: PathLike, *, stop_labels: Iterable[str] = ()) -> Self:
         """Open the collection in a folder. No label will hold one of the `stop_labels`."""
         return cls(Snapshot(local_folder(path).absolute(), as_list(stop_labels)))
+
+    def close(self) -> None:
+        """Let go of the collection's files. Any later use of this instance is an error."""
+        self._open = None
 
     def latest(self) -> Self:
         """Return this instance if its folder has not changed, or else a new one."""
@@ -125,14 +153,21 @@ class Collection:
             return change.remove(list(map(str, as_list(ids))))
 
     @lists_options
-    def sync(self, **options: Unpack[SyncOptions]) -> "Changes":
-        """Make the collection match its recorded sources, and write nothing if it does."""
+    def sync(self, records: Any = None, **options: Unpack[SyncRecordOptions]) -> "Changes":
+        """Make the collection match its recorded sources, or some records or a DataFrame.
+
+        If it already does, nothing is written.
+        """
         from dendrosearch.collection.write.change import Change
 
-        if (chosen := completed(SyncOptions, options))["dry_run"]:
-            return Change(self._snapshot.reopened(), None).sync(chosen)
+        chosen = completed(SyncRecordOptions, options)
+        if records is None and (extra := options.keys() - SyncOptions.__annotations__):
+            raise InputError(f"Sources are read as they were first, so {min(extra)} needs records.")
+        sync = partial(Change.sync_records, records=records) if records is not None else Change.sync
+        if chosen["dry_run"]:
+            return sync(Change(self._snapshot.reopened(), None), options=chosen)
         with self._changing() as change:
-            return change.sync(chosen)
+            return sync(change, options=chosen)
 
     @lists_options
     def cluster(self, name: str | None = None, **options: Unpack[ClusterOptions]) -> str:
@@ -169,7 +204,7 @@ class Collection:
         from dendrosearch.topics.naming.language_model import LanguageModel
 
         renamings = write_names(self._snapshot.reopened(), LanguageModel(llm, model, key_variable))
-        self._snapshot = self._snapshot.reopened()
+        self._open = self._snapshot.reopened()
         return renamings
 
     @contextmanager
@@ -183,7 +218,7 @@ class Collection:
     def _writing(self) -> Iterator[tuple[Snapshot, Transaction]]:
         with updating(self._snapshot.folder) as transaction:
             yield self._snapshot.reopened(), transaction
-            self._snapshot = self._snapshot.reopened()
+            self._open = self._snapshot.reopened()
         self._snapshot.warn_of_lapsed_edits()
 
     # Correcting the topic map. A topic is given by its id, or by its name.
@@ -228,7 +263,7 @@ class Collection:
 
         with editor_of(self._snapshot) as editor:
             yield editor
-        self._snapshot = editor.snapshot.latest(is_edited=True)
+        self._open = editor.snapshot.latest(is_edited=True)
 
     # Searching
 
@@ -256,6 +291,13 @@ class Collection:
         """List the top `k` ids and their scores, for plain words with no operators."""
         chosen = request(RankOptions, options, k=k, ranker=ranker)
         return self._snapshot.searcher(chosen).rank(words)
+
+    def rerank(
+        self, hits: Mapping[str, float] | Iterable[tuple[str, float]], *, tree: str | None = None
+    ) -> list[tuple[str, float]]:
+        """Order another system's ids and scores anew, by their neighbours and clusters."""
+        scores = {str(key): float(score) for key, score in dict(hits).items()}
+        return self._snapshot.searcher(request(tree=tree)).rerank(scores)
 
     @lists_options
     def passages(
@@ -380,6 +422,10 @@ class Collection:
         """Give the id of each leaf, and the tree as a SciPy linkage matrix."""
         snapshot = self._snapshot
         return snapshot.index.catalog.ids.tolist(), snapshot.tree(tree).tree.linkage_matrix()
+
+    def joint_tree(self, tree: str | None = None) -> matrices.JointTree:
+        """Give a SHCoClust tree with its terms as leaves too, after the documents."""
+        return matrices.joint_tree(self._snapshot, tree)
 
     def term_matrix(self, *, counts: bool = False) -> matrices.TermMatrix:
         """Give the unit TF-IDF vectors that trees are built on, or every term's raw `counts`."""

@@ -57,6 +57,10 @@ class SyncOptions(TypedDict, total=False):
     skip_bad: SkipBad
 
 
+class SyncRecordOptions(SyncOptions, ReadOptions, total=False):
+    """The options of `sync` in Python, where it can be given records to read."""
+
+
 class SelectOptions(TypedDict, total=False):
     tree: TreeName
     within: Annotated[str | None, Option(

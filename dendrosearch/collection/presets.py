@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 from dendrosearch.clustering.options import TreeOptions
 from dendrosearch.collection.options import AnalysisOptions
-from dendrosearch.indexer.analysis.analyzer import Analyzer
+from dendrosearch.indexer.analysis.analyzer import NLTK_PORTER, Analyzer
 from dendrosearch.indexer.analysis.languages import analyzer_for
 from dendrosearch.indexer.vectors import Weighting
 
@@ -31,7 +31,7 @@ PRESETS = {
     # Section 5.2 of Wang's thesis (2017).
     "thesis": Preset(
         "thesis",
-        Analyzer(stemmer="porter"),
+        Analyzer(stemmer=NLTK_PORTER),
         Weighting(min_share=0.02, max_share=0.2, sublinear=False, title_weight=1),
         TreeOptions(n_neighbors=None),
         n_components=2,  # the thesis gives none; this comes closest to its figures

@@ -1,6 +1,5 @@
 """One published state of a collection: what its manifest says, and its files mapped in."""
 
-import copy
 import weakref
 from collections.abc import Iterable
 from contextlib import suppress
@@ -23,6 +22,7 @@ from dendrosearch.indexer.vectors import document_blocks
 from dendrosearch.retrieval.explorer import Explorer
 from dendrosearch.retrieval.facets import Facets
 from dendrosearch.retrieval.options import Request
+from dendrosearch.retrieval.ranking.whoosh_bm25f import WhooshScorer
 from dendrosearch.retrieval.review.model import RelevanceModel
 from dendrosearch.retrieval.searcher import Searcher
 from dendrosearch.store.manifest import MANIFEST, PENDING, Manifest, damaged
@@ -84,6 +84,9 @@ class Snapshot:
         own = folder / STOP_LABELS
         self._stop_labels = read_list(own) if own.exists() else []
 
+    def __reduce__(self) -> tuple[type, tuple[Path, list[str]]]:
+        return Snapshot, (self.folder, self._given_stop_labels)
+
     def reopened(self) -> "Snapshot":
         return Snapshot(self.folder, self._given_stop_labels)
 
@@ -94,8 +97,8 @@ class Snapshot:
             return self.reopened()
         if stamp == self._stamp and not is_edited:
             return self
-        edited = copy.copy(self)  # which keeps all that was worked out from the packs
-        edited._stamp = stamp
+        edited = object.__new__(Snapshot)  # a copy, with all that was worked out from the packs
+        vars(edited).update(vars(self), _stamp=stamp)
         for name in ("edited", "outlines"):
             vars(edited).pop(name, None)
         return edited
@@ -192,6 +195,10 @@ class Snapshot:
         return RelevanceModel(self.index, self.neighborhoods)
 
     @cached_property
+    def whoosh(self) -> WhooshScorer:
+        return WhooshScorer(self.folder, self.manifest, self.index)
+
+    @cached_property
     def finder(self) -> "Finder":
         from dendrosearch.topics.edits.anchors import Finder
 
@@ -223,7 +230,7 @@ class Snapshot:
             None if within is None else self.outlines.of(tree, str(within)).members(str(within))
         )
         parts = self.index, self.neighborhoods, stored, self.labeller, self.facets, self.model
-        return Searcher(*parts, options, inside=inside)
+        return Searcher(*parts, self.whoosh, options, inside=inside)
 
     def explorer(self, options: Request, cluster: str | None = None, query: str = "") -> Explorer:
         outline = self.outlines.of(options["tree"], cluster)
@@ -239,6 +246,7 @@ class Snapshot:
             weighting=self.contents.weighting,
             neighborhoods=self.neighborhoods,
             labeller=self.labeller,
+            whoosh=self.whoosh,
             trees={self.tree_name(name): self.tree(name) for name in tree_names},
             info=describe(self),
         )

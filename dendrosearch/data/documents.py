@@ -14,7 +14,7 @@ import numpy as np
 from dendrosearch.data.sources.text import decode
 
 PathLike = str | os.PathLike[str]
-Sources = PathLike | Iterable[PathLike] | Iterable[Mapping[str, Any]]
+Sources = PathLike | Iterable[PathLike] | Iterable[Any]  # such as dicts
 
 _MAX_DEPTH = 50  # of the lists and objects in a cell
 

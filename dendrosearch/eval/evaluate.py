@@ -8,28 +8,34 @@ from typing import Any
 import numpy as np
 
 from dendrosearch.base.errors import InputError, counted
-from dendrosearch.base.options import defaults
+from dendrosearch.base.options import defaults, picked
 from dendrosearch.clustering.options import CUTS
 from dendrosearch.clustering.tree.cuts import cut_tree, flat_clusters
 from dendrosearch.eval.measures.class_agreement import Labels, cophenetic_correlation, labels_in
 from dendrosearch.eval.measures.cluster_hypothesis import run_tests
 from dendrosearch.eval.measures.comparisons import compare_systems
 from dendrosearch.eval.measures.e_measure import BETAS
-from dendrosearch.eval.measures.rankings import OwnRanking, RunRanking
+from dendrosearch.eval.measures.rankings import (
+    RANKING_MEASURES,
+    OwnRanking,
+    RankingMeasures,
+    RunRanking,
+)
 from dendrosearch.eval.options import EvalOptions, as_settings
 from dendrosearch.eval.report import evaluation
 from dendrosearch.eval.reviews import REVIEW_OPTIONS, simulate_reviews
-from dendrosearch.eval.systems import BASELINE, E_MEASURES, Scores, Systems, ranking_name
+from dendrosearch.eval.systems import E_MEASURES, Scores, Systems, ranking_name
 from dendrosearch.eval.testbed.collection import EvaluatedCollection
 from dendrosearch.eval.testbed.consistency import JudgedTopic
 from dendrosearch.eval.testbed.runs import load_run
 from dendrosearch.eval.testbed.testbed import Testbed, load_testbed
 from dendrosearch.export.report import Report
-from dendrosearch.retrieval.options import RANKERS
+from dendrosearch.retrieval.options import RANKERS, BM25Options
 from dendrosearch.retrieval.ranking.rankers import usable_rankers
 from dendrosearch.retrieval.ranking.weights import CHOSEN_ON, RankingWeights
 
 SIMILARITY = "similarity"  # the system that the tests of the hypothesis measure
+_JUDGED = ("runs", "measures", "compare")
 
 
 def evaluate(collection: EvaluatedCollection, options: EvalOptions) -> Report:
@@ -37,9 +43,9 @@ def evaluate(collection: EvaluatedCollection, options: EvalOptions) -> Report:
         return simulate_reviews(collection, options)
     if any(options.get(name) != defaults(EvalOptions).get(name) for name in REVIEW_OPTIONS):
         raise InputError("A query, a recall and a confidence are only for --review.")
-    needs_judgments = options["topics"] is not None or options["runs"] or options["compare"]
+    needs_judgments = options["topics"] is not None or any(map(options.get, _JUDGED))
     if options["qrels"] is None and needs_judgments:
-        raise InputError("Topics, runs and comparisons need judgments, with --qrels.")
+        raise InputError("Topics, runs, measures and comparisons need judgments, with --qrels.")
     if options["k"] is not None and not options["labels"]:
         raise InputError("A number of clusters is only for --labels.")
     if not (options["rankers"] or options["runs"]):
@@ -49,7 +55,8 @@ def evaluate(collection: EvaluatedCollection, options: EvalOptions) -> Report:
     if options["min_size"] > max(2, len(collection.index)):
         raise InputError(f"No cluster can have {options['min_size']:,} documents (see --min-size).")
     labels = labels_in(collection.index, options["labels"]) if options["labels"] else None
-    collection = replace(collection, weights=RankingWeights.changed(options["weights"]))
+    weights = RankingWeights.changed(options["weights"])
+    collection = replace(collection, weights=weights, bm25=picked(BM25Options, options))
     settings = collection.settings({k: v for k, v in options.items() if k not in REVIEW_OPTIONS})
     settings["runs"] = {name: as_settings(run) for name, run in options["runs"].items()}
     settings["weights"] = asdict(collection.weights) | {"defaults_chosen_on": CHOSEN_ON}
@@ -66,9 +73,9 @@ def evaluate(collection: EvaluatedCollection, options: EvalOptions) -> Report:
 
 
 def _add_judged(report: Report, collection: EvaluatedCollection, options: EvalOptions) -> None:
-    testbed = load_testbed(collection, options)
+    testbed = load_testbed(collection, options, needs_words=not options["runs"])
     topics, systems = testbed.topics, _systems(collection, options, testbed, report.notes)
-    scores, misses = systems.score(topics)
+    scores, misses = systems.score(testbed)
     comparisons = compare_systems(systems, scores) if len(topics) > 1 else []
     tested = run_tests(collection, topics)
     scores[SIMILARITY] = tested.values
@@ -82,14 +89,15 @@ def _add_judged(report: Report, collection: EvaluatedCollection, options: EvalOp
         density=tested.density,
         tests=[comparison.to_dict() for comparison in comparisons],
     )
-    report.rows.extend(score_rows(scores, topics))
+    report.rows.extend(score_rows(scores, testbed.every_topic))
     report.findings.extend(each.finding for each in comparisons if each.question.text)
-    counts = counted(len(topics), "topic"), counted(testbed.counts["relevant"], "relevant document")
-    report.notes[:0] = ["Measured on {} with {}.".format(*counts), *testbed.notes]
+    relevant = counted(testbed.counts["relevant"], "relevant document")
+    measured = f"Measured on {counted(len(testbed.every_topic), 'topic')} with {relevant}."
+    report.notes[:0] = [measured, *testbed.notes]
     report.notes.extend(
         f"Scored as misses: {counted(count, 'topic')} for which {name} has no hits."
         for name, count in misses.items()
-        if count and name in [*systems.leading_names, BASELINE]
+        if count and name in [*systems.leading_names, systems.baseline]
     )
     if tested.skipped:
         skipped = counted(tested.skipped, "topic")
@@ -100,10 +108,15 @@ def _add_judged(report: Report, collection: EvaluatedCollection, options: EvalOp
 def _systems(
     collection: EvaluatedCollection, options: EvalOptions, testbed: Testbed, notes: list[str]
 ) -> Systems:
-    usable = usable_rankers(collection.index)
+    measures = RankingMeasures(testbed.every_topic, [*RANKING_MEASURES, *options["measures"]])
+    chosen, usable = list(options["rankers"]), usable_rankers(collection.index)
+    if options["topics"] is None:
+        if chosen not in ([], ["default"]):
+            raise InputError("A ranker needs the topics' words, with --topics.")
+        chosen, usable = [], []
     rankings: dict[str, OwnRanking | RunRanking] = {
         ranking_name(collection, ranker, tree): OwnRanking(collection, ranker, tree)
-        for ranker, tree in product([*usable, *options["rankers"]], collection.trees)
+        for ranker, tree in product([*usable, *chosen], collection.trees)
     }
     runs = []
     for given_name, source in options["runs"].items():
@@ -117,7 +130,7 @@ def _systems(
                 f"The scores of {name} are negative or level, so the strategies use its ranks; "
                 "--by-ranks treats every run so."
             )
-    return Systems(collection, options, rankings, [*dict.fromkeys(options["rankers"]), *runs])
+    return Systems(collection, options, rankings, [*dict.fromkeys(chosen), *runs], measures)
 
 
 def _add_agreement(report: Report, collection: EvaluatedCollection, labels: Labels, k: int) -> None:
@@ -126,6 +139,12 @@ def _add_agreement(report: Report, collection: EvaluatedCollection, labels: Labe
         figures = labels.agreement(clusters)
         cuts.append({"tree": tree, "cut": cut, "clusters": count, **figures})
         report.rows.extend(_row(f"{cut}:{tree}", None, *figure) for figure in figures.items())
+    for tree in collection.trees:
+        best = max((own for own in cuts if own["tree"] == tree), key=lambda own: own["NMI"])
+        report.findings.append(
+            "The tree {tree!r} agrees best with the labels in its {cut} cut, with an NMI of "
+            "{NMI:.3f} and an ARI of {ARI:.3f}; 1 would be perfect.".format_map(best)
+        )
     report.sections.append(evaluation.agreement(cuts, labels))
     report.notes.extend(labels.notes)
 

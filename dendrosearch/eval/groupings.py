@@ -45,7 +45,7 @@ def compare_groupings(collection: EvaluatedCollection, options: GroupingOptions)
     labels = labels_in(collection.index, options["labels"]) if options["labels"] else None
     topics, notes = _topics(collection, options)
     measured: dict[tuple[str, int, int], list[dict[str, float]]] = defaultdict(list)
-    searcher = collection.searcher()
+    searcher = collection.searcher(ranker=options["ranker"])
     hit_counts = sorted(set(as_list(options["n_hits"])))
     group_counts = sorted(set(as_list(options["n_groups"])))
     with stage("Grouping", len(topics)) as advance, serial_blas():

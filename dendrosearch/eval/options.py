@@ -1,15 +1,17 @@
 """The options of an evaluation, of an experiment and of a comparison of groupings."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 from typing import Annotated, Any, TypedDict
 
 from dendrosearch.base.errors import InputError, check_name
 from dendrosearch.base.options import Option
 from dendrosearch.clustering import options as trees
 from dendrosearch.data.options import MAX_GRADE
-from dendrosearch.retrieval.options import MIN_SIZE, RANKERS
+from dendrosearch.retrieval.options import MIN_SIZE, RANKERS, BM25Options
 from dendrosearch.retrieval.review.options import StopOptions
 
 
@@ -25,6 +27,11 @@ def _pairs(pairs: list[Any]) -> list[Any]:
     if any(isinstance(pair, str) or len(pair) != 2 for pair in pairs):
         raise InputError("Give the systems to compare as a list of pairs of names.")
     return pairs
+
+
+def _measures(names: list[Any]) -> list[str]:
+    """Divide at commas, but not at those between a measure's own settings."""
+    return [own.strip() for name in names for own in re.split(r",(?![^(]*\))", str(name))]
 
 
 def _several(option: Option) -> Option:
@@ -64,7 +71,7 @@ class TestbedOptions(JudgmentOptions, total=False):
     qrels: Annotated[Any, Option("TREC, SMART, BEIR or TSV judgments.", metavar="FILE")]
 
 
-class EvaluateOptions(JudgmentOptions, StopOptions, total=False):
+class EvaluateOptions(JudgmentOptions, StopOptions, BM25Options, total=False):
     review: Annotated[bool, Option(
         "Simulate a review of each topic or of the labels, and measure only that.", False)]
     query: Annotated[str | None, Option("The query of a review of the labels.", metavar="QUERY")]
@@ -74,8 +81,11 @@ class EvaluateOptions(JudgmentOptions, StopOptions, total=False):
         "The ranking behind the strategies.", ["default"], "ranker", RANKERS, flag="--ranker",
         metavar="NAME")]
     runs: Annotated[Mapping[str, Any], Option(
-        "A TREC run, as another such ranking.", {}, convert=_runs, flag="--run",
+        "A TREC or MS MARCO run, as another such ranking.", {}, convert=_runs, flag="--run",
         metavar="NAME=FILE")]
+    measures: Annotated[str | Iterable[Any], Option(
+        "Add one of ir_measures' measures, such as RR@10.", convert=_measures, flag="--measure",
+        metavar="NAME")]
     weights: Annotated[Mapping[str, float], Option(
         "Change one of the default ranker's weights.", {}, flag="--weight", metavar="NAME=VALUE")]
     by_ranks: Annotated[bool, Option("Let the strategies use runs' ranks, not scores.", False)]
@@ -108,9 +118,13 @@ class GridOptions(TestbedOptions, total=False):
     k: ClusterCount
     cut: Annotated[str, Option("How to cut each tree.", "branches", choices=trees.CUTS)]
     searches: Annotated[bool, Option("With judgments, search each tree too.", True, flag=None)]
+    clusters_only: Annotated[bool, Option(
+        "Never count a lone document as a topic's best node, as in the thesis.", False, flag=None)]
 
 
 class GroupingOptions(TestbedOptions, total=False):
+    ranker: Annotated[str, Option(
+        "The ranking whose hits are grouped.", "default", choices=RANKERS, metavar="NAME")]
     n_groups: Annotated[int | Iterable[int], Option(
         "The numbers of groups.", [3, 5, 10, 20], "number of groups", least=1, flag="--groups",
         metavar="A,B")]
@@ -128,9 +142,12 @@ class EvalOptions(TestbedOptions, EvaluateOptions, total=False):
 
 
 def as_settings(value: Any) -> Any:
-    """Turn an option's value into JSON for a report. Data in memory is only named by its type."""
+    """Turn an option's value into JSON for a report. Data in memory is only named by its type.
+
+    Reports are passed on, so a file is named without the folders of the sender's machine.
+    """
     if isinstance(value, str | PathLike):
-        return str(value)
+        return path.name if (path := Path(value)).is_absolute() else str(value)
     if value is None or isinstance(value, int | float):
         return value
     if hasattr(value, "dtype") and not value.shape:

@@ -27,10 +27,11 @@ from dendrosearch.eval.measures.e_measure import (
     best_random_node,
     lowest_e,
 )
-from dendrosearch.eval.measures.rankings import Hits, OwnRanking, RunRanking, ranking_measures
+from dendrosearch.eval.measures.rankings import Hits, OwnRanking, RankingMeasures, RunRanking
 from dendrosearch.eval.options import EvalOptions
 from dendrosearch.eval.testbed.collection import EvaluatedCollection
 from dendrosearch.eval.testbed.consistency import JudgedTopic
+from dendrosearch.eval.testbed.testbed import Testbed
 from dendrosearch.retrieval.clusters.chances import from_marks
 from dendrosearch.retrieval.clusters.several import candidates, together
 from dendrosearch.retrieval.clusters.strategies import choose, e_measure, found_in
@@ -40,7 +41,9 @@ from dendrosearch.retrieval.ranking.rankers import Ranking
 from dendrosearch.retrieval.ranking.scoring import cosine
 from dendrosearch.retrieval.searcher import Searcher
 
-Scores = dict[str, dict[str, Array]]  # each system's value of each measure for each topic
+# Each system's value of each measure for each topic. Only a ranking has values for the topics that
+# have no relevant document, which come last.
+Scores = dict[str, dict[str, Array]]
 
 BASELINE = "bm25"  # the ranking that knows no clusters
 UNION = "-union"  # after a strategy's name, for all the clusters that it returns
@@ -55,6 +58,12 @@ class Systems:
     options: EvalOptions
     rankings: Mapping[str, OwnRanking | RunRanking]
     leading: list[str]  # the rankings behind the strategies
+    measures: RankingMeasures
+
+    @property
+    def baseline(self) -> str:
+        """The ranking that the others are tested against. With no topics, it is the first run."""
+        return BASELINE if BASELINE in self.rankings else self.leading[0]
 
     @property
     def leading_names(self) -> list[str]:
@@ -68,10 +77,11 @@ class Systems:
     def strategy_name(self, strategy: str, ranking: str, tree: str) -> str:
         return f"{strategy}:{ranking}" + (f":{tree}" if len(self.collection.trees) > 1 else "")
 
-    def score(self, topics: list[JudgedTopic]) -> tuple[Scores, dict[str, int]]:
+    def score(self, testbed: Testbed) -> tuple[Scores, dict[str, int]]:
         """Score every system, and count for each ranking the topics for which it has no hit."""
         results: dict[str, list[EScores]] = defaultdict(list)
         retrieved: dict[str, dict[str, list[str]]] = defaultdict(dict)
+        topics = testbed.every_topic
         with stage("Evaluating", len(topics)) as advance:
             for topic, (own, ids) in zip(topics, in_parallel(self._on_topic, topics)):
                 for system, result in own.items():
@@ -80,14 +90,14 @@ class Systems:
                     retrieved[name][topic.id] = ids[name]
                 advance(1)
         scores = {system: by_measure(own) for system, own in results.items()}
-        scores |= {name: ranking_measures(topics, ids) for name, ids in retrieved.items()}
+        scores |= {name: self.measures.of(ids) for name, ids in retrieved.items()}
         return scores, {name: list(ids.values()).count([]) for name, ids in retrieved.items()}
 
     def _on_topic(self, topic: JudgedTopic) -> tuple[dict[str, EScores], dict[str, list[str]]]:
         query = plain_query(self.collection.index, topic.words)
         hits = {name: ranking.hits(topic, query) for name, ranking in self.rankings.items()}
         retrieved = {name: own.ids for name, own in hits.items()}
-        return dict(self._results(topic, query, hits)), retrieved
+        return dict(self._results(topic, query, hits) if topic.relevant else ()), retrieved
 
     def _results(
         self, topic: JudgedTopic, query: Query, hits: Mapping[str, Hits]
@@ -97,7 +107,7 @@ class Systems:
         rng = partial(np.random.default_rng, list(topic.id.encode(errors="replace")))
         for name, stored in self.collection.trees.items():
             yield f"best-node:{name}", best_node(stored.tree, topic.findable, total, min_size)
-            chance = best_random_node(stored.tree, len(topic.findable), total, min_size, rng())
+            chance = best_random_node(stored.tree, len(topic.findable), rng(), total, min_size)
             yield f"random-tree:{name}", chance
         for name, tree in product(self.leading, self.collection.trees):
             ranker = name if name in self.options["rankers"] else BASELINE
@@ -105,7 +115,7 @@ class Systems:
             ranking = hits[ranking_name(self.collection, name, tree)].ranking
             for strategy, result in searched(searcher, topic, query, ranking, min_size):
                 yield self.strategy_name(strategy, name, tree), result
-        for name in dict.fromkeys([*self.leading_names, BASELINE]):
+        for name in dict.fromkeys([*self.leading_names, self.baseline]):
             if name in self.leading_names:
                 reclustered, chance = self._reclustered(topic, hits[name], rng())
                 yield f"reclustered:{name}", reclustered
@@ -127,8 +137,8 @@ class Systems:
         vectors = self.collection.vectors[top]
         distances = np.maximum(1 - squareform((vectors @ vectors.T).toarray(), checks=False), 0)
         tree = tree_from_linkage(fastcluster.average(distances), np.arange(len(top)), len(top))
-        chance = best_random_node(tree, len(relevant), total, min_size, rng)
-        return best_node(tree, relevant, total, min_size), chance
+        rules = total, min_size, True  # clusters only, as a cut-off is never one document either
+        return best_node(tree, relevant, *rules), best_random_node(tree, len(relevant), rng, *rules)
 
 
 def ranking_name(collection: EvaluatedCollection, ranker: str, tree: str) -> str:

@@ -10,13 +10,6 @@ from dendrosearch.base.arrays import Array
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
-_LATEX = str.maketrans(
-    {sign: f"\\{sign}" for sign in "&%$#_{}"}
-    | {sign: f"{{{sign}}}" for sign in "[*"}  # after a line's end, either would be its argument
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": "$<$", ">": "$>$", "|": "$|$", "±": r"$\pm$", "β": r"$\beta$", "τ": r"$\tau$"}
-    | {"×": r"$\times$", "–": "--", "…": r"\dots{}"}
-)
 
 
 def as_newick(names: Sequence[str], linkage: Array) -> str:
@@ -65,21 +58,3 @@ def as_text_table(header: Sequence[str], rows: Sequence[Sequence[str]], names: i
     layout = "  ".join(f"{{:{side}{width}}}" for side, width in zip(sides, widths))
     rule = ["-" * width for width in widths]
     return "\n".join(layout.format(*row).rstrip() for row in (header, rule, *rows))
-
-
-def as_latex_table(
-    header: Sequence[str], rows: Sequence[Sequence[str]], names: int, caption: str
-) -> str:
-    def line(cells: Sequence[str]) -> str:
-        figures = (re.sub(r"^-(?=\d)", "$-$", latex_text(cell)) for cell in cells[names:])
-        return " & ".join([*map(latex_text, cells[:names]), *figures]) + r" \\"
-
-    alignment = "l" * names + "r" * (len(header) - names)
-    top = [r"\begin{table}", r"\centering\footnotesize", rf"\caption{{{caption}}}"]
-    body = [r"\toprule", line(header), r"\midrule", *map(line, rows), r"\bottomrule"]
-    tabular = [rf"\begin{{tabular}}{{{alignment}}}", *body, r"\end{tabular}"]
-    return "\n".join([*top, *tabular, r"\end{table}", ""])
-
-
-def latex_text(text: str) -> str:
-    return " ".join(text.split()).translate(_LATEX)

@@ -36,8 +36,9 @@ def check_not_source(path: Path, sources: Iterable[str]) -> None:
         raise InputError(f"{path} is a source of the collection; choose another name.")
 
 
-def save_text(path: Path, text: str) -> None:
+def save_text(path: Path, text: str | bytes) -> None:
+    content = text.encode(errors="replace") if isinstance(text, str) else text
     try:
-        path.expanduser().write_bytes(text.encode(errors="replace"))
+        path.expanduser().write_bytes(content)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error

@@ -21,20 +21,25 @@ _PIXELS = 500  # along each side of the matrix, at most
 def dendrogram(partition: Partition, labels: Sequence[str]) -> Figure:
     """Draw the tree above some topics, with each one's label and size.
 
-    Merges are spaced evenly by their order. On a sparse graph their heights all crowd near the
-    maximum, and some linkages' heights do not even rise.
+    On a sparse graph the heights all crowd near the maximum, so the scale starts just below them.
     """
     k, top = len(labels), partition.merges
     figure = Figure(figsize=(10, 1 + 0.3 * k), layout="constrained")
     branches, bars = figure.subplots(1, 2, sharey=True, width_ratios=[3, 2])
 
-    xs, ys = np.maximum(np.arange(2 * k - 1) - k + 1, 0), top.starts.astype(float)
+    lowest, highest = (pick(top.heights[k:].tolist(), default=1) for pick in (min, max))
+    span = highest - lowest or highest or 1
+    floor = max(lowest - 0.1 * span, 0)
+    xs, ys = np.maximum(top.heights, floor), top.starts.astype(float)
     for node in range(k, 2 * k - 1):
         first, second = top.children[node]
         ys[node] = (ys[first] + ys[second]) / 2
         path = xs[[first, node, node, second]], ys[[first, first, second, second]]
         branches.plot(*path, color=_INK, linewidth=1.2, linestyle=":" if top.is_join[node] else "-")
-    branches.set(xlim=(k - 0.5, 0), ylim=(k - 0.5, -0.5), xlabel="later merges  ←")
+    branches.set(xlim=(highest + 0.03 * span, floor), ylim=(k - 0.5, -0.5), xlabel="height")
+    branches.ticklabel_format(axis="x", useOffset=False)
+    branches.locator_params(axis="x", nbins=5)
+    branches.grid(axis="x", color="#e3e9e7")
 
     sizes = np.bincount(partition.clusters + 1)[1:]
     drawn = bars.barh(ys[:k], sizes, height=0.6, color=_colours(top.starts[:k], k))
@@ -43,8 +48,8 @@ def dendrogram(partition: Partition, labels: Sequence[str]) -> Figure:
     bars.set_yticks(ys[:k], labels, parse_math=False)
     bars.tick_params(labelleft=True)
     branches.tick_params(labelleft=False)
+    bars.set_xticks([])
     for axes in (branches, bars):
-        axes.set_xticks([])
         _remove_frame(axes)
     return figure
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby, repeat
 from typing import Any
@@ -15,6 +15,7 @@ from dendrosearch.data.documents import as_text
 
 MAX_VALUE_LENGTH = 500  # a longer value is kept, but no filter finds it
 _LONGEST_NUMBER_LIST = 16  # more is an embedding, which nobody filters by
+_DEEPEST, _MOST_KEYS = 3, 30  # of an object whose parts are fields; more keys are data, not names
 ID, LINKS, SOURCE, ADDED, PATH = "id", "links", "source", "added", "path"
 _LISTS = (list, tuple, set, frozenset, np.ndarray)
 TEXT_FIELDS = ("text", "title")  # the searched ones; sorted, as Whoosh needs
@@ -71,9 +72,12 @@ def index_fields(
     rows_by_text: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for row, record in enumerate(fields):
         for column, content in record.items():
-            by_text = rows_by_text[column]
-            for text in [content] if type(content) is str else map(as_text, members_of(content)):
-                by_text[text].append(row)
+            if type(content) is str:
+                rows_by_text[column][content].append(row)
+                continue
+            rows_by_text.setdefault(column, defaultdict(list))  # even if it is always empty
+            for name, value in _values_in(column, content):
+                rows_by_text[name][as_text(value)].append(row)
 
     rows_by_key: dict[bytes, list[int]] = defaultdict(list)
     links: list[tuple[int, str]] = []
@@ -100,6 +104,15 @@ def index_fields(
         link_sources=np.array([row for row, _ in links], np.int32),
         link_targets=Strings.of(target for _, target in links),
     )
+
+
+def _values_in(name: str, content: Any, depth: int = 0) -> Iterator[tuple[str, object]]:
+    """Yield a field's values, and those of any objects in it under names like "author.name"."""
+    for member in members_of(content):
+        yield name, member
+        if type(member) is dict and depth < _DEEPEST and len(member) <= _MOST_KEYS:
+            for key, inner in member.items():
+                yield from _values_in(f"{name}.{key}", inner, depth + 1)
 
 
 def members_of(value: Any) -> Iterable[object]:

@@ -9,11 +9,11 @@ from dendrosearch.base.options import Option, as_list, checked, defaults
 LINK_RANKERS = ("pagerank", "authorities", "hubs")
 EMBEDDING_RANKERS = ("lexical", "semantic")  # the default one's two halves
 CLUSTER_RANKERS = ("default", "lexical")  # which draw on neighbours and on a tree
-RANKERS = ("default", "bm25", "cosine", *EMBEDDING_RANKERS, *LINK_RANKERS)
+RANKERS = ("default", "bm25", "cosine", *EMBEDDING_RANKERS, *LINK_RANKERS, "whoosh")
 STRATEGIES = ("optimal", "top-down", "bottom-up")
 GROUPINGS = (
     "default", "k-means", "online-k-means", "best-k-means", "group-average", "buckshot",
-    "bisecting",
+    "bisecting", "bisecting-worst",
 )  # fmt: skip
 HITS, MIN_SIZE = 10, 2
 
@@ -22,7 +22,13 @@ def as_pairs(filters: Any) -> list[tuple[str, list[Any]]]:
     pairs = as_list(filters.items() if isinstance(filters, Mapping) else filters or ())
     if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
         raise InputError("Give the filters as a dict, or as pairs of a field and a value.")
-    return [(field, as_list(values)) for field, values in pairs]
+    flat = []
+    for field, values in pairs:
+        if isinstance(values, Mapping):
+            flat += as_pairs({f"{field}.{key}": inner for key, inner in values.items()})
+        else:
+            flat.append((field, as_list(values)))
+    return flat
 
 
 Filters = Mapping[str, Any] | list[tuple[str, Any]] | tuple[tuple[str, Any], ...] | None
@@ -33,7 +39,16 @@ TreeName = Annotated[
 
 
 # fmt: off
-class _Scoring(TypedDict, total=False):
+class BM25Options(TypedDict, total=False):
+    k1: Annotated[float, Option(
+        "How much a repeated word counts, for the bm25 ranker.", 1.5, "BM25 k1", least=0, most=100,
+        metavar="X")]
+    b: Annotated[float, Option(
+        "How much length counts against a document, for the bm25 ranker.", 0.75, "BM25 b", least=0,
+        most=1, metavar="X")]
+
+
+class _Scoring(BM25Options, total=False):
     tree: TreeName
     pagerank_weight: Annotated[float, Option(
         "PageRank's share of a score, for the pagerank ranker.", 0.2, "PageRank weight",
@@ -103,6 +118,8 @@ def request(kind: Any = Request, given: Mapping[str, Any] = {}, **more: Any) -> 
     options = defaults(Request) | own
     if "pagerank_weight" in own and options["ranker"] != "pagerank":
         raise InputError("Only the pagerank ranker takes a PageRank weight.")
+    if ("k1" in own or "b" in own) and options["ranker"] != "bm25":
+        raise InputError("Only the bm25 ranker takes k1 and b.")
     if (most := options["max_size"]) and options["min_size"] > max(most, MIN_SIZE):
         raise InputError("The least size of a cluster cannot be above its greatest.")
     return options

@@ -1,6 +1,6 @@
 """Answering a query with its hits, its best cluster and its groups."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dendrosearch.base.arrays import Array
+from dendrosearch.base.errors import InputError
 from dendrosearch.base.options import defaults
 from dendrosearch.base.selecting import best_first
 from dendrosearch.clustering.tree.tree import Tree
@@ -23,8 +24,10 @@ from dendrosearch.retrieval.options import CLUSTER_RANKERS, Request
 from dendrosearch.retrieval.query.interpreting import Query, interpret, like, plain_query
 from dendrosearch.retrieval.query.notes import query_notes
 from dendrosearch.retrieval.query.vocabulary import did_you_mean, may_be_misspelt
-from dendrosearch.retrieval.ranking.rankers import Ranker, Ranking
+from dendrosearch.retrieval.ranking.rankers import SOURCE_DEPTH, Ranker, Ranking
+from dendrosearch.retrieval.ranking.runs import are_telling, as_shares
 from dendrosearch.retrieval.ranking.weights import DEFAULT_WEIGHTS, RankingWeights
+from dendrosearch.retrieval.ranking.whoosh_bm25f import WhooshScorer
 from dendrosearch.retrieval.review.marks import Marks, marks_in
 from dendrosearch.retrieval.review.model import RelevanceModel
 from dendrosearch.retrieval.scope import Scope
@@ -55,6 +58,7 @@ class Searcher:
     labeller: Labeller
     facets: Facets
     model: RelevanceModel
+    whoosh: WhooshScorer
     options: Request
     weights: RankingWeights = DEFAULT_WEIGHTS
     inside: Array | None = None  # the documents of the cluster that the option `within` names
@@ -71,6 +75,22 @@ class Searcher:
         scores, offset = self.ranking(plain_query(self.index, words)).scores, self.options["offset"]
         top = best_first(scores, offset + self.options["k"])[offset:]
         return list(zip(self.index.catalog.ids.take(top), scores[top].tolist()))
+
+    def rerank(self, hits: Mapping[str, float]) -> list[tuple[str, float]]:
+        """Order another system's hits anew. One that the collection lacks keeps its own share."""
+        if not np.isfinite(list(hits.values())).all():
+            raise InputError("Each hit's score must be a finite number.")
+        ids = sorted(hits, key=hits.__getitem__, reverse=True)
+        given, documents = [hits[key] for key in ids], self.index.catalog.ids.find(ids)
+        if not (is_known := documents >= 0).any():
+            if ids:
+                raise InputError(f"The collection has none of these hits, such as {ids[0]!r:.40}.")
+            return []
+        shares, own = as_shares(given, are_telling([given])), np.zeros(len(self.index), np.float32)
+        own[known := documents[is_known]] = np.maximum(shares[is_known], 1e-9)
+        lifted = self._ranker.lifted(own, own, best_first(own, SOURCE_DEPTH), own.max())
+        shares[is_known] = lifted[known]
+        return sorted(zip(ids, shares.tolist()), key=lambda hit: -hit[1])
 
     def query(self, text: str) -> Query:
         """Interpret a query's text. With filters and no words, all that pass them match."""
@@ -130,8 +150,7 @@ class Searcher:
         )
 
     def ranking(self, query: Query) -> Ranking:
-        ranker = Ranker(self.index, self.neighborhoods, self._tree, self.weights)
-        return ranker.rank(query, self.options, self.scope.before_grouping)
+        return self._ranker.rank(query, self.options, self.scope.before_grouping)
 
     def listing(self, ranking: Ranking) -> Listing:
         scores, is_match = ranking.scores, ranking.matches > 0
@@ -149,6 +168,10 @@ class Searcher:
             return None
         scores = listing.scores[top], ranking.by_words[top]
         return from_scores(top, *scores, listing.copies_of(top), self.weights)
+
+    @property
+    def _ranker(self) -> Ranker:
+        return Ranker(self.index, self.neighborhoods, self._tree, self.weights, self.whoosh)
 
     @property
     def _tree(self) -> Tree | None:

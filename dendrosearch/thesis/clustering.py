@@ -5,6 +5,7 @@ from typing import Any
 
 from dendrosearch.base.errors import InputError, counted
 from dendrosearch.eval.grid.experiment import DENSE
+from dendrosearch.eval.options import as_settings
 from dendrosearch.eval.report.evaluation import chart, figure
 from dendrosearch.eval.report.experiment import panels
 from dendrosearch.export.report import Report, Section
@@ -63,7 +64,12 @@ def reproduce_clustering(data: str | os.PathLike[str], output: str | os.PathLike
 
     rows = [_beside(line, grids[line["dataset"]]) for line in lines]
     trees = [tree for own in grids.values() for tree in own]
-    settings = {"data": str(data), **SHARED, "percentiles": list(PERCENTILES), "table": PREPARATION}
+    settings = {
+        "data": as_settings(data),
+        **SHARED,
+        "percentiles": list(PERCENTILES),
+        "table": PREPARATION,
+    }
     sections = [_table(number, rows, trees) for number in GRIDS]
     notes.append(
         "The samples are drawn anew, with a fixed seed; the thesis's own are not published."

@@ -12,6 +12,7 @@ from dendrosearch.base.errors import InputError
 from dendrosearch.eval.grid.experiment import DENSE
 from dendrosearch.eval.measures.e_measure import BETAS
 from dendrosearch.eval.measures.significance import LEVEL, paired_tests
+from dendrosearch.eval.options import as_settings
 from dendrosearch.eval.report.evaluation import chart, figure
 from dendrosearch.eval.report.experiment import panels
 from dendrosearch.eval.systems import E_MEASURES
@@ -63,6 +64,7 @@ def reproduce_search(
             grid = collection.experiment(
                 output, topics=topics, qrels=qrels, methods=list(METHODS), similarities=KERNELS,
                 dense=True, percentiles=PERCENTILES if curves else (), searches=False,
+                clusters_only=True,
             )  # fmt: skip
         trees += with_relative_costs(grid.rows, name)
         for row in grid.summary["per_topic"]:
@@ -77,7 +79,7 @@ def reproduce_search(
     sections += _curves(trees) if curves else []
     summary = {"collections": sizes, "cells": trees}
     title = "Wang's thesis, chapter 5, repeated"
-    settings, findings = {"data": str(data)} | settings, list(_findings(rows))
+    settings, findings = {"data": as_settings(data)} | settings, list(_findings(rows))
     return Report(title, settings, summary, rows, sections, findings=findings, notes=notes)
 
 

@@ -104,7 +104,7 @@ def health() -> dict[str, Any]:
 
 @blueprint.get("/openapi.json")
 def openapi() -> Response:
-    return jsonify(description())
+    return jsonify(description() | {"servers": [{"url": request.script_root or "/"}]})
 
 
 @cache
@@ -113,6 +113,9 @@ def description() -> dict[str, Any]:
     described: dict[str, Any] = yaml.safe_load(source.read_bytes())
     described["info"]["version"] = VERSION
     for path, operations in described["paths"].items():
+        words = path.removesuffix(".json").split("/")[2:]
+        for method in operations.keys() & {"get", "post"}:
+            operations[method]["operationId"] = "_".join([method, *words])
         own = operations["get"].setdefault("parameters", [])
         names = set(params.API_PARAMETERS.get(path, ())) - {each["name"] for each in own}
         own += [_parameter(*pair) for pair in params.DESCRIBED.items() if pair[0] in names]

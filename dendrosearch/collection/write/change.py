@@ -9,11 +9,11 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import InputError, RefusedError, counted
-from dendrosearch.base.options import defaults
+from dendrosearch.base.options import defaults, picked
 from dendrosearch.base.parallel.workers import in_groups
 from dendrosearch.base.progress import log
 from dendrosearch.collection.contents import Reading, WorkingSegment
-from dendrosearch.collection.options import AddOptions, SyncOptions
+from dendrosearch.collection.options import AddOptions, SyncOptions, SyncRecordOptions
 from dendrosearch.collection.snapshot import Snapshot
 from dendrosearch.collection.write.apply_change import ChangeWriter
 from dendrosearch.collection.write.guards import checks
@@ -28,8 +28,9 @@ from dendrosearch.collection.write.recorded_sources import (
 )
 from dendrosearch.collection.write.segments import report_repeated_ids, write_segments
 from dendrosearch.data.documents import Document, Sources
+from dendrosearch.data.options import ReadOptions
 from dendrosearch.data.passages.splitting import PARENT
-from dendrosearch.data.sources.paths import is_missing
+from dendrosearch.data.sources.paths import is_missing, is_path
 from dendrosearch.indexer.catalog import make_catalog
 from dendrosearch.indexer.fields import field_value
 from dendrosearch.indexer.index import Index
@@ -124,7 +125,8 @@ class Change:
         recorded, keys = self._recorded, self._index.readings
         if not recorded.readings:
             raise InputError(
-                "The collection has no recorded sources; it came from records or a pipe."
+                "The collection has no recorded sources; it came from records or a pipe. In "
+                "Python, `sync` takes the records."
             )
         if (missing := recorded.missing()) and not force:
             raise checks.refusal(f"The source {missing[0]} is missing")
@@ -143,6 +145,30 @@ class Change:
             if new:
                 pairs = chain(overwritten(self._index, new), repeated(new, settled=self._index))
                 checks.check_overwritten(pairs, self._unwritten)
+        return self._finish(gone, losses.emptied)
+
+    def sync_records(self, records: Sources, options: SyncRecordOptions) -> Changes:
+        """Match records. A followed source is left alone, unless they have some of its ids."""
+        if any(map(is_path, records if isinstance(records, list | tuple) else [records])):
+            raise InputError("`sync` takes records or a DataFrame; to follow files, `add` them.")
+        contents, keys = self._snapshot.contents, self._index.readings
+        given = picked(ReadOptions, options)
+        settings = read_settings(
+            given | {"split": given["split"] or contents.split}, contents.semantics
+        )
+        self._take(self._recorded.read(records, settings, RECORDS, follow=False), moves=False)
+        report_repeated_ids(self._repeated, options["unique_ids"])
+        known = self._index.catalog.ids.find(self._differs)
+        is_mirrored = np.isin(keys, [BY_HAND, *np.unique(keys[known[known >= 0]])])
+        gone = self._not_read(is_mirrored)
+        if self._recorded.skipped and not options["force"]:
+            log.warning("Some records could not be read, so none was removed; force=True does.")
+            gone = gone[:0]
+        losses, _ = self._losses(gone)
+        if not options["force"]:
+            if len(gone) and not (known >= 0).any():
+                raise checks.refusal("No record has the id of a stored document")
+            checks.check_share(losses, int(np.count_nonzero(is_mirrored)), options["max_lost"])
         return self._finish(gone, losses.emptied)
 
     def _noting_parents(self, documents: Iterable[Document]) -> Iterator[Document]:

@@ -26,7 +26,7 @@ def is_spark_frame(sources: object) -> bool:
 
 def items_of(sources: Any) -> Iterable[object]:
     """List the paths and records in whatever was given as sources, a DataFrame included."""
-    if is_path(sources) or isinstance(sources, Mapping):
+    if is_path(sources) or isinstance(sources, Mapping) or hasattr(sources, "page_content"):
         return [sources]
     if is_spark_frame(sources):
         raise InputError("Only `build` reads a Spark DataFrame; pass its toPandas() here.")

@@ -20,13 +20,14 @@ from dendrosearch.data.formats.datasets import dataset_records
 from dendrosearch.data.formats.json_records import Record
 from dendrosearch.data.formats.partitions import path_fields, with_path_fields
 from dendrosearch.data.formats.smart import kept_apart
+from dendrosearch.data.formats.whoosh_index import index_names, whoosh_records
 from dendrosearch.data.options import BY_SUFFIX, ReadSettings
 from dendrosearch.data.passages.splitting import parts_of
 from dendrosearch.data.sources import dispatch, paths
 from dendrosearch.data.sources.files import COMPRESSED_SUFFIXES, File, Unreadable
 from dendrosearch.data.sources.folders import ARCHIVE_SUFFIXES, Finder
 from dendrosearch.data.sources.limits import BadRecord
-from dendrosearch.data.sources.records import NoColumn, NoText, RecordReader
+from dendrosearch.data.sources.records import NoColumn, NoText, RecordReader, as_record
 from dendrosearch.data.sources.skipped import Notes
 from dendrosearch.data.vectors import with_vector
 
@@ -35,7 +36,7 @@ _BYTES_PER_SHARE, _LARGEST_SHARED = 1_000_000, 20_000_000
 
 
 class FoundSource(NamedTuple):
-    """A file, an archive or a data set that is still to be read."""
+    """A file, an archive, a Whoosh index or a data set that is still to be read."""
 
     path: str
     name: str
@@ -74,13 +75,17 @@ class SourceReader:
 
         def records() -> Iterator[Record]:
             for number, item in enumerate(paths.items_of(sources), 1):
-                if paths.is_path(item):
+                if isinstance(item, dict):
+                    yield "Record", number, item
+                elif paths.is_path(item):
                     given.append(item)
                 else:
-                    yield "Record", number, item
+                    # The chunks of one text share its metadata, so an id there must cost no rows.
+                    reader.is_table |= hasattr(item, "page_content")
+                    yield "Record", number, as_record(item)
 
+        reader = RecordReader(self.options, self.notes, is_table=hasattr(sources, "itertuples"))
         try:
-            reader = RecordReader(self.options, self.notes, is_table=hasattr(sources, "itertuples"))
             yield from self._from(name, reader.documents(records(), name, ""))
         except OSError as error:
             raise InputError(f"Cannot read the records: {error}.") from error
@@ -96,6 +101,11 @@ class SourceReader:
     def listed(self, named: paths.NamedPaths) -> Iterator[FoundSource]:
         for source, name in named.items():
             is_folder = Path(source).is_dir() and not source.startswith(paths.DATASET)
+            if is_folder and index_names(source):
+                for file in Path(source).iterdir() if self._on_file else ():
+                    self._on_file(str(file))  # type: ignore[misc]
+                yield FoundSource(source, as_id(name or Path(source).name), is_named=True)
+                continue
             files = self._finder.in_folder(source, name) if is_folder else [(source, name)]
             for path, own in files:
                 if self._on_file:
@@ -126,9 +136,10 @@ class SourceReader:
 
     def _read_alone(self, found: Iterable[FoundSource]) -> Iterator[Document]:
         for path, name, is_named, size in found:
-            if path.startswith(paths.DATASET):
+            if (is_dataset := path.startswith(paths.DATASET)) or (not size and Path(path).is_dir()):
                 reader = RecordReader(self.options, self.notes, is_table=False)
-                yield from self._from(name, reader.documents(dataset_records(path), name, path))
+                records = dataset_records(path) if is_dataset else whoosh_records(path)
+                yield from self._from(name, reader.documents(records, name, path))
             else:
                 yield from self._file(File.at(path, name, size), is_named, may_be_archive=True)
 

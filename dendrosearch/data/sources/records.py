@@ -65,6 +65,19 @@ def roles_in(cells: Iterable[Any], options: ReadSettings) -> dict[str, list[str]
     return {role: own for role, own in found.items() if own}
 
 
+def as_record(item: Any) -> Any:
+    """Turn one of LangChain's documents or of our own into a record. Anything else is kept."""
+    own: dict[str, Any]
+    if isinstance(item, Document):
+        own, fields = {"id": item.id, "title": item.title, "text": item.text}, item.fields
+    elif hasattr(item, "page_content"):
+        own, fields = {"id": item.id} if item.id else {}, item.metadata
+        own["text"] = item.page_content
+    else:
+        return item
+    return own | {f"metadata_{name}" if name in own else name: fields[name] for name in fields}
+
+
 def mean_words(cells: list[str]) -> float:
     return len(_WORD.findall(" ".join([cell[:500] for cell in cells]))) / (len(cells) or 1)
 

@@ -1,6 +1,7 @@
 """Relevance judgments, in the layouts in which they are published."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from dendrosearch.data.testsets.layouts import (
     DOCUMENT_NAMES,
     TOPIC_NAMES,
     Layout,
+    Rows,
     read_table,
     unpadded,
 )
@@ -17,7 +19,8 @@ from dendrosearch.data.testsets.layouts import (
 Judgments = dict[str, dict[str, int]]  # each topic's grade for each document
 
 GRADE_NAMES = ("label", "relevance", "score", "grade", "rel", "relevant", "judgment", "rating")
-_NAME_THEM = "add a first line that names them, such as 'qid docno label'"
+_FILLER = re.compile(r"Q?0+(\.0+)?")
+_NUMBERS = re.compile(r"\d+([,; ]+\d+)+")
 
 
 def read_judgments(source: Any) -> Judgments:
@@ -56,7 +59,7 @@ def reversed_scale(judgments: Judgments) -> Judgments:
 
 def guess_judgments(columns: list[list[str]]) -> Sequence[str | None]:
     values = [set(column) for column in columns]
-    is_filler = [all(re.fullmatch(r"Q?0+(\.0+)?", cell) for cell in own) for own in values]
+    is_filler = [all(map(_FILLER.fullmatch, own)) for own in values]
     if len(columns) == 2:
         return "topic", "document"
     if len(columns) == 3 and is_filler[1]:
@@ -73,7 +76,27 @@ def guess_judgments(columns: list[list[str]]) -> Sequence[str | None]:
         raise BadRecord("it has the six columns of a run")
     if len(columns) == 1:
         raise BadRecord("expected a topic and a document on each line")
-    raise BadRecord(f"it is not clear which of its columns holds the documents; {_NAME_THEM}")
+    raise BadRecord("it is not clear which of its columns holds the documents")
+
+
+def _one_pair_a_row(rows: Rows) -> Rows:
+    """Spread out a file that has one row for each topic, with all of its relevant documents."""
+    lists = [
+        [key for cell in cells[1:] if cell for key in _split_numbers(cell)] for _, cells in rows
+    ]
+    widths = Counter(map(len, lists))
+    # A short row among many of one width is damage, and so is one that only lacks its grade.
+    is_ragged = max(widths.values()) < 0.9 * len(rows)
+    has_grades = all(len(own[-1]) == 1 for own in lists if len(own) == max(widths) > 0)
+    is_list = max(widths) > 3 or (is_ragged and not has_grades)
+    is_trec = all(_FILLER.fullmatch(own[0]) for own in lists if own)
+    if not is_list or is_trec or len({cells[0] for _, cells in rows}) < len(rows):
+        return rows
+    return [(line, [cells[0], key]) for (line, cells), own in zip(rows, lists) for key in own]
+
+
+def _split_numbers(cell: str) -> list[str]:
+    return re.findall(r"\d+", cell) if _NUMBERS.fullmatch(cell) else [cell]
 
 
 def _is_iteration(values: set[str]) -> bool:
@@ -90,4 +113,8 @@ _LAYOUT = Layout(
     },
     guess_judgments,
     optional=["grade"],
+    accepted="Judgments have lines of 'topic 0 document grade', 'topic document grade', "
+    "'topic document 0 0', 'topic document', or a topic and all of its relevant documents; or "
+    "else a header such as 'qid docno label'.",
+    reshape=_one_pair_a_row,
 )

@@ -30,6 +30,8 @@ _TRUTHS = {"true": "1", "false": "0"}
 # A line of tabs with a space in an id. TREC's and SMART's lines may mix the two between numbers.
 _SPACED_ID = re.compile(r"(?!\S+( +Q?0\s+|\s+Q?0 +)\S+\s+\S)(?=.*\t).*([^\W\d] +\S|\S +[^\W\d])")
 
+Rows = list[tuple[int, list[str]]]  # each with the number of its line
+
 
 class Layout(NamedTuple):
     """How to recognise one kind of table."""
@@ -42,6 +44,8 @@ class Layout(NamedTuple):
     separators: str = f"{BLANKS}\t,;"
     has_comments: bool = True
     extras: Mapping[str, Sequence[str]] = {}  # roles that are taken if a header has them
+    accepted: str = ""  # a sentence that lists the layouts, for a refusal
+    reshape: Callable[[Rows], Rows] = list  # rewrites the rows of a file that has no header
 
     def columns_in(self, header: Iterable[Any]) -> dict[str, Any] | None:
         free, found = list(header), {}
@@ -50,11 +54,12 @@ class Layout(NamedTuple):
                 found[role] = free.pop(free.index(name))
             elif role not in self.optional:
                 return None
+        extras = {role: find_column(free, names) for role, names in self.extras.items()}
+        free = [name for name in free if name not in extras.values()]
         if len(found) < len(self.names) and any(free):  # it may be there under another name
             missing = next(names[0] for role, names in self.names.items() if role not in found)
             others = ", ".join(repr(name) for name in free if name)
             raise InputError(f"The {self.what} have no column {missing!r}; rename one of {others}.")
-        extras = {role: find_column(free, names) for role, names in self.extras.items()}
         return found | {role: name for role, name in extras.items() if name is not None}
 
 
@@ -80,8 +85,9 @@ class Table(NamedTuple):
                 raise self.error(row, f"the {role} must be a number, not {cell!r:.40}")
         return numbers
 
-    def error(self, row: int, problem: str) -> InputError:
-        return InputError(f"{self.source}, {self.unit} {self.lines[row]}: {problem}.")
+    def error(self, row: int, problem: str, advice: str = "") -> InputError:
+        where = f"{self.source}, {self.unit} {self.lines[row]}"
+        return InputError(f"{where}: {problem}. {advice}".strip())
 
 
 def read_table(source: Any, layout: Layout, text: str | None = None) -> Table:
@@ -96,7 +102,8 @@ def read_table(source: Any, layout: Layout, text: str | None = None) -> Table:
             rows.append((number, [as_text(cell).strip() for cell in cells]))
         return _by_role(Table(name, unit, [number for number, _ in rows], {}), rows, layout)
     except BadRecord as error:
-        raise InputError(f"Cannot read {name} as {layout.what}: {error}.") from None
+        refusal = f"Cannot read {name} as {layout.what}: {error}. {layout.accepted}"
+        raise InputError(refusal.strip()) from None
 
 
 def loaded(source: Any) -> Any:
@@ -154,7 +161,7 @@ def _of_records(records: Iterable[Record], layout: Layout) -> Iterator[Row]:
             yield number, record if isinstance(record, BadRecord) else problem
 
 
-def _by_role(table: Table, rows: list[tuple[int, list[str]]], layout: Layout) -> Table:
+def _by_role(table: Table, rows: Rows, layout: Layout) -> Table:
     roles: Sequence[str | None] = ()
     for at, (_, cells) in enumerate(rows[:TITLE_ROWS]):
         if named := layout.columns_in(cells):
@@ -165,11 +172,12 @@ def _by_role(table: Table, rows: list[tuple[int, list[str]]], layout: Layout) ->
             break
     if not rows:
         raise InputError(f"{table.source} holds no {layout.what}.")
+    rows = rows if roles else layout.reshape(rows)
     table = table._replace(lines=[number for number, _ in rows])
     width = len(roles) or Counter(len(cells) for _, cells in rows).most_common(1)[0][0]
     for row, (_, cells) in enumerate(rows):
         if len(cells) != width and (len(cells) < width or any(cells[width:])):
-            raise table.error(row, f"expected {width} columns, not {len(cells)}")
+            raise table.error(row, f"expected {width} columns, not {len(cells)}", layout.accepted)
     columns = [[cells[at] for _, cells in rows] for at in range(width)]
     roles = roles or layout.guess([column for column in columns if any(column)])
     return table._replace(columns={role: own for role, own in zip(roles, columns) if role})
@@ -178,6 +186,8 @@ def _by_role(table: Table, rows: list[tuple[int, list[str]]], layout: Layout) ->
 def _flattened(nested: Mapping[Any, Any], layout: Layout) -> Iterator[tuple[Any, ...]]:
     """Turn `{topic: words}`, or pytrec_eval's `{topic: {document: value}}`, into tuples."""
     for key, held in nested.items():
+        if "grade" in layout.names and isinstance(held, list | tuple | set):
+            held = dict.fromkeys(held, 1)
         if (is_nested := isinstance(held, Mapping)) != (len(layout.names) == 3):
             shape = " to ".join(layout.names)
             raise InputError(f"A dict of {layout.what} must go from {shape}, unlike {key!r:.40}.")

@@ -1,8 +1,10 @@
-"""TREC runs: a line for each hit of each topic."""
+"""Runs, as TREC and MS MARCO write them: a line for each hit of each topic."""
 
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any
+
+import numpy as np
 
 from dendrosearch.base.errors import InputError
 from dendrosearch.data.sources.limits import BadRecord
@@ -38,7 +40,15 @@ def trec_line(*cells: object) -> str:
 def read_run(source: Any) -> Run:
     """Read a run, and order its hits as trec_eval does: by score and then id, both falling."""
     table = read_table(source, _LAYOUT)
-    topics, documents, scores = table.ids("topic"), table.ids("document"), table.numbers("score")
+    topics, documents = table.ids("topic"), table.ids("document")
+    if "score" in table.columns:
+        scores = table.numbers("score")
+    elif "rank" in table.columns:
+        scores = [-rank for rank in table.numbers("rank")]
+    else:
+        raise InputError(f"{table.source} has neither scores nor ranks. {_LAYOUT.accepted}")
+    with np.errstate(over="ignore"):  # in trec_eval's precision, so that the same scores tie
+        scores = np.array(scores, np.float32).tolist()
     run: dict[str, dict[str, float]] = {}
     for row, (topic, document, score) in enumerate(zip(topics, documents, scores)):
         hits = run.setdefault(unpadded(topic), {})
@@ -52,11 +62,31 @@ def read_run(source: Any) -> Run:
 
 
 def _guess(columns: list[list[str]]) -> Sequence[str | None]:
+    if len(columns) == 3:
+        return "topic", "document", "rank" if are_ranks(columns[0], columns[2]) else "score"
     if len(columns) not in (5, 6) or len(set(columns[1])) > 1:
-        raise BadRecord("expected 'topic Q0 document rank score name' on each line")
+        raise BadRecord("its columns are not those of a run")
     return "topic", None, "document", None, "score"
 
 
+def are_ranks(topics: list[str], cells: list[str]) -> bool:
+    """Whether each topic's cells number its hits from 0 or 1, and do not just count down."""
+    if not all(map(str.isdecimal, cells)):
+        return False
+    by_topic: dict[str, list[int]] = {}
+    for topic, cell in zip(topics, cells):
+        by_topic.setdefault(topic, []).append(int(cell))
+    lists = by_topic.values()
+    is_numbering = all(min(own) <= 1 and len(set(own)) == len(own) for own in lists)
+    return is_numbering and any(own != sorted(own, reverse=True) for own in lists)
+
+
 _LAYOUT = Layout(
-    "hits", {"topic": TOPIC_NAMES, "document": DOCUMENT_NAMES, "score": ("score", "sim")}, _guess
+    "hits",
+    {"topic": TOPIC_NAMES, "document": DOCUMENT_NAMES, "score": ("score", "sim")},
+    _guess,
+    optional=["score"],
+    extras={"rank": ("rank",)},
+    accepted="A run has lines of 'topic Q0 document rank score name', 'topic document rank' or "
+    "'topic document score', or a header such as 'qid docno score'.",
 )

@@ -28,7 +28,7 @@ _TREC_LABEL = re.compile(r"\s*(Number|Topic|Description|Narrative) *:")
 
 def _guess(columns: list[list[str]]) -> Sequence[str]:
     if len(columns) != 2:
-        raise BadRecord("expected TREC or SMART topics, or on each line an id, a tab and words")
+        raise BadRecord("it does not have two columns")
     if any(len(key.split()) > 1 for key in columns[0]):
         raise BadRecord("its first column has spaces, so it does not hold ids")
     return "id", "query"
@@ -42,6 +42,8 @@ _LAYOUT = Layout(
     },
     _guess,
     separators="\t;,",
+    accepted="Topics are in TREC's or SMART's format, or have on each line an id, a tab and "
+    "words, or have a header such as 'qid query'.",
 )
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -19,17 +20,17 @@ from dendrosearch.clustering.options import TreeOptions
 from dendrosearch.clustering.tree.cuts import check_cut, cut_tree, flat_clusters
 from dendrosearch.clustering.tree.tree import Tree
 from dendrosearch.eval.evaluate import score_rows
+from dendrosearch.eval.grid.differences import add_differences
 from dendrosearch.eval.grid.tree_cache import COSTS, TreeCache
 from dendrosearch.eval.measures.class_agreement import cophenetic_correlation, labels_in
 from dendrosearch.eval.measures.e_measure import BETAS, best_node
-from dendrosearch.eval.measures.rankings import OwnRanking, ranking_measures
+from dendrosearch.eval.measures.rankings import OwnRanking, RankingMeasures
 from dendrosearch.eval.options import GridOptions
 from dendrosearch.eval.report.evaluation import mean_and_deviation
 from dendrosearch.eval.report.experiment import AXES, trees_section
-from dendrosearch.eval.systems import E_MEASURES, by_measure, searched
+from dendrosearch.eval.systems import E_MEASURES, Scores, by_measure, searched
 from dendrosearch.eval.testbed.collection import EvaluatedCollection
-from dendrosearch.eval.testbed.consistency import JudgedTopic
-from dendrosearch.eval.testbed.testbed import load_testbed
+from dendrosearch.eval.testbed.testbed import Testbed, load_testbed
 from dendrosearch.export.report import Report
 from dendrosearch.retrieval.query.interpreting import plain_query
 from dendrosearch.trees.stored import NO_TERM_LEAVES, store_tree
@@ -52,7 +53,7 @@ def run_grid(
     distinct = {tuple(_axes(each).values()): each for each in _methods(options, usual, k)}
     plan = list(distinct.values())
     cache, rows = TreeCache(collection, folder / "trees"), []
-    per_topic: list[dict[str, Any]] = []
+    by_tree: Scores = {}
     dense_trees: dict[tuple[str, ...], Tree] = {}
     with stage(f"Trees of {collection.name}", len(plan)) as advance:
         for method in plan:
@@ -60,11 +61,12 @@ def run_grid(
             row: dict[str, Any] = _axes(method)
             row["name"] = "/".join(filter(None, row.values()))
             if testbed:
-                results = [best_node(tree, t.findable, len(t.relevant)) for t in testbed.topics]
+                best = partial(best_node, tree, clusters_only=options["clusters_only"])
+                results = [best(topic.findable, len(topic.relevant)) for topic in testbed.topics]
                 scores = {m: own for m, own in by_measure(results).items() if m in E_MEASURES}
                 if options["searches"]:
-                    scores |= _searched(collection, tree, testbed.topics)
-                per_topic += score_rows({row["name"]: scores}, testbed.topics)
+                    scores |= _searched(collection, tree, testbed)
+                by_tree[row["name"]] = scores
                 for measure, values in scores.items():
                     row[measure], row[f"{measure}_sd"] = mean_and_deviation(values)
             if labels and k and method.is_flat:
@@ -87,9 +89,13 @@ def run_grid(
         reused = counted(cache.reused, "tree")
         notes.append(f"Kept from an earlier run, with their costs: {reused}.")
     settings = collection.settings({**options, "k": k})
+    per_topic = list(score_rows(by_tree, testbed.every_topic if testbed else []))
     summary = {"terms": collection.vectors.shape[1], "per_topic": per_topic}
     title = f"Experiment on {collection.name}"
-    return Report(title, settings, summary, rows, sections=[trees_section(rows)], notes=notes)
+    report = Report(title, settings, summary, rows, sections=[trees_section(rows)], notes=notes)
+    if testbed and len(testbed.topics) > 1:
+        add_differences(report, by_tree, usual.linkage)
+    return report
 
 
 def _methods(options: GridOptions, usual: TreeOptions, k: int | None) -> Iterator[AnyMethod]:
@@ -127,9 +133,7 @@ def _cautions(options: GridOptions, plan: list[AnyMethod]) -> Iterator[str]:
         )
 
 
-def _searched(
-    collection: EvaluatedCollection, tree: Tree, topics: list[JudgedTopic]
-) -> dict[str, Array]:
+def _searched(collection: EvaluatedCollection, tree: Tree, testbed: Testbed) -> dict[str, Array]:
     """Measure each strategy's E at β = 1 on a tree, and the default ranker's AP with it."""
     stored = store_tree(
         tree, NO_TERM_LEAVES, Blocks([collection.vectors]), collection.index.catalog.ids
@@ -137,14 +141,15 @@ def _searched(
     on_tree = replace(collection, trees={"grid": stored})
     searcher, ranking = on_tree.searcher(), OwnRanking(on_tree, "default")
     scores, retrieved = defaultdict(list), {}
-    for topic in topics:
+    for topic in testbed.every_topic:
         query = plain_query(collection.index, topic.words)
         hits = ranking.hits(topic, query)
         retrieved[topic.id] = hits.ids
-        for strategy, result in searched(searcher, topic, query, hits.ranking):
+        results = searched(searcher, topic, query, hits.ranking) if topic.relevant else ()
+        for strategy, result in results:
             scores[strategy].append(result.e[BETAS.index(1)])
-    precisions = ranking_measures(topics, retrieved)["AP"]
-    return {strategy: np.array(own) for strategy, own in scores.items()} | {"AP": precisions}
+    precisions = RankingMeasures(testbed.every_topic, ["AP"]).of(retrieved)
+    return {strategy: np.array(own) for strategy, own in scores.items()} | precisions
 
 
 def _axes(method: AnyMethod) -> dict[str, str]:

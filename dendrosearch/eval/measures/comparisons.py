@@ -1,6 +1,6 @@
 """Choosing the systems to test against each other, and putting each outcome in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -66,8 +66,13 @@ def p_text(p: float, equals: str = "") -> str:
 
 def compare_systems(systems: Systems, scores: Scores) -> list[Comparison]:
     asked = systems.options["compare"]
+    return compare(_asked(systems, scores) if asked else _usual(systems), scores)
+
+
+def compare(tests: Iterable[PlannedTest], scores: Scores) -> list[Comparison]:
+    """Make some tests as one family."""
     distinct: dict[tuple[str, str, str], PlannedTest] = {}
-    for planned in _asked(systems, scores) if asked else _usual(systems):
+    for planned in tests:
         distinct.setdefault(planned[:3], planned)
     plan = list(distinct.values())
     samples = [(scores[p.first][p.measure], scores[p.second][p.measure]) for p in plan]
@@ -84,7 +89,7 @@ def _asked(systems: Systems, scores: Scores) -> Iterator[PlannedTest]:
         shared = scores[first].keys() & scores[second].keys()
         if not shared:
             raise InputError(f"{first} and {second} have no measure in common.")
-        for measure in (*E_MEASURES, *RANKING_MEASURES):
+        for measure in (*E_MEASURES, *systems.measures.names):
             if measure in shared:
                 question = Question(f"Does {first} beat {second}?", measure + " is {} against {}")
                 is_main = measure in ("E1", "AP")
@@ -94,16 +99,19 @@ def _asked(systems: Systems, scores: Scores) -> Iterator[PlannedTest]:
 def _usual(systems: Systems) -> Iterator[PlannedTest]:
     first, *others = trees = list(systems.collection.trees)
     for tree in trees:
-        # Each tree has the same tests, so their order changes no verdict; only the first is told.
-        for planned in _of_tree(systems, tree, f" and the tree {tree!r}" if others else ""):
-            yield planned if tree == first else planned._replace(question=Question())
+        yield from _of_tree(systems, tree, f", with the tree {tree!r}," if others else "")
     for other in others:
-        yield PlannedTest(f"best-node:{other}", f"best-node:{first}", "E1")
+        yield PlannedTest(f"best-node:{other}", f"best-node:{first}", "E1", Question(
+            f"Does the tree {other!r} hold relevant documents together better than {first!r}?",
+            "the E of their best nodes is {} against {}",
+        ))  # fmt: skip
 
 
 def _of_tree(systems: Systems, tree: str, where: str) -> Iterator[PlannedTest]:
     best, top = f"best-node:{tree}", f"top {systems.options['cutoff']}"
     names = {ranker: ranking_name(systems.collection, ranker, tree) for ranker in systems.leading}
+    baseline = systems.baseline
+    plain = "plain BM25" if baseline == BASELINE else f"the {baseline} ranking"
     yield PlannedTest(best, f"random-tree:{tree}", "E1", Question(
         f"Does the tree{f' {tree!r}' if where else ''} hold relevant documents together?",
         "its best node has an E of {}, where lower is better, and a random tree's has {}",
@@ -114,16 +122,18 @@ def _of_tree(systems: Systems, tree: str, where: str) -> Iterator[PlannedTest]:
     for (ranker, ranking), strategy in product(names.items(), [*STRATEGIES, *_MAIN[1:]]):
         what = "the union of the best clusters" if UNION in strategy else "cluster search"
         # The default ranker draws on the clusters too, so its top is not a search without them.
-        for rival in [BASELINE, ranking] if ranker == "default" else [ranking]:
+        for rival in [baseline, ranking] if ranker == "default" else [ranking]:
             question = Question(
                 f"Does {what} on the {ranker} ranking{where} beat the {top} of "
-                + ("that ranking?" if rival == ranking else "plain BM25?"),
+                + ("that ranking?" if rival == ranking else f"{plain}?"),
                 "E, where lower is better, is {} against {}",
             )
             pair = systems.strategy_name(strategy, ranker, tree), systems.flat_name(rival)
             yield PlannedTest(*pair, "E1", question if strategy in _MAIN else Question())
-    for ranking in names.values():
-        question = Question(f"Does the {ranking} ranking beat plain BM25?", "MAP is {} against {}")
-        if ranking != BASELINE:
-            yield PlannedTest(ranking, BASELINE, "AP", question)
-            yield PlannedTest(ranking, BASELINE, "nDCG@10")
+    for ranker, ranking in names.items():
+        whose = f"the {ranker} ranking{where if ranking != ranker else ''}"
+        question = Question(f"Does {whose} beat {plain}?", "MAP is {} against {}")
+        if ranking != baseline:
+            yield PlannedTest(ranking, baseline, "AP", question)
+            for measure in ("nDCG@10", *systems.measures.names[len(RANKING_MEASURES) :]):
+                yield PlannedTest(ranking, baseline, measure)

@@ -1,6 +1,6 @@
 """The lowest E that a tree or a ranking holds. Finding it takes the judgments: it is no search."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -8,7 +8,12 @@ from numpy.random import Generator
 from dendrosearch.base.arrays import Array
 from dendrosearch.clustering.tree.tree import Tree
 from dendrosearch.retrieval.clusters.chances import from_marks
-from dendrosearch.retrieval.clusters.strategies import ancestors, e_measure, found_in
+from dendrosearch.retrieval.clusters.strategies import (
+    ancestors,
+    e_measure,
+    found_in,
+    may_be_answers,
+)
 
 BETAS = (0.5, 1, 2)
 SHUFFLES = 3
@@ -29,18 +34,21 @@ def lowest_e(found: Array, sizes: Array, total: int) -> EScores:
     return EScores(errors.min(axis=1), sizes[errors.argmin(axis=1)])
 
 
-def best_node(tree: Tree, relevant: Array, total: int, min_size: int = 2) -> EScores:
-    """Score a tree's best node. Only the nodes above a relevant leaf need to be tried."""
+def best_node(
+    tree: Tree, relevant: Array, total: int, min_size: int = 2, clusters_only: bool = False
+) -> EScores:
+    """Score the best node that a search could return. Only those above a relevant leaf count."""
     marks = from_marks(relevant)
     nodes = ancestors(tree, marks.documents, tree.root)
-    nodes = nodes[(tree.sizes[nodes] >= min_size) & ~tree.is_join[nodes]]
+    nodes = nodes[may_be_answers(tree, nodes, min_size)]
+    nodes = nodes[tree.sizes[nodes] >= min_size] if clusters_only else nodes
     return lowest_e(found_in(tree, nodes, marks), tree.sizes[nodes], total)
 
 
-def best_random_node(tree: Tree, count: int, total: int, min_size: int, rng: Generator) -> EScores:
+def best_random_node(tree: Tree, count: int, rng: Generator, *rules: Any) -> EScores:
     """Score the best node of a tree whose leaves are shuffled, as a mean over shuffles."""
     draws = (rng.choice(tree.n_leaves, count, replace=False) for _ in range(SHUFFLES))
-    return EScores(*np.mean([best_node(tree, draw, total, min_size) for draw in draws], axis=0))
+    return EScores(*np.mean([best_node(tree, draw, *rules) for draw in draws], axis=0))
 
 
 def best_cutoff(is_relevant: Array, total: int, min_size: int) -> EScores:

@@ -10,10 +10,9 @@ from dendrosearch.eval.measures.class_agreement import Labels
 from dendrosearch.eval.measures.cluster_hypothesis import COSINE_EDGES, HypothesisScores
 from dendrosearch.eval.measures.comparisons import Comparison, p_text
 from dendrosearch.eval.measures.e_measure import BETAS
-from dendrosearch.eval.measures.rankings import RANKING_MEASURES
-from dendrosearch.eval.systems import BASELINE, BOUNDS, E_MEASURES, SIZE_MEASURES, Scores, Systems
+from dendrosearch.eval.systems import BOUNDS, E_MEASURES, SIZE_MEASURES, Scores, Systems
 from dendrosearch.eval.testbed.consistency import JudgedTopic
-from dendrosearch.export.report import Section
+from dendrosearch.export.report import HIGHEST, LOWEST, Section
 
 BETA_HEADERS = [f"E, β = {beta}" for beta in BETAS]
 MOST_PAIRS = 21  # of trees, in a table that is always shown
@@ -62,36 +61,53 @@ def judged(
     with_e = [name for name, own in scores.items() if "E1" in own]
     bounds = [name for name in with_e if name.partition(":")[0] in BOUNDS]
     searches = [name for name in with_e if name not in bounds]
+    baseline = systems.baseline
     yield _e_table(
         "Upper bounds, chosen with the judgments",
-        "The lowest E that each system holds; no search can know which set that is. best-node is "
-        "a stored tree's, and random-tree that of the same tree with its leaves shuffled. "
-        f"reclustered is a new tree of the top {systems.options['depth']} hits. best-cutoff is the "
-        "top of a ranking. Lower is better; each cell is a mean ± standard deviation over topics.",
-        scores,
-        bounds,
-    )
+        "The lowest E that each system holds in one set; no search can know which that is. "
+        "best-node is a stored tree's, and random-tree that of the same tree with its leaves "
+        f"shuffled. reclustered is a new tree of the top {systems.options['depth']} hits. "
+        "best-cutoff is the top of a ranking. Lower is better; each cell is a mean ± standard "
+        "deviation over topics.",
+        {name: scores[name] for name in bounds},
+    )._replace(marks=_marks(comparisons, bounds, E_MEASURES))
     yield _e_table(
         "Search results, without the judgments",
         "The E of the best cluster that each strategy really returns, and of the union of its "
         "several clusters, beside the top of a flat ranking.",
-        scores,
-        searches,
-    )
+        {name: scores[name] for name in searches},
+    )._replace(marks=_marks(comparisons, searches, E_MEASURES))
+    names, measures = list(systems.rankings), systems.measures.names
     shown = systems.leading_names[0]
-    rival = BASELINE if shown != BASELINE else next(iter(systems.rankings))
-    gains = scores[shown]["AP"] - scores[rival]["AP"]
+    rival = baseline if shown != baseline else next((own for own in names if own != shown), None)
+    label = f"Average precision of {shown} less that of {rival}"
     yield Section(
         "Rankings",
-        "As trec_eval measures them; higher is better. The default ranker draws on the clusters.",
-        ["Ranking", "MAP", *RANKING_MEASURES[1:]],
-        [[name, *map(spread, scores[name].values())] for name in systems.rankings],
-        plot=chart("gains", gains, f"Average precision of {shown} less that of {rival}"),
+        "As trec_eval measures them; higher is better."
+        + " The default ranker draws on the clusters." * (baseline not in systems.options["runs"]),
+        ["Ranking", "MAP", *measures[1:]],
+        [[name, *map(spread, scores[name].values())] for name in names],
+        plot=chart("gains", scores[shown]["AP"] - scores[rival]["AP"], label) if rival else None,
+        best=[HIGHEST] * len(measures),
+        marks=_marks(comparisons, names, measures),
     )
     if comparisons:
-        yield _significance(comparisons)
+        yield significance(comparisons)
     yield _hypothesis(tested)
     yield _each_topic(systems, scores, topics)
+
+
+def _marks(
+    comparisons: list[Comparison], names: list[str], measures: Sequence[str]
+) -> dict[tuple[int, int], list[str]]:
+    """For the cells of a table of systems by measures, the systems that each is better than."""
+    marks: dict[tuple[int, int], list[str]] = {}
+    for each in comparisons:
+        winner, loser = (each.first, each.second)[:: 1 if each.verdict == "better" else -1]
+        if each.test.is_significant and {winner, loser} <= set(names) and each.measure in measures:
+            cell = names.index(winner), 1 + measures.index(each.measure)
+            marks.setdefault(cell, []).append(loser)
+    return marks
 
 
 def _each_topic(systems: Systems, scores: Scores, topics: list[JudgedTopic]) -> Section:
@@ -100,7 +116,7 @@ def _each_topic(systems: Systems, scores: Scores, topics: list[JudgedTopic]) -> 
         "Best node's E": scores[f"best-node:{tree}"]["E1"],
         "Random tree's": scores[f"random-tree:{tree}"]["E1"],
         "Cluster search's": scores[systems.strategy_name("optimal", ranking, tree)]["E1"],
-        "Flat BM25's": scores[systems.flat_name(BASELINE)]["E1"],
+        f"Flat {systems.baseline}'s": scores[systems.flat_name(systems.baseline)]["E1"],
         "AP": scores[systems.leading_names[0]]["AP"],
     }
     rows, sizes = [], scores[f"best-node:{tree}"]["size1"]
@@ -130,6 +146,7 @@ def agreement(cuts: Sequence[dict[str, Any]], labels: Labels) -> Section:
         ["Tree", "Cut", "Clusters", "ARI", "NMI"],
         rows,
         names=2,
+        best=[None, HIGHEST, HIGHEST],
     )
 
 
@@ -144,27 +161,30 @@ def cophenetic(pairs: Sequence[dict[str, Any]]) -> Section:
     )
 
 
-def _e_table(title: str, explanation: str, scores: Scores, names: list[str]) -> Section:
+def _e_table(title: str, explanation: str, scores: Scores) -> Section:
     rows = []
-    for name in names:
-        sizes = " / ".join(figure(scores[name][size].mean(), 1) for size in SIZE_MEASURES)
-        rows.append([name, *(spread(scores[name][measure]) for measure in E_MEASURES), sizes])
-    values = {name: scores[name]["E1"] for name in names}
+    for name, own in scores.items():
+        sizes = " / ".join(figure(own[size].mean(), 1) for size in SIZE_MEASURES)
+        rows.append([name, *(spread(own[measure]) for measure in E_MEASURES), sizes])
+    values = {name: own["E1"] for name, own in scores.items()}
     plot = chart("spreads", values, "E at β = 1 of each topic, and the mean")
-    return Section(title, explanation, ["System", *BETA_HEADERS, "Mean sizes"], rows, plot=plot)
+    header = ["System", *BETA_HEADERS, "Mean sizes"]
+    return Section(title, explanation, header, rows, plot=plot, best=[LOWEST] * len(BETAS))
 
 
-def _significance(comparisons: list[Comparison]) -> Section:
+def significance(comparisons: list[Comparison], family: str = "") -> Section:
     rows = []
     for each in comparisons:
-        difference, margin, t, p, corrected_p = each.test
-        figures = f"{difference:+z.3f} ± {margin:.3f}", figure(t, 2), p_text(p), p_text(corrected_p)
-        rows.append([each.first, each.second, each.measure, *figures, each.verdict])
+        test = each.test
+        figures = f"{test.difference:+z.3f} ± {test.margin:.3f}", figure(test.t, 2)
+        p_values = map(p_text, (test.p, test.randomisation_p, test.corrected_p))
+        rows.append([each.first, each.second, each.measure, *figures, *p_values, each.verdict])
     return Section(
         "Significance",
-        "Paired two-tailed t-tests, with each difference's own 95% interval. Verdicts follow "
-        f"Holm's correction of p for all {len(comparisons)} tests. E1 is E at β = 1.",
-        ["System", "Against", "Measure", "Difference", "t", "p", "Holm's p", "Verdict"],
+        "Paired two-tailed t-tests, with each difference's own 95% interval, and the p of a "
+        "randomisation test beside the t-test's. Verdicts follow Holm's correction of the latter "
+        f"for {family or f'all {len(comparisons)} tests'}. E1 is E at β = 1.",
+        ["System", "Against", "Measure", "Difference", "t", "p", "Rand. p", "Holm's p", "Verdict"],
         rows,
         names=3,
     )

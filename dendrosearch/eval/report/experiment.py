@@ -5,7 +5,7 @@ from typing import Any
 
 from dendrosearch.eval.report.evaluation import BETA_HEADERS, chart, figure
 from dendrosearch.eval.systems import E_MEASURES
-from dendrosearch.export.report import Section
+from dendrosearch.export.report import HIGHEST, LOWEST, Section
 from dendrosearch.retrieval.options import STRATEGIES
 
 AXES = ("method", "similarity", "kept", "linkage")
@@ -47,6 +47,14 @@ def trees_section(rows: list[dict[str, Any]]) -> Section:
         [*map(str.title, AXES), *map(_QUALITIES.__getitem__, shown), "Seconds", "Peak MB"],
         table,
         names=len(AXES),
+        best=[
+            None
+            if key == "cophenetic"
+            else LOWEST
+            if key in (*E_MEASURES, *STRATEGIES)
+            else HIGHEST
+            for key in shown
+        ],
         plot=chart("curves", curves, "kept", ["seconds", "peak MB"]) if trees else None,
     )
 

@@ -1,7 +1,7 @@
 """The parts of a collection that an evaluation uses."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -12,8 +12,9 @@ from dendrosearch.eval.options import as_settings
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.vectors import Weighting, document_vectors
 from dendrosearch.retrieval.facets import Facets
-from dendrosearch.retrieval.options import request
+from dendrosearch.retrieval.options import BM25Options, request
 from dendrosearch.retrieval.ranking.weights import DEFAULT_WEIGHTS, RankingWeights
+from dendrosearch.retrieval.ranking.whoosh_bm25f import WhooshScorer
 from dendrosearch.retrieval.review.model import RelevanceModel
 from dendrosearch.retrieval.searcher import Searcher
 from dendrosearch.topics.naming.labels import Labeller
@@ -28,9 +29,11 @@ class EvaluatedCollection:
     weighting: Weighting
     neighborhoods: Neighborhoods | None
     labeller: Labeller
+    whoosh: WhooshScorer
     trees: dict[str, StoredTree]  # those under test
     info: dict[str, Any]
     weights: RankingWeights = DEFAULT_WEIGHTS
+    bm25: BM25Options = field(default_factory=BM25Options)
 
     @cached_property
     def vectors(self) -> Any:
@@ -60,7 +63,8 @@ class EvaluatedCollection:
         """Make a searcher on one of the trees, by default the first."""
         stored = self.trees[tree] if tree else next(iter(self.trees.values()), None)
         parts = self.index, self.neighborhoods, stored, self.labeller, Facets(self.index)
-        return Searcher(*parts, self.model, request(ranker=ranker), self.weights)
+        options = request(ranker=ranker, **self.bm25 if ranker == "bm25" else {})
+        return Searcher(*parts, self.model, self.whoosh, options, self.weights)
 
     def settings(self, options: Mapping[str, Any]) -> dict[str, Any]:
         kept = {key: self.info[key] for key in ("documents", "preset", "analyzer", "weighting")}

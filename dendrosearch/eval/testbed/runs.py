@@ -27,7 +27,7 @@ def load_run(
     by_id = {key: run[own] for key, own in testbed.file_ids.items() if own in run}
     if any(key != own for key, own in testbed.file_ids.items()):
         run = max(run, by_id, key=lambda own: chance_test(own).found)
-    wanted = [topic.id for topic in testbed.topics]
+    wanted = [topic.id for topic in testbed.every_topic]
     if len(run.keys() & wanted) < ALMOST_NONE * min(len(given), len(wanted)):
         raise InputError(
             f"The run {name!r} has almost none of the judged topics: it has {some(given)}, "

@@ -30,23 +30,32 @@ from dendrosearch.eval.testbed.consistency import (
 
 _FITTED_TOPICS = 200
 CONVINCING_FIT = 0.2  # as a mean reciprocal rank
+_WITHOUT_RELEVANT = "Left out of E, but not of the rankings' means: {} with no relevant document."
 
 
 @dataclass(frozen=True)
 class Testbed:
-    topics: list[JudgedTopic]  # those with words and a relevant document
+    topics: list[JudgedTopic]  # those with a relevant document
+    without_relevant: list[JudgedTopic]  # which have no E, but count in a ranking's means
     file_ids: dict[str, str]  # each topic's id in its own file, by the judgments' id for it
     counts: dict[str, int]
     notes: list[str]
     is_trusted: bool  # the user has said how the topics are numbered
 
+    @property
+    def every_topic(self) -> list[JudgedTopic]:
+        return self.topics + self.without_relevant
 
-def load_testbed(collection: EvaluatedCollection, options: TestbedOptions) -> Testbed:
-    if options["topics"] is None:
+
+def load_testbed(
+    collection: EvaluatedCollection, options: TestbedOptions, needs_words: bool = True
+) -> Testbed:
+    has_words = options["topics"] is not None
+    if needs_words and not has_words:
         raise InputError("Judgments need their topics too, with --topics.")
-    topics_read = read_topics(options["topics"], list(options["topic_fields"]))
-    given = {unpadded(key): words for key, words in topics_read.items()}
+    read = read_topics(options["topics"], list(options["topic_fields"])) if has_words else {}
     judgments, notes = read_judgments(options["qrels"]), []
+    given = {unpadded(key): words for key, words in read.items()} or dict.fromkeys(judgments, "")
     if options["grades"] == "falling" or (not options["grades"] and is_cleverdon_scale(judgments)):
         judgments = reversed_scale(judgments)
         notes.append(
@@ -60,18 +69,19 @@ def load_testbed(collection: EvaluatedCollection, options: TestbedOptions) -> Te
     judged = {key: _topic(key, graded, documents, options) for key, graded in judgments.items()}
     _check_documents(documents, judgments, judged, options)
 
-    numbering = options["topic_numbers"] or _numbering(collection, given, judged)
+    numbering = has_words and (options["topic_numbers"] or _numbering(collection, given, judged))
     words = by_position(given) if numbering == "position" else given
     if list(words) != list(given):
         notes.append("The judgments number the topics by their position in the file, not by id.")
     shared = [key for key in words if key in judged]
-    topics = [judged[key]._replace(words=words[key]) for key in shared if judged[key].relevant]
+    worded = [judged[key]._replace(words=words[key]) for key in shared]
+    topics = [topic for topic in worded if topic.relevant]
     if not topics or len(shared) < ALMOST_NONE * min(len(words), len(judged)):
         raise InputError(
             f"The judgments fit almost none of the topics: they judge {some(judged)}, "
             f"and the topics are {some(words)}."
         )
-    if not options["topic_numbers"]:
+    if has_words and not options["topic_numbers"]:
         _check_words(collection, topics)
     counts = {
         "topics": len(topics),
@@ -87,7 +97,8 @@ def load_testbed(collection: EvaluatedCollection, options: TestbedOptions) -> Te
     }
     notes += _left_out(counts, options)
     file_ids, is_trusted = dict(zip(words, given)), bool(options["topic_numbers"])
-    return Testbed(topics, file_ids, counts=counts, notes=notes, is_trusted=is_trusted)
+    others = [topic for topic in worded if not topic.relevant]
+    return Testbed(topics, others, file_ids, counts=counts, notes=notes, is_trusted=is_trusted)
 
 
 def _topic(
@@ -168,7 +179,7 @@ def _left_out(counts: Mapping[str, int], options: TestbedOptions) -> list[str]:
     missing = fate + ": {} that the collection lacks."
     sentences = [
         ("topics_without_judgments", "Left out: {} without judgments.", "topic"),
-        ("topics_without_relevant", "Left out: {} with no relevant document.", "judged topic"),
+        ("topics_without_relevant", _WITHOUT_RELEVANT, "judged topic"),
         ("judged_topics_not_given", "Left out: {} that the topics lack.", "judged topic"),
         ("relevant_not_in_collection", missing, "relevant document"),
     ]

@@ -18,12 +18,13 @@ _NEVER_COUNTED = f"\u0300-\u036f\ufe00-\ufe0f{INVISIBLE}."
 _POINTS = "\u0591-\u05c7\u0610-\u061a\u0640\u064b-\u065f\u0670\u06d6-\u06ed\u0730-\u074a\u093c"
 _IGNORED = {1: re.compile(f"[{_NEVER_COUNTED}]"), 2: re.compile(f"[{_NEVER_COUNTED}{_POINTS}]")}
 _PLAIN_LETTERS = {"’": "'", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
-_BLIND_TO_ACCENTS = (None, "english", "porter")
+NLTK_PORTER = "nltk-porter"
+ENGLISH_STEMMERS = (None, "english", "porter", NLTK_PORTER)  # none of them reads accents
 
 
 @dataclass(frozen=True)
 class Analyzer:
-    stemmer: str | None = "english"  # a Snowball algorithm
+    stemmer: str | None = "english"  # a Snowball algorithm, or NLTK_PORTER
     drops_stop_words: bool = True
     stop_list: str | None = None  # with spaces between; by default the English one
     edition: int = EDITION  # of the rules; a collection keeps those that made its terms
@@ -36,7 +37,7 @@ class Analyzer:
     @property
     def stems_accents(self) -> bool:
         """Whether the stemmer sees a word's accents, as it must to know "ções" for an ending."""
-        return self.edition > 1 and self.stemmer not in _BLIND_TO_ACCENTS
+        return self.edition > 1 and self.stemmer not in ENGLISH_STEMMERS
 
     def terms(self, text: str) -> list[str]:
         """Return the terms of a text, in order."""
@@ -46,8 +47,7 @@ class Analyzer:
 
     def terms_of(self, words: list[str]) -> list[str]:
         """Return the term for each normalized word, or "" for a stop word."""
-        # A stemmer holds state, so each call has its own; without a cache it costs next to nothing.
-        stems = Stemmer.Stemmer(self.stemmer, 0).stemWords(words) if self.stemmer else words
+        stems = _stems(self.stemmer, words) if self.stemmer else words
         stems, stop_words = self.fold(stems) if self.stems_accents else stems, self.stop_words
         return ["" if word in stop_words else stem for word, stem in zip(words, stems)]
 
@@ -75,3 +75,12 @@ class Analyzer:
         for letter, plain in _PLAIN_LETTERS.items():
             lines = lines.replace(letter, plain)
         return unicodedata.normalize("NFC", lines).split("\n")
+
+
+def _stems(stemmer: str, words: list[str]) -> list[str]:
+    if stemmer == NLTK_PORTER:
+        from nltk.stem.porter import PorterStemmer  # which takes a second
+
+        return list(map(PorterStemmer().stem, words))
+    # A stemmer holds state, so each call has its own; without a cache it costs next to nothing.
+    return list(Stemmer.Stemmer(stemmer, 0).stemWords(words))

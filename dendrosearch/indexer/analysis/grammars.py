@@ -3,10 +3,9 @@
 from functools import cache
 from typing import NamedTuple
 
-from dendrosearch.indexer.analysis.analyzer import Analyzer
+from dendrosearch.indexer.analysis.analyzer import ENGLISH_STEMMERS, Analyzer
 from dendrosearch.indexer.analysis.word_roles import ENGLISH_ROLES, Role
 
-_ENGLISH = (None, "english", "porter")
 _NOUN_FIRST = ("catalan", "french", "italian", "portuguese", "romanian", "spanish")
 
 _SMALL_WORDS = {
@@ -90,7 +89,7 @@ class Grammar(NamedTuple):
 @cache
 def grammar_of(analyzer: Analyzer) -> Grammar:
     language = analyzer.stemmer or ""
-    is_english, roles = analyzer.stemmer in _ENGLISH, ENGLISH_ROLES
+    is_english, roles = analyzer.stemmer in ENGLISH_STEMMERS, ENGLISH_ROLES
     if not is_english:
         listed = {Role.VAGUE: "b c d f g h j k l m n p q r s t v w x z"}
         tables = listed, {Role.FILLER: analyzer.stop_list or ""}, _SMALL_WORDS.get(language, {})

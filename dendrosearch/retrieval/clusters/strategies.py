@@ -36,11 +36,36 @@ def choose(
     else:
         strategy = optimal if options["strategy"] == "optimal" else bottom_up
         choice = strategy(tree, evidence, options, top)
-    # Around a hit that is like no other document, the least cluster is most of the collection.
-    hopeless = max(tree.n_leaves / 2, evidence.total / LEAST_PRECISION, 10 * options["min_size"])
     is_free = not options["relevant"] and options["min_size"] <= MIN_SIZE
-    is_alone = is_free and tree.sizes[choice.node] > hopeless
-    return Choice(int(evidence.documents[0]), can_widen=True) if is_alone else choice
+    if is_free and tree.sizes[choice.node] > max(_vast(tree), evidence.total / LEAST_PRECISION):
+        likeliest = evidence.documents[:1]
+        is_alone = may_be_answers(tree, likeliest, options["min_size"])[0]
+        return Choice(int((likeliest if is_alone else _next_up(tree, likeliest))[0]), True)
+    return choice
+
+
+def may_be_answers(tree: Tree, nodes: Array, min_size: int) -> Array:
+    """Tell which nodes a search can return: clusters, and smaller ones that are in none.
+
+    Around a document that is like no other, the least cluster is most of the collection. So that
+    one counts as in none, unless a larger `min_size` is asked for.
+    """
+    parents, most = _next_up(tree, nodes), _vast(tree) if min_size <= MIN_SIZE else np.inf
+    is_in_none = (parents == NO_NODE) | tree.is_join[parents] | (tree.sizes[parents] > most)
+    allowed: Array = ~tree.is_join[nodes] & ((tree.sizes[nodes] >= min_size) | is_in_none)
+    return allowed
+
+
+def _next_up(tree: Tree, nodes: Array) -> Array:
+    """Find each node's parent, or the whole of the set of equals that it is a part of."""
+    above: Array = tree.parents[nodes]
+    while (is_part := (above != NO_NODE) & tree.is_join[above] & (tree.heights[above] == 0)).any():
+        above[is_part] = tree.parents[above[is_part]]
+    return above
+
+
+def _vast(tree: Tree) -> float:
+    return max(tree.n_leaves / 2, 10 * MIN_SIZE)
 
 
 def optimal(tree: Tree, evidence: Evidence, options: Request, top: int) -> Choice:

@@ -118,7 +118,7 @@ def _as_range(comparison: re.Match[str]) -> str:
 @lru_cache(maxsize=16)
 def _patterns(fields: frozenset[str]) -> tuple[str, re.Pattern[str]]:
     """The patterns of a known field's name and of any operator. "Note: this" has neither."""
-    names = "|".join(map(re.escape, sorted({*TEXT_FIELDS, *fields} - {""})))
+    names = "|".join(map(re.escape, sorted({*TEXT_FIELDS, *fields} - {""}))).replace("_", "[_.]")
     field = rf"(?:{_CLAUSE_START}|(?<={_CLAUSE_START}-))(?P<text>(?i:{names})):(?=[^\s:])"
     return field, re.compile(rf'"[^"]*"|\b(?:AND|OR|NOT)\b|{_MINUS}|\w[*~]|\*\w|{field}')
 
@@ -157,7 +157,7 @@ def _convert(node: Any) -> Clause:
             return Not(clauses[0])
         operators = {qparser.AndGroup: "AND", qparser.OrGroup: "OR"}
         return Combination(operators.get(type(node), ""), clauses)
-    field = (getattr(node, "fieldname", None) or "").casefold() or None
+    field = (getattr(node, "fieldname", None) or "").casefold().replace(".", "_") or None
     is_stored = field is not None and field not in TEXT_FIELDS
     if isinstance(node, qparser.RangeNode) and field and is_stored:
         low, high = ((end or "").strip(' "*') or None for end in (node.start, node.end))

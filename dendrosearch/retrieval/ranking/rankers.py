@@ -36,6 +36,7 @@ from dendrosearch.retrieval.ranking.scoring import (
 )
 from dendrosearch.retrieval.ranking.semantic import ONE_USE, by_meaning, with_meaning
 from dendrosearch.retrieval.ranking.weights import RankingWeights
+from dendrosearch.retrieval.ranking.whoosh_bm25f import WhooshScorer
 from dendrosearch.trees.graph import Neighborhoods
 
 # The default ranker's depths are fixed, so the top ten do not depend on how many are asked for.
@@ -57,7 +58,8 @@ class Ranking(NamedTuple):
 
 
 def usable_rankers(index: Index) -> list[str]:
-    lacking = [*(() if index.embeddings else EMBEDDING_RANKERS)]
+    """List the rankers to offer. Whoosh's is slow, so it is used only when it is asked for."""
+    lacking = ["whoosh", *(() if index.embeddings else EMBEDDING_RANKERS)]
     lacking += () if len(index.catalog.links.sources) else LINK_RANKERS
     return [name for name in RANKERS if name not in lacking]
 
@@ -68,6 +70,7 @@ class Ranker:
     neighborhoods: Neighborhoods | None
     tree: Tree | None
     weights: RankingWeights
+    whoosh: WhooshScorer
 
     @property
     def _own_words(self) -> BM25:
@@ -80,7 +83,10 @@ class Ranker:
             self.index.required_embeddings()
             query = query._replace(vector=as_vector(options["vector"], "The query's vector"))
         if name in ("default", "lexical", "bm25"):
-            own = bm25(self.index, terms, BM25() if name == "bm25" else self._own_words)
+            plain = BM25(options["k1"], options["b"])
+            own = bm25(self.index, terms, plain if name == "bm25" else self._own_words)
+        elif name == "whoosh":
+            own = self.whoosh.scores(terms)
         else:
             own = cosine(self.index, terms)
         passages = self._passages(terms)
@@ -107,7 +113,7 @@ class Ranker:
         elif name == "semantic":
             cosines = by_meaning(self.index.required_embeddings(), query, own)
             scores, passages = (each.clip(0) for each in cosines)
-        elif name in ("bm25", "cosine"):
+        elif name in ("bm25", "cosine", "whoosh"):
             scores = own
         else:
             scores = self._by_links(own if own.any() else matches.astype(np.float32), options)
@@ -174,6 +180,20 @@ class Ranker:
         if len(sources) == 0:
             return own, passages
         highest = own[top].max()
+        scores = self.lifted(own, words, sources, highest)
+        exact_phrases.put_first(scores, phrases)
+
+        # Whoever types a whole title wants that document first, and above all one to the letter.
+        named = titled(self.index, query.terms.sequence)
+        named = named[own[named] > 0]
+        if len(named):
+            scores[named] = scores.max() + 0.01 * own[named]
+            scores[with_title(self.index, named, query.text)] += 0.01 * highest
+        return scores, passages
+
+    def lifted(self, own: Array, words: Array, sources: Array, highest: np.float32) -> Array:
+        """Add what the best hits, the `sources`, give to their neighbours and clusters."""
+        weights = self.weights
         scores, strengths = np.zeros_like(own), (own[sources] / highest) ** weights.sharpness
         if self.index.passages:  # a long document is like others for much besides the query
             strengths[self.index.passages.is_long[sources]] *= weights.long_lift
@@ -185,15 +205,7 @@ class Ranker:
         if self.index.passages:
             scores[self.index.passages.is_long & (own == 0)] = 0
         _add_own(scores, own, words, highest, np.float32(weights.sharpness))
-        exact_phrases.put_first(scores, phrases)
-
-        # Whoever types a whole title wants that document first, and above all one to the letter.
-        named = titled(self.index, query.terms.sequence)
-        named = named[own[named] > 0]
-        if len(named):
-            scores[named] = scores.max() + 0.01 * own[named]
-            scores[with_title(self.index, named, query.text)] += 0.01 * highest
-        return scores, passages
+        return scores
 
     def _by_links(self, similarities: Array, options: Request) -> Array:
         links = self.index.catalog.links

@@ -35,7 +35,8 @@ class BM25(NamedTuple):
     def damping(self, index: Index) -> tuple[float, float]:
         """The count at which a term gets half of its worth, as a base and a slope by length."""
         mean = index.passages.mean_length if self.by_passages else index.mean_length
-        return self.k1 * (1 - self.b), self.k1 * self.b / mean
+        base = max(self.k1 * (1 - self.b), 1e-9)  # to the kernel, 0 would mean the cosine
+        return base, self.k1 * self.b / mean
 
 
 def bm25(index: Index, terms: Terms, model: BM25) -> Array:

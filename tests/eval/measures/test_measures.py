@@ -15,7 +15,7 @@ from dendrosearch.data.testsets.runs import read_run
 from dendrosearch.eval.measures import class_agreement as agreement
 from dendrosearch.eval.measures.cluster_hypothesis import nmrd, overlap
 from dendrosearch.eval.measures.e_measure import BETAS, best_cutoff, best_node
-from dendrosearch.eval.measures.rankings import ranking_measures
+from dendrosearch.eval.measures.rankings import RANKING_MEASURES, RankingMeasures
 from dendrosearch.eval.measures.significance import holm, paired_tests
 from dendrosearch.eval.testbed.consistency import JudgedTopic
 from dendrosearch.retrieval.options import STRATEGIES
@@ -59,7 +59,8 @@ def test_only_the_clusters_of_a_flat_clustering_count():
     tree = flat_tree(np.array([0, 0, 0, 0, 1, 1, -1]))
     result = best_node(tree, np.array([0, 1]), 2)
     assert (result.e[1], result.sizes[1]) == (pytest.approx(1 / 3), 4)
-    assert best_node(tree, np.array([6]), 1).e.tolist() == [1, 1, 1]
+    assert best_node(tree, np.array([6]), 1).e.tolist() == [0, 0, 0]  # as a search would find it
+    assert best_node(tree, np.array([6]), 1, clusters_only=True).e.tolist() == [1, 1, 1]
 
 
 @given(st.lists(st.booleans(), max_size=20))
@@ -123,7 +124,7 @@ def test_ranking_measures_are_trec_evals(real_data):
             )
             for key, grades in read_judgments(folder / name).items()
         ]
-        measured = ranking_measures(topics, run)
+        measured = RankingMeasures(topics, RANKING_MEASURES).of(run)
         assert f"{measured['AP'].mean():.4f}" == expected["map"]
         assert f"{measured['P@10'].mean():.4f}" == expected["P_10"]
         found = measured["R@1000"] @ [len(topic.relevant) for topic in topics]

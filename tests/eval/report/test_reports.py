@@ -29,7 +29,7 @@ def test_every_form_records_the_figures_settings_and_version(cli, folder, files,
 
 
 def test_a_bad_report_name_is_refused_before_the_work(cli, folder, files, tmp_path):
-    for name, message in [("r.pdf", "report format"), ("no/r.html", "no folder")]:
+    for name, message in [("r.docx", "report format"), ("no/r.html", "no folder")]:
         result = cli("eval", folder, *files, "--report", tmp_path / name)
         assert (result.exit_code, result.stdout, message in result.stderr) == (1, "", True)
 
