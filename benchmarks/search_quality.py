@@ -19,12 +19,15 @@ def figures() -> Iterator[Figure]:
         peer = bm25s_ranker(records)
         run = {topic: dict(peer(words, 1000)) for topic, words in read_topics(topics).items()}
         with built(source) as collection:
-            systems = collection.evaluate(topics, qrels, runs={"bm25s": run}).summary["systems"]
+            reranked = {topic: dict(collection.rerank(hits)) for topic, hits in run.items()}
+            runs = {"bm25s": run, "reranked": reranked}
+            systems = collection.evaluate(topics, qrels, runs=runs).summary["systems"]
             ours, theirs = (systems[ranking]["AP"]["mean"] for ranking in ("default", "bm25s"))
             ratios.append(ours / theirs)
             yield Figure(
                 f"MAP over bm25s, {name}", ratios[-1], f"{ours:.3f} against {theirs:.3f}", 0.99
             )
+            yield Figure("  of its own run, re-ranked", systems["reranked"]["AP"]["mean"] / theirs)
 
             top_ten = systems["top-10:bm25s"]["E1"]["mean"]
             errors = {each: systems[f"{each}:default"]["E1"]["mean"] for each in STRATEGIES}

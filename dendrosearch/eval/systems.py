@@ -158,7 +158,8 @@ def searched(
         for at, beta in enumerate(BETAS if evidence else ()):
             assert evidence
             options = request(strategy=strategy, min_size=min_size, beta=beta)
-            if at == 0 or strategy != "top-down":  # whose walks beta does not steer
+            # Beta does not steer a walk down that has words to follow.
+            if at == 0 or strategy != "top-down" or not len(query.terms.numbers):
                 best = choose(stored, cosines, evidence, options, tree.root).node
                 met = candidates(stored, cosines, evidence, options, tree.root)
             for row, nodes in enumerate(

@@ -5,13 +5,16 @@ import sys
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
 from tests.corpus import make_records
+from tests.test_docs import MANUAL, examples
 
 
 def test_a_client_browses_searches_and_reads_in_short_replies(build):
     book = "\n\n".join(f"Part {n} tells of the harbour. " * 20 for n in range(300)) + "\n\nA zebra."
     records = [*make_records(), {"id": "book", "title": "Long " * 999, "text": book}]
     collection = build(records)
-    words = ["-m", "dendrosearch", "mcp", str(collection._snapshot.folder)]
+    [example] = examples(MANUAL, "json")
+    [own] = json.loads(example)["mcpServers"].values()
+    words = ["-m", own["command"], *own["args"][:-1], str(collection._snapshot.folder)]
 
     async def talk(session):
         async def call(tool, **arguments):

@@ -92,10 +92,16 @@ def whoosh_records(folder: str) -> Iterator[Record]:
 
 def _records(index: Any) -> list[dict[str, Any]]:
     """Give each document's stored fields, and the words of those that are only indexed."""
+    from whoosh.fields import TEXT
+
     with index.reader() as reader:
         records = {number: dict(stored) for number, stored in reader.iter_docs()}
         for name, field in index.schema.items():
-            if not field.stored and field.scorable and name in reader.indexed_field_names():
+            if (
+                isinstance(field, TEXT)
+                and not field.stored
+                and name in reader.indexed_field_names()
+            ):
                 log.info("The index does not store %r, so it is made up of its terms.", name)
                 for number, text in _from_postings(reader, name, field).items():
                     records[number].setdefault(name, text)

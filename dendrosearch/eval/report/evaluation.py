@@ -182,7 +182,7 @@ def significance(comparisons: list[Comparison], family: str = "") -> Section:
     return Section(
         "Significance",
         "Paired two-tailed t-tests, with each difference's own 95% interval, and the p of a "
-        "randomisation test beside the t-test's. Verdicts follow Holm's correction of the latter "
+        "randomisation test beside each. Verdicts follow Holm's correction of the t-tests' p "
         f"for {family or f'all {len(comparisons)} tests'}. E1 is E at β = 1.",
         ["System", "Against", "Measure", "Difference", "t", "p", "Rand. p", "Holm's p", "Verdict"],
         rows,
