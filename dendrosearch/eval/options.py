@@ -42,6 +42,8 @@ def _several(option: Option) -> Option:
 ClusterCount = Annotated[int | None, Option(
     "Cut each tree into this many clusters; by default as many as there are labels.",
     flag="-k", metavar="N")]
+ClustersOnly = Annotated[bool, Option(
+    "Never count a lone document as a topic's best node, as in the thesis.", False)]
 
 
 class TopicOptions(TypedDict, total=False):
@@ -97,6 +99,7 @@ class EvaluateOptions(JudgmentOptions, StopOptions, BM25Options, total=False):
         "How many hits are reclustered.", 100, least=2, most=1000, metavar="N")]
     min_size: Annotated[int, Option(
         "The least size of a cluster.", MIN_SIZE, "least size", least=1, metavar="N")]
+    clusters_only: ClustersOnly
     k: ClusterCount
 
 
@@ -118,8 +121,7 @@ class GridOptions(TestbedOptions, total=False):
     k: ClusterCount
     cut: Annotated[str, Option("How to cut each tree.", "branches", choices=trees.CUTS)]
     searches: Annotated[bool, Option("With judgments, search each tree too.", True, flag=None)]
-    clusters_only: Annotated[bool, Option(
-        "Never count a lone document as a topic's best node, as in the thesis.", False, flag=None)]
+    clusters_only: ClustersOnly
 
 
 class GroupingOptions(TestbedOptions, total=False):

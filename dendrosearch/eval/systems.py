@@ -106,8 +106,9 @@ class Systems:
         # Each use gets a new generator, so that no figure depends on what else is evaluated.
         rng = partial(np.random.default_rng, list(topic.id.encode(errors="replace")))
         for name, stored in self.collection.trees.items():
-            yield f"best-node:{name}", best_node(stored.tree, topic.findable, total, min_size)
-            chance = best_random_node(stored.tree, len(topic.findable), rng(), total, min_size)
+            rules = total, min_size, self.options["clusters_only"]
+            yield f"best-node:{name}", best_node(stored.tree, topic.findable, *rules)
+            chance = best_random_node(stored.tree, len(topic.findable), rng(), *rules)
             yield f"random-tree:{name}", chance
         for name, tree in product(self.leading, self.collection.trees):
             ranker = name if name in self.options["rankers"] else BASELINE

@@ -204,7 +204,9 @@ class Answer(Plain):
 def as_json(value: Any) -> Any:
     """Turn records into dicts and lists, as `asdict` does but without its slow deep copies."""
     if isinstance(value, list | tuple):
-        return list(value) if not value or type(value[0]) in _SCALARS else list(map(as_json, value))
+        if not value or (kind := type(value[0])) in _SCALARS:
+            return list(value)
+        return list(map(list if kind is tuple else as_json, value))  # a tuple is a pair of numbers
     if not hasattr(value, "__dataclass_fields__"):
         return value
     plain = vars(value).copy()

@@ -21,7 +21,7 @@ from dendrosearch.retrieval.query.words import Word
 
 PASSAGES = {None: (0, 2), "title": (0, 1), "text": (1, 2)}  # of a row, by the field asked for
 
-_FILTER_SIZE, _FIRST_WORDS = 1024, 200
+_FILTER_SIZE, _FIRST_WORDS, _AHEAD = 1024, 200, 2
 
 _NO_PASSAGES = np.zeros((0, 2), np.int64)
 
@@ -123,7 +123,9 @@ class Phrase:
         counts = segment.title_counts if self.within == "title" else segment.counts
         is_candidate = np.ones(len(segment), np.bool_)
         for terms in set(map(tuple, pattern.terms.T[~pattern.is_stop].tolist())):
-            is_candidate &= np.bincount(holders(counts, terms), minlength=len(segment)) > 0
+            has_word = np.zeros(len(segment), np.bool_)
+            has_word[holders(counts, terms).astype(np.intp)] = True
+            is_candidate &= has_word
         return np.flatnonzero(is_candidate)
 
     def _scan(self, part: Part, bounds: Array) -> tuple[Array, Array, Array]:
@@ -204,6 +206,10 @@ def _scan(
             may_match[stop_key(word) & _FILTER_SIZE - 1] = True
     reached = np.empty(size, np.int64)  # where each start of the phrase last ended
 
+    def key_at(position: int) -> int:
+        key: int = form_keys[tokens[np.uint64(position)] >> GAP_BITS]
+        return key
+
     def is_word(j: int, key: int) -> bool:
         is_it: bool = is_stop[j] and words[0, j] <= stop_key(key) < words[1, j]
         for other in range(len(terms)):
@@ -219,20 +225,24 @@ def _scan(
                 return False
         return True
 
+    # Words in a row cover one of every `size` tokens, so only the places around those are read.
+    stride = size if slop == 1 else 1
     for i in range(len(bounds)):
-        if i + 1 < len(bounds):
-            prefetch(tokens, bounds[i + 1, 0], bounds[i + 1, 0] + _FIRST_WORDS)
+        if i + _AHEAD < len(bounds):
+            prefetch(tokens, bounds[i + _AHEAD, 0], bounds[i + _AHEAD, 0] + _FIRST_WORDS)
         for side in range(sides[0], sides[1]):
             start, end, longest = bounds[i, side], bounds[i, side + 1], 0
-            for position in range(np.uint64(start), np.uint64(end)):
-                key, at = form_keys[tokens[position] >> GAP_BITS], np.int64(position)
-                if not may_match[key & _FILTER_SIZE - 1]:
+            unread = start
+            for probe in range(start + stride - 1, end, stride):
+                if not may_match[key_at(probe) & _FILTER_SIZE - 1]:
                     continue
-                for j in range(min(longest, size - 1), -1, -1):
-                    if is_word(j, key) and (j == 0 or at - reached[j - 1] <= slop):
-                        reached[j], longest = at, max(longest, j + 1)
-                if longest == size and reached[-1] == at:
-                    is_title = side == 0 and end - start == size
-                    fit = Fit.IN_A_ROW.value + is_as_written(int(at) + 1 - size) * (1 + is_title)
-                    ends[n], n, counts[i], fits[i] = at, n + 1, counts[i] + 1, max(fits[i], fit)
+                first, unread = max(unread, probe + 1 - stride), min(probe + stride, end)
+                for at in range(first, unread):
+                    for j in range(min(longest, size - 1), -1, -1):
+                        if is_word(j, key_at(at)) and (j == 0 or at - reached[j - 1] <= slop):
+                            reached[j], longest = at, max(longest, j + 1)
+                    if longest == size and reached[-1] == at:
+                        is_title = side == 0 and end - start == size
+                        fit = Fit.IN_A_ROW.value + is_as_written(at + 1 - size) * (1 + is_title)
+                        ends[n], n, counts[i], fits[i] = at, n + 1, counts[i] + 1, max(fits[i], fit)
     return ends[:n], counts, fits
