@@ -15,7 +15,7 @@ from dendrosearch.retrieval.scope import Scope
 from dendrosearch.topics.naming.labels import Label
 from dendrosearch.topics.outline import Entry
 from dendrosearch.topics.trends.periods import Periods
-from dendrosearch.topics.trends.scan import Finding, Scan
+from dendrosearch.topics.trends.scan import Finding, Scan, rarer_terms
 from dendrosearch.trees.stored import NO_TERM_LEAVES
 
 LISTED_SUBJECTS, TOP_DOCUMENTS = 10, 3
@@ -145,7 +145,8 @@ class _Timeline:
         if not is_evidence.any():
             return []
         assert snapshot.neighborhoods
-        scan = Scan(snapshot.neighborhoods, snapshot.edited.map.levels, is_counted, is_evidence)
+        levels, holders = snapshot.edited.map.levels, rarer_terms(snapshot.index)
+        scan = Scan(snapshot.neighborhoods, levels, holders, is_counted, is_evidence)
         found = scan.subjects()[:LISTED_SUBJECTS]
         marked = [own.members[is_marked[own.members]] for own in found]
         labels = snapshot.labeller.clusters(marked, [NO_TERM_LEAVES.terms] * len(found))

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dendrosearch.base.arrays import Array, offsets_of
+from dendrosearch.indexer.index import Index
 from dendrosearch.topics.map.stored import grouped
 from dendrosearch.trees.graph import Neighborhoods
 
@@ -24,6 +25,7 @@ WIDEST = 400  # broader subjects are found among the map's topics
 GROWING_ROUNDS, LEAST_PULL = 3, 0.03  # of a document's attention, for a set to take it in
 LEAST_ODDS = 2  # times the collection's; so that a large, mildly fresh set hides no small one
 FALSE_ALARMS = 0.03
+TERMS, LEAST_COHESION = 40, 0.05  # of their attention, that a term's holders give to each other
 FEWEST = 7  # marked documents; a few near copies that came together are no subject
 Z = 2.33  # for a one-sided 99% bound
 
@@ -41,6 +43,13 @@ def surprise(marked: Any, size: Any, expected: float) -> Any:
     return size * (share * np.log(share / expected) + (1 - share) * odds_of_rest)
 
 
+def rarer_terms(index: Index) -> Any:
+    """Make a `Scan`'s holders."""
+    frequencies = index.catalog.frequencies
+    terms = np.flatnonzero((frequencies >= FEWEST) & (frequencies < WIDEST))
+    return index.postings(terms, 1).to_scipy(len(index)).sign().astype(np.float64)
+
+
 class Finding(NamedTuple):
     members: Array  # the most central first
     score: float  # a lower bound on the share of marked documents at its core
@@ -50,6 +59,7 @@ class Finding(NamedTuple):
 class Scan:
     graph: Neighborhoods
     levels: Array  # the topic map's
+    holders: Any  # a SciPy matrix of the rarer terms by the documents, with 1 where one has it
     is_counted: Array
     is_marked: Array  # some of those, but not all
 
@@ -66,7 +76,7 @@ class Scan:
 
     def _cores(self) -> Iterator[Array]:
         """Yield the candidates that neither chance nor the stronger candidates explain."""
-        candidates = [*self._around_seeds(), *self._topics()]
+        candidates = [*self._around_seeds(), *self._topics(), *self._by_terms()]
         candidates.sort(key=lambda own: -surprise(self._count(own), len(own), self._raised))
         expected = np.full(len(self.is_marked), self._share)
         for members in candidates:
@@ -85,6 +95,21 @@ class Scan:
             marked, sizes = np.bincount(level, self.is_marked[counted]), np.bincount(level)
             chosen = ((sizes >= WIDEST) & (marked > self._raised * sizes))[level]
             yield from grouped(counted[chosen], level[chosen]).values()
+
+    def _by_terms(self) -> Iterator[Array]:
+        """Yield the holders of a term that is often marked, if they are alike in more than that.
+
+        This finds a new subject whose documents are each nearer to some old ones than to the rest.
+        """
+        marked, sizes = self.holders @ self.is_marked, self.holders @ self.is_counted
+        for term in np.argsort(-surprise(marked, sizes, self._raised), kind="stable")[:TERMS]:
+            members = self.holders[term].indices
+            members = members[self.is_counted[members]]
+            owners, others, shares = self._choices(members)
+            inward = np.bincount(owners, shares * np.isin(others, members), len(members))
+            by_chance = len(members) / len(self.is_marked)
+            if len(members) and inward.mean() >= by_chance + LEAST_COHESION:
+                yield members[np.argsort(-inward, kind="stable")]
 
     def _around_seeds(self) -> Iterator[Array]:
         """Yield the best set around each marked document whose neighbours are most often marked."""
