@@ -85,6 +85,7 @@ class Contents:
     topics: MapFile | None = None  # format 1 has none
     semantics: Semantics | None = None
     split: str | None = None  # the parts of long documents that it has in their place
+    column_options: dict[str, Any] = field(default_factory=dict)  # the build's, for later records
     home: str | None = None  # where the folder was when its sources were recorded
 
     @classmethod

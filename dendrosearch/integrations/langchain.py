@@ -6,6 +6,7 @@ from langchain_core.callbacks import CallbackManagerForRetrieverRun
 from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import run_in_executor
+from pydantic import ConfigDict
 
 from dendrosearch.collection.collection import Collection
 from dendrosearch.retrieval.answers import FoundPassage
@@ -13,6 +14,8 @@ from dendrosearch.retrieval.answers import FoundPassage
 
 class Retriever(BaseRetriever):
     """Finds the best passages for a question. `invoke` can be given these options too."""
+
+    model_config = ConfigDict(extra="forbid")  # a misspelt `filters` must not pass unnoticed
 
     collection: Collection
     k: int = 4

@@ -28,6 +28,17 @@ class Retriever(pt.Transformer):  # type: ignore[misc]
     def __repr__(self) -> str:
         return f"dendrosearch({self.ranker})"
 
+    def get_parameter(self, name: str) -> Any:
+        is_option = name in RankOptions.__annotations__
+        return self.options.get(name) if is_option else super().get_parameter(name)
+
+    def set_parameter(self, name: str, value: Any) -> None:
+        """Let `pt.GridSearch` tune the options too."""
+        if name in RankOptions.__annotations__:
+            self.options[name] = value  # type: ignore[literal-required]
+        else:
+            super().set_parameter(name, value)
+
     def transform(self, queries: pd.DataFrame) -> pd.DataFrame:
         pt.validate.columns(queries, includes=["qid", "query"], context=self)
         is_run = "docno" in queries  # whose other columns may be those of its old hits

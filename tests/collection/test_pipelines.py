@@ -14,7 +14,7 @@ def test_sync_matches_a_dataframe_or_records(build):
     frame = pd.DataFrame(make_records(5)).rename(columns={"id": "key"})
     collection = build(frame, id_field="key")
     generation = collection._snapshot.manifest.generation
-    assert not collection.sync(frame, id_field="key")
+    assert not collection.sync(frame) and not collection.add(frame[:2])
     assert collection._snapshot.manifest.generation == generation
     frame.loc[3, "text"] = "Now about zebras."
     rows = [*frame[2:].to_dict("records"), {"key": "new", "text": "A quagga."}]

@@ -129,6 +129,15 @@ def test_judgments_with_a_row_for_each_topic(tmp_path, text):
     assert read_judgments(tmp_path / "qrels") == expected
 
 
+@pytest.mark.parametrize("width", [2, 3, 4])
+@pytest.mark.parametrize("header", ["", "qid,relevant\n"])
+def test_rows_of_equally_many_ids_are_not_taken_for_grades(tmp_path, width, header):
+    expected = {str(t): {str(10 * t + n): 1 for n in range(width)} for t in range(1, 9)}
+    lines = (f"{topic}{',' if header else ' '}{' '.join(own)}\n" for topic, own in expected.items())
+    (tmp_path / "qrels").write_text(header + "".join(lines))
+    assert read_judgments(tmp_path / "qrels") == expected
+
+
 @pytest.mark.parametrize("read", [read_judgments, read_run])
 def test_a_refusal_lists_the_layouts(tmp_path, read):
     (tmp_path / "file").write_text("1\n2\n")

@@ -39,3 +39,8 @@ def test_nested_metadata_can_be_filtered(notes, filters):
 @pytest.mark.parametrize("field", ["author.name", "author_name"])
 def test_a_query_can_name_a_nested_field(notes, field):
     assert [hit.id for hit in notes.search(f"otters {field}:okapi").hits] == ["a"]
+
+
+def test_a_misspelt_option_is_refused(notes):
+    with pytest.raises(ValueError, match="filter"):
+        Retriever(collection=notes, filter={"page": 3})

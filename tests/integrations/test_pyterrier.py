@@ -26,6 +26,13 @@ def test_the_retriever_gives_the_collections_ranking(collection):
     )
 
 
+def test_a_grid_scan_tunes_bm25(collection):
+    retriever = Retriever(collection, ranker="bm25")
+    qrels = pd.DataFrame({"qid": "1", "docno": [f"river-{n}" for n in range(9)], "label": 1})
+    scan = pt.GridScan(retriever, {retriever: {"k1": [0, 2]}}, QUERIES[:1], qrels, ["map"])
+    assert scan["map"].nunique() == 2
+
+
 def test_an_experiment_has_the_figures_of_eval(collection):
     subjects = {"1": "river otters", "2": "chess openings"}
     rows = [(q, r["id"], 1) for q in subjects for r in make_records() if r["topic"] == subjects[q]]

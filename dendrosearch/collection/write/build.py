@@ -17,7 +17,12 @@ from dendrosearch.collection.write.change import Changes
 from dendrosearch.collection.write.embeddings import embedded
 from dendrosearch.collection.write.guards import checks
 from dendrosearch.collection.write.guards.id_clashes import repeated
-from dendrosearch.collection.write.recorded_sources import RECORDS, RecordedSources, read_settings
+from dendrosearch.collection.write.recorded_sources import (
+    COLUMN_OPTIONS,
+    RECORDS,
+    RecordedSources,
+    read_settings,
+)
 from dendrosearch.collection.write.segments import (
     join_segments,
     report_repeated_ids,
@@ -98,6 +103,7 @@ def _write(
         weighting=preset.weighting,
         columns=list(recorded.columns),
         readings=recorded.readings,
+        column_options={key: own for key in COLUMN_OPTIONS if (own := options.get(key))},
         segments=[each.files for each in working],
         catalog=catalog,
         whoosh_contents=table,

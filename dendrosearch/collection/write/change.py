@@ -64,7 +64,8 @@ class Change:
     def __init__(self, snapshot: Snapshot, transaction: Transaction | None) -> None:
         self._snapshot, self._index, self._transaction = snapshot, snapshot.index, transaction
         privacy = transaction.privacy if transaction else None
-        self._recorded = RecordedSources(snapshot.contents.readings, privacy)
+        contents = snapshot.contents
+        self._recorded = RecordedSources(contents.readings, privacy, contents.column_options)
         self._differs: dict[str, bool] = {}  # for each id that was read, by its last record
         self._repeated: list[str] = []
         self._parents: set[str] = set()  # the documents that were split
@@ -167,7 +168,9 @@ class Change:
         losses, _ = self._losses(gone)
         if not options["force"]:
             if len(gone) and not (known >= 0).any():
-                raise checks.refusal("No record has the id of a stored document")
+                raise checks.refusal(
+                    "No record has the id of a stored document", "id_field names their ids, and "
+                )
             checks.check_share(losses, int(np.count_nonzero(is_mirrored)), options["max_lost"])
         return self._finish(gone, losses.emptied)
 

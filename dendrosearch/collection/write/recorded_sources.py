@@ -1,10 +1,11 @@
 """Reading a collection's sources, and recording which they were, for `sync` to follow."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from dendrosearch.base.clock import now
 from dendrosearch.base.options import checked, picked
@@ -25,7 +26,7 @@ from dendrosearch.store.privacy import Privacy
 
 RECORDS = "input"  # the name of a build's records and standard input, and the start of an add's
 BY_HAND = 0  # in place of a key, for the documents that no source is followed for
-_COLUMNS = ("id_field", "title_field", "text_field")
+COLUMN_OPTIONS = ("id_field", "title_field", "text_field")
 
 Origin = tuple[int, str]  # a reading's key, and a path below its sources
 
@@ -38,8 +39,13 @@ def read_settings(options: ReadOptions, semantics: Semantics | None) -> ReadSett
 class RecordedSources:
     """A collection's readings, and the way to read them. If two give one id, the latest wins."""
 
-    def __init__(self, readings: Iterable[Reading] = (), privacy: Privacy | None = None) -> None:
-        self._privacy = privacy
+    def __init__(
+        self,
+        readings: Iterable[Reading] = (),
+        privacy: Privacy | None = None,
+        column_options: Mapping[str, Any] = {},
+    ) -> None:
+        self._privacy, self._column_options = privacy, column_options
         self.readings = list(readings)
         self.columns: dict[str, None] = {}
         self.skipped, self.has_read_files = 0, False
@@ -125,8 +131,9 @@ class RecordedSources:
         return [path for path in gone if not any(is_within(path, own) for own in present)]
 
     def _with_inherited_columns(self, given: ReadSettings) -> ReadSettings:
-        earlier = {key: self.readings[0].options.get(key) for key in _COLUMNS if self.readings}
-        if any(earlier.values()) and not any(map(given.get, _COLUMNS)):
+        first = self.readings[0].options if self.readings else self._column_options
+        earlier = {key: first.get(key) for key in COLUMN_OPTIONS}
+        if any(earlier.values()) and not any(map(given.get, COLUMN_OPTIONS)):
             return checked(ReadSettings, {**given, **earlier, "has_inherited_fields": True})
         return given
 

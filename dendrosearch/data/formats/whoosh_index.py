@@ -102,24 +102,39 @@ def _records(index: Any) -> list[dict[str, Any]]:
                 and not field.stored
                 and name in reader.indexed_field_names()
             ):
-                log.info("The index does not store %r, so it is made up of its terms.", name)
+                log.warning(
+                    "The index does not store %r, so it is made up of its terms, and a search can "
+                    "miss a word whose stem was cut short. The original files would serve better.",
+                    name,
+                )
                 for number, text in _from_postings(reader, name, field).items():
                     records[number].setdefault(name, text)
     keys = [name for name, field in index.schema.items() if field.unique and field.stored]
-    keys = keys or [name for name in ("path", "url") if _tells_apart(records, name)]
-    has_key = keys and "id" not in index.schema
-    return [{"id": own.get(keys[0]), **own} if has_key else own for own in records.values()]
+    keys = keys or [name for name in ("id", "path", "url") if _tells_apart(records, name)]
+    if not keys or "id" in keys:
+        return list(records.values())
+    return [
+        {"stored_id" if name == "id" else name: own[name] for name in own}
+        | {"id": own.get(keys[0])}
+        for own in records.values()
+    ]
 
 
 def _tells_apart(records: dict[int, dict[str, Any]], name: str) -> bool:
     return len({str(own[name]) for own in records.values() if name in own}) == len(records)
 
 
+def _as_word(field: Any, term: str) -> str:
+    """Find a word that gives a term, since stemming "diseas" a second time would spoil it."""
+    words = re.sub("i$", "y", term), term, f"{term}e", f"{term}ed"
+    return next((own for own in words if list(field.process_text(own)) == [term]), term)
+
+
 def _from_postings(reader: Any, name: str, field: Any) -> dict[int, str]:
     words: dict[int, list[tuple[int, str]]] = defaultdict(list)
     has_positions = field.format.supports("positions")
     for term in reader.lexicon(name):
-        postings, word = reader.postings(name, term), field.from_bytes(term)
+        postings, word = reader.postings(name, term), _as_word(field, field.from_bytes(term))
         while postings.is_active():
             places = postings.value_as("positions") if has_positions else [0]
             words[postings.id()] += [(place, word) for place in places]

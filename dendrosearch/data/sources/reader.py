@@ -137,7 +137,7 @@ class SourceReader:
     def _read_alone(self, found: Iterable[FoundSource]) -> Iterator[Document]:
         for path, name, is_named, size in found:
             if (is_dataset := path.startswith(paths.DATASET)) or (not size and Path(path).is_dir()):
-                reader = RecordReader(self.options, self.notes, is_table=False)
+                reader = RecordReader(self.options, self.notes, is_table=not is_dataset)
                 records = dataset_records(path) if is_dataset else whoosh_records(path)
                 yield from self._from(name, reader.documents(records, name, path))
             else:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from dendrosearch.data.documents import find_column
 from dendrosearch.data.options import MAX_GRADE
 from dendrosearch.data.sources.limits import BadRecord
 from dendrosearch.data.testsets.layouts import (
@@ -19,6 +20,7 @@ from dendrosearch.data.testsets.layouts import (
 Judgments = dict[str, dict[str, int]]  # each topic's grade for each document
 
 GRADE_NAMES = ("label", "relevance", "score", "grade", "rel", "relevant", "judgment", "rating")
+_USUAL_GRADES = 6  # a column of more values, nearly all distinct, holds ids
 _FILLER = re.compile(r"Q?0+(\.0+)?")
 _NUMBERS = re.compile(r"\d+([,; ]+\d+)+")
 
@@ -81,18 +83,21 @@ def guess_judgments(columns: list[list[str]]) -> Sequence[str | None]:
 
 def _one_pair_a_row(rows: Rows) -> Rows:
     """Spread out a file that has one row for each topic, with all of its relevant documents."""
+    body = rows[1:] if len(rows) > 1 and find_column(rows[0][1][:1], TOPIC_NAMES) else rows
     lists = [
-        [key for cell in cells[1:] if cell for key in _split_numbers(cell)] for _, cells in rows
+        [key for cell in cells[1:] if cell for key in _split_numbers(cell)] for _, cells in body
     ]
     widths = Counter(map(len, lists))
     # A short row among many of one width is damage, and so is one that only lacks its grade.
-    is_ragged = max(widths.values()) < 0.9 * len(rows)
-    has_grades = all(len(own[-1]) == 1 for own in lists if len(own) == max(widths) > 0)
-    is_list = max(widths) > 3 or (is_ragged and not has_grades)
+    is_ragged = max(widths.values()) < 0.9 * len(body)
+    ends = [own[-1] for own in lists if len(own) == max(widths) > 0]
+    has_grades = all(len(end) == 1 for end in ends)
+    has_ids = max(widths) > 1 and len(set(ends)) > max(_USUAL_GRADES, len(ends) / 2)
+    is_list = max(widths) > 3 or has_ids or (is_ragged and not has_grades)
     is_trec = all(_FILLER.fullmatch(own[0]) for own in lists if own)
-    if not is_list or is_trec or len({cells[0] for _, cells in rows}) < len(rows):
+    if not is_list or is_trec or len({cells[0] for _, cells in body}) < len(body):
         return rows
-    return [(line, [cells[0], key]) for (line, cells), own in zip(rows, lists) for key in own]
+    return [(line, [cells[0], key]) for (line, cells), own in zip(body, lists) for key in own]
 
 
 def _split_numbers(cell: str) -> list[str]:

@@ -52,6 +52,20 @@ def test_a_field_that_is_not_stored_is_made_of_its_terms(build, tmp_path):
     assert collection.document(record["id"]).fields.keys().isdisjoint(["grams"])
 
 
+def test_stems_are_found_by_their_words_and_the_unique_field_is_the_id(build, tmp_path):
+    content, path = fields.TEXT(analysis.StemmingAnalyzer()), fields.ID(stored=True, unique=True)
+    schema, words = (
+        fields.Schema(id=fields.STORED, path=path, content=content),
+        "disease kidney fly",
+    )
+    (tmp_path / "ix").mkdir()
+    with index.create_in(tmp_path / "ix", schema).writer() as writer:
+        for word in words.split():
+            writer.add_document(id="same", path=f"/{word}", content=word)
+    collection = build(tmp_path / "ix")
+    assert [collection.rank(own, 1)[0][0][1:] for own in words.split()] == words.split()
+
+
 class Trap:
     def __init__(self, path):
         self.path = path
