@@ -126,7 +126,7 @@ def _tells_apart(records: dict[int, dict[str, Any]], name: str) -> bool:
 
 def _as_word(field: Any, term: str) -> str:
     """Find a word that gives a term, since stemming "diseas" a second time would spoil it."""
-    words = re.sub("i$", "y", term), term, f"{term}e", f"{term}ed"
+    words = re.sub("i$", "y", re.sub("u$", "us", term)), term, f"{term}e", f"{term}ed"
     return next((own for own in words if list(field.process_text(own)) == [term]), term)
 
 
