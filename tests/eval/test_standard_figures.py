@@ -113,6 +113,7 @@ def test_an_experiment_tests_its_trees(collection, topics, qrels, tmp_path):
 @pytest.mark.parametrize(
     "text",
     ["1\tb\t1\n1\ta\t2\n", "1 a 2\n2 a 1\n1 b 1\n2 b 2\n", "1 a 0.5\n1 b 2.5\n", "1 b 2\n1 a 1\n",
+     "1 b 1.0\n1 a 2.0\n",
      "qid,pid,rank\n1,b,1\n1,a,2\n", "qid,docno,rank,score\n1,a,1,1\n1,b,2,2\n"],
 )  # fmt: skip
 def test_a_run_of_three_columns(tmp_path, text):

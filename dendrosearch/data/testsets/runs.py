@@ -70,15 +70,15 @@ def _guess(columns: list[list[str]]) -> Sequence[str | None]:
 
 
 def are_ranks(topics: list[str], cells: list[str]) -> bool:
-    """Whether each topic's cells number its hits from 0 or 1, and do not just count down."""
-    if not all(map(str.isdecimal, cells)):
+    """Whether most topics' cells number their hits from 0 or 1, and do not just count down."""
+    if not all(cell.removesuffix(".0").isdecimal() for cell in cells):  # pandas' ranks are floats
         return False
     by_topic: dict[str, list[int]] = {}
     for topic, cell in zip(topics, cells):
-        by_topic.setdefault(topic, []).append(int(cell))
+        by_topic.setdefault(unpadded(topic), []).append(int(unpadded(cell)))
     lists = by_topic.values()
-    is_numbering = all(min(own) <= 1 and len(set(own)) == len(own) for own in lists)
-    return is_numbering and any(own != sorted(own, reverse=True) for own in lists)
+    is_numbering = np.mean([min(own) <= 1 and len(set(own)) == len(own) for own in lists]) > 0.5
+    return bool(is_numbering) and any(own != sorted(own, reverse=True) for own in lists)
 
 
 _LAYOUT = Layout(
