@@ -44,7 +44,7 @@ class Weights(NamedTuple):
     one_word: float = 0.6
     long_phrase: float = 0.9  # for each word after the second
     wholeness: float = 0.3  # the power of the worth of its users' best uses
-    stray_word: float = 0.3  # for each word, if it has no weight
+    stray_word: float = 0.4  # for each word, if it has no weight
     fellow: float = 3.0  # added to that, times its weight over that of the phrase's main term
     one_user: float = 0.2
     title_only: float = 0.3  # headlines drop the small words that would show their verbs

@@ -210,10 +210,10 @@ def notes(tmp_path, cli):
 
     def run(command, *words):
         result = cli("-q", command, tmp_path / "c", *words, "--json")
-        found = json.loads(result.stdout or "{}")
+        found = json.loads(result.stdout)
         return (
             tuple(map(found.get, ("added", "updated", "removed")))
-            if found
+            if "error" not in found
             else (result.exit_code, result.stderr)
         )
 
