@@ -97,9 +97,8 @@ class Change:
                 finding = "This would replace a recorded source but not give all its documents"
                 raise checks.refusal(finding, "add the new files by name, or ")
             checks.check_share(losses, len(self._index))
-            if new and prefix != "":  # which asks to replace them
-                pairs = chain(overwritten(self._index, new), repeated(new))
-                checks.check_overwritten(pairs, self._unwritten)
+            if prefix != "":  # which asks to replace them
+                self._check_overwritten(new)
         return self._finish(np.union1d(left, self._stale_parts()), losses.emptied)
 
     def _stale_parts(self) -> Array:
@@ -143,9 +142,7 @@ class Change:
         if not force:
             checks.check_share(losses, int(np.count_nonzero(keys)), max_lost)
             checks.check_sources(self._index, losses, recorded.readings, recorded)
-            if new:
-                pairs = chain(overwritten(self._index, new), repeated(new, settled=self._index))
-                checks.check_overwritten(pairs, self._unwritten)
+            self._check_overwritten(new, settled=self._index)
         return self._finish(gone, losses.emptied)
 
     def sync_records(self, records: Sources, options: SyncRecordOptions) -> Changes:
@@ -165,14 +162,20 @@ class Change:
         if self._recorded.skipped and not options["force"]:
             log.warning("Some records could not be read, so none was removed; force=True does.")
             gone = gone[:0]
-        losses, _ = self._losses(gone)
+        losses, new = self._losses(gone)
         if not options["force"]:
             if len(gone) and not (known >= 0).any():
                 raise checks.refusal(
                     "No record has the id of a stored document", "id_field names their ids, and "
                 )
             checks.check_share(losses, int(np.count_nonzero(is_mirrored)), options["max_lost"])
+            self._check_overwritten(new)
         return self._finish(gone, losses.emptied)
+
+    def _check_overwritten(self, new: Index | None, settled: Index | None = None) -> None:
+        if new:
+            pairs = chain(overwritten(self._index, new), repeated(new, settled))
+            checks.check_overwritten(pairs, self._unwritten)
 
     def _noting_parents(self, documents: Iterable[Document]) -> Iterator[Document]:
         for document in documents:
