@@ -21,8 +21,9 @@ _FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 
 
 def latex_text(text: str) -> str:
-    """Escape text. A letter that pdfLaTeX has no font for would stop it, so that becomes "?"."""
-    return re.sub("[^\0-\xff]", "?", " ".join(text.split()).translate(_SIGNS))
+    """Escape text. A letter that pdfLaTeX has no font for would stop it, so only it gets a "?"."""
+    escaped = " ".join(text.split()).translate(_SIGNS)
+    return re.sub("[^\0-\xff]+", r"\\ifdefined\\Umathcode{}\g<0>\\else?\\fi{}", escaped)
 
 
 def latex_tables(

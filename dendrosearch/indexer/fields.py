@@ -16,6 +16,7 @@ from dendrosearch.data.documents import as_text
 MAX_VALUE_LENGTH = 500  # a longer value is kept, but no filter finds it
 _LONGEST_NUMBER_LIST = 16  # more is an embedding, which nobody filters by
 _DEEPEST, _MOST_KEYS = 3, 30  # of an object whose parts are fields; more keys are data, not names
+_MOST_PARTS = 100  # of all the objects in one column, for the same reason
 ID, LINKS, SOURCE, ADDED, PATH = "id", "links", "source", "added", "path"
 _LISTS = (list, tuple, set, frozenset, np.ndarray)
 TEXT_FIELDS = ("text", "title")  # the searched ones; sorted, as Whoosh needs
@@ -70,6 +71,7 @@ def index_fields(
 ) -> FieldIndex:
     """Index each row's fields, and the `implicit` ones unless the documents use their names."""
     rows_by_text: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    parts: dict[str, set[str]] = defaultdict(set)  # the names that each column's values go under
     for row, record in enumerate(fields):
         for column, content in record.items():
             if type(content) is str:
@@ -78,6 +80,10 @@ def index_fields(
             rows_by_text.setdefault(column, defaultdict(list))  # even if it is always empty
             for name, value in _values_in(column, content):
                 rows_by_text[name][as_text(value)].append(row)
+                parts[column].add(name)
+    for column, own in parts.items():
+        for name in own - {column} if len(own) > _MOST_PARTS else ():
+            rows_by_text.pop(name, None)
 
     rows_by_key: dict[bytes, list[int]] = defaultdict(list)
     links: list[tuple[int, str]] = []

@@ -37,6 +37,25 @@ def test_a_sync_of_records_guards_against_loss(build, jsonl):
     assert collection.sync(records[:3], force=True).documents == 3
 
 
+@pytest.mark.parametrize("is_file", [False, True])
+def test_a_sync_of_other_rows_with_the_same_numbers_is_refused(build, jsonl, is_file):
+    rows = [own | {"id": number} for number, own in enumerate(make_records(5))]
+    collection = build(jsonl(rows) if is_file else rows)
+    others = [{"id": number, "text": f"Invoice {number} is overdue."} for number in range(20)]
+    with pytest.raises(RefusedError, match="overwrite different documents"):
+        collection.sync(others)
+    assert collection.sync(others, force=True).updated == 20
+
+
+def test_an_object_whose_keys_are_data_makes_no_fields(build):
+    rows = [
+        own | {"votes": {f"user{at}": 1}, "shop": {"city": "Lyon"}}
+        for at, own in enumerate(make_records())
+    ]
+    fields = build(rows).info()["fields"]
+    assert "shop_city" in fields and [name for name in fields if "votes" in name] == ["votes"]
+
+
 def test_a_sync_of_records_leaves_other_sources_alone(build, jsonl):
     records = make_records(5)
     collection = build(jsonl(records[:10]))

@@ -132,11 +132,12 @@ def test_judgments_with_a_row_for_each_topic(tmp_path, text):
 
 @pytest.mark.parametrize("width", [2, 3, 4])
 @pytest.mark.parametrize("header", ["", "qid,relevant\n"])
-def test_rows_of_equally_many_ids_are_not_taken_for_grades(tmp_path, width, header):
+def test_rows_of_equally_many_ids_are_not_taken_for_grades(tmp_path, width, header, caplog):
     expected = {str(t): {str(10 * t + n): 1 for n in range(width)} for t in range(1, 9)}
     lines = (f"{topic}{',' if header else ' '}{' '.join(own)}\n" for topic, own in expected.items())
     (tmp_path / "qrels").write_text(header + "".join(lines))
     assert read_judgments(tmp_path / "qrels") == expected
+    assert ("and not grades" in caplog.text) == (width < 4)
 
 
 @pytest.mark.parametrize("read", [read_judgments, read_run])
@@ -183,4 +184,4 @@ def test_latex_compiles_and_fits_the_page(collection, qrels, tmp_path, lacking, 
     assert "undefined" not in log and "too large" not in log
     assert "Overfull" not in log or not chart
     tables = (tmp_path / "tables.tex").read_text("utf-8")
-    assert r"\textbf{0." in tables and r"\textsuperscript{a" in tables
+    assert r"\textbf{0." in tables and r"\textsuperscript{a" in tables and "水" in tables

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from dendrosearch.base.progress import log
 from dendrosearch.data.documents import find_column
 from dendrosearch.data.options import MAX_GRADE
 from dendrosearch.data.sources.limits import BadRecord
@@ -97,6 +98,11 @@ def _one_pair_a_row(rows: Rows) -> Rows:
     is_trec = all(_FILLER.fullmatch(own[0]) for own in lists if own)
     if not is_list or is_trec or len({cells[0] for _, cells in body}) < len(body):
         return rows
+    if not is_ragged and max(widths) <= 3:
+        log.warning(
+            "The judgments' last column was read as documents and not grades, since it has so many "
+            "values. If it has grades, add a header such as 'qid docno label'."
+        )
     return [(line, [cells[0], key]) for (line, cells), own in zip(body, lists) for key in own]
 
 

@@ -84,7 +84,7 @@ def judged(
     yield Section(
         "Rankings",
         "As trec_eval measures them; higher is better."
-        + " The default ranker draws on the clusters." * (baseline not in systems.options["runs"]),
+        + " The default ranker draws on the clusters." * (systems.options["topics"] is not None),
         ["Ranking", "MAP", *measures[1:]],
         [[name, *map(spread, scores[name].values())] for name in names],
         plot=chart("gains", scores[shown]["AP"] - scores[rival]["AP"], label) if rival else None,
