@@ -9,6 +9,7 @@ import click
 
 from dendrosearch.base.errors import InputError
 from dendrosearch.base.options import Option, options_of
+from dendrosearch.export.pages import PDF_FONTS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -94,7 +95,7 @@ def save_picture(figure: "Figure", path: Path) -> None:
     from matplotlib import rc_context
 
     try:
-        with rc_context({"pdf.fonttype": 42}):  # publishers refuse the usual Type 3 fonts
+        with rc_context(PDF_FONTS):
             figure.savefig(path, dpi=130)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error

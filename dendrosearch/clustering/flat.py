@@ -60,9 +60,11 @@ def bisecting(cosines: Array, k: int, rng: Generator, worst: bool = False) -> Ar
     clusters = np.zeros(len(cosines), np.int64)
     for new in range(1, k):
         sizes = np.bincount(clusters)
-        sums = np.bincount(clusters, (cosines * (clusters[:, None] == clusters)).sum(axis=1))
-        likeness = np.where(sizes > 1, sums / sizes**2, np.inf)
-        members = np.flatnonzero(clusters == (likeness.argmin() if worst else sizes.argmax()))
+        chosen = sizes.argmax()
+        if worst:
+            cohesions = np.bincount(clusters, _fits(cosines, clusters)) / sizes
+            chosen = np.where(sizes > 1, cohesions, np.inf).argmin()
+        members = np.flatnonzero(clusters == chosen)
         clusters[members[best_k_means(cosines[np.ix_(members, members)], 2, rng) == 1]] = new
     return clusters
 
@@ -80,8 +82,14 @@ PARTITIONERS: dict[str, Callable[[Array, int, Generator], Array]] = {
 
 def cohesion(cosines: Array, clusters: Array) -> float:
     """Average, over the items, the mean pairwise similarity within each one's cluster."""
+    return float(_fits(cosines, clusters).mean())
+
+
+def _fits(cosines: Array, clusters: Array) -> Array:
+    """Find each item's mean similarity with the members of its cluster."""
     together = clusters[:, None] == clusters
-    return float(np.mean((cosines * together).sum(axis=1) / together.sum(axis=1)))
+    fits: Array = (cosines * together).sum(axis=1) / together.sum(axis=1)
+    return fits
 
 
 def _random_seeds(n: int, k: int, rng: Generator) -> Array:

@@ -82,6 +82,10 @@ class Collection:
         batches = np.array_split(np.arange(len(index)), len(index) // 500 + 1)
         return (document for batch in batches for document in index.documents(batch))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        snapshot = self._snapshot
+        return partial(type(self).open, stop_labels=snapshot.given_stop_labels), (snapshot.folder,)
+
     def __enter__(self) -> Self:
         return self
 

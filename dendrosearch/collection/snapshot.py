@@ -1,5 +1,6 @@
 """One published state of a collection: what its manifest says, and its files mapped in."""
 
+import copy
 import weakref
 from collections.abc import Iterable
 from contextlib import suppress
@@ -76,7 +77,7 @@ class Snapshot:
     """
 
     def __init__(self, folder: Path, stop_labels: Iterable[str] = ()) -> None:
-        self.folder, self._given_stop_labels = folder, list(stop_labels)
+        self.folder, self.given_stop_labels = folder, list(stop_labels)
         self._stamp = _stamp_of(folder)  # first, so that a change while opening is noticed later
         self._files = PublishedFiles(folder)
         self.manifest = self._files.manifest
@@ -84,11 +85,8 @@ class Snapshot:
         own = folder / STOP_LABELS
         self._stop_labels = read_list(own) if own.exists() else []
 
-    def __reduce__(self) -> tuple[type, tuple[Path, list[str]]]:
-        return Snapshot, (self.folder, self._given_stop_labels)
-
     def reopened(self) -> "Snapshot":
-        return Snapshot(self.folder, self._given_stop_labels)
+        return Snapshot(self.folder, self.given_stop_labels)
 
     def latest(self, is_edited: bool = False) -> "Snapshot":
         """Return this snapshot if the folder has not changed, or else a new one."""
@@ -97,8 +95,8 @@ class Snapshot:
             return self.reopened()
         if stamp == self._stamp and not is_edited:
             return self
-        edited = object.__new__(Snapshot)  # a copy, with all that was worked out from the packs
-        vars(edited).update(vars(self), _stamp=stamp)
+        edited = copy.copy(self)  # which keeps all that was worked out from the packs
+        edited._stamp = stamp
         for name in ("edited", "outlines"):
             vars(edited).pop(name, None)
         return edited
@@ -125,7 +123,7 @@ class Snapshot:
 
     @cached_property
     def labeller(self) -> Labeller:
-        return Labeller(self.index, [*self._stop_labels, *self._given_stop_labels])
+        return Labeller(self.index, [*self._stop_labels, *self.given_stop_labels])
 
     @cached_property
     def topic_map(self) -> TopicMap:

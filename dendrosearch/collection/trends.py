@@ -1,6 +1,7 @@
 """Each topic's share over time, and the subjects that are rising and fading."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -145,12 +146,16 @@ class _Timeline:
         if not is_evidence.any():
             return []
         assert snapshot.neighborhoods
-        levels, holders = snapshot.edited.map.levels, rarer_terms(snapshot.index)
-        scan = Scan(snapshot.neighborhoods, levels, holders, is_counted, is_evidence)
+        levels = snapshot.edited.map.levels
+        scan = Scan(snapshot.neighborhoods, levels, self._holders, is_counted, is_evidence)
         found = scan.subjects()[:LISTED_SUBJECTS]
         marked = [own.members[is_marked[own.members]] for own in found]
         labels = snapshot.labeller.clusters(marked, [NO_TERM_LEAVES.terms] * len(found))
         return [self._subject(label, own, is_marked) for label, own in zip(labels, found)]
+
+    @cached_property
+    def _holders(self) -> Any:
+        return rarer_terms(self.snapshot.index)
 
     def _subject(self, label: Label, found: Finding, is_marked: Array) -> Subject:
         distinct, score = found

@@ -9,6 +9,8 @@ from typing import Any
 
 from dendrosearch.base.errors import InputError
 
+PDF_FONTS: Any = {"pdf.fonttype": 42}  # publishers refuse Matplotlib's usual Type 3 fonts
+
 
 def render(template: str, **values: Any) -> str:
     from jinja2 import Environment, PackageLoader

@@ -17,7 +17,7 @@ from dendrosearch.base.version import VERSION
 from dendrosearch.export.formats import as_csv, as_text_table
 from dendrosearch.export.glossary import meanings
 from dendrosearch.export.latex import PREAMBLE, Cell, latex_tables
-from dendrosearch.export.pages import render, save_text
+from dendrosearch.export.pages import PDF_FONTS, render, save_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -139,8 +139,7 @@ class Report:
 
         if not (plots := [section.plot for section in self.sections if section.plot]):
             raise InputError("This report has no charts to save as PDF.")
-        # Publishers refuse Matplotlib's usual Type 3 fonts.
-        with rc_context({"pdf.fonttype": 42}), PdfPages(file := io.BytesIO()) as pages:
+        with rc_context(PDF_FONTS), PdfPages(file := io.BytesIO()) as pages:
             for plot in plots:
                 pages.savefig(plot())
         return file.getvalue()

@@ -13,7 +13,7 @@ from dendrosearch.data.testsets.layouts import (
     DOCUMENT_NAMES,
     TOPIC_NAMES,
     Layout,
-    Rows,
+    Lines,
     read_table,
     unpadded,
 )
@@ -82,7 +82,7 @@ def guess_judgments(columns: list[list[str]]) -> Sequence[str | None]:
     raise BadRecord("it is not clear which of its columns holds the documents")
 
 
-def _one_pair_a_row(rows: Rows) -> Rows:
+def _one_pair_a_row(rows: Lines) -> Lines:
     """Spread out a file that has one row for each topic, with all of its relevant documents."""
     body = rows[1:] if len(rows) > 1 and find_column(rows[0][1][:1], TOPIC_NAMES) else rows
     lists = [

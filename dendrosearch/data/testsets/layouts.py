@@ -30,7 +30,7 @@ _TRUTHS = {"true": "1", "false": "0"}
 # A line of tabs with a space in an id. TREC's and SMART's lines may mix the two between numbers.
 _SPACED_ID = re.compile(r"(?!\S+( +Q?0\s+|\s+Q?0 +)\S+\s+\S)(?=.*\t).*([^\W\d] +\S|\S +[^\W\d])")
 
-Rows = list[tuple[int, list[str]]]  # each with the number of its line
+Lines = list[tuple[int, list[str]]]  # each with the number of its line
 
 
 class Layout(NamedTuple):
@@ -45,7 +45,7 @@ class Layout(NamedTuple):
     has_comments: bool = True
     extras: Mapping[str, Sequence[str]] = {}  # roles that are taken if a header has them
     accepted: str = ""  # a sentence that lists the layouts, for a refusal
-    reshape: Callable[[Rows], Rows] = list  # rewrites the rows of a file that has no header
+    reshape: Callable[[Lines], Lines] = list  # rewrites the rows of a file that has no header
 
     def columns_in(self, header: Iterable[Any]) -> dict[str, Any] | None:
         free, found = list(header), {}
@@ -161,7 +161,7 @@ def _of_records(records: Iterable[Record], layout: Layout) -> Iterator[Row]:
             yield number, record if isinstance(record, BadRecord) else problem
 
 
-def _by_role(table: Table, rows: Rows, layout: Layout) -> Table:
+def _by_role(table: Table, rows: Lines, layout: Layout) -> Table:
     roles: Sequence[str | None] = ()
     for at, (_, cells) in enumerate(rows[:TITLE_ROWS]):
         if named := layout.columns_in(cells):

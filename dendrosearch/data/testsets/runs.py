@@ -63,13 +63,13 @@ def read_run(source: Any) -> Run:
 
 def _guess(columns: list[list[str]]) -> Sequence[str | None]:
     if len(columns) == 3:
-        return "topic", "document", "rank" if are_ranks(columns[0], columns[2]) else "score"
+        return "topic", "document", "rank" if _are_ranks(columns[0], columns[2]) else "score"
     if len(columns) not in (5, 6) or len(set(columns[1])) > 1:
         raise BadRecord("its columns are not those of a run")
     return "topic", None, "document", None, "score"
 
 
-def are_ranks(topics: list[str], cells: list[str]) -> bool:
+def _are_ranks(topics: list[str], cells: list[str]) -> bool:
     """Whether most topics' cells number their hits from 0 or 1, and do not just count down."""
     if not all(cell.removesuffix(".0").isdecimal() for cell in cells):  # pandas' ranks are floats
         return False

@@ -1,6 +1,6 @@
 """The lowest E that a tree or a ranking holds. Finding it takes the judgments: it is no search."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -45,10 +45,13 @@ def best_node(
     return lowest_e(found_in(tree, nodes, marks), tree.sizes[nodes], total)
 
 
-def best_random_node(tree: Tree, count: int, rng: Generator, *rules: Any) -> EScores:
+def best_random_node(
+    tree: Tree, count: int, rng: Generator, total: int, min_size: int, clusters_only: bool
+) -> EScores:
     """Score the best node of a tree whose leaves are shuffled, as a mean over shuffles."""
     draws = (rng.choice(tree.n_leaves, count, replace=False) for _ in range(SHUFFLES))
-    return EScores(*np.mean([best_node(tree, draw, *rules) for draw in draws], axis=0))
+    scores = [best_node(tree, draw, total, min_size, clusters_only) for draw in draws]
+    return EScores(*np.mean(scores, axis=0))
 
 
 def best_cutoff(is_relevant: Array, total: int, min_size: int) -> EScores:

@@ -17,6 +17,9 @@ _QUALITIES = {
     "NMI": "NMI",
     "cophenetic": "CC",
 }
+_BEST = dict.fromkeys([*E_MEASURES, *STRATEGIES], LOWEST) | dict.fromkeys(
+    ["AP", "ARI", "NMI"], HIGHEST
+)
 _MEANINGS = {
     "E1": "E is that of each topic's best node, which takes the judgments to find. ",
     "AP": "Each strategy's E is at β = 1, of what it returns without them; MAP is that of the "
@@ -47,14 +50,7 @@ def trees_section(rows: list[dict[str, Any]]) -> Section:
         [*map(str.title, AXES), *map(_QUALITIES.__getitem__, shown), "Seconds", "Peak MB"],
         table,
         names=len(AXES),
-        best=[
-            None
-            if key == "cophenetic"
-            else LOWEST
-            if key in (*E_MEASURES, *STRATEGIES)
-            else HIGHEST
-            for key in shown
-        ],
+        best=[_BEST.get(key) for key in shown],
         plot=chart("curves", curves, "kept", ["seconds", "peak MB"]) if trees else None,
     )
 
