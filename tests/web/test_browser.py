@@ -438,29 +438,28 @@ def test_the_overviews_file_zooms_and_has_trends_with_no_server(visit, site_fold
     expect(page.locator(".shown h1")).to_have_text("Topics of own")
 
 
-def test_marks_of_a_search_become_a_review_that_is_screened_by_keys(visit, site_folder, tmp_path):
-    folder = shutil.copytree(site_folder, tmp_path / "own")
-    with served(folder) as address:
-        page = visit("/?q=winter", address)
-        first = page.locator(".mark").first.get_attribute("data-id")
-        page.keyboard.type("jx")
-        expect(page.locator(".chip")).to_contain_text("1 not relevant")
-        expect(page.locator(".reject[aria-current]")).to_be_focused()
-        page.keyboard.type("j")
-        second = page.locator(".mark").nth(1).get_attribute("data-id")
-        page.keyboard.type("m")
-        expect(page.locator(".mark").nth(1)).to_have_text("★ Relevant")
-        page.locator(".saving summary").click()
-        page.get_by_role("button", name="Save").click()
-        expect(page.locator(".tally")).to_contain_text("1 relevant of 2 read")
-        assert Collection.open(folder).review("winter").marks() == {first: False, second: True}
+def test_marks_of_a_search_become_a_review_that_is_screened_by_keys(editable, visit, tmp_path):
+    folder = tmp_path / "own"
+    page = visit("/?q=winter", editable)
+    first = page.locator(".mark").first.get_attribute("data-id")
+    page.keyboard.type("jx")
+    expect(page.locator(".chip")).to_contain_text("1 not relevant")
+    expect(page.locator(".reject[aria-current]")).to_be_focused()
+    page.keyboard.type("j")
+    second = page.locator(".mark").nth(1).get_attribute("data-id")
+    page.keyboard.type("m")
+    expect(page.locator(".mark").nth(1)).to_have_text("★ Relevant")
+    page.locator(".saving summary").click()
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator(".tally")).to_contain_text("1 relevant of 2 read")
+    assert Collection.open(folder).review("winter").marks() == {first: False, second: True}
 
-        for key, tally in [("y", "2 relevant of 3"), ("n", "2 relevant of 4"), ("s", "1 skipped")]:
-            shown = page.locator(".choices [name=id]").input_value()
-            with page.expect_navigation():
-                page.keyboard.press(key)
-            expect(page.locator(".tally")).to_contain_text(tally)
-        page.keyboard.press("u")
-        expect(page.locator(".choices [name=id]")).to_have_value(shown)
-        expect(page.locator(".curve path")).to_be_visible()
-        expect(page.locator(".places a").first).to_be_visible()
+    for key, tally in [("y", "2 relevant of 3"), ("n", "2 relevant of 4"), ("s", "1 skipped")]:
+        shown = page.locator(".choices [name=id]").input_value()
+        with page.expect_navigation():
+            page.keyboard.press(key)
+        expect(page.locator(".tally")).to_contain_text(tally)
+    page.keyboard.press("u")
+    expect(page.locator(".choices [name=id]")).to_have_value(shown)
+    expect(page.locator(".curve path")).to_be_visible()
+    expect(page.locator(".places a").first).to_be_visible()
