@@ -362,6 +362,7 @@ def test_every_tiles_name_and_figures_can_be_read(visit, build, viewport):
             )
             == []
         )
+        page.close()  # before its server
 
 
 @pytest.fixture
