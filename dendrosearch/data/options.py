@@ -53,5 +53,6 @@ class ReadSettings(ReadOptions, total=False):
 
     has_inherited_fields: Annotated[bool, Option("A file may use the usual columns.", False)]
     vector_field: Annotated[str | None, Option("The column that holds embeddings.")]
+    takes_whoosh_stems: Annotated[bool, Option("The collection stems as Whoosh does.", False)]
     needs_vectors: Annotated[bool, Option("There is no model to make those.", False)]
 # fmt: on

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -29,8 +30,10 @@ from dendrosearch.collection.write.segments import (
     write_segments,
 )
 from dendrosearch.data.documents import Sources
-from dendrosearch.data.sources.paths import is_spark_frame
+from dendrosearch.data.formats.whoosh_index import holds_only_stems
+from dendrosearch.data.sources.paths import is_path, is_spark_frame
 from dendrosearch.distributed.session import on_spark
+from dendrosearch.indexer.analysis.analyzer import WHOOSH_PORTER
 from dendrosearch.indexer.analysis.languages import other_language
 from dendrosearch.indexer.catalog import DELETED
 from dendrosearch.indexer.index import Index
@@ -48,6 +51,8 @@ _OTHER_LANGUAGE = (
 
 def build(folder: Path, sources: Sources, options: BuildOptions) -> tuple[Snapshot, Changes]:
     preset = PRESETS[options["preset"]].adjusted(options)
+    if preset.analyzer.stemmer == "english" and _has_whoosh_stems(sources):
+        preset = preset._replace(analyzer=replace(preset.analyzer, stemmer=WHOOSH_PORTER))
     replace(preset.tree, exact=options["exact"])  # refuses a clash before any source is read
     semantics = Semantics.chosen(options["semantic"], options["model"], options["vector_field"])
     if is_spark_frame(sources) and options["spark"] is None:
@@ -60,6 +65,11 @@ def build(folder: Path, sources: Sources, options: BuildOptions) -> tuple[Snapsh
         return Snapshot(folder.absolute()), counts
 
 
+def _has_whoosh_stems(sources: Any) -> bool:
+    given = sources if isinstance(sources, list | tuple) else [sources]
+    return any(holds_only_stems(str(Path(own).expanduser())) for own in filter(is_path, given))
+
+
 def _write(
     transaction: Transaction,
     sources: Sources,
@@ -69,7 +79,7 @@ def _write(
 ) -> Changes:
     before, old = _replaced(transaction, options["force"])
     recorded = RecordedSources(privacy=transaction.privacy)
-    settings = read_settings(options, semantics)
+    settings = read_settings(options, semantics, preset.analyzer)
     if current_workers().share_memory:
         documents = recorded.read(sources, settings, RECORDS)
         working = write_segments(transaction, preset.analyzer, documents)

@@ -80,7 +80,9 @@ class Change:
         prefix, force = options["prefix"], options["force"]
         name = f"{RECORDS}-{self._snapshot.manifest.generation + 1}"  # so made-up ids are new
         split = options["split"] or self._snapshot.contents.split
-        settings = read_settings(given | {"split": split}, self._snapshot.contents.semantics)
+        settings = read_settings(
+            given | {"split": split}, self._snapshot.contents.semantics, self._index.analyzer
+        )
         documents = self._recorded.read(sources, settings, name, prefix or "", options["follow"])
         documents = self._noting_parents(documents) if split else documents
         is_guarded = prefix is None and not force
@@ -152,7 +154,9 @@ class Change:
         contents, keys = self._snapshot.contents, self._index.readings
         given = picked(ReadOptions, options)
         settings = read_settings(
-            given | {"split": given["split"] or contents.split}, contents.semantics
+            given | {"split": given["split"] or contents.split},
+            contents.semantics,
+            contents.analyzer,
         )
         self._take(self._recorded.read(records, settings, RECORDS, follow=False), moves=False)
         report_repeated_ids(self._repeated, options["unique_ids"])

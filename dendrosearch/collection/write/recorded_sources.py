@@ -21,6 +21,7 @@ from dendrosearch.data.sources.paths import (
     named_paths,
 )
 from dendrosearch.data.sources.reader import SourceReader
+from dendrosearch.indexer.analysis.analyzer import WHOOSH_PORTER, Analyzer
 from dendrosearch.indexer.semantic.model import Semantics
 from dendrosearch.store.privacy import Privacy
 
@@ -31,9 +32,11 @@ COLUMN_OPTIONS = ("id_field", "title_field", "text_field")
 Origin = tuple[int, str]  # a reading's key, and a path below its sources
 
 
-def read_settings(options: ReadOptions, semantics: Semantics | None) -> ReadSettings:
+def read_settings(
+    options: ReadOptions, semantics: Semantics | None, analyzer: Analyzer
+) -> ReadSettings:
     own = {**picked(ReadOptions, options), **(semantics.read_options if semantics else {})}
-    return checked(ReadSettings, own)
+    return checked(ReadSettings, own | {"takes_whoosh_stems": analyzer.stemmer == WHOOSH_PORTER})
 
 
 class RecordedSources:

@@ -27,6 +27,7 @@ _VALUE = re.compile(
     r"|copy_?reg\._reconstructor|_codecs\.encode|re\._compile|array\.(array|_array_reconstructor)"
     r"|datetime\.(date|datetime|timedelta|timezone)|decimal\.Decimal|collections\.defaultdict"
 )
+_ENDINGS = ("", "e", "ed", "s", "al", "ate", "ing", "ness", "ement")
 _is_guarded = ContextVar("is_guarded", default=False)
 
 
@@ -77,36 +78,70 @@ def index_names(folder: str) -> list[str]:
     return names if all(file.startswith(starts) for file in files) else []
 
 
-def whoosh_records(folder: str) -> Iterator[Record]:
-    from whoosh.index import open_dir
+def holds_only_stems(folder: str) -> bool:
+    """Whether a folder is an index with a field of which only Whoosh's usual stems are left."""
+    for name in index_names(folder):
+        with _opened(folder, name) as index:
+            if any(map(_has_usual_stems, _unstored(index).values())):
+                return True
+    return False
 
+
+def whoosh_records(folder: str, takes_stems: bool) -> Iterator[Record]:
     numbers = count(1)
     for name in index_names(folder):
-        try:
-            with parsing("Whoosh index"), only_whoosh_pickles():
-                records = _records(open_dir(folder, name, readonly=True))
-        except BadRecord as error:
-            raise InputError(f"Cannot read {folder}: {error}.") from None
+        with _opened(folder, name) as index:
+            for column, field in _unstored(index).items():
+                # Queries meet such terms only if they are stemmed in the same way.
+                if _stemmers(field) and not (takes_stems and _has_usual_stems(field)):
+                    raise InputError(
+                        f"{folder} has only the stems of {column!r}, which this collection's would "
+                        "not match; index the original files. Whoosh's usual English stems can "
+                        "also start a new collection that has no option of language or stemming."
+                    )
+            records = _records(index)
         yield from (("document", next(numbers), record) for record in records)
+
+
+@contextmanager
+def _opened(folder: str, name: str) -> Iterator[Any]:
+    from whoosh.index import open_dir
+
+    try:
+        with only_whoosh_pickles(), parsing("Whoosh index"):
+            yield open_dir(folder, name, readonly=True)
+    except BadRecord as error:
+        raise InputError(f"Cannot read {folder}: {error}.") from None
+
+
+def _unstored(index: Any) -> dict[str, Any]:
+    from whoosh.fields import TEXT
+
+    return {
+        name: own for name, own in index.schema.items() if isinstance(own, TEXT) and not own.stored
+    }
+
+
+def _stemmers(field: Any) -> list[Any]:
+    from whoosh.analysis import StemFilter
+
+    return [own for own in getattr(field.analyzer, "items", ()) if isinstance(own, StemFilter)]
+
+
+def _has_usual_stems(field: Any) -> bool:
+    from whoosh.lang.porter import stem
+
+    kinds = [(getattr(own, "stemfn", None), own.lang, own.ignore) for own in _stemmers(field)]
+    return kinds == [(stem, None, frozenset())]
 
 
 def _records(index: Any) -> list[dict[str, Any]]:
     """Give each document's stored fields, and the words of those that are only indexed."""
-    from whoosh.fields import TEXT
-
     with index.reader() as reader:
         records = {number: dict(stored) for number, stored in reader.iter_docs()}
-        for name, field in index.schema.items():
-            if (
-                isinstance(field, TEXT)
-                and not field.stored
-                and name in reader.indexed_field_names()
-            ):
-                log.warning(
-                    "The index does not store %r, so it is made up of its terms, and a search can "
-                    "miss a word whose stem was cut short. The original files would serve better.",
-                    name,
-                )
+        for name, field in _unstored(index).items():
+            if name in reader.indexed_field_names():
+                log.info("The index does not store %r, so it is made up of its terms.", name)
                 for number, text in _from_postings(reader, name, field).items():
                     records[number].setdefault(name, text)
     keys = [name for name, field in index.schema.items() if field.unique and field.stored]
@@ -126,7 +161,7 @@ def _tells_apart(records: dict[int, dict[str, Any]], name: str) -> bool:
 
 def _as_word(field: Any, term: str) -> str:
     """Find a word that gives a term, since stemming "diseas" a second time would spoil it."""
-    words = re.sub("i$", "y", re.sub("u$", "us", term)), term, f"{term}e", f"{term}ed"
+    words = re.sub("i$", "y", re.sub("u$", "us", term)), *(term + end for end in _ENDINGS)
     return next((own for own in words if list(field.process_text(own)) == [term]), term)
 
 

@@ -138,7 +138,8 @@ class SourceReader:
         for path, name, is_named, size in found:
             if (is_dataset := path.startswith(paths.DATASET)) or (not size and Path(path).is_dir()):
                 reader = RecordReader(self.options, self.notes, is_table=not is_dataset)
-                records = dataset_records(path) if is_dataset else whoosh_records(path)
+                takes_stems = self.options["takes_whoosh_stems"]
+                records = dataset_records(path) if is_dataset else whoosh_records(path, takes_stems)
                 yield from self._from(name, reader.documents(records, name, path))
             else:
                 yield from self._file(File.at(path, name, size), is_named, may_be_archive=True)

@@ -18,13 +18,13 @@ _NEVER_COUNTED = f"\u0300-\u036f\ufe00-\ufe0f{INVISIBLE}."
 _POINTS = "\u0591-\u05c7\u0610-\u061a\u0640\u064b-\u065f\u0670\u06d6-\u06ed\u0730-\u074a\u093c"
 _IGNORED = {1: re.compile(f"[{_NEVER_COUNTED}]"), 2: re.compile(f"[{_NEVER_COUNTED}{_POINTS}]")}
 _PLAIN_LETTERS = {"’": "'", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
-NLTK_PORTER = "nltk-porter"
-ENGLISH_STEMMERS = (None, "english", "porter", NLTK_PORTER)  # none of them reads accents
+NLTK_PORTER, WHOOSH_PORTER = "nltk-porter", "whoosh-porter"
+ENGLISH_STEMMERS = (None, "english", "porter", NLTK_PORTER, WHOOSH_PORTER)  # blind to accents
 
 
 @dataclass(frozen=True)
 class Analyzer:
-    stemmer: str | None = "english"  # a Snowball algorithm, or NLTK_PORTER
+    stemmer: str | None = "english"  # a Snowball algorithm, NLTK_PORTER or WHOOSH_PORTER
     drops_stop_words: bool = True
     stop_list: str | None = None  # with spaces between; by default the English one
     edition: int = EDITION  # of the rules; a collection keeps those that made its terms
@@ -82,5 +82,9 @@ def _stems(stemmer: str, words: list[str]) -> list[str]:
         from nltk.stem.porter import PorterStemmer  # which takes a second
 
         return list(map(PorterStemmer().stem, words))
+    if stemmer == WHOOSH_PORTER:
+        from whoosh.lang.porter import stem
+
+        return list(map(stem, words))
     # A stemmer holds state, so each call has its own; without a cache it costs next to nothing.
     return list(Stemmer.Stemmer(stemmer, 0).stemWords(words))

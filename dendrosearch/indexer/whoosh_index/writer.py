@@ -20,7 +20,7 @@ from whoosh.util.numeric import byte_to_length
 
 from dendrosearch.base.arrays import Array, Strings
 from dendrosearch.base.sorting import numbered
-from dendrosearch.indexer.analysis.analyzer import NLTK_PORTER, Analyzer
+from dendrosearch.indexer.analysis.analyzer import NLTK_PORTER, WHOOSH_PORTER, Analyzer
 from dendrosearch.indexer.fields import TEXT_FIELDS
 from dendrosearch.indexer.postings import Postings, invert
 from dendrosearch.indexer.whoosh_index.blocks import encode_postings
@@ -54,6 +54,8 @@ def stock_schema(analyzer: Analyzer) -> Any:
     if analyzer.stemmer == NLTK_PORTER:  # whose main departure is to keep the y of "day"
         chain |= analysis.PyStemmerFilter("porter")
         chain |= analysis.SubstitutionFilter("(?<=[aeiou])i$", "y")
+    elif analyzer.stemmer == WHOOSH_PORTER:
+        chain |= analysis.StemFilter()
     elif analyzer.stemmer:
         chain |= analysis.PyStemmerFilter(analyzer.stemmer)
     if analyzer.stems_accents:

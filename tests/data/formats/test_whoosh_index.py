@@ -56,7 +56,7 @@ def test_stems_are_found_by_their_words_and_the_unique_field_is_the_id(build, tm
     content, path = fields.TEXT(analysis.StemmingAnalyzer()), fields.ID(stored=True, unique=True)
     schema, words = (
         fields.Schema(id=fields.STORED, path=path, content=content),
-        "disease kidney fly",
+        "disease kidney fly tissue university occurred",
     )
     (tmp_path / "ix").mkdir()
     with index.create_in(tmp_path / "ix", schema).writer() as writer:
@@ -64,6 +64,16 @@ def test_stems_are_found_by_their_words_and_the_unique_field_is_the_id(build, tm
             writer.add_document(id="same", path=f"/{word}", content=word)
     collection = build(tmp_path / "ix")
     assert [collection.rank(own, 1)[0][0][1:] for own in words.split()] == words.split()
+    assert not collection.sync() and collection.rank("university", ranker="whoosh")
+
+
+def test_stems_that_queries_would_miss_are_refused(build, tmp_path):
+    whoosh_index(tmp_path / "de", analyzer=analysis.LanguageAnalyzer("de"))
+    whoosh_index(tmp_path / "en", analyzer=analysis.StemmingAnalyzer())
+    with pytest.raises(InputError, match="only the stems of 'content'"):
+        build(tmp_path / "de")
+    with pytest.raises(InputError, match="only the stems of 'content'"):
+        build(texts=["Some words."]).add(tmp_path / "en")
 
 
 class Trap:
