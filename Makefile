@@ -15,7 +15,7 @@ lint: .venv/dev.stamp
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/bench.stamp .venv/bertopic/stamp
+bench: .venv/bench.stamp .venv/bertopic/stamp .venv/seaweedfs
 	$(BIN)/python -m benchmarks $(ARGS)
 
 $(BIN)/python:
@@ -31,6 +31,9 @@ $(BIN)/python:
 	.venv/bertopic/bin/python -m pip install --quiet bertopic
 	@touch $@
 
+.venv/seaweedfs: | $(BIN)/python
+	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge seaweedfs
+
 .venv/%.stamp: setup.cfg | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[formats,semantic,spark,pyterrier,langchain,mcp,$*]"
+	$(BIN)/python -m pip install --quiet --editable ".[formats,semantic,spark,s3,pyterrier,langchain,mcp,$*]"
 	@touch $@

@@ -33,6 +33,7 @@ NAMES = (
     "semantic",
     "large",
     "spark",
+    "spark_store",
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

@@ -44,8 +44,16 @@ print(report.summary["systems"]["default"]["AP"]["mean"])
 class Version:
     def __init__(self, source: Path, work: Path) -> None:
         work.mkdir()
-        self.work = work
-        self._options = {"cwd": work, "env": os.environ | {"PYTHONPATH": str(source)}, "text": True}
+        self.work, self.source = work, source
+
+    @property
+    def _options(self) -> dict:
+        variables = os.environ | {"PYTHONPATH": str(self.source)}
+        return {"cwd": self.work, "env": variables, "text": True}
+
+    def start(self, *arguments: object) -> subprocess.Popen:
+        command = [sys.executable, "-m", "dendrosearch", "-q", *map(str, arguments)]
+        return subprocess.Popen(command, stdout=subprocess.DEVNULL, **self._options)
 
     def run(self, *arguments: object) -> str:
         command = [sys.executable, *map(str, arguments)]

@@ -16,7 +16,8 @@ from dendrosearch import Collection
 from dendrosearch.clustering.cocluster.bipartite import bipartite, connected_parts
 from dendrosearch.clustering.cocluster.spectral import embed, spectrum
 from dendrosearch.distributed.session import on_spark
-from dendrosearch.store.transaction import creating
+from dendrosearch.store.folder import Folder
+from dendrosearch.store.writing import creating
 
 SOURCES = {"arXiv": datasets.ARXIV, "Wikipedia": datasets.WIKIPEDIA}
 COMPONENTS = 48
@@ -88,7 +89,10 @@ def embeddings(folder) -> Iterator[Figure]:
         for name, source in SOURCES.items():
             part = connected_parts(bipartite(tfidf(source)))[0]
             local = spectrum(part.weights(), COMPONENTS).values
-            with creating(folder, replace=True) as locked, on_spark(locked, {"spark": session}):
+            with (
+                creating(Folder(folder), replace=True) as locked,
+                on_spark(locked, {"spark": session}),
+            ):
                 weights = part.weights()
                 values = spectrum(weights, COMPONENTS).values
                 ours = seconds(lambda w=weights: embed(w, COMPONENTS), 1)

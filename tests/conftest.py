@@ -1,12 +1,15 @@
 import itertools
 import json
+import logging
 import os
+import secrets
 
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
 from benchmarks import datasets
+from benchmarks.object_store import store_variables
 from dendrosearch import Collection
 from dendrosearch.cli import commands
 from tests.corpus import make_records
@@ -27,6 +30,38 @@ def real_data(lacking):
     if not datasets.DATA.is_dir():
         lacking(f"no collections in {datasets.DATA}")
     return datasets
+
+
+@pytest.fixture(scope="session", autouse=True)
+def surroundings(tmp_path_factory):
+    """Keep every test away from the user's cache, credentials and stores."""
+    variables = store_variables("http://127.0.0.1:9")
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in variables.items():
+            patch.setenv(name, value)
+        patch.setenv("DENDROSEARCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield patch
+
+
+@pytest.fixture(scope="session")
+def s3(surroundings):
+    """Moto's S3 on loopback."""
+    from moto.server import ThreadedMotoServer
+    from s3fs import S3FileSystem
+
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    surroundings.setenv("AWS_ENDPOINT_URL", "http://{}:{}".format(*server.get_host_and_port()))
+    S3FileSystem.clear_instance_cache()
+    yield S3FileSystem(use_listings_cache=False, skip_instance_cache=True)
+    server.stop()
+
+
+@pytest.fixture
+def bucket(s3):
+    s3.mkdir(name := secrets.token_hex(6))
+    return f"s3://{name}"
 
 
 @pytest.fixture(scope="session")

@@ -93,16 +93,20 @@ class Blocks:
         height, width = self.shape
         spans = spans or even_spans(width)
         starts = np.array([*(span.start for span in spans), width])
-        outgoing = self.each(lambda part, span: by_block(Rows.of(part), span.start, starts))
 
-        def receive(block: int) -> Matrix:
-            incoming = [entries.only(slice(*cuts[block : block + 2])) for entries, cuts in outgoing]
+        def send(part: Matrix, span: slice) -> list[_Parcel]:
+            entries, cuts = by_block(Rows.of(part), span.start, starts)
+            return [_Parcel(*entries.only(own)) for own in spans_between(cuts)]
+
+        def receive(numbered: tuple[int, tuple[_Parcel, ...]]) -> Matrix:
+            block, parcels = numbered
+            incoming = ((own.rows, own.columns, own.values) for own in parcels)
             rows, columns, values = map(np.concatenate, zip(*incoming))
             by_row = Rows(offsets_of(np.bincount(rows)), columns, values)
             part = transposed(by_row, int(starts[block + 1] - starts[block])).to_scipy(height)
             return then(part, block) if then else part
 
-        return Blocks(distribute(receive, range(len(spans))))
+        return Blocks(distribute(receive, enumerate(zip(*self.each(send)))))
 
     def in_pieces(self) -> Any:
         """View a sparse matrix as `Rows` whose entries are lists of arrays, for a pack."""
@@ -137,6 +141,15 @@ def compacted(part: Matrix) -> tuple[Matrix, Array]:
     is_used[part.indices] = True
     numbers, used = np.cumsum(is_used, dtype=np.int32) - 1, np.flatnonzero(is_used)
     return Rows.of(part)._replace(columns=numbers.take(part.indices)).to_scipy(len(used)), used
+
+
+@dataclass(frozen=True)
+class _Parcel:
+    """What one block sends to another. On a cluster, only its receiver fetches it."""
+
+    rows: Array
+    columns: Array
+    values: Array
 
 
 class Entries(NamedTuple):

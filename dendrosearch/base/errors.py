@@ -31,6 +31,10 @@ class BusyError(CollectionError):
     """Another process is writing to the collection."""
 
 
+class StoreError(CollectionError):
+    """An object store cannot be reached, or has refused a request."""
+
+
 class SparkError(DendrosearchError):
     """Spark cannot be started or reached, or a job on it has failed."""
 

@@ -21,7 +21,7 @@ _BARS = "▁▂▃▄▅▆▇█"
 @shared.folder
 @shared.options(TrendOptions)
 @shared.as_json
-def trends(folder: Path, as_json: bool, **options: Any) -> None:
+def trends(folder: str, as_json: bool, **options: Any) -> None:
     """Print each topic's share over time, and the subjects that are rising and fading.
 
     \b
@@ -66,7 +66,7 @@ def _print_trend(trend: "Trend", note: str) -> None:
 @shared.as_csv
 @shared.as_json
 def crosstab(
-    folder: Path, field: str, output: Path | None, as_csv: bool, as_json: bool, **options: Any
+    folder: str, field: str, output: Path | None, as_csv: bool, as_json: bool, **options: Any
 ) -> None:
     """Count each topic's documents by the values of a field.
 

@@ -2,7 +2,6 @@
 
 import glob
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -31,10 +30,12 @@ _sources = click.argument(
 
 @click.command()
 @_sources
-@shared.path_option("-o --output", "The collection's folder.", "DIR", required=True)
+@click.option(
+    "-o", "--output", metavar="DIR", required=True, help="The collection's folder, or its address."
+)
 @shared.options(BuildOptions)
 @shared.as_json
-def index(sources: tuple[str, ...], output: Path, as_json: bool, **options: Any) -> None:
+def index(sources: tuple[str, ...], output: str, as_json: bool, **options: Any) -> None:
     """Index and cluster files, folders and archives, or with - standard input.
 
     \b
@@ -53,7 +54,7 @@ def index(sources: tuple[str, ...], output: Path, as_json: bool, **options: Any)
 @_sources
 @shared.options(AddOptions)
 @shared.as_json
-def add(folder: Path, sources: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def add(folder: str, sources: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Insert documents, or update those that have their ids.
 
     \b
@@ -66,7 +67,7 @@ def add(folder: Path, sources: tuple[str, ...], as_json: bool, **options: Any) -
 @shared.folder
 @click.argument("ids", metavar="ID...", nargs=-1, required=True)
 @shared.as_json
-def remove(folder: Path, ids: tuple[str, ...], as_json: bool) -> None:
+def remove(folder: str, ids: tuple[str, ...], as_json: bool) -> None:
     """Delete documents by their ids.
 
     \b
@@ -79,7 +80,7 @@ def remove(folder: Path, ids: tuple[str, ...], as_json: bool) -> None:
 @shared.folder
 @shared.options(SyncOptions)
 @shared.as_json
-def sync(folder: Path, as_json: bool, **options: Any) -> None:
+def sync(folder: str, as_json: bool, **options: Any) -> None:
     """Add, update and remove documents, so that the collection matches its sources.
 
     \b

@@ -22,7 +22,7 @@ from dendrosearch.collection.options import ClusterOptions
 @shared.path_option("--from source", "Import a SciPy linkage, or each document's cluster, instead.")
 @shared.as_json
 def cluster(
-    folder: Path, name: str | None, source: Path | None, as_json: bool, **options: Any
+    folder: str, name: str | None, source: Path | None, as_json: bool, **options: Any
 ) -> None:
     """Build a tree and store it in the collection.
 
@@ -50,7 +50,7 @@ def cluster(
     help="The environment variable that holds its key; by default OPENAI_API_KEY.",
 )
 @shared.as_json
-def name(folder: Path, llm: str, model: str, key_variable: str | None, as_json: bool) -> None:
+def name(folder: str, llm: str, model: str, key_variable: str | None, as_json: bool) -> None:
     """Have a language model name the topics. It is sent their terms and typical titles.
 
     \b

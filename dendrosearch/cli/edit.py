@@ -1,6 +1,5 @@
 """The commands that correct the topic map. A topic is given by its id, or by its name."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -19,7 +18,7 @@ _topic = click.argument("topic", metavar="TOPIC")
 @_topic
 @click.argument("name", metavar="NAME")
 @shared.as_json
-def rename(folder: Path, topic: str, name: str, as_json: bool) -> None:
+def rename(folder: str, topic: str, name: str, as_json: bool) -> None:
     """Give a topic a name of your own.
 
     \b
@@ -33,7 +32,7 @@ def rename(folder: Path, topic: str, name: str, as_json: bool) -> None:
 @click.argument("topics", metavar="TOPIC...", nargs=-1, required=True)
 @click.option("--name", metavar="NAME", help="Call the merged topic this.")
 @shared.as_json
-def merge(folder: Path, topics: tuple[str, ...], name: str | None, as_json: bool) -> None:
+def merge(folder: str, topics: tuple[str, ...], name: str | None, as_json: bool) -> None:
     """Make one topic of several, which become its subtopics.
 
     \b
@@ -47,7 +46,7 @@ def merge(folder: Path, topics: tuple[str, ...], name: str | None, as_json: bool
 @_topic
 @click.option("-k", default=2, show_default=True, help="The number of parts.")
 @shared.as_json
-def split(folder: Path, topic: str, k: int, as_json: bool) -> None:
+def split(folder: str, topic: str, k: int, as_json: bool) -> None:
     """Put several topics in the place of one.
 
     \b
@@ -61,7 +60,7 @@ def split(folder: Path, topic: str, k: int, as_json: bool) -> None:
 @click.argument("doc_ids", metavar="ID...", nargs=-1, required=True)
 @click.option("--to", "topic", required=True, metavar="TOPIC", help="The topic that gets them.")
 @shared.as_json
-def move(folder: Path, doc_ids: tuple[str, ...], topic: str, as_json: bool) -> None:
+def move(folder: str, doc_ids: tuple[str, ...], topic: str, as_json: bool) -> None:
     """Move documents to another topic.
 
     \b
@@ -74,7 +73,7 @@ def move(folder: Path, doc_ids: tuple[str, ...], topic: str, as_json: bool) -> N
 @shared.folder
 @_topic
 @shared.as_json
-def hide(folder: Path, topic: str, as_json: bool) -> None:
+def hide(folder: str, topic: str, as_json: bool) -> None:
     """Take a topic off the map. Searches still find its documents.
 
     \b
@@ -87,7 +86,7 @@ def hide(folder: Path, topic: str, as_json: bool) -> None:
 @shared.folder
 @click.argument("number", metavar="[EDIT]", type=int, required=False)
 @shared.as_json
-def undo(folder: Path, number: int | None, as_json: bool) -> None:
+def undo(folder: str, number: int | None, as_json: bool) -> None:
     """Undo an edit of the topic map, by default the latest.
 
     \b
@@ -103,7 +102,7 @@ def undo(folder: Path, number: int | None, as_json: bool) -> None:
 @click.command()
 @shared.folder
 @shared.as_json
-def edits(folder: Path, as_json: bool) -> None:
+def edits(folder: str, as_json: bool) -> None:
     """List the edits of the topic map, and say which no longer fit a topic.
 
     \b

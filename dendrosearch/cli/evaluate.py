@@ -40,7 +40,7 @@ _results = shared.path_option("-o --output", _OUTPUT_HELP, "FOLDER", required=Tr
 @click.option("--per-topic", is_flag=True, help="Add each topic's figures to text and LaTeX.")
 @_reporting
 def evaluate(
-    folder: Path, per_topic: bool, reports: tuple[Path, ...], as_json: bool, **options: Any
+    folder: str, per_topic: bool, reports: tuple[Path, ...], as_json: bool, **options: Any
 ) -> None:
     """Measure whether clustering helps, by how much, and whether that is significant.
 
@@ -60,7 +60,7 @@ def evaluate(
 @shared.options(GridOptions)
 @_reporting
 def experiment(
-    folder: Path, output: Path, reports: tuple[Path, ...], as_json: bool, **options: Any
+    folder: str, output: Path, reports: tuple[Path, ...], as_json: bool, **options: Any
 ) -> None:
     """Build and measure a tree for every combination, with its time and memory.
 
@@ -76,7 +76,7 @@ def experiment(
 @shared.folder
 @shared.options(GroupingOptions)
 @_reporting
-def groupings(folder: Path, reports: tuple[Path, ...], as_json: bool, **options: Any) -> None:
+def groupings(folder: str, reports: tuple[Path, ...], as_json: bool, **options: Any) -> None:
     """Compare the ways of grouping hits by quality, stability and time.
 
     Without --topics, the queries are the headings of a sample of the documents.

@@ -1,7 +1,5 @@
 """The commands that show what a collection holds."""
 
-from pathlib import Path
-
 import click
 
 import dendrosearch
@@ -18,7 +16,7 @@ _APPROXIMATE = (
 @click.command()
 @shared.folder
 @shared.as_json
-def info(folder: Path, as_json: bool) -> None:
+def info(folder: str, as_json: bool) -> None:
     """Print a collection's size, settings and trees.
 
     \b
@@ -56,7 +54,7 @@ def info(folder: Path, as_json: bool) -> None:
     "--repair", is_flag=True, help="Write the Whoosh index again if it is lost or damaged."
 )
 @shared.as_json
-def verify(folder: Path, repair: bool, as_json: bool) -> None:
+def verify(folder: str, repair: bool, as_json: bool) -> None:
     """Check every file against its checksum, and exit with 3 if any is damaged.
 
     \b

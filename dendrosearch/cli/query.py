@@ -54,7 +54,7 @@ def similar(doc_id: str, **options: Any) -> None:
 def _answer(
     method: str,
     asked: str,
-    folder: Path,
+    folder: str,
     stop_labels: Path | None,
     opens: bool,
     as_csv: bool,
@@ -82,7 +82,7 @@ def _answer(
 @click.argument("words", metavar="WORDS", nargs=-1, required=True)
 @shared.options(Request, "k", "ranker", "within")
 @shared.as_json
-def passages(folder: Path, words: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def passages(folder: str, words: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Print the best passages of any documents, for plain words.
 
     \b
@@ -106,7 +106,7 @@ def passages(folder: Path, words: tuple[str, ...], as_json: bool, **options: Any
 @click.option("-k", default=1000, show_default=True, help="The number of hits for each topic.")
 @shared.options(Request, "ranker", "k1", "b", "pagerank_weight", "tree")
 def run(
-    folder: Path, topics: str, topic_fields: list[str], topic_numbers: str | None, **options: Any
+    folder: str, topics: str, topic_fields: list[str], topic_numbers: str | None, **options: Any
 ) -> None:
     """Print a TREC run for a file of topics, which are read as plain words.
 

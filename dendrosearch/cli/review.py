@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -46,7 +45,7 @@ def _ids(flag: str, text: str) -> Callable[[Any], Any]:
 )
 @shared.options(StopOptions)
 @shared.as_json
-def review(folder: Path, name: str | None, as_json: bool, **typed: Any) -> None:
+def review(folder: str, name: str | None, as_json: bool, **typed: Any) -> None:
     """Start or continue a review, and print the likeliest unread documents.
 
     Without a NAME, it lists the reviews. `serve` has a page for screening with the keyboard.

@@ -33,7 +33,7 @@ _DEMO_QUERY = "read a compressed file"
 @click.option(
     "--workers", type=click.IntRange(1, 256), help="Processes; by default one a core, up to 4."
 )
-def serve(folder: Path, **options: Any) -> None:
+def serve(folder: str, **options: Any) -> None:
     """Serve a collection's pages and JSON API, by default to this machine alone.
 
     \b
@@ -60,10 +60,10 @@ def demo(serves: bool, port: int | None) -> None:
         print_answer(collection, collection.search(_DEMO_QUERY, 5))
         if serves:
             click.echo()
-            _serve(folder, port=port, workers=1)
+            _serve(str(folder), port=port, workers=1)
 
 
-def _serve(folder: Path, **options: Any) -> None:
+def _serve(folder: str, **options: Any) -> None:
     from dendrosearch.web.server import serve_forever
 
     serve_forever(
@@ -73,7 +73,7 @@ def _serve(folder: Path, **options: Any) -> None:
 
 @click.command()
 @shared.folder
-def mcp(folder: Path) -> None:
+def mcp(folder: str) -> None:
     """Let a language model search and read the collection, by MCP on standard input and output.
 
     \b

@@ -26,7 +26,7 @@ def path_option(flags: str, text: str, metavar: str = "FILE", **more: Any) -> Ca
     return click.option(*flags.split(), metavar=metavar, type=PATH, help=text, **more)
 
 
-folder = click.argument("folder", metavar="DIR", type=PATH)
+folder = click.argument("folder", metavar="DIR")  # not a path, as it may be an address
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 port = click.option(
@@ -84,7 +84,7 @@ def _by_name(kind: Any, context: click.Context, option: click.Parameter, texts: 
     return named
 
 
-def open_collection(folder: Path, stop_labels: Path | None = None) -> "Collection":
+def open_collection(folder: str, stop_labels: Path | None = None) -> "Collection":
     from dendrosearch import Collection
     from dendrosearch.data.sources.text import read_list
 

@@ -27,7 +27,7 @@ _TABLES = ("csv", "xlsx", "parquet")
 @shared.as_json
 @shared.path_option("--html", "Also write the map and its trends as a page that needs no server.")
 def overview(
-    folder: Path, stop_labels: Path | None, as_json: bool, html: Path | None, **options: Any
+    folder: str, stop_labels: Path | None, as_json: bool, html: Path | None, **options: Any
 ) -> None:
     """Print the collection's topics, with their sizes and most typical documents.
 
@@ -64,7 +64,7 @@ def overview(
 @shared.options(OverviewOptions)
 @shared.stop_labels
 def export(
-    folder: Path,
+    folder: str,
     form: str | None,
     output: Path | None,
     terms: bool,
@@ -129,7 +129,7 @@ def _tree_text(collection: "Collection", form: str, options: dict[str, Any]) -> 
 @shared.topic_count
 @shared.options(OverviewOptions)
 @shared.stop_labels
-def plot(folder: Path, output: Path, kind: str, stop_labels: Path | None, **options: Any) -> None:
+def plot(folder: str, output: Path, kind: str, stop_labels: Path | None, **options: Any) -> None:
     """Draw the topics as a labelled dendrogram, or as the reordered document-term matrix.
 
     \b

@@ -38,7 +38,9 @@ from dendrosearch.retrieval.options import (
 )
 from dendrosearch.retrieval.query.completion import completions
 from dendrosearch.retrieval.retrieving import retrieve
-from dendrosearch.store.transaction import Transaction, local_folder, updating
+from dendrosearch.store.folder import folder_at, local_folder
+from dendrosearch.store.transaction import Transaction
+from dendrosearch.store.writing import updating
 
 if TYPE_CHECKING:
     from dendrosearch.collection.crosstab import Crosstab
@@ -84,7 +86,8 @@ class Collection:
 
     def __reduce__(self) -> tuple[Any, ...]:
         snapshot = self._snapshot
-        return partial(type(self).open, stop_labels=snapshot.given_stop_labels), (snapshot.folder,)
+        opener = partial(type(self).open, stop_labels=snapshot.given_stop_labels)
+        return opener, (str(snapshot.folder),)
 
     def __enter__(self) -> Self:
         return self
@@ -104,8 +107,11 @@ class Collection:
 
     @classmethod
     def open(cls, path: PathLike, *, stop_labels: Iterable[str] = ()) -> Self:
-        """Open the collection in a folder. No label will hold one of the `stop_labels`."""
-        return cls(Snapshot(local_folder(path).absolute(), as_list(stop_labels)))
+        """Open the collection in a folder or at an address, such as s3://bucket/docs.
+
+        No label will hold one of the `stop_labels`.
+        """
+        return cls(Snapshot(folder_at(path), as_list(stop_labels)))
 
     def close(self) -> None:
         """Let go of the collection's files. Any later use of this instance is an error."""
@@ -121,7 +127,7 @@ class Collection:
         """Check every file in a folder. `repair` writes a damaged Whoosh index again."""
         from dendrosearch.collection.verify import verify
 
-        return verify(local_folder(path), repair)
+        return verify(folder_at(path), repair)
 
     def load_model(self, *, download: bool = True) -> None:
         """Load any sentence model now, and not when the first search needs it."""
@@ -133,13 +139,13 @@ class Collection:
     @classmethod
     @lists_options
     def build(cls, sources: Sources, path: PathLike, **options: Unpack[BuildOptions]) -> Self:
-        """Index paths, an iterable of dicts or a DataFrame into a new or empty folder.
+        """Index paths, an iterable of dicts or a DataFrame into a new or empty folder or address.
 
         If anything fails, the folder is left as it was.
         """
         from dendrosearch.collection.write.build import build
 
-        snapshot, counts = build(local_folder(path), sources, completed(BuildOptions, options))
+        snapshot, counts = build(folder_at(path), sources, completed(BuildOptions, options))
         built = cls(snapshot)
         built.build_counts = counts
         snapshot.warn_of_lapsed_edits()

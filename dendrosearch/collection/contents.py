@@ -13,6 +13,7 @@ from dendrosearch.indexer.segment import Segment
 from dendrosearch.indexer.semantic.embeddings import Codes
 from dendrosearch.indexer.semantic.model import Semantics
 from dendrosearch.indexer.vectors import Weighting
+from dendrosearch.store.folder import Folder, StoreFolder
 from dendrosearch.store.transaction import Transaction
 from dendrosearch.topics.map.stored import TopicMap
 
@@ -107,12 +108,12 @@ class Contents:
         return stored | {"readings": readings}
 
     def publish(self, transaction: Transaction) -> None:
-        home = os.path.abspath(transaction.folder) if self.readings else None  # noqa: PTH100
+        home = _home(transaction.folder) if self.readings else None
         transaction.publish(replace(self, home=home).to_json(), self.files(), self.whoosh_contents)
 
-    def moved_to(self, folder: Path) -> Self:
+    def moved_to(self, folder: Folder) -> Self:
         """Point each source that was moved or copied along with the folder at its new path."""
-        if self.home in (None, here := os.path.abspath(folder)):  # noqa: PTH100 (keeps links)
+        if not (here := _home(folder)) or self.home in (None, here):
             return self
 
         def moved(path: str) -> str:
@@ -140,6 +141,11 @@ class Contents:
             names += [segment.pack, *segment.whoosh_files, *filter(None, [segment.embeddings])]
         names += [self.topics.pack] if self.topics else []
         return names + ([self.neighborhoods] if self.neighborhoods else [])
+
+
+def _home(folder: Folder) -> str | None:
+    """Give the path that sources may be beside. A store has none."""
+    return None if isinstance(folder, StoreFolder) else os.path.abspath(folder.path)  # noqa: PTH100
 
 
 def _renamed(record: dict[str, Any], old: str, new: str) -> dict[str, Any]:

@@ -5,7 +5,6 @@ import weakref
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dendrosearch.base.blocks import Blocks
@@ -26,10 +25,9 @@ from dendrosearch.retrieval.options import Request
 from dendrosearch.retrieval.ranking.whoosh_bm25f import WhooshScorer
 from dendrosearch.retrieval.review.model import RelevanceModel
 from dendrosearch.retrieval.searcher import Searcher
+from dendrosearch.store.folder import EDITS, STOP_LABELS, WHOOSH, Folder
 from dendrosearch.store.manifest import MANIFEST, PENDING, Manifest, damaged
 from dendrosearch.store.published import PublishedFiles
-from dendrosearch.store.transaction import WHOOSH
-from dendrosearch.topics.edits import EDITS
 from dendrosearch.topics.map.stored import MapArrays, TopicMap
 from dendrosearch.topics.naming.labels import Labeller
 from dendrosearch.trees.graph import Neighborhoods
@@ -43,11 +41,11 @@ if TYPE_CHECKING:
     from dendrosearch.topics.edits.replay import Edit, Replay
 
 DEFAULT_TREE = "default"
-STOP_LABELS = "stop-labels.txt"  # the user's own file, which no write touches
 
 
-def _stamp_of(folder: Path) -> dict[str, tuple[int, ...]]:
+def _stamp_of(folder: Folder) -> dict[str, tuple[int, ...]]:
     """A value that differs after any publish, and after any edit of the map or the stop labels."""
+    folder.refresh()
     stamp: dict[str, tuple[int, ...]] = {}
     for name in (MANIFEST, STOP_LABELS, EDITS, *[PENDING, WHOOSH] * (folder / PENDING).exists()):
         with suppress(OSError):
@@ -56,11 +54,11 @@ def _stamp_of(folder: Path) -> dict[str, tuple[int, ...]]:
     return stamp
 
 
-def read_contents(folder: Path, manifest: Manifest) -> Contents:
+def read_contents(folder: Folder, manifest: Manifest) -> Contents:
     try:
         return Contents.from_json(manifest.contents).moved_to(folder)
     except (KeyError, TypeError, AttributeError, InputError):
-        raise damaged(folder / MANIFEST, "cannot be read") from None
+        raise damaged(f"{folder}/{MANIFEST}", "cannot be read") from None
 
 
 def read_index(files: PublishedFiles, contents: Contents) -> Index:
@@ -76,7 +74,7 @@ class Snapshot:
     Opening one reads only the manifest, and its first use checks the packs.
     """
 
-    def __init__(self, folder: Path, stop_labels: Iterable[str] = ()) -> None:
+    def __init__(self, folder: Folder, stop_labels: Iterable[str] = ()) -> None:
         self.folder, self.given_stop_labels = folder, list(stop_labels)
         self._stamp = _stamp_of(folder)  # first, so that a change while opening is noticed later
         self._files = PublishedFiles(folder)

@@ -42,14 +42,28 @@ def vector_of(document: Document) -> Array:
 
 def as_vector(given: Any, what: str) -> Array:
     """Turn a list of numbers, or the text of one, into a vector of unit length."""
-    with suppress(ValueError, TypeError, OverflowError):
-        vector = np.array(_numbers_in(given) if isinstance(given, str) else given, np.float64)
+    with suppress(ValueError, TypeError, OverflowError, LookupError):
+        vector = np.array(
+            _numbers_in(given) if isinstance(given, str) else _dense(given), np.float64
+        )
         if vector.ndim == 1 and 2 <= len(vector) <= MAX_DIMENSIONS and np.isfinite(vector).all():
             vector /= np.abs(vector).max() or 1
             return np.asarray(vector / (np.linalg.norm(vector) or 1), np.float32)
     raise InputError(
         f"{what} must be from 2 to {MAX_DIMENSIONS:,} finite numbers, not {given!r:.60}."
     )
+
+
+def _dense(given: Any) -> Any:
+    """Unpack a vector of Spark ML, as Python holds it or as Parquet and JSON files do."""
+    match given:
+        case {"size": int(size), "indices": [*indices], "values": values} if size <= MAX_DIMENSIONS:
+            vector = np.zeros(size)
+            vector[indices] = values
+            return vector
+        case {"type": 1, "values": values}:
+            return values
+    return given.toArray() if hasattr(given, "toArray") else given
 
 
 def _numbers_in(text: str) -> list[str]:

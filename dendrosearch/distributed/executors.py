@@ -3,7 +3,9 @@
 import pickle
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
+from itertools import chain, count
 from threading import Event, Thread
 from typing import Any
 
@@ -16,7 +18,8 @@ from dendrosearch.base.parallel.threads import Item, Result
 from dendrosearch.base.parallel.workers import Workers
 from dendrosearch.base.progress import Advance, log
 from dendrosearch.base.version import VERSION
-from dendrosearch.distributed.shared_arrays import Outbox, received
+from dendrosearch.data.formats.spark_frames import in_batches
+from dendrosearch.distributed.shared_arrays import Exchange, Outbox
 from dendrosearch.distributed.tasks import Job, TaskOutcome
 from dendrosearch.store.transaction import Transaction
 
@@ -27,7 +30,8 @@ class Executors(Workers):
     share_memory = False
 
     def __init__(self, context: Any, transaction: Transaction, driver_budget: float) -> None:
-        self._context, self._transaction, self.driver_budget = context, transaction, driver_budget
+        self._context, self.driver_budget = context, driver_budget
+        self.exchange, self._jobs = Exchange(transaction), count()
         self._noted: set[str] = set()
 
     def map(
@@ -35,9 +39,9 @@ class Executors(Workers):
     ) -> list[Result]:
         if not items:
             return []
-        with Outbox(self._transaction.scratch_path(), refers=True) as outbox:
-            job = Job(self._transaction, outbox.dumps(work), VERSION)
-            messages = list(map(outbox.dumps, items))
+        with Outbox(refers=True) as outbox:
+            messages, pickled = list(map(outbox.dumps, items)), outbox.dumps(work)
+        job = self._job(pickled)
         finished = self._context.accumulator(0)
 
         def run(batch: Iterator[bytes]) -> list[TaskOutcome]:
@@ -49,26 +53,38 @@ class Executors(Workers):
         tasks = min(len(items), self._context.defaultParallelism * tasks_per_core)
         with _named_failures(), _following(finished, advance) if advance else nullcontext():
             reports = self._context.parallelize(messages, tasks).mapPartitions(run).collect()
-        outbox.path.unlink(missing_ok=True)
         return self._results(reports)
 
     def map_partitions(
         self, work: Callable[[int, Iterator[dict[str, Any]]], Result], frame: Any
     ) -> list[Result]:
         """Run `work` on the number and the rows of each of a DataFrame's partitions."""
-        with Outbox(self._transaction.scratch_path(), refers=True) as outbox:
-            job = Job(self._transaction, outbox.dumps(lambda pair: work(*pair)), VERSION)
+        with Outbox(refers=True) as outbox:
+            pickled = outbox.dumps(lambda pair: work(*pair))
+        job = self._job(pickled)
+        plain, read_rows = in_batches(frame)
 
         def run(batches: Iterator[Any]) -> Iterator[Any]:
             import pyarrow
 
-            rows, task = (row for batch in batches for row in batch.to_pylist()), TaskContext.get()
+            rows, task = chain.from_iterable(map(read_rows, batches)), TaskContext.get()
             report = job.run([(task and task.partitionId(), rows)])
             yield pyarrow.record_batch({"report": [pickle.dumps(report)]})
 
         with _named_failures():
-            rows = frame.mapInArrow(run, "report binary").collect()
+            rows = plain.mapInArrow(run, "report binary").collect()
         return self._results([pickle.loads(row.report) for row in rows])
+
+    def free_disks(self) -> None:
+        """Have the executors delete their copies, as far as a task reaches each."""
+        job = self._job(pickle.dumps(abs))._replace(needed=[])
+        with suppress(SparkError), _named_failures():
+            tasks = self._context.parallelize([], self._context.defaultParallelism)
+            tasks.mapPartitions(lambda nothing: [job.run(nothing)]).collect()
+
+    def _job(self, work: bytes) -> Job:
+        transaction = replace(self.exchange.transaction, written={})
+        return Job(transaction, work, VERSION, next(self._jobs), self.exchange.sweep())
 
     def _results(self, reports: list[TaskOutcome]) -> list[Any]:
         for report in reports:
@@ -78,7 +94,8 @@ class Executors(Workers):
                     log.log(level, "%s", note)
             if report.error:
                 raise report.error
-        return [result for report in reports for result in received(report.path, report.results)]
+            self.exchange.transaction.written |= report.written
+        return [pickle.loads(result) for report in reports for result in report.results]
 
 
 @contextmanager

@@ -9,7 +9,6 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
@@ -34,22 +33,24 @@ _ON_THIS_MACHINE = {
 
 
 @contextmanager
-def on_spark(transaction: Transaction, options: SparkOptions) -> Iterator[Transaction]:
+def on_spark(transaction: Transaction, options: SparkOptions) -> Iterator[None]:
     """Give the work to the executors of a master's address or a SparkSession, if there is one."""
     spark, budget = options.get("spark"), options.get("driver_budget", DRIVER_BUDGET)
     if spark is None:
         if budget != DRIVER_BUDGET:
             raise InputError("Only a job on Spark takes a budget for its driver.")
-        yield transaction
+        yield
         return
-    transaction = replace(transaction, folder=transaction.folder.absolute())
     with _started(spark) if isinstance(spark, str) else _borrowed(spark) as context:
         from dendrosearch.distributed.executors import Executors
 
-        with working_with(Executors(context, transaction, budget * 1e6)):
+        executors = Executors(context, transaction, budget * 1e6)
+        with transaction.shared(), executors.exchange.in_use(), working_with(executors):
             with stage("Waiting for executors"):  # a faulty set-up fails here, before any work
                 distribute(abs, range(context.defaultParallelism))
-            yield transaction
+            yield
+            if not isinstance(spark, str):  # Spark frees their disks only when the session ends
+                executors.free_disks()
 
 
 @contextmanager

@@ -47,6 +47,7 @@ class MappedFile(mmap.mmap):
     """A map that knows its file, so that another process can be told where an array is."""
 
     path: Path
+    owner: object = None  # whatever must last as long as the map does
 
 
 def map_file(path: Path, access: int = mmap.ACCESS_READ) -> MappedFile:

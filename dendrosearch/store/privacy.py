@@ -10,6 +10,7 @@ from pathlib import Path
 from xxhash import xxh3_64_hexdigest
 
 from dendrosearch.base.progress import log
+from dendrosearch.store.addresses import is_address
 from dendrosearch.store.manifest import Manifest
 
 GROUP, OTHERS = stat.S_IRWXG, stat.S_IRWXO
@@ -30,6 +31,12 @@ class Privacy:
 
     def follow(self, file: str, sources: Container[str] = ()) -> None:
         """Close the folder if a file is private. The outermost of `sources` above it is blamed."""
+        if is_address(file):  # it took keys to read; a group that the owner set up may stay
+            is_for_group = self.folder.stat().st_mode & stat.S_ISGID
+            self._withhold(
+                OTHERS if is_for_group else GROUP | OTHERS, "/".join(file.split("/")[:3]), file
+            )
+            return
         with suppress(OSError):  # reading it will find the fault
             status, paths = os.lstat(file), [file]
             if stat.S_ISLNK(status.st_mode):
@@ -46,9 +53,13 @@ class Privacy:
 
     def protect(self, names: list[str]) -> None:
         """Close the files themselves, so that they stay private if they are copied out."""
-        for name in names if (bits := self.withheld & ~self.folder.stat().st_mode) else ():
+        for name in names if (bits := self.closed_now()) else ():
             with suppress(PermissionError, FileNotFoundError):  # it is another user's, or lost
                 self._close(self.folder / name, bits)
+
+    def closed_now(self) -> int:
+        """Give the permissions that were withheld, and that the owner has not given back."""
+        return self.withheld & ~self.folder.stat().st_mode
 
     def _withhold(self, bits: int, source: str, file: str) -> None:
         if (digest := xxh3_64_hexdigest(os.fsencode(source), bits)) not in self.closed_by:

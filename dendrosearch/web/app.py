@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from flask import Flask, Response, g, jsonify, request
@@ -49,21 +48,21 @@ def create_app(
     *,
     allow_edits: bool = False,
 ) -> Flask:
-    """Make an app for the collection in the folder `path`. It follows any rebuild.
+    """Make an app for the collection at `path`, a folder or an address. It follows any rebuild.
 
     It answers only under the names in `hosts`, or under any if one is "*". Otherwise another site
     could point its own name at this machine, and read the collection through a visitor's browser.
     It is read-only, unless `allow_edits` lets every visitor correct the topic map and mark reviews.
     """
-    live = LiveCollection(Path(path))
+    live = LiveCollection(path)
     names = {name.lower().strip("[]") for name in ([hosts] if isinstance(hosts, str) else hosts)}
     app = Flask(__name__)
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.jinja_loader = ChoiceLoader(
         [PackageLoader(__package__), PackageLoader("dendrosearch.export")]
     )
-    is_writable = os.access(Path(path).expanduser(), os.W_OK)
-    app.config.update(ALLOW_EDITS=allow_edits and is_writable, MAX_CONTENT_LENGTH=MAX_BODY_BYTES)
+    allow_edits = allow_edits and live.is_writable
+    app.config.update(ALLOW_EDITS=allow_edits, MAX_CONTENT_LENGTH=MAX_BODY_BYTES)
     app.extensions["live"] = live
     app.json.sort_keys = False  # type: ignore[attr-defined]
 
@@ -72,8 +71,9 @@ def create_app(
         if ANY_HOST not in names and _host_name() not in names:
             # Not the error page, which would show the collection's name.
             return _as_json(http.BadRequest("This server does not answer to that host name."))
-        g.collection, g.info = live.current()
-        if not (g.info["has_model"] or WARMING_UP in request.environ):
+        may_start_thread = WARMING_UP not in request.environ
+        g.collection, g.info = live.current(may_start_thread)
+        if may_start_thread and not g.info["has_model"]:
             live.fetch_model()
         if len(request.query_string) > MAX_URL_BYTES:
             raise http.RequestURITooLarge(f"An address can have at most {MAX_URL_BYTES:,} bytes.")

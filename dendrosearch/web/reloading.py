@@ -1,30 +1,58 @@
 """A collection that follows its folder while a server runs."""
 
 import gc
+import os
+import re
 import time
 from pathlib import Path
 from threading import Lock, Thread
 from typing import Any
 
+import psutil
+
 from dendrosearch.base.errors import DendrosearchError, ModelError
 from dendrosearch.base.progress import log
 from dendrosearch.collection.collection import Collection
+from dendrosearch.data.documents import PathLike
+from dendrosearch.store.folder import Folder, StoreFolder, folder_at
 
+SECONDS_BETWEEN_LOOKS = 2  # at a store
 _SECONDS_BETWEEN_CHECKS, _SECONDS_BETWEEN_DOWNLOADS = 10, 60
+_NETWORK_SYSTEMS = re.compile(r"nfs\d?|cifs|smb\w*|lustre|ceph|gpfs|beegfs|afs|fuse\..+")
 
 
 class LiveCollection:
-    def __init__(self, folder: Path) -> None:
-        self._name, self._opening = folder.expanduser().resolve().name, Lock()
-        self._current = self._with_info(Collection.open(folder))
+    def __init__(self, path: PathLike) -> None:
+        folder = folder_at(path)
+        if type(folder) is Folder and _is_on_network(folder.path):
+            folder = folder_at(f"file://{folder}")  # another host may delete a file that is mapped
+        self._is_in_store, self._opening = isinstance(folder, StoreFolder), Lock()
+        self._name = folder.name if self._is_in_store else folder.path.resolve().name
+        self.is_writable = not self._is_in_store and os.access(folder.path, os.W_OK)
+        self._current = self._with_info(Collection.open(str(folder)))
         self._refused: tuple[Collection, float] | None = None  # a damaged snapshot, and since when
-        self._next_download = 0.0
+        self._next_download, self._next_look = 0.0, time.monotonic() + SECONDS_BETWEEN_LOOKS
 
-    def current(self) -> tuple[Collection, dict[str, Any]]:
-        """The latest snapshot that is sound, and facts about it.
+    def current(self, may_start_thread: bool = False) -> tuple[Collection, dict[str, Any]]:
+        """Give the latest snapshot that is sound, and facts about it.
 
-        One thread looks for a newer one at a time. If that cannot be opened or is damaged, the old
-        one still works, because its files are mapped; its facts then have the `problem`.
+        A store is asked only now and then, and if possible where no visitor waits for it.
+        """
+        if not self._is_in_store:
+            return self._catch_up()
+        if time.monotonic() >= self._next_look and not self._opening.locked():
+            self._next_look = time.monotonic() + SECONDS_BETWEEN_LOOKS
+            if may_start_thread:
+                Thread(target=self._catch_up, daemon=True).start()
+            else:
+                self._catch_up()
+        return self._current
+
+    def _catch_up(self) -> tuple[Collection, dict[str, Any]]:
+        """Look for a newer snapshot, in one thread at a time.
+
+        If that cannot be opened or is damaged, the old one still works, because its files are
+        mapped; its facts then have the `problem`.
         """
         with self._opening:
             collection, info = self._current
@@ -67,6 +95,12 @@ class LiveCollection:
         facts = collection.info()  # which checks the packs
         has_model = _has_model(collection, may_download=False)
         return collection, {"name": self._name, "has_model": has_model, **facts}
+
+
+def _is_on_network(path: Path) -> bool:
+    real, mounts = path.resolve(), psutil.disk_partitions(all=True)
+    kinds = {own.mountpoint: own.fstype for own in mounts if real.is_relative_to(own.mountpoint)}
+    return bool(kinds and _NETWORK_SYSTEMS.fullmatch(kinds[max(kinds, key=len)]))
 
 
 def _has_model(collection: Collection, may_download: bool) -> bool:

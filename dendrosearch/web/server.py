@@ -6,7 +6,6 @@ import socket
 import sys
 from collections.abc import Callable, Sequence
 from ipaddress import ip_address
-from pathlib import Path
 from urllib.parse import urlencode
 
 from flask import Flask
@@ -29,7 +28,7 @@ _MOST_CONNECTIONS, _IDLE_SECONDS = 4000, 30
 
 
 def serve_forever(
-    folder: Path,
+    folder: str,
     announce: Callable[[str], None],
     host: str | None = None,
     port: int | None = None,

@@ -16,7 +16,7 @@ def has_spark(lacking):
 
 
 @pytest.fixture(scope="module")
-def spark(has_spark):
+def spark(has_spark, s3):  # the executors inherit the store's address
     from pyspark.sql import SparkSession
 
     with pytest.MonkeyPatch.context() as patch:

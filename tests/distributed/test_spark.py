@@ -6,6 +6,7 @@ import os
 import pkgutil
 import re
 import signal
+import stat
 from contextlib import contextmanager
 from datetime import date
 
@@ -14,14 +15,17 @@ import psutil
 import pytest
 from whoosh import index as whoosh_index
 
+from dendrosearch import Collection
 from dendrosearch.base.errors import InputError, SparkError
 from dendrosearch.base.hashing import mix
 from dendrosearch.base.parallel.workers import Workers, distribute, working_with
 from dendrosearch.base.progress import reporting_to
 from dendrosearch.clustering.cocluster.bipartite import bipartite, connected_parts
 from dendrosearch.clustering.cocluster.spectral import spectrum
+from dendrosearch.data.vectors import vector_of
 from dendrosearch.distributed.session import on_spark
-from dendrosearch.store.transaction import creating
+from dendrosearch.store.folder import Folder
+from dendrosearch.store.writing import creating
 from tests.clustering.helpers import assert_same_tree
 from tests.corpus import make_records
 from tests.indexer.semantic.test_embeddings import with_vectors
@@ -35,10 +39,8 @@ def small_pieces(monkeypatch):
 
 @pytest.fixture
 def workspace(spark, tmp_path):
-    with (
-        creating(tmp_path / "work", replace=False) as locked,
-        on_spark(locked, {"spark": spark}) as own,
-    ):
+    folder = Folder(tmp_path / "work")
+    with creating(folder, replace=False) as own, on_spark(own, {"spark": spark}):
         yield own
 
 
@@ -92,8 +94,46 @@ def test_a_dataframe_brings_its_session(spark, build):
     assert len(build(frame.select("title"), cluster=False)) == len(rows)  # made-up ids differ
     with pytest.raises(InputError, match=r"'prose'.*--text-field"):
         build(frame.select("id", "prose"))
-    with pytest.raises(InputError, match="Only `build` reads a Spark DataFrame"):
-        found.add(frame)
+    assert found.add(frame).unchanged == len(rows)
+    assert found.add(frame.limit(2).withColumn("id", frame.title)).added > 0
+
+
+def test_spark_ml_vectors_and_variants_are_read(spark, build):
+    from pyspark.ml.linalg import Vectors
+
+    vectors = [Vectors.dense(1.0, 0.0, 0.0), Vectors.sparse(3, [1], [2.0])]
+    rows = [(f"d{n}", "otters", vectors[n], json.dumps({"size": n + 5})) for n in range(2)]
+    frame = spark.createDataFrame(rows, ["id", "text", "v", "extra"])
+    if has_variants := spark.version >= "4":
+        frame = frame.selectExpr("id", "text", "v", "parse_json(extra) AS extra")
+    found = build(frame, vector_field="v", cluster=False)
+    assert [vector_of(own).tolist() for own in found] == [[1, 0, 0], [0, 1, 0]]
+    assert found.search("otters extra.size:6").total == has_variants
+    assert found.add(frame).unchanged == 2
+
+
+def test_a_store_is_all_that_executors_need(spark, build, s3, bucket, small_pieces):
+    records = make_records(100)
+    for part in range(2):
+        s3.pipe(f"{bucket}/in/{part}.jsonl", "\n".join(map(json.dumps, records[part::2])).encode())
+    options = {"exact": False, "driver_budget": 0.3}
+    found = Collection.build(f"{bucket}/in", f"{bucket}/docs", spark=spark, **options)
+    expected = build(f"{bucket}/in", exact=False)
+    assert_same(found, expected)
+    assert found.to_frame().equals(expected.to_frame())
+    listed = json.loads(s3.cat(f"{bucket}/docs/manifest.json"))["files"]
+    stored = {key.split("/", 2)[2] for key in s3.find(f"{bucket}/docs")}
+    assert stored == {"manifest.json", *listed} and Collection.verify(f"{bucket}/docs").files
+
+
+@pytest.mark.parametrize("cell", ['"a\n""b"""', '5" disk'])
+def test_one_large_table_gives_what_one_reader_would(spark, build, tmp_path, monkeypatch, cell):
+    """Its ids come again in later pieces. A stray quote may have it cut inside a cell."""
+    monkeypatch.setattr("dendrosearch.data.sources.pieces.PIECE_BYTES", 20_000)
+    rows = [f'{n % 1500},{cell if n == 700 else n},"river\notter {n}"' for n in range(2500)]
+    (source := tmp_path / "big.csv").write_text("\n".join(["id,note,text", *rows]))
+    found, expected = (build(source, spark=own, cluster=False) for own in (spark, None))
+    assert [own[:5] for own in found] == [own[:5] for own in expected] and len(found) == 2500
 
 
 @pytest.mark.parametrize(
@@ -184,9 +224,27 @@ def test_large_arrays_go_through_files_that_last_only_while_they_are_used(worksp
     results = distribute(lambda step: (os.getpid(), large[::step] * 2), [1, 2])
     again = distribute(lambda result: result[1].sum(), results)
     assert again == [2 * large.sum(), 2 * large[::2].sum()] and results[0][0] != os.getpid()
-    assert len(list(workspace.folder.glob("arrays/*"))) == 2
+    assert len(list(workspace.folder.path.glob("arrays/*"))) == 2
     del results
-    assert list(workspace.folder.glob("arrays/*")) == []
+    distribute(abs, [1])
+    assert list(workspace.folder.path.glob("arrays/*")) == []
+
+
+def test_the_group_may_write_only_during_a_job(spark, tmp_path):
+    def modes(*paths):
+        return [stat.S_IMODE(path.stat().st_mode) for path in paths]
+
+    def work(_):
+        os.umask(0o077)
+        return np.zeros(10_000)
+
+    (folder := tmp_path / "work").mkdir(0o750)
+    with creating(Folder(folder), replace=False) as own:
+        before = modes(folder / "arrays", folder / "whoosh")
+        with on_spark(own, {"spark": spark}):
+            distribute(work, [0])
+            assert modes(folder / "arrays", *folder.glob("arrays/*")) == [0o2770, 0o640]
+        assert modes(folder / "arrays", folder / "whoosh") == before
 
 
 def test_kernels_travel_by_name_so_that_their_cache_serves(workspace):
@@ -203,7 +261,7 @@ def test_failures_on_executors_are_named(workspace, monkeypatch):
     with pytest.raises(SparkError, match=r"No module named 'absent'.*PYSPARK_PYTHON"):
         distribute(__import__, ["absent"])
     (workspace.folder / "whoosh").rmdir()
-    with pytest.raises(SparkError, match="storage that the driver and every executor have"):
+    with pytest.raises(SparkError, match="every executor's user or group"):
         distribute(abs, [1])
     (workspace.folder / "whoosh").mkdir()
     monkeypatch.setattr("dendrosearch.distributed.executors.VERSION", "99")

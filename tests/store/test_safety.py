@@ -17,7 +17,8 @@ from whoosh import index as whoosh
 
 from benchmarks.serving import get, served
 from dendrosearch import Collection, DendrosearchError
-from dendrosearch.store.transaction import updating
+from dendrosearch.store.folder import Folder
+from dendrosearch.store.writing import updating
 from tests.corpus import make_records
 from tests.store.test_transactions import strays_in
 
@@ -122,7 +123,7 @@ def test_a_kill_during_the_upgrade_of_format_1_loses_nothing(tmp_path):
 def test_each_kind_of_failure_has_its_exit_code(cli, build, tmp_path):
     build(RECORDS)
     folder = tmp_path / "built-0"
-    with updating(folder):
+    with updating(Folder(folder)):
         busy = cli("remove", folder, "solar-1")
     assert (busy.exit_code, "Another process" in busy.stderr) == (4, True)
     others = [("remove", folder, "nobody"), ("remove", folder), ("sync", tmp_path / "none")]

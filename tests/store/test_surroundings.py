@@ -131,7 +131,7 @@ def test_a_copied_project_follows_its_own_sources(cli, notes, tmp_path):
 def test_cluster_reads_a_trees_settings_under_the_lock(build):
     early = build(make_records(5))
     early.cluster("w")
-    Collection.open(early._snapshot.folder).cluster("w", linkage="ward")
+    Collection.open(early._snapshot.folder.path).cluster("w", linkage="ward")
     early.cluster("w")
     assert early.info()["trees"]["w"]["linkage"] == "ward"
 
@@ -169,10 +169,11 @@ assert list(ThreadPoolExecutor(4).map(build, range(8))) == [40] * 8
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
 
 
-def test_an_address_is_not_taken_for_a_folder(cli, notes, tmp_path, monkeypatch):
+def test_an_address_is_not_taken_for_a_folder(cli, notes, bucket, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    result = cli("index", notes, "-o", "s3a://bucket/docs")
-    assert "s3a://bucket/docs is an address" in result.stderr and not Path("s3a:").exists()
+    assert cli("index", notes, "-o", address := bucket.replace("s3", "s3a", 1)).exit_code == 0
+    result = cli("experiment", address, "-o", address)
+    assert f"{address} is an address" in result.stderr and not Path("s3a:").exists()
 
 
 def test_exports_do_not_steer_a_terminal(cli, build):

@@ -9,7 +9,8 @@ import sys
 import pytest
 
 from dendrosearch import Collection, DendrosearchError
-from dendrosearch.store.transaction import updating
+from dendrosearch.store.folder import Folder
+from dendrosearch.store.writing import updating
 
 OLD, NEW = [{"id": "old", "text": "word"}], [{"id": "new", "text": "word"}]
 
@@ -85,7 +86,7 @@ dendrosearch.Collection.build({NEW}, {str(tmp_path / "c")!r}, replace=True)
 
 def test_a_second_writer_is_told(tmp_path):
     Collection.build(OLD, tmp_path)
-    with updating(tmp_path), pytest.raises(DendrosearchError, match="Another process"):
+    with updating(Folder(tmp_path)), pytest.raises(DendrosearchError, match="Another process"):
         Collection.build(NEW, tmp_path, replace=True)
 
 

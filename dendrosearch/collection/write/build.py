@@ -30,16 +30,19 @@ from dendrosearch.collection.write.segments import (
     write_segments,
 )
 from dendrosearch.data.documents import Sources
+from dendrosearch.data.formats.spark_frames import is_spark_frame
 from dendrosearch.data.formats.whoosh_index import holds_only_stems
-from dendrosearch.data.sources.paths import is_path, is_spark_frame
+from dendrosearch.data.sources.paths import is_path
 from dendrosearch.distributed.session import on_spark
 from dendrosearch.indexer.analysis.analyzer import WHOOSH_PORTER
 from dendrosearch.indexer.analysis.languages import other_language
 from dendrosearch.indexer.catalog import DELETED
 from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.semantic.model import Semantics
+from dendrosearch.store.folder import Folder
 from dendrosearch.store.published import PublishedFiles
-from dendrosearch.store.transaction import Transaction, creating, needs_force
+from dendrosearch.store.transaction import Transaction
+from dendrosearch.store.writing import creating, needs_force
 from dendrosearch.topics.map.stored import UNKNOWN, MapArrays, TopicMap
 from dendrosearch.topics.map.update import carried_map
 
@@ -49,7 +52,7 @@ _OTHER_LANGUAGE = (
 )
 
 
-def build(folder: Path, sources: Sources, options: BuildOptions) -> tuple[Snapshot, Changes]:
+def build(folder: Folder, sources: Sources, options: BuildOptions) -> tuple[Snapshot, Changes]:
     preset = PRESETS[options["preset"]].adjusted(options)
     if preset.analyzer.stemmer == "english" and _has_whoosh_stems(sources):
         preset = preset._replace(analyzer=replace(preset.analyzer, stemmer=WHOOSH_PORTER))
@@ -57,12 +60,10 @@ def build(folder: Path, sources: Sources, options: BuildOptions) -> tuple[Snapsh
     semantics = Semantics.chosen(options["semantic"], options["model"], options["vector_field"])
     if is_spark_frame(sources) and options["spark"] is None:
         options["spark"] = sources.sparkSession  # type: ignore[union-attr]
-    with (
-        creating(folder, replace=options["replace"], force=options["force"]) as locked,
-        on_spark(locked, options) as transaction,
-    ):
-        counts = _write(transaction, sources, preset, semantics, options)
-        return Snapshot(folder.absolute()), counts
+    with creating(folder, replace=options["replace"], force=options["force"]) as transaction:
+        with on_spark(transaction, options):
+            counts = _write(transaction, sources, preset, semantics, options)
+        return Snapshot(folder), counts
 
 
 def _has_whoosh_stems(sources: Any) -> bool:

@@ -1,5 +1,6 @@
 """Giving a collection's segments their embeddings."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.segment import Segment
 from dendrosearch.indexer.semantic.embeddings import Codes
 from dendrosearch.indexer.semantic.model import Semantics
-from dendrosearch.store.packs import map_file, read_pack
+from dendrosearch.store.packs import read_pack
 from dendrosearch.store.transaction import JOURNAL, Transaction
 
 _BATCH = 32  # documents, or about a second
@@ -36,9 +37,9 @@ def embedded(
     if not dimensions and semantics.model:
         dimensions = len(semantics.encoder().embed("any text"))
     dimensions = dimensions or len(semantics.vector(working[0].segment.document(0)))
-    segments, journal = [each.segment for each in working], transaction.folder / JOURNAL
+    segments = [each.segment for each in working]
     keys = [keys_of(segment, semantics) for segment in segments]
-    known = KnownVectors(journal, dimensions, earlier)
+    known = KnownVectors(transaction.folder / JOURNAL, dimensions, earlier)
     rows = list(map(known.rows_of, keys))
 
     def embed(batch: tuple[int, Array]) -> Codes:
@@ -53,7 +54,9 @@ def embedded(
                     f"and the collection's have {dimensions:,}."
                 )
             vectors[row, : len(vector)] = vector
-        append_to_journal(journal, keys[number][own], codes := Codes.of(vectors))
+        codes = Codes.of(vectors)
+        with suppress(PermissionError):  # for an executor that is another user
+            append_to_journal(transaction.folder / JOURNAL, keys[number][own], codes)
         return codes
 
     batches = [
@@ -76,7 +79,7 @@ def _with_codes(
     for each, span in zip(working, spans_between(offsets_of(sizes))):
         own = Codes(*(field.take(rows[span]) for field in fields))
         pack = transaction.add_pack("embeddings", _with_means(own, each.segment))
-        stored = read_pack(map_file(transaction.folder / pack), Codes)
+        stored = read_pack(transaction.mapped(pack), Codes)
         done.append(each._replace(files=replace(each.files, embeddings=pack), codes=stored))
     return done
 

@@ -2,7 +2,7 @@
 
 from dendrosearch.base.errors import BusyError
 from dendrosearch.collection.snapshot import Snapshot
-from dendrosearch.store.transaction import updating
+from dendrosearch.store.writing import updating
 from dendrosearch.topics.map.outline import MapOutline, with_labels
 from dendrosearch.topics.map.renaming import Renaming, ask_for_names
 from dendrosearch.topics.naming.language_model import LanguageModel

@@ -21,9 +21,9 @@ from dendrosearch.indexer.postings import Postings
 from dendrosearch.indexer.segment import SEGMENT_CHARACTERS, Segment, analyse, rough_size
 from dendrosearch.indexer.semantic.model import Semantics
 from dendrosearch.indexer.whoosh_index import writer as whoosh
-from dendrosearch.store.packs import map_file, read_pack
-from dendrosearch.store.published import faults
-from dendrosearch.store.transaction import WHOOSH, Transaction, draft_name, unique_name
+from dendrosearch.store.folder import WHOOSH
+from dendrosearch.store.packs import read_pack
+from dendrosearch.store.transaction import Transaction, draft_name
 
 
 def write_segments(
@@ -36,7 +36,8 @@ def write_segments(
 
 
 def open_segments(transaction: Transaction, written: list[SegmentFiles]) -> list[WorkingSegment]:
-    segments = (read_pack(map_file(transaction.folder / files.pack), Segment) for files in written)
+    packs = [files.pack for files in written]
+    segments = (read_pack(own, Segment) for own in in_parallel(transaction.mapped, packs))
     pairs = zip(written, segments)
     return [WorkingSegment(files, own, np.ones(len(own), np.bool_)) for files, own in pairs]
 
@@ -98,9 +99,7 @@ def write_segment(
     segment, postings = analyse(documents, analyzer)
     lengths = {field: int(own.lengths.sum()) for field, own in postings.items()}
     pack = transaction.add_pack("segment", segment)
-    files = SegmentFiles(pack, *_write_whoosh(transaction, segment, postings), lengths)
-    transaction.sync([pack, *files.whoosh_files])
-    return files
+    return SegmentFiles(pack, *_write_whoosh(transaction, segment, postings), lengths)
 
 
 def with_whoosh_restored(
@@ -109,7 +108,7 @@ def with_whoosh_restored(
     """Write again any segment's Whoosh files that are lost or damaged. No search reads them."""
     segments = list(snapshot.contents.segments)
     names = [name for files in segments for name in files.whoosh_files]
-    bad = dict(faults(snapshot.folder, snapshot.manifest, names, is_thorough))
+    bad = snapshot.folder.faults(snapshot.manifest, names, is_thorough)
     for at, (files, (segment, _, _)) in enumerate(zip(segments, snapshot.index.parts)):
         if not bad.keys().isdisjoint(files.whoosh_files):
             name, paths = _write_whoosh(transaction, segment, segment.field_postings())
@@ -132,9 +131,11 @@ def whoosh_contents(transaction: Transaction, index: Index, files: list[SegmentF
 def _write_whoosh(
     transaction: Transaction, segment: Segment, postings: dict[str, Postings]
 ) -> tuple[str, list[str]]:
-    name, ids, terms = unique_name(), segment.ids.encoded(), segment.lexicon.terms.encoded()
+    name = transaction.unique_name()
+    ids, terms = segment.ids.encoded(), segment.lexicon.terms.encoded()
     paths = whoosh.write_segment(transaction.folder / WHOOSH, name, ids, terms, postings)
-    return name, [f"{WHOOSH}/{path.name}" for path in paths]
+    transaction.add_files(files := [f"{WHOOSH}/{path.name}" for path in paths])
+    return name, files
 
 
 def report_repeated_ids(replaced: list[str], is_error: bool) -> None:

@@ -55,8 +55,9 @@ def cluster(
         )
     else:
         method = stored_method(contents.trees[name].settings)
-    with on_spark(transaction, options) as shared:
-        write_tree(shared, contents, latest.index, name, method, _map_of(latest)).publish(shared)
+    with on_spark(transaction, options):
+        written = write_tree(transaction, contents, latest.index, name, method, _map_of(latest))
+    written.publish(transaction)
     return name
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
-from dendrosearch.base.errors import InputError, extra_needed
+from dendrosearch.base.errors import DendrosearchError, InputError, extra_needed
 from dendrosearch.data.sources.limits import BadRecord
 
 
@@ -21,7 +21,7 @@ def parsing(kind: str) -> Iterator[None]:
     """Turn any failure of a parser into a BadRecord, since none lists its ways of failing."""
     try:
         yield
-    except InputError:
+    except DendrosearchError:
         raise
     except Exception as error:
         raise BadRecord(f"it is not a readable {kind} ({str(error).rstrip('.'):.200})") from error

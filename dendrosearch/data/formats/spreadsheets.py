@@ -4,7 +4,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import accumulate, chain, islice, pairwise
 from pathlib import PurePath
 from typing import IO, Any
 
@@ -17,6 +17,7 @@ from dendrosearch.data.formats.surveys import is_survey
 from dendrosearch.data.formats.whole_file import Paragraph, laid_out
 from dendrosearch.data.options import ReadSettings
 from dendrosearch.data.sources.files import BUFFER_BYTES, File
+from dendrosearch.data.sources.pieces import Piece
 from dendrosearch.data.sources.records import NoWords, RecordReader
 
 _UNSAVED_FORMULA = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
@@ -40,11 +41,24 @@ def read_workbook(file: File, reader: RecordReader) -> Iterator[Document]:
             log.warning("Passed over these sheets of %s: %s.", file.label, ", ".join(others))
 
 
-def parquet_records(file: File) -> Iterator[Record]:
+def parquet_records(file: File, piece: Piece | None = None) -> Iterator[Record]:
     parquet = library("pyarrow.parquet", file.label)
     with file.open_seekable() as stream, parsing("Parquet file"):
-        batches = (batch.to_pylist() for batch in parquet.ParquetFile(stream).iter_batches(500))
-        yield from (("row", *each) for each in enumerate(chain.from_iterable(batches), 1))
+        table = parquet.ParquetFile(stream, buffer_size=BUFFER_BYTES, pre_buffer=False)
+        whole = [(0, table.metadata.num_rows)]
+        spans = [(0, piece.head.offset), (piece.start.offset, piece.stop)] if piece else whole
+        rows = chain.from_iterable(rows for span in spans for rows in _parquet_rows(table, *span))
+        yield from (("row", *each) for each in enumerate(rows, 1))
+
+
+def _parquet_rows(table: Any, start: int, stop: int) -> Iterator[list[Any]]:
+    """Read a range of rows in batches, from only the groups that hold them."""
+    sizes = [table.metadata.row_group(at).num_rows for at in range(table.num_row_groups)]
+    for group, (first, end) in enumerate(pairwise(accumulate(sizes, initial=0))):
+        for batch in table.iter_batches(500, [group]) if max(start, first) < min(stop, end) else ():
+            yield batch[max(0, start - first) : stop - first].to_pylist()
+            if (first := first + len(batch)) >= stop:
+                return
 
 
 def visible_sheets(file: File, stream: IO[bytes]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from dendrosearch.data.formats.spreadsheets import parquet_records, read_workboo
 from dendrosearch.data.formats.xml_records import xml_records
 from dendrosearch.data.options import BY_SUFFIX, ReadSettings
 from dendrosearch.data.sources.files import File
+from dendrosearch.data.sources.pieces import Piece
 from dendrosearch.data.sources.records import NoText, RecordReader
 from dendrosearch.data.sources.skipped import Notes
 from dendrosearch.data.sources.text import Text, whole
@@ -30,10 +31,16 @@ _CONTROLS = re.compile(b"[\0-\x08\x0e-\x1a]")
 _JSON_START = re.compile(rb'\W{0,9}[{\[][\s{]*"')
 
 
-def read(file: File, is_named: bool, options: ReadSettings, notes: Notes) -> Iterable[Document]:
-    """Give a file's documents. One that holds none in any known format raises NoText."""
-    form = (options["format"] if is_named else None) or BY_SUFFIX.get(file.suffix)
-    reader = RecordReader(options, notes)
+def stated_form(file: File, is_named: bool, options: ReadSettings) -> str | None:
+    return (options["format"] if is_named else None) or BY_SUFFIX.get(file.suffix)
+
+
+def read(
+    file: File, is_named: bool, options: ReadSettings, notes: Notes, piece: Piece | None = None
+) -> Iterable[Document]:
+    """Give a file's documents, or a piece's. One that holds none raises NoText."""
+    form = stated_form(file, is_named, options)
+    reader = RecordReader(options, notes, piece=piece)
     if not form and _UNREAD.fullmatch(file.suffix):
         newer = f"; save it as {file.suffix}x" * (file.suffix in (".doc", ".ppt"))
         raise NoText(f"Cannot read {file.label}: {file.suffix} files are not read{newer}.")
@@ -42,13 +49,13 @@ def read(file: File, is_named: bool, options: ReadSettings, notes: Notes) -> Ite
     elif form == "excel":
         yield from read_workbook(file, reader)
     elif form == "parquet":
-        yield from reader.documents(parquet_records(file), file.name, file.label)
+        yield from reader.documents(parquet_records(file, piece), file.name, file.label)
     elif form in _WHOLE_FILES:
         yield _WHOLE_FILES[form](file).document(file.name)
     else:
-        with file.open() as stream:
+        with (piece.of(file) if piece else file).open() as stream:
             if form == "json" or (not form and is_named and _JSON_START.match(stream.peek(64))):
-                reader = RecordReader(options, notes, is_table=False)
+                reader = RecordReader(options, notes, is_table=False, piece=piece)
                 yield from reader.documents(json_records(stream), file.name, file.label)
             else:
                 text = Text(stream)

@@ -13,11 +13,13 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from copy import copy
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, Self
 
 from dendrosearch.base.errors import InputError
 from dendrosearch.data.sources.limits import MAX_EXPANSION, Budget
+from dendrosearch.store.addresses import Address, is_address
 
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".tgz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 COMPRESSED_SUFFIXES = tuple(_OPENERS)
@@ -46,7 +48,8 @@ class File:
     @classmethod
     def at(cls, path: str | Path, name: str = "", size: int | None = None) -> Self:
         size = cls.size_at(path) if size is None else size
-        return cls(name, str(path), lambda: open(path, "rb"), Budget(str(path), size), size > 0)
+        raw: Any = Address(str(path)).open if is_address(path) else partial(open, path, "rb")
+        return cls(name, str(path), raw, Budget(str(path), size), size > 0)
 
     @staticmethod
     def size_at(path: str | Path) -> int:

@@ -1,4 +1,4 @@
-"""Finding the files below a folder or in an archive."""
+"""Finding the files below a folder or a store's prefix, or in an archive."""
 
 import os
 import posixpath
@@ -16,7 +16,8 @@ from dendrosearch.base.errors import InputError
 from dendrosearch.data.documents import as_id
 from dendrosearch.data.options import ReadSettings
 from dendrosearch.data.sources.files import File
-from dendrosearch.store.transaction import is_collection_folder
+from dendrosearch.store.addresses import Address
+from dendrosearch.store.folder import OWN_FILE, is_collection_folder
 
 ARCHIVE_SUFFIXES = (".zip", ".tar")
 # "~$" starts the lock of an open Office file. Spark keeps its markers and drafts under the rest.
@@ -53,6 +54,23 @@ class Finder:
                 yield path, posixpath.join(name, below)
             else:
                 self.pass_over(path)
+
+    def in_store(self, prefix: Address, name: str) -> Iterator[tuple[str, str, int]]:
+        """Give the address, the name and the size of the objects below a prefix, as a folder's."""
+        listing = prefix.listing()
+        ends = (re.fullmatch(r"(|.*/)(arrays/.*)", below) for below in listing)
+        collections = tuple({end[1] for end in ends if end and OWN_FILE.fullmatch(end[2])})
+        if "" in collections:
+            raise InputError(f"{prefix} is a collection, not a folder of documents.")
+        for below in sorted(listing, key=lambda own: own.split("/")):
+            if not self._is_wanted(name, below, False):
+                continue
+            if below.startswith(collections) or any(
+                p.startswith(_HIDDEN) for p in below.split("/")
+            ):
+                self.pass_over(str(prefix / below))
+            else:
+                yield str(prefix / below), posixpath.join(name, below), listing[below].size
 
     def in_archive(self, archive: File) -> Iterator[File]:
         """Give an archive's files without unpacking it. Each must be read before the next."""

@@ -4,6 +4,7 @@ from dendrosearch.base.errors import InputError
 
 MAX_DOCUMENT = 50_000_000  # characters; also of a line, and of a file that is one document
 FREE_EXPANSION, MAX_EXPANSION = 64_000_000, 100  # bytes, and beyond them times a file's size
+SAMPLED_RECORDS = 300  # the first of a file, by which its columns are chosen
 
 
 class BadRecord(InputError):

@@ -4,24 +4,22 @@ import os
 import posixpath
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from dendrosearch.base.errors import InputError
+from dendrosearch.data.formats.spark_frames import is_spark_frame, streamed_rows
 from dendrosearch.data.sources.files import format_suffix
 from dendrosearch.data.sources.folders import ARCHIVE_SUFFIXES
-from dendrosearch.store.transaction import is_collection_folder
+from dendrosearch.store.addresses import Address, is_address
+from dendrosearch.store.folder import is_collection_folder, without_file_scheme
 
 STANDARD_INPUT, DATASET = "-", "irds:"
 
-NamedPaths = dict[str, str]  # each absolute path's name; an ir_datasets id counts as a path
+NamedPaths = dict[str, str]  # each absolute path's name; so does an address or a data set
 
 
 def is_path(source: object) -> bool:
     return isinstance(source, str | os.PathLike)
-
-
-def is_spark_frame(sources: object) -> bool:
-    return hasattr(type(sources), "mapInArrow")
 
 
 def items_of(sources: Any) -> Iterable[object]:
@@ -29,7 +27,7 @@ def items_of(sources: Any) -> Iterable[object]:
     if is_path(sources) or isinstance(sources, Mapping) or hasattr(sources, "page_content"):
         return [sources]
     if is_spark_frame(sources):
-        raise InputError("Only `build` reads a Spark DataFrame; pass its toPandas() here.")
+        return streamed_rows(sources)
     if hasattr(sources, "itertuples"):
         is_named = sources.index.name and sources.index.name not in sources.columns
         frame = sources.reset_index() if is_named else sources
@@ -42,15 +40,20 @@ def items_of(sources: Any) -> Iterable[object]:
 
 def named_paths(paths: Iterable[Any]) -> NamedPaths:
     """Name each source by its path below the folder, or archive, that holds them all."""
-    given = list(map(os.fspath, paths))
+    given = list(map(without_file_scheme, paths))
     datasets = {path: path for path in given if path.startswith(DATASET)}
-    absolute = [_checked(path) for path in given if path not in datasets]
-    is_folder = [path.is_dir() or format_suffix(path) in ARCHIVE_SUFFIXES for path in absolute]
-    folders = [path if is_it else path.parent for path, is_it in zip(absolute, is_folder)]
-    if len({path.drive for path in absolute}) > 1:  # which no folder holds
-        return {str(p): "/".join([p.drive.strip(":\\"), *p.parts[1:]]) for p in absolute} | datasets
-    root = os.path.commonpath(folders) if folders else ""
-    return {str(path): "/".join(path.relative_to(root).parts) for path in absolute} | datasets
+    found = [_checked(path) for path in given if path not in datasets]
+    roots = {own.root for own in found}
+    if len(roots) > 1:  # drives or stores, which no folder holds
+        return {own.path: joined(own.root.strip(":\\/"), *own.parts) for own in found} | datasets
+    folders = [list(own.parts if own.is_folder else own.parts[:-1]) for own in found]
+    shared = len(os.path.commonprefix(folders))  # noqa: RUF071 (of lists)
+    return {own.path: "/".join(own.parts[shared:]) for own in found} | datasets
+
+
+def below(path: str, name: str) -> str:
+    """Give the path or address of what has a name below a source."""
+    return str(Address(path) / name if is_address(path) else Path(path, name)) if name else path
 
 
 def joined(*names: str) -> str:
@@ -58,10 +61,12 @@ def joined(*names: str) -> str:
 
 
 def is_within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(folder + os.sep)
+    return path == folder or path.startswith(folder + ("/" if is_address(folder) else os.sep))
 
 
 def is_missing(path: str) -> bool:
+    if is_address(path):
+        return not Address(path).exists()
     return not (path.startswith(DATASET) or os.path.exists(path))  # noqa: PTH110 (never raises)
 
 
@@ -70,10 +75,23 @@ def is_stream(path: str) -> bool:
     return path.startswith(("/dev/fd/", "/dev/stdin", "/proc/")) or Path(path).is_fifo()
 
 
-def _checked(given: str) -> Path:
-    path = Path(os.path.abspath(os.path.expanduser(given)))  # noqa: PTH100, PTH111 (keep links)
-    if is_missing(str(path)):
+class _Source(NamedTuple):
+    path: str
+    root: str  # its drive, or its store and bucket
+    parts: tuple[str, ...]  # below that
+    is_folder: bool  # or an archive
+
+
+def _checked(given: str) -> _Source:
+    if is_address(given):
+        path = Address.checked(given).url
+        _, _, root, *parts = path.split("/")
+    else:
+        own = Path(os.path.abspath(os.path.expanduser(given)))  # noqa: PTH100, PTH111 (keep links)
+        path, root, parts = str(own), own.drive, list(own.parts[1:])
+    if is_missing(path):
         raise InputError(f"Cannot read {given:.200}: there is no such file or folder.")
-    if is_collection_folder(path):
+    if is_collection_folder(Path(path)):
         raise InputError(f"{given} is a collection, not a folder of documents.")
-    return path
+    is_folder = Address(path).size() is None if is_address(path) else Path(path).is_dir()
+    return _Source(path, root, tuple(parts), is_folder or format_suffix(path) in ARCHIVE_SUFFIXES)

@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import partial
 from itertools import chain, groupby
 from pathlib import Path
@@ -27,9 +27,11 @@ from dendrosearch.data.sources import dispatch, paths
 from dendrosearch.data.sources.files import COMPRESSED_SUFFIXES, File, Unreadable
 from dendrosearch.data.sources.folders import ARCHIVE_SUFFIXES, Finder
 from dendrosearch.data.sources.limits import BadRecord
+from dendrosearch.data.sources.pieces import Piece, pieces_of
 from dendrosearch.data.sources.records import NoColumn, NoText, RecordReader, as_record
 from dendrosearch.data.sources.skipped import Notes
 from dendrosearch.data.vectors import with_vector
+from dendrosearch.store.addresses import Address, is_address
 
 _SECONDS_ALONE = 0.7  # about what other processes take to start
 _BYTES_PER_SHARE, _LARGEST_SHARED = 1_000_000, 20_000_000
@@ -42,6 +44,7 @@ class FoundSource(NamedTuple):
     name: str
     is_named: bool  # by the user, and not just in a folder
     size: int = 0  # of a regular file
+    piece: Piece | None = None  # if only that is to be read
 
     @property
     def cost(self) -> int:
@@ -100,6 +103,9 @@ class SourceReader:
 
     def listed(self, named: paths.NamedPaths) -> Iterator[FoundSource]:
         for source, name in named.items():
+            if is_address(source):
+                yield from self._in_store(Address(source), name)
+                continue
             is_folder = Path(source).is_dir() and not source.startswith(paths.DATASET)
             if is_folder and index_names(source):
                 for file in Path(source).iterdir() if self._on_file else ():
@@ -111,6 +117,24 @@ class SourceReader:
                 if self._on_file:
                     self._on_file(path)
                 yield FoundSource(path, as_id(own), not is_folder, File.size_at(path))
+
+    def _in_store(self, address: Address, name: str) -> Iterator[FoundSource]:
+        if self._on_file:
+            self._on_file(address.url)
+        if (size := address.size() if address.exists() else 0) is not None:
+            yield FoundSource(address.url, as_id(name), True, size)
+        else:
+            for path, own, size in self._finder.in_store(address, name):
+                yield FoundSource(path, as_id(own), False, size)
+
+    def in_pieces(self, found: FoundSource) -> list[FoundSource]:
+        """Cut a large table into pieces. Anything else stays whole."""
+        file = File.at(found.path, found.name, found.size)
+        with suppress(BadRecord, Unreadable):  # reading it whole will say what is wrong
+            form = dispatch.stated_form(file, found.is_named, self.options)
+            if pieces := pieces_of(file, found.size, form):
+                return [found._replace(piece=piece) for piece in pieces]
+        return [found]
 
     def read(self, found: Iterable[FoundSource]) -> Iterator[Document]:
         """Read the files in order. Once that has taken a while, other processes help."""
@@ -135,16 +159,20 @@ class SourceReader:
         self.notes.report()
 
     def _read_alone(self, found: Iterable[FoundSource]) -> Iterator[Document]:
-        for path, name, is_named, size in found:
+        for path, name, is_named, size, piece in found:
             if (is_dataset := path.startswith(paths.DATASET)) or (not size and Path(path).is_dir()):
                 reader = RecordReader(self.options, self.notes, is_table=not is_dataset)
                 takes_stems = self.options["takes_whoosh_stems"]
                 records = dataset_records(path) if is_dataset else whoosh_records(path, takes_stems)
                 yield from self._from(name, reader.documents(records, name, path))
             else:
-                yield from self._file(File.at(path, name, size), is_named, may_be_archive=True)
+                yield from self._file(
+                    File.at(path, name, size), is_named, piece, may_be_archive=True
+                )
 
-    def _file(self, file: File, is_named: bool, may_be_archive: bool = False) -> Iterator[Document]:
+    def _file(
+        self, file: File, is_named: bool, piece: Piece | None = None, may_be_archive: bool = False
+    ) -> Iterator[Document]:
         notes, skipped_before = self.notes, len(self.notes.skipped)
         is_chosen = is_named or self.options["include"] or "/part-" in f"/{file.name}"
         try:
@@ -155,7 +183,8 @@ class SourceReader:
             if file.suffix == ".json" and not is_chosen:  # far more often settings than documents
                 notes.passed_over.append(file.label)
             else:
-                yield from self._from(file.name, dispatch.read(file, is_named, self.options, notes))
+                documents = dispatch.read(file, is_named, self.options, notes, piece)
+                yield from self._from(file.name, documents)
         except BadRecord as error:
             notes.bad(f"{file.label}: {error}")
         except (Unreadable, NoColumn, NoText) as error:

@@ -15,10 +15,11 @@ from dendrosearch.data.formats.json_records import Record
 from dendrosearch.data.formats.markup import without_markup
 from dendrosearch.data.formats.surveys import answer_columns, is_survey
 from dendrosearch.data.options import ReadSettings
-from dendrosearch.data.sources.limits import BadRecord, check_size
+from dendrosearch.data.sources.limits import SAMPLED_RECORDS, BadRecord, check_size
+from dendrosearch.data.sources.pieces import Piece
 from dendrosearch.data.sources.skipped import Notes
 
-_MAX_ID_LENGTH, _SAMPLED_RECORDS = 4096, 300
+_MAX_ID_LENGTH = 4096
 # In order of preference, and compared without case, spaces or punctuation.
 USUAL_NAMES = {
     "id": ("id", "docid", "documentid", "docno", "pid", "pmid", "paperid", "uid", "uuid"),
@@ -89,17 +90,20 @@ class RecordReader:
     In a table, a row that repeats its value is known by its number.
     """
 
-    def __init__(self, options: ReadSettings, notes: Notes, is_table: bool = True) -> None:
-        self.options, self.notes, self.is_table = options, notes, is_table
+    def __init__(
+        self, options: ReadSettings, notes: Notes, is_table: bool = True, piece: Piece | None = None
+    ) -> None:
+        self.options, self.notes, self.is_table, self._piece = options, notes, is_table, piece
         self._is_guessed = not (options["id_field"] or options["unique_ids"])
-        self._seen: set[str] = set()
+        self._seen = piece.ids if piece else set()
 
     def documents(self, records: Iterable[Record], source: str, label: str) -> Iterator[Document]:
-        sample = list(islice(records := iter(records), _SAMPLED_RECORDS))
+        sample = list(islice(records := iter(records), SAMPLED_RECORDS))
         good = [each for _, _, each in sample if isinstance(each, Mapping) and each]
         self._source, self._by_cells = source, self._roles_by_cells(source, good) if good else {}
         self._columns_for = lru_cache(1000)(self._choose_columns)
-        for unit, number, record in chain(sample, records):
+        records = chain(sample, records)
+        for unit, number, record in self._piece.own(records) if self._piece else records:
             try:
                 yield self._document(record, number)
             except BadRecord as error:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import secrets
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -24,7 +25,6 @@ from dendrosearch.clustering.options import KERNELS, FTSimOptions
 from dendrosearch.clustering.tree.tree import Tree
 from dendrosearch.eval.testbed.collection import EvaluatedCollection
 from dendrosearch.store.packs import map_file, read_pack, write_pack
-from dendrosearch.store.transaction import unique_name
 from dendrosearch.trees.inputs import DocumentInputs
 
 COSTS = ("embedding_seconds", "similarity_seconds", "merging_seconds", "peak_bytes", "kept_pairs")
@@ -98,7 +98,7 @@ class TreeCache:
         return self._latest[step][1]
 
     def _save(self, timed: TimedTree, path: Path) -> None:
-        draft = path.with_suffix(f".{unique_name()}")
+        draft = path.with_suffix(f".{secrets.token_hex(8)}")
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             write_pack(draft, timed)

@@ -4,13 +4,12 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 from dendrosearch.base.clock import now
 from dendrosearch.base.errors import NotFoundError
-from dendrosearch.retrieval.review import REVIEWS
 from dendrosearch.store.database import Database, check_row, checksum
+from dendrosearch.store.folder import REVIEWS, Folder
 
 NOT_RELEVANT, RELEVANT, SKIPPED = 0, 1, 2
 
@@ -89,7 +88,7 @@ class ReviewLog:
 
 
 @contextmanager
-def review_log(folder: Path, writes: bool = False) -> Iterator[ReviewLog]:
-    database = Database(folder / REVIEWS, _SCHEMA)
+def review_log(folder: Folder, writes: bool = False) -> Iterator[ReviewLog]:
+    database = Database((folder.editable() if writes else folder.path) / REVIEWS, _SCHEMA)
     with database.writing() if writes else database.reading() as connection:
         yield ReviewLog(connection)

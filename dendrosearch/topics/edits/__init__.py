@@ -1,3 +1,1 @@
 """The user's corrections, which are kept as a log and replayed on each new map."""
-
-EDITS = "edits.sqlite"  # in the collection's folder

@@ -5,11 +5,10 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from dendrosearch.base.clock import now
 from dendrosearch.store.database import Database, check_row, checksum
-from dendrosearch.topics.edits import EDITS
+from dendrosearch.store.folder import EDITS, Folder
 from dendrosearch.topics.edits.anchors import Anchor
 
 _TABLE = """CREATE TABLE IF NOT EXISTS edits (
@@ -57,12 +56,12 @@ class EditLog:
         self._database.execute("UPDATE edits SET undone = ? WHERE id = ?", (now(), step.id))
 
 
-def read_steps(folder: Path) -> list[Step]:
+def read_steps(folder: Folder) -> list[Step]:
     with Database(folder / EDITS, (_TABLE,)).reading() as database:
         return EditLog(database).steps()
 
 
 @contextmanager
-def editing(folder: Path) -> Iterator[EditLog]:
-    with Database(folder / EDITS, (_TABLE,)).writing() as database:
+def editing(folder: Folder) -> Iterator[EditLog]:
+    with Database(folder.editable() / EDITS, (_TABLE,)).writing() as database:
         yield EditLog(database)

@@ -79,7 +79,7 @@ def _approximate(exhaustive: ExactSearch, count: int, may_give_up: bool) -> Neig
         unrelated, is_dense = exhaustive.unrelated, points.is_dense
         search = CentroidSearch.of(points, unrelated) if is_dense else PostingsSearch.of(points)
         sample = sample_of(size)
-        queries = points.take(sample)
+        queries = delegate(lambda: points.take(sample))
         exact = exhaustive.rows(queries, sample, count)
 
         def guess(queries: Matrix, rows: Array | slice, effort: float) -> Matrix:
@@ -98,7 +98,8 @@ def _approximate(exhaustive: ExactSearch, count: int, may_give_up: bool) -> Neig
         log.warning("Neighbours are hard to guess in this data; --exact finds them all, slowly.")
     graph = Blocks(points.each(lambda part, span: guess(part, span, effort), "Finding neighbours"))
     graph = search.improved(graph, count)
-    return Neighbors(graph, exhaustive.is_signed, accuracy_of(graph.take(sample), exact))
+    accuracy = delegate(lambda: accuracy_of(graph.take(sample), exact))
+    return Neighbors(graph, exhaustive.is_signed, accuracy)
 
 
 def sample_of(size: int) -> Array:

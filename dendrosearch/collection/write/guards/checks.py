@@ -6,7 +6,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate, chain
-from pathlib import Path
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from dendrosearch.collection.contents import Reading, SegmentFiles
 from dendrosearch.collection.write.guards.id_clashes import Pair, find_clash
 from dendrosearch.collection.write.guards.lost_documents import FEW, Losses, find_losses
 from dendrosearch.collection.write.recorded_sources import BY_HAND, RECORDS, Origin, RecordedSources
-from dendrosearch.data.sources.paths import joined
+from dendrosearch.data.sources.paths import below, joined
 from dendrosearch.indexer.index import Index
 
 MOST_LOST = 0.5  # of the documents
@@ -110,8 +109,8 @@ def _located(origins: set[Origin], readings: list[Reading]) -> Iterator[tuple[st
             paths[reading.key, joined(reading.prefix, name)].append(path)
     for origin in sorted(origins):
         for holder in holders_of(origin):
-            below = origin[1].removeprefix(holder[1]).lstrip("/")
-            yield from ((str(Path(own, below)) if below else own, origin) for own in paths[holder])
+            name = origin[1].removeprefix(holder[1]).lstrip("/")
+            yield from ((below(own, name), origin) for own in paths[holder])
 
 
 def _came_by_add(index: Index) -> Array:
