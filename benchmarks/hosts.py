@@ -59,7 +59,7 @@ class Cluster:
         worker = subprocess.Popen(
             ["unshare", "--net", "--mount", "--uts", "--pid", "--mount-proc", "--kill-child",
              "sh", "-c", _WORKER, "sh", ROOT, DATA, cache, disk,
-             *_SPARK, "org.apache.spark.deploy.worker.Worker", MASTER, "-c", "1", "-d", "/tmp/work"],
+             *_SPARK, "org.apache.spark.deploy.worker.Worker", MASTER, "-c", "1", "-d", "work"],
             env=os.environ | {"SPARK_LOCAL_IP": address, "SPARK_LOCAL_HOSTNAME": address},
             stdin=subprocess.PIPE, stdout=subprocess.PIPE,
         )  # fmt: skip

@@ -10,7 +10,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
-from itertools import islice
 from pathlib import Path
 from threading import Timer
 
@@ -23,16 +22,22 @@ from benchmarks.object_store import Proxy, seaweedfs, store_variables
 from benchmarks.release import Version, versions
 from dendrosearch import Collection
 from dendrosearch.base.progress import reporting_to
+from dendrosearch.store.addresses import Address
 
 STORE_PORT, PROXY_PORT = 8333, 8334
 SMALL, LARGE = 50_000, 500_000
 SHARED_FOLDER = "local-cluster[2,1,2048]"
 
 
+def spread_out(size: int) -> tuple[str, str]:
+    """Give the driver so little room that every step runs in blocks, as in a far larger build."""
+    return "--driver-budget", str(size * 400 // 10**6)
+
+
 def index(version: Version, source: object, output: object, *options: str) -> Cost:
     """Time the command, and watch the memory of its Python process, less mapped files."""
     start, peak = time.perf_counter(), 0
-    with version.start("index", source, "-o", output, "--no-exact", *options) as command:
+    with version.start("index", source, "-o", output, "--approximate", *options) as command:
         process = psutil.Process(command.pid)
         while command.poll() is None:
             with suppress(psutil.Error):
@@ -45,9 +50,10 @@ def index(version: Version, source: object, output: object, *options: str) -> Co
 def differences(name: str, address: str, local: Path, store) -> Figure:
     """Count the merges and the documents' topics that differ, and the objects left over."""
     both = Collection.open(address), Collection.open(local)
-    trees, maps = [own.linkage()[1] for own in both], [own.to_frame() for own in both]
+    trees = [own.linkage()[1] for own in both]
+    maps = [own.to_frame().filter(like="topic").fillna("") for own in both]
     merges = int((trees[0] != trees[1]).any(axis=1).sum())
-    topics = int((maps[0] != maps[1]).filter(like="topic").any(axis=1).sum())
+    topics = int((maps[0] != maps[1]).any(axis=1).sum())
     store.invalidate_cache()
     left = len(store.find(address)) - 1 - Collection.verify(address).files
     detail = f"{merges} merges, {topics} documents' topics, {left} objects left over"
@@ -74,20 +80,22 @@ def killing(cluster, killed: list[str]):
 
 
 def measured(folder: Path, ours: Version, release: Version, store) -> Iterator[Figure]:
-    lines = (line for part in sorted(datasets.WIKIPEDIA.iterdir()) for line in lzma.open(part))
-    (folder / f"{LARGE}.jsonl").write_bytes(b"".join(lines))
-    with (folder / f"{LARGE}.jsonl").open("rb") as file:
-        (folder / f"{SMALL}.jsonl").write_bytes(b"".join(islice(file, SMALL)))
+    parts = sorted(datasets.WIKIPEDIA.iterdir())
+    lines = b"".join(lzma.decompress(part.read_bytes()) for part in parts).splitlines(True)
     for size in (SMALL, LARGE):
-        store.put_file(folder / f"{size}.jsonl", f"bench/{size}.jsonl")
-    few, budget = folder / f"{SMALL}.jsonl", ("--driver-budget", "20")
+        (folder / f"{size}.jsonl").write_bytes(b"".join(lines[:size]))
+        Address(f"s3://bench/{size}.jsonl").upload(folder / f"{size}.jsonl")
+    del lines
+    for part in parts:
+        Address(f"s3://bench/parts/{part.name}").upload(part)
+    few, budget = folder / f"{SMALL}.jsonl", spread_out(SMALL)
     index(ours, few, folder / str(SMALL))  # these three also compile what the timed builds need
     index(ours, few, "s3://bench/warm", "--spark", SHARED_FOLDER, *budget)
     index(release, few, folder / "warm", "--spark", SHARED_FOLDER, *budget)
 
-    local = index(ours, folder / f"{LARGE}.jsonl", folder / str(LARGE))
+    local = index(ours, datasets.WIKIPEDIA, folder / str(LARGE))
     with two_workers(folder) as cluster:
-        found = index(ours, f"s3://bench/{LARGE}.jsonl", "s3://bench/timed", "--spark", MASTER)
+        found = index(ours, "s3://bench/parts", "s3://bench/timed", "--spark", MASTER)
     detail = f"{found.seconds:.0f} s against {local.seconds:.0f} s"
     yield Figure("time over the local build's", found.seconds / local.seconds, detail, None, 2.5)
     yield differences("two workers", "s3://bench/timed", folder / str(LARGE), store)
@@ -100,7 +108,8 @@ def measured(folder: Path, ours: Version, release: Version, store) -> Iterator[F
     with two_workers(folder) as cluster:
         for size in (SMALL, LARGE):
             proxy.counts.clear()
-            index(ours, f"s3://bench/{size}.jsonl", f"s3://bench/{size}", "--spark", MASTER)
+            address = f"s3://bench/{size}"
+            index(ours, f"{address}.jsonl", address, "--spark", MASTER, *spread_out(size))
             counts = proxy.counts.copy()
             yield Figure(
                 f"{size:,} documents: requests", counts["requests"], f"{counts['requests']:,}"
@@ -119,7 +128,7 @@ def measured(folder: Path, ours: Version, release: Version, store) -> Iterator[F
 
     with two_workers(folder) as cluster, reporting_to(killing(cluster, killed := [])):
         source = f"s3://bench/{LARGE}.jsonl"
-        Collection.build(source, "s3://bench/killed", spark=MASTER, exact=False)
+        Collection.build(source, "s3://bench/killed", spark=MASTER, exact=False, driver_budget=800)
     yield Figure("stages in which a worker was killed", len(killed), "; ".join(killed))
     yield differences("killed workers", "s3://bench/killed", folder / str(LARGE), store)
 

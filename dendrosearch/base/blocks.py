@@ -12,9 +12,10 @@ import numpy as np
 from dendrosearch.base.arrays import Array, Rows, offsets_of, transposed
 from dendrosearch.base.kernels import kernel
 from dendrosearch.base.parallel.threads import Result
-from dendrosearch.base.parallel.workers import distribute
+from dendrosearch.base.parallel.workers import current_workers, delegate, distribute
 
 Matrix = Any  # a NumPy array or a SciPy CSR matrix
+_BYTES_TO_TRANSPOSE = 48  # for each entry
 
 
 def block_count(size: int) -> int:
@@ -83,13 +84,19 @@ class Blocks:
         taken = stacked(pieces) if pieces else self.parts[0][:0]
         return taken if order is None else taken[np.argsort(order)]
 
-    def select(self, rows: Array) -> "Blocks":
-        return Blocks(distribute(self.take, [rows[span] for span in even_spans(len(rows))]))
+    def select(self, rows: Array, then: Callable[[Matrix], Matrix] | None = None) -> "Blocks":
+        """Gather some rows into new blocks. `then` changes each."""
+        shares = [rows[span] for span in even_spans(len(rows))]
+        return Blocks(
+            distribute(lambda own: then(self.take(own)) if then else self.take(own), shares)
+        )
 
     def transposed(
         self, spans: list[slice] | None = None, then: Callable[[Matrix, int], Matrix] | None = None
     ) -> "Blocks":
         """Transpose a sparse matrix. `then` changes each new part, given its number."""
+        if 0 < self.nnz * _BYTES_TO_TRANSPOSE < current_workers().small_job:
+            return delegate(lambda: self.transposed(spans, then))
         height, width = self.shape
         spans = spans or even_spans(width)
         starts = np.array([*(span.start for span in spans), width])
@@ -107,12 +114,6 @@ class Blocks:
             return then(part, block) if then else part
 
         return Blocks(distribute(receive, enumerate(zip(*self.each(send)))))
-
-    def in_pieces(self) -> Any:
-        """View a sparse matrix as `Rows` whose entries are lists of arrays, for a pack."""
-        _, columns, values = map(list, zip(*map(Rows.of, self.parts)))
-        offsets = offsets_of(np.concatenate([np.diff(part.indptr) for part in self.parts]))
-        return Rows(offsets, columns, values)  # type: ignore[arg-type]
 
 
 def stacked(parts: list[Matrix]) -> Matrix:

@@ -5,11 +5,9 @@ public way to be replaced, so this uses three private ones, and setup.cfg bounds
 a dispatcher's `_cache`, and a compile result's `_reduce` and `_rebuild`.
 """
 
-import os
 import pickle
 import re
 import secrets
-import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -28,7 +26,7 @@ from dendrosearch.base.version import VERSION
 
 PACKAGE = Path(__file__).parents[1]
 _BESIDE_PACKAGE = PACKAGE / "__pycache__" / "kernels"
-_IMPORT = re.compile(rb"\nfrom dendrosearch\.([\w.]+) import")
+_IMPORT = re.compile(rb"\nfrom (dendrosearch[\w.]*) import (\([^)]*|.*)")
 _DIGEST_BYTES = 8
 
 
@@ -38,7 +36,8 @@ class KernelCache:
     cache_path = None  # which a dispatcher's `stats` asks for
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._name = f"{function.__module__}.{function.__name__}".removeprefix("dendrosearch.")
+        self._module = function.__module__
+        self._name = f"{self._module}.{function.__name__}".removeprefix("dendrosearch.")
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # Loading needs only the runtime, and not the compiler's slow imports.
@@ -67,44 +66,47 @@ class KernelCache:
         libraries = numba.__version__, llvmlite.__version__, np.__version__
         makers = sys.implementation.cache_tag, *libraries
         target = codegen.magic_tuple(), config.BOUNDSCHECK, int(config.OPT)  # with the processor
-        return f"{self._name}-{xxh3_64_hexdigest(repr((signature, makers, target)).encode())}.nbc"
+        form = xxh3_64_hexdigest(repr((signature, makers, target)).encode())
+        return f"{self._name}-{_source_key(self._module)}-{form}.nbc"
 
 
 def _folders() -> Iterator[Path]:
     """Yield the cache's folders. All are read in turn, and the first writable one is written."""
     if numba.config.CACHE_DIR:
-        yield Path(numba.config.CACHE_DIR, "dendrosearch", _source_key())
+        yield Path(numba.config.CACHE_DIR, "dendrosearch")
     else:
-        yield _BESIDE_PACKAGE / _source_key()
+        yield _BESIDE_PACKAGE
         from platformdirs import user_cache_path
 
         with suppress(KeyError, RuntimeError):  # the user has no home
             if (folder := user_cache_path("dendrosearch", appauthor=False)).is_absolute():
-                yield folder / "kernels" / _source_key()
+                yield folder / "kernels"
 
 
 @cache
-def _source_key() -> str:
-    """Digest each file that has a kernel, and all that those import, such as constants."""
-    sources = {}
-    for folder, below, names in os.walk(PACKAGE):
-        below[:] = [name for name in below if name != "__pycache__"]
-        for path in (Path(folder, name) for name in names if name.endswith(".py")):
-            module = ".".join(path.parts[len(PACKAGE.parts) :]).removesuffix(".py")
-            sources[module.removesuffix(".__init__")] = path.read_bytes()
-    needed = [module for module, source in sources.items() if b"\n@kernel" in source]
-    for module in needed:  # which grows
-        imported = map(bytes.decode, _IMPORT.findall(sources[module]))
-        needed += [other for other in set(imported) if other not in needed]
-    contents = [sources[module] for module in sorted(needed)]
-    return xxh3_64_hexdigest(b"\0".join([VERSION.encode(), *contents]))
+def _source_key(module: str) -> str:
+    """Digest a kernel's file and all that it imports, such as other kernels and constants."""
+    needed = [module]
+    for each in needed:  # which grows
+        needed += sorted(_source(each)[1].difference(needed))
+    return xxh3_64_hexdigest(b"".join([VERSION.encode(), *(_source(own)[0] for own in needed)]))
+
+
+@cache
+def _source(module: str) -> tuple[bytes, set[str]]:
+    """Give a module's digest, and the modules that it imports."""
+    source, imported = Path(str(sys.modules[module].__file__)).read_bytes(), set()
+    for parent, names in _IMPORT.findall(source):
+        below = (f"{parent.decode()}.{name}" for name in re.findall(r"\w+", names.decode()))
+        imported |= {parent.decode(), *filter(sys.modules.__contains__, below)}
+    return xxh3_64_digest(source), imported
 
 
 def _write(path: Path, content: bytes) -> None:
-    if not path.parent.exists() and path.is_relative_to(_BESIDE_PACKAGE):
-        for other in _BESIDE_PACKAGE.glob("*"):
-            if other != path.parent:  # it was for the source that this has replaced
-                shutil.rmtree(other, ignore_errors=True)
+    name, key, _ = path.name.split("-")
+    for other in _BESIDE_PACKAGE.glob(f"{name}-*") if path.parent == _BESIDE_PACKAGE else ():
+        if key not in other.name:  # it was for the source that this has replaced
+            other.unlink(missing_ok=True)
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_suffix(f".{secrets.token_hex(8)}")
     try:

@@ -24,6 +24,7 @@ from dendrosearch.distributed.tasks import Job, TaskOutcome
 from dendrosearch.store.transaction import Transaction
 
 _TASKS_PER_CORE = 4  # of a long job; in a short one, starting them would be most of the time
+_SMALL_JOB = 1e9
 
 
 class Executors(Workers):
@@ -31,6 +32,7 @@ class Executors(Workers):
 
     def __init__(self, context: Any, transaction: Transaction, driver_budget: float) -> None:
         self._context, self.driver_budget = context, driver_budget
+        self.small_job = min(_SMALL_JOB, driver_budget)
         self.exchange, self._jobs = Exchange(transaction), count()
         self._noted: set[str] = set()
 

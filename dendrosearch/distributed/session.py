@@ -23,6 +23,7 @@ _MASTER = re.compile(
     r"|spark://[^\s,]+:\d{1,5}(,[^\s,]+:\d{1,5})*"
 )
 _SECONDS_TO_CONNECT = 5
+_LIGHT_JVM = "-XX:TieredStopAtLevel=1"  # it only passes messages on, so optimising it never pays
 # A job on this machine alone has no reason to listen to the network.
 _ON_THIS_MACHINE = {
     "spark.ui.enabled": "false",
@@ -76,8 +77,9 @@ def _started(master: str) -> Iterator[Any]:
     if SparkContext._active_spark_context:
         raise SparkError("Spark is running in this process already; pass its session as `spark`.")
     # Spark's own default is whichever python3 comes first, even outside this environment.
-    variables = {"PYSPARK_PYTHON": sys.executable}
+    variables = {"PYSPARK_PYTHON": sys.executable, "SPARK_SUBMIT_OPTS": _LIGHT_JVM}
     settings = {"spark.ui.showConsoleProgress": "false"}
+    settings["spark.executorEnv.JDK_JAVA_OPTIONS"] = _LIGHT_JVM
     if master.startswith("local"):
         variables["SPARK_LOCAL_IP"], settings = "127.0.0.1", settings | _ON_THIS_MACHINE
     with _leaving_no_trace(variables):

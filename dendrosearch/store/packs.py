@@ -24,22 +24,18 @@ LENGTH_BYTES = 8
 
 
 def write_pack(path: Path, record: object) -> None:
-    """Write a dataclass or named tuple whose fields are arrays, or such records in turn.
-
-    A list of arrays is written as the one that they make end to end.
-    """
+    """Write a dataclass or named tuple whose fields are arrays, or such records in turn."""
     arrays = dict(_flatten(record))
     entries, offset = {}, 0
-    for name, pieces in arrays.items():
-        shape = sum(map(len, pieces)), *pieces[0].shape[1:]
-        entries[name] = {"type": pieces[0].dtype.str, "shape": shape, "offset": offset}
-        offset += _aligned(sum(piece.nbytes for piece in pieces))
+    for name, array in arrays.items():
+        entries[name] = {"type": array.dtype.str, "shape": array.shape, "offset": offset}
+        offset += _aligned(array.nbytes)
     header = json.dumps(entries).encode()
     header = header.ljust(_aligned(LENGTH_BYTES + len(header)) - LENGTH_BYTES)
     with path.open("xb") as file:
         file.write(len(header).to_bytes(LENGTH_BYTES, "little") + header)
-        for pieces in arrays.values():
-            size = sum(file.write(np.ascontiguousarray(piece).data) for piece in pieces)
+        for array in arrays.values():
+            size = file.write(np.ascontiguousarray(array).data)
             file.write(bytes(_aligned(size) - size))
 
 
@@ -80,9 +76,9 @@ def read_pack(pack: mmap.mmap, kind: type[Record]) -> Record:
     return record
 
 
-def _flatten(record: object, name: str = "") -> Iterator[tuple[str, list[Array]]]:
-    if isinstance(record, np.ndarray | list):
-        yield name, record if isinstance(record, list) else [record]
+def _flatten(record: object, name: str = "") -> Iterator[tuple[str, Array]]:
+    if isinstance(record, np.ndarray):
+        yield name, record
     else:
         kind: type = type(record)
         for field in _fields(kind):

@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from dendrosearch.base.arrays import Array, Rows, normalize, transposed
-from dendrosearch.base.blocks import Blocks, single_precision
 
 
 @dataclass(frozen=True)
@@ -32,13 +31,6 @@ class Neighborhoods:
 
 def neighborhoods_of(graph: Rows) -> Neighborhoods:
     return Neighborhoods(graph, transposed(_shares(graph), len(graph.offsets) - 1))
-
-
-def neighborhoods_in_pieces(graph: Blocks) -> Neighborhoods:
-    """Make the neighbourhoods of a graph in blocks. They are only fit for writing to a pack."""
-    chosen = graph.map(single_precision)
-    shares = chosen.map(lambda part: _shares(Rows.of(part)).to_scipy(graph.shape[1]))
-    return Neighborhoods(chosen.in_pieces(), shares.transposed().in_pieces())
 
 
 def _shares(chosen: Rows) -> Rows:

@@ -7,10 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from dendrosearch.base.arrays import Rows, Strings
+from dendrosearch.base.arrays import Strings
 from dendrosearch.base.blocks import Blocks, compacted, spans_between
 from dendrosearch.base.sorting import concatenated, numbered
-from dendrosearch.store.packs import map_file, read_pack, write_pack
 
 WORDS = st.lists(
     st.builds(str.__add__, st.sampled_from(["", "12345678"]), st.text("ab\0é", max_size=3))
@@ -53,12 +52,6 @@ def test_blocks_transpose_and_compact(split):
     compact, used = compacted(matrix)
     assert compact.nnz == matrix.nnz and compact.getnnz(axis=0).all()
     np.testing.assert_array_equal(compact.toarray(), matrix.toarray()[:, used])
-
-
-def test_blocks_are_packed_as_one_matrix(split, tmp_path):
-    matrix, blocks = split
-    write_pack(tmp_path / "pack", blocks.in_pieces())
-    assert (read_pack(map_file(tmp_path / "pack"), Rows).to_scipy(300) != matrix).nnz == 0
 
 
 def test_helper_processes_end_with_a_parent_that_is_killed():

@@ -54,7 +54,7 @@ def test_a_change_to_anything_that_a_kernel_uses_takes_effect(package, run):
     assert run() == "12 compiled"
     (package / "limit.py").write_text("LIMIT = 20")
     assert run() == "22 compiled"
-    assert len(list(package.glob("__pycache__/kernels/*"))) == 1
+    assert len(list(package.glob("__pycache__/kernels/*"))) == 2
     assert run(NUMBA_CPU_NAME="generic") == "22 compiled"
 
 

@@ -7,7 +7,6 @@ import pkgutil
 import re
 import signal
 import stat
-from contextlib import contextmanager
 from datetime import date
 
 import numpy as np
@@ -19,7 +18,7 @@ from dendrosearch import Collection
 from dendrosearch.base.errors import InputError, SparkError
 from dendrosearch.base.hashing import mix
 from dendrosearch.base.parallel.workers import Workers, distribute, working_with
-from dendrosearch.base.progress import reporting_to
+from dendrosearch.clustering.ahc import rounds
 from dendrosearch.clustering.cocluster.bipartite import bipartite, connected_parts
 from dendrosearch.clustering.cocluster.spectral import spectrum
 from dendrosearch.data.vectors import vector_of
@@ -274,23 +273,20 @@ def test_a_master_is_refused_beside_a_running_session(spark, build):
         build(texts=["a text"], spark="local")
 
 
-def test_a_build_survives_the_loss_of_an_executor(spark, build):
+def test_a_build_survives_the_loss_of_an_executor(spark, build, monkeypatch):
     """One is killed between two rounds, when half of the graph is its work."""
     killed = []
 
-    @contextmanager
-    def killing(description, total):
-        def advance(steps):
-            if description == "Merging in rounds" and not killed:
-                own = psutil.Process(spark.sparkContext._gateway.proc.pid).children()
-                lines = {p: p.as_dict(["cmdline"], ad_value=[])["cmdline"] for p in own}
-                killed.append(next(p for p in own if "ExecutorBackend" in " ".join(lines[p])))
-                killed[0].kill()
+    def killing(level, linkage, merge=rounds._round):
+        if len(level.names) < 250 and not killed:
+            own = psutil.Process(spark.sparkContext._gateway.proc.pid).children()
+            lines = {p: p.as_dict(["cmdline"], ad_value=[])["cmdline"] for p in own}
+            killed.append(next(p for p in own if "ExecutorBackend" in " ".join(lines[p])))
+            killed[0].kill()
+        return merge(level, linkage)
 
-        yield advance
-
-    with reporting_to(killing):
-        found = build(make_records(80), spark=spark, driver_budget=0.1)
+    monkeypatch.setattr(rounds, "_round", killing)
+    found = build(make_records(80), spark=spark, driver_budget=0.1)
     assert not killed[0].is_running()
     assert_same(found, build(make_records(80)))
 

@@ -189,8 +189,9 @@ def test_sources_in_a_store_are_read_as_a_folder_is(s3, bucket, build, tmp_path)
         zipped.writestr("inner.md", "# Chess\nOpenings")
     parquet.write_table(pyarrow.table({"text": ["bread", "yeast"]}), table := io.BytesIO())
     files = {
-        "a.txt": b"otters", "a/é [1].csv": b"title,text\n" + b"One,river\n" * 6, "b.zip": archive.getvalue(),
-        "year=1987/part-0.parquet": table.getvalue(), "_SUCCESS": b"", ".hidden/c.txt": b"no",
+        "a.txt": b"otters", "a/é [1].csv": b"title,text\n" + b"One,river\n" * 6,
+        "b.zip": archive.getvalue(), "year=1987/part-0.parquet": table.getvalue(),
+        "_SUCCESS": b"", ".hidden/c.txt": b"no",
     }  # fmt: skip
     for name, content in files.items():
         (tmp_path / "in" / name).parent.mkdir(exist_ok=True, parents=True)

@@ -171,7 +171,8 @@ assert list(ThreadPoolExecutor(4).map(build, range(8))) == [40] * 8
 
 def test_an_address_is_not_taken_for_a_folder(cli, notes, bucket, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert cli("index", notes, "-o", address := bucket.replace("s3", "s3a", 1)).exit_code == 0
+    address = bucket.replace("s3", "s3a", 1)
+    assert cli("index", notes, "-o", address).exit_code == 0
     result = cli("experiment", address, "-o", address)
     assert f"{address} is an address" in result.stderr and not Path("s3a:").exists()
 
@@ -219,11 +220,11 @@ def test_on_windows_globs_reach_the_options(monkeypatch):
 
 
 def test_on_windows_sources_may_be_on_two_drives(monkeypatch):
-    class OnWindows(PureWindowsPath):
-        def is_dir(self):
-            return not self.suffix
+    def on_windows(given):
+        path = PureWindowsPath(given)
+        return paths._Source(given, path.drive, path.parts[1:], is_folder=not path.suffix)
 
-    monkeypatch.setattr(paths, "_checked", OnWindows)
+    monkeypatch.setattr(paths, "_checked", on_windows)
     assert list(paths.named_paths([r"C:\notes", r"D:\a\b.txt"]).values()) == [
         "C/notes",
         "D/a/b.txt",

@@ -18,6 +18,7 @@ class Workers:
 
     share_memory = True
     driver_budget = math.inf  # the bytes of graph that may be merged in the calling process
+    small_job = 0.0  # the bytes of work that one worker does sooner than all can pass it around
 
     def map(
         self, work: Callable[[Item], Result], items: list[Item], advance: Advance | None

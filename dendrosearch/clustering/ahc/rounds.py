@@ -5,6 +5,7 @@ sure to merge sooner or later. So a round merges all such pairs at once, and the
 that merging the best pair each time would give.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from dendrosearch.base.blocks import Blocks, Matrix, even_spans
 from dendrosearch.base.errors import counted
 from dendrosearch.base.hashing import mix
 from dendrosearch.base.kernels import kernel
-from dendrosearch.base.parallel.workers import current_workers, distribute
+from dendrosearch.base.parallel.workers import current_workers, delegate, distribute
 from dendrosearch.base.progress import log, stage
 from dendrosearch.clustering.ahc.contraction import NONE, Edges
 from dendrosearch.clustering.ahc.linkages import Linkage, criterion, share, to_other
@@ -50,9 +51,9 @@ class _Round(NamedTuple):
 
 def merge_all(links: Blocks, sizes: Array, linkage: Linkage) -> Merges:
     """Find every merge that a symmetric graph supports, the best first."""
-    names, earlier = np.arange(len(sizes)), list[Merges]()
-    if not linkage.is_geometric and _wants_round(links.nnz // 2, 1):
-        (links, names, sizes, *_), earlier = _merge_in_rounds(links, sizes, linkage)
+    names, earlier, budget = np.arange(len(sizes)), list[Merges](), current_workers().driver_budget
+    if not linkage.is_geometric and _wants_round(links.nnz // 2, 1, budget):
+        (links, names, sizes, *_), earlier = _merge_in_rounds(links, sizes, linkage, budget)
     with stage("Merging"):
         require_memory(links.nnz // 2, f"a graph of {links.nnz // 2:,} edges")
         edges = Edges(*map(np.concatenate, zip(*links.each(_lower_triangle))))
@@ -65,8 +66,8 @@ def merge_all(links: Blocks, sizes: Array, linkage: Linkage) -> Merges:
     return Merges(pairs[order], criteria[order])
 
 
-def _wants_round(edges: int, progress: float) -> bool:
-    if edges * BYTES_PER_EDGE > current_workers().driver_budget:
+def _wants_round(edges: int, progress: float, budget: float) -> bool:
+    if edges * BYTES_PER_EDGE > budget:
         return progress > (_SOME_PROGRESS if has_memory(edges) else _ANY_PROGRESS)
     return edges > _MANY_EDGES and progress > _GOOD_PROGRESS
 
@@ -77,20 +78,32 @@ def _lower_triangle(part: Matrix, span: slice) -> Edges:
     return Edges(rows, lower.col.astype(np.int32), lower.data.astype(np.float64))
 
 
-def _merge_in_rounds(links: Blocks, sizes: Array, linkage: Linkage) -> tuple[_Level, list[Merges]]:
+def _merge_in_rounds(
+    links: Blocks, sizes: Array, linkage: Linkage, budget: float
+) -> tuple[_Level, list[Merges]]:
     nearest = links.each(lambda part, span: _nearest(Rows.of(part), span.start))
     partners, similarities = map(np.concatenate, zip(*nearest))
     names = np.arange(len(sizes))
     level = _Level(links, names=names, sizes=sizes, partners=partners, similarities=similarities)
-    rounds, progress = [], 1.0
-    with stage("Merging in rounds") as advance:
-        while _wants_round(before := level.edges, progress):
-            level, merges = _round(level, linkage)
-            rounds.append(merges)
-            progress = 1 - level.edges / before
-            advance(1)
+    few = current_workers().small_job / BYTES_PER_EDGE
+    with stage("Merging in rounds"):
+        level, progress, first = _rounds(level, 1, linkage, budget, until=few)
+        level, _, last = delegate(partial(_rounds, level, progress, linkage, budget, until=0))
+    rounds = first + last
     log.info("%s left %s.", counted(len(rounds), "round"), counted(level.edges, "edge"))
     return level, rounds
+
+
+def _rounds(
+    level: _Level, progress: float, linkage: Linkage, budget: float, until: float
+) -> tuple[_Level, float, list[Merges]]:
+    """Do rounds while they are wanted, and more edges are left than `until`."""
+    rounds = []
+    while (before := level.edges) > until and _wants_round(before, progress, budget):
+        level, merges = _round(level, linkage)
+        rounds.append(merges)
+        progress = 1 - level.edges / before
+    return level, progress, rounds
 
 
 def _round(level: _Level, linkage: Linkage) -> tuple[_Level, Merges]:

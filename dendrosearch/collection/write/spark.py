@@ -1,7 +1,7 @@
-"""Indexing on a cluster, in two steps so that neither depends on how the sources are split.
+"""Indexing on a cluster, however the sources are split.
 
-Executors read the files or partitions, of whatever sizes, into small spools. Then each takes
-enough spools for a segment.
+A task indexes what it reads if that makes a few segments. Less than one, or what goes beyond the
+few, it sets aside in small spools, and other tasks then each take enough spools for a segment.
 """
 
 import json
@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, compress, groupby
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,6 +40,7 @@ from dendrosearch.store.transaction import Transaction
 
 SPOOL_CHARACTERS = SEGMENT_CHARACTERS // 10
 BYTES_PER_READER = 4_000_000
+_SEGMENTS_PER_READER = 3
 
 
 class Spool(NamedTuple):
@@ -51,6 +53,9 @@ class Spool(NamedTuple):
             yield row._replace(fields=fields, vector=vector)
 
 
+Batch = Spool | SegmentFiles
+
+
 def write_spooled(
     transaction: Transaction,
     analyzer: Analyzer,
@@ -58,36 +63,55 @@ def write_spooled(
     sources: Sources,
     options: ReadSettings,
 ) -> list[WorkingSegment]:
-    spooler = _Spooler(recorded)
+    spooler = _Spooler(transaction, analyzer, recorded)
     if is_spark_frame(sources):
-        spools = spooler.frame(sources, SourceReader(options))
+        batches = spooler.frame(sources, SourceReader(options))
     else:
         reader = SourceReader(options)
-        spools = spooler.write(recorded.by_hand(reader, sources, RECORDS))
+        batches = spooler.spool(recorded.by_hand(reader, sources, RECORDS))
         for reading in recorded.record(reader, options):
-            spools += spooler.files(reading)
+            batches += spooler.files(reading)
 
     def index(own: list[Spool]) -> SegmentFiles:
         documents = [document for spool in own for document in spool.documents()]
         return write_segment(transaction, analyzer, documents)
 
-    shares = in_groups(spools, lambda spool: spool.size, SEGMENT_CHARACTERS)
-    return open_segments(transaction, distribute(index, shares, "Indexing documents"))
+    shares: list[Any] = []  # in order, since the last document with an id wins
+    for kind, run in groupby(batches, type):
+        own: list[Any] = list(run)
+        shares += in_groups(own, attrgetter("size"), SEGMENT_CHARACTERS) if kind is Spool else own
+    waiting = [share for share in shares if isinstance(share, list)]
+    written = iter(distribute(index, waiting, "Indexing documents"))
+    return open_segments(
+        transaction, [next(written) if isinstance(own, list) else own for own in shares]
+    )
 
 
 class _Read(NamedTuple):
     """What one task has read."""
 
-    spools: list[Spool]
+    batches: list[Batch]
     notes: Notes
     ids: Array = np.zeros(0, np.uint64)  # digests of those that a table's piece has
 
 
 class _Spooler(NamedTuple):
+    transaction: Transaction
+    analyzer: Analyzer
     recorded: RecordedSources
 
-    def write(self, documents: Iterable[Document]) -> list[Spool]:
-        spools = []
+    def write(self, documents: Iterable[Document]) -> list[Batch]:
+        batches: list[Batch] = []
+        for own in in_groups(documents, rough_size, SEGMENT_CHARACTERS):
+            is_enough = 3 * sum(map(rough_size, own)) > SEGMENT_CHARACTERS
+            if is_enough and len(batches) < _SEGMENTS_PER_READER:
+                batches.append(write_segment(self.transaction, self.analyzer, own))
+            else:
+                batches += self.spool(own)
+        return batches
+
+    def spool(self, documents: Iterable[Document]) -> list[Batch]:
+        spools: list[Batch] = []
         for batch in in_groups(documents, rough_size, SPOOL_CHARACTERS):
             encoded = ({"fields": encode_fields(d.fields), "vector": d.vector.hex()} for d in batch)
             rows = [[*(each._asdict() | own).values()] for each, own in zip(batch, encoded)]
@@ -95,9 +119,9 @@ class _Spooler(NamedTuple):
             spools.append(set_aside(spool))
         return spools
 
-    def files(self, reading: Reading) -> list[Spool]:
+    def files(self, reading: Reading) -> list[Batch]:
         if any(map(is_stream, reading.paths)):
-            return self.write(self.recorded.again(reading))
+            return self.spool(self.recorded.again(reading))
         reader = SourceReader(reading.options, self.recorded.on_file(reading))
         cut = list(map(reader.in_pieces, reader.listed(reading.paths)))
         shares: list[list[FoundSource]] = []
@@ -114,7 +138,7 @@ class _Spooler(NamedTuple):
             settled += self._as_one_file(reading, pieces, own_results) if is_cut else own_results
         return self._gather(reader, settled, reading.key)
 
-    def frame(self, frame: Any, reader: SourceReader) -> list[Spool]:
+    def frame(self, frame: Any, reader: SourceReader) -> list[Batch]:
         def read(number: int, rows: Iterator[dict[str, Any]]) -> _Read:
             own = SourceReader(reader.options)
             documents = own.from_memory(rows, f"{RECORDS}/{number}")
@@ -135,8 +159,8 @@ class _Spooler(NamedTuple):
         piece, options = share[0].piece, reading.options
         # A piece's bad record may only show that it was cut in the wrong place.
         own = SourceReader(options | {"skip_bad": True} if piece else options)
-        spools = self.write(self.recorded.stamped(own, own.read(share), reading.key))
-        return _Read(spools, own.notes, _digests(piece.ids if piece else ()))
+        batches = self.write(self.recorded.stamped(own, own.read(share), reading.key))
+        return _Read(batches, own.notes, _digests(piece.ids if piece else ()))
 
     def _as_one_file(
         self, reading: Reading, pieces: list[FoundSource], results: Sequence[_Read]
@@ -167,11 +191,11 @@ class _Spooler(NamedTuple):
         again = distribute(read_again, [(pieces[at], own) for at, own in repeats.items()])
         return list((dict(enumerate(results)) | dict(zip(repeats, again))).values())
 
-    def _gather(self, reader: SourceReader, results: list[_Read], key: int) -> list[Spool]:
+    def _gather(self, reader: SourceReader, results: list[_Read], key: int) -> list[Batch]:
         for result in results:
             reader.notes.take_over(result.notes)
-        last = self.write(self.recorded.stamped(reader, reader.finish(), key))
-        return [spool for result in results for spool in result.spools] + last
+        last = self.spool(self.recorded.stamped(reader, reader.finish(), key))
+        return [batch for result in results for batch in result.batches] + last
 
 
 def _digests(ids: Iterable[str]) -> Array:

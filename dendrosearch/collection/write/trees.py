@@ -1,15 +1,18 @@
 """Clustering a collection's documents, and writing the tree and the topic map to its folder."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from operator import call
 from typing import Any
 
 import numpy as np
 
-from dendrosearch.base.blocks import Blocks
+from dendrosearch.base.arrays import Rows
+from dendrosearch.base.blocks import Blocks, single_precision
 from dendrosearch.base.errors import InputError, check_name
 from dendrosearch.base.options import picked
-from dendrosearch.base.parallel.workers import delegate
+from dendrosearch.base.parallel.workers import distribute
 from dendrosearch.base.progress import stage
 from dendrosearch.clustering.graph.points import by_row
 from dendrosearch.clustering.methods import (
@@ -33,7 +36,7 @@ from dendrosearch.indexer.vectors import document_blocks
 from dendrosearch.store.transaction import Transaction
 from dendrosearch.topics.map.building import build_map
 from dendrosearch.topics.map.stored import TopicMap
-from dendrosearch.trees.graph import neighborhoods_in_pieces
+from dendrosearch.trees.graph import neighborhoods_of
 from dendrosearch.trees.imported import imported_tree
 from dendrosearch.trees.inputs import DocumentInputs
 from dendrosearch.trees.stored import IMPORTED, NO_NAMES, ClusterNames, TermLeaves, store_tree
@@ -95,12 +98,13 @@ def write_tree(
     exact = settings.get("exact")
     if not contents.neighborhoods or _is_stale(contents, name, origin) or (exact and graph):
         graph = graph or _usual_graph(inputs, exact)
-        with stage("Storing the neighbours"):
-            neighborhoods = neighborhoods_in_pieces(graph)
-            pack = delegate(lambda: transaction.add_pack("neighborhoods", neighborhoods))
-        contents = replace(contents, neighborhoods=pack)
         with stage("Mapping the topics"):
-            topic_map = delegate(partial(build_map, index, vectors, graph, topic_map))
+            tasks: list[Callable[[], Any]] = [
+                partial(build_map, index, vectors, graph, topic_map),
+                partial(_write_neighborhoods, transaction, graph),
+            ]
+            topic_map, pack = distribute(call, tasks)
+        contents = replace(contents, neighborhoods=pack)
     assert topic_map
     contents = contents.with_map(transaction, topic_map)
     with stage("Storing the tree"):
@@ -113,6 +117,11 @@ def write_tree(
     sampled = accuracy and {key: round(share, 4) for key, share in accuracy._asdict().items()}
     file = TreeFile(pack, stored.build, settings, approximate=sampled)
     return replace(contents, trees=contents.trees | {name: file})
+
+
+def _write_neighborhoods(transaction: Transaction, graph: Blocks) -> str:
+    chosen = Rows.of(graph.map(single_precision).joined())
+    return transaction.add_pack("neighborhoods", neighborhoods_of(chosen))
 
 
 def _map_of(snapshot: Snapshot) -> TopicMap | None:

@@ -55,7 +55,7 @@ def neighbor_graph(X: Any, n_neighbors: int = DEFAULT_NEIGHBORS, exact: bool | N
 def find_neighbors(vectors: Blocks, rows: Array, count: int, exact: bool | None) -> Neighbors:
     """Find the neighbours among some rows of unit vectors, numbered in the order given."""
     count = checked_count(count, len(rows))
-    points = vectors.map(single_precision).select(rows)  # quicker, and all that a heap keeps
+    points = vectors.select(rows, single_precision)  # quicker, and all that a heap keeps
     exhaustive = ExactSearch.of(points)
     can_guess = len(rows) > count + 1 and (points.is_dense or not exhaustive.is_signed)
     if can_guess and (exhaustive.work > WORK_BUDGET if exact is None else not exact):
