@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint generated bench
 
 demo: .venv/run.stamp
 	$(BIN)/dendrosearch demo
@@ -14,6 +14,9 @@ lint: .venv/dev.stamp
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+generated: .venv/dev.stamp
+	$(BIN)/python -m tests.generated
 
 bench: .venv/bench.stamp .venv/bertopic/stamp .venv/seaweedfs
 	$(BIN)/python -m benchmarks $(ARGS)

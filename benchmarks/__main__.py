@@ -25,6 +25,7 @@ NAMES = (
     "passages",
     "search_speed",
     "release",
+    "starting",
     "faults",
     "evaluation",
     "web",

@@ -95,5 +95,8 @@ if __name__ == "__main__":
     engine, source = sys.argv[1:]
     if engine == "serve":
         sys.exit(serve_whoosh(source))
-    with tempfile.TemporaryDirectory() as folder, lzma.open(source) as lines:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        (lzma.open if source.endswith(".xz") else open)(source, "rb") as lines,
+    ):
         {"whoosh": whoosh_index, "tantivy": tantivy_index}[engine](map(json.loads, lines), folder)

@@ -15,7 +15,7 @@ from tests.data.sources.test_sources import write
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-MANUAL = "\n".join(page.read_text("utf-8") for page in PAGES)
+MANUAL = "\n".join(page.read_text("utf-8") for page in PAGES if page.name != "commands.md")
 TUTORIAL = (ROOT / "docs" / "tutorial.md").read_text("utf-8")
 
 
@@ -62,6 +62,12 @@ def test_the_tutorial_runs(tmp_path, monkeypatch, capsys):
     assert Path("messages.xlsx").exists() and Path("grid/report.csv").exists()
     exec(*examples(TUTORIAL, "python"), {})
     assert capsys.readouterr().out.startswith("raise.txt")
+
+
+def test_generated_files_are_current():
+    command = [sys.executable, "-m", "tests.generated", "--check"]
+    result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr[-2000:]
 
 
 def test_the_references_are_whole():

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, repeat
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -108,7 +108,7 @@ class Strings:
 
     @classmethod
     def of(cls, strings: Iterable[str]) -> Self:
-        return cls.of_encoded([string.encode(errors="replace") for string in strings])
+        return cls.of_encoded(list(map(str.encode, strings, repeat("utf-8"), repeat("replace"))))
 
     @classmethod
     def of_encoded(cls, encoded: list[bytes]) -> Self:

@@ -1,39 +1,42 @@
 """Compiled kernels. Each is serial and releases the GIL, so that threads can run many."""
 
 from collections.abc import Callable
-from threading import Lock
+from functools import cached_property, update_wrapper
+from pkgutil import resolve_name
 from typing import Any, TypeVar, cast
-
-import numba
-from numba.core import event
-
-from dendrosearch.base.kernel_cache import KernelCache
-from dendrosearch.base.progress import log
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use and keep the machine code on disk."""
-    # No kernel is passed as a value, so the wrapper for that would only be more to compile.
-    jit = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)
-    compiled = jit(function)
-    compiled._cache = KernelCache(function)
-    return cast(Function, compiled)
+    return cast(Function, Kernel(function))
 
 
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """A listener that explains the pause, once, when one of our kernels is not in the cache."""
+class Kernel:
+    """A kernel. Numba takes a third of a second to import, so that waits for the first call."""
 
-    _once = Lock()
+    def __init__(self, function: Callable[..., Any]) -> None:
+        update_wrapper(self, function)
+        self.function, self.name = function, f"{function.__module__}:{function.__qualname__}"
 
-    def on_start(self, compilation: Any) -> None:
-        module = str(compilation.data["dispatcher"].py_func.__module__)
-        if module.startswith("dendrosearch.") and self._once.acquire(blocking=False):
-            log.warning("Compiling kernels on their first use; later runs load them from a cache.")
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        return self.entry(*arguments, **named)
 
-    def on_end(self, compilation: Any) -> None:
-        pass
+    def __reduce__(self) -> tuple[Any, ...]:
+        return resolve_name, (self.name,)
 
+    @cached_property
+    def entry(self) -> Any:
+        """What Python calls."""
+        from dendrosearch.base.compiling.dispatchers import Entry
 
-event.register("numba:compile", _CompileNotice())
+        return Entry(self.function, self.name)
+
+    @cached_property
+    def _numba_type_(self) -> Any:
+        """What another kernel calls. Numba looks for an attribute of this name."""
+        from dendrosearch.base.compiling.dispatchers import Callee
+
+        self._callee = Callee(self.function)  # which its type holds only weakly
+        return self._callee._numba_type_

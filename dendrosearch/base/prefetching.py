@@ -1,11 +1,6 @@
-"""Asking the processor for memory before it is needed, which Numba has no word for."""
+"""Asking the processor for memory before it is needed."""
 
 from typing import Any
-
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.kernels import kernel
@@ -23,14 +18,14 @@ def prefetch(array: Array, start: int, stop: int) -> None:
     prefetch_item(array, stop - 1)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def prefetch_item(typing_context: Any, array: Any, at: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        items = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(items, [arguments[1]]), cgutils.voidptr_t)
-        hints = [cgutils.int32_t(hint) for hint in (0, 3, 1)]  # to read, to keep, and as data
-        kind = ir.FunctionType(ir.VoidType(), [value.type for value in (address, *hints)])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, *hints])
+class _PrefetchItem:
+    """`prefetch_item(array, at)`, which only kernels can call."""
 
-    return types.void(array, types.intp), emit
+    @property
+    def _numba_type_(self) -> Any:
+        from dendrosearch.base.compiling.intrinsics import prefetch_type
+
+        return prefetch_type()
+
+
+prefetch_item: Any = _PrefetchItem()

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import dendrosearch
-from dendrosearch.base.errors import InputError, extra_needed
+from dendrosearch.base.errors import InputError, counted, extra_needed
 from dendrosearch.cli import shared
 from dendrosearch.cli.answers import print_answer
 
@@ -61,6 +61,22 @@ def demo(serves: bool, port: int | None) -> None:
         if serves:
             click.echo()
             _serve(str(folder), port=port, workers=1)
+
+
+@click.command()
+def warm() -> None:
+    """Compile every kernel now, as you would while building a container image.
+
+    \b
+    dendrosearch warm
+    """
+    from dendrosearch.base.compiling.ahead import compile_all
+    from dendrosearch.base.compiling.cache import writable_folder
+    from dendrosearch.base.compiling.forms import GROUPS
+
+    if not (folder := writable_folder()):
+        raise InputError("No cache can be written to; name a folder in NUMBA_CACHE_DIR.")
+    click.echo(f"Compiled {counted(compile_all(GROUPS), 'kernel')}; the cache is {folder}.")
 
 
 def _serve(folder: str, **options: Any) -> None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 from dendrosearch.base.arrays import Array
 from dendrosearch.data.options import ReadSettings
 from dendrosearch.indexer.analysis.analyzer import Analyzer
-from dendrosearch.indexer.segment import Segment
+from dendrosearch.indexer.segment import SMALLEST_DOCUMENT, Segment
 from dendrosearch.indexer.semantic.embeddings import Codes
 from dendrosearch.indexer.semantic.model import Semantics
 from dendrosearch.indexer.vectors import Weighting
@@ -50,7 +50,10 @@ class WorkingSegment(NamedTuple):
     @property
     def size(self) -> float:
         texts = self.segment.passages, self.segment.fields, self.segment.ids, self.segment.vectors
-        return sum(len(each.utf8) for each in texts) * float(self.is_live.mean())
+        size = max(
+            sum(int(own.offsets[-1]) for own in texts), SMALLEST_DOCUMENT * len(self.segment)
+        )
+        return size * float(self.is_live.mean())
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,9 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import fields, is_dataclass
 from functools import cache, cached_property
-from pkgutil import resolve_name
 from typing import Any, BinaryIO, NamedTuple, Self, TypeVar
 
 import numpy as np
-from numba.extending import is_jitted
 from pyspark.cloudpickle import CloudPickler
 from scipy.sparse import csr_matrix
 
@@ -154,8 +152,6 @@ class _Pickler(CloudPickler):  # type: ignore[misc]
             return _Range.fetch, (self._outbox.store(value),)
         if isinstance(value, Transaction):
             return _own_transaction, ()
-        if is_jitted(value):  # Numba would send its code, for each executor to compile anew
-            return resolve_name, (f"{value.__module__}:{value.__qualname__}",)
         if isinstance(value, csr_matrix) or is_dataclass(type(value)):
             return self._in_parts(value)
         return super().reducer_override(value)

@@ -9,7 +9,7 @@ from dendrosearch.base.arrays import Array, Rows, Strings
 from dendrosearch.data.passages.cutting import cut, may_be_long
 from dendrosearch.data.passages.outline import Outline
 from dendrosearch.indexer.analysis.tokenizer import Words
-from dendrosearch.indexer.postings import invert
+from dendrosearch.indexer.postings import invert, narrowed
 
 
 class PassageTable(NamedTuple):
@@ -30,8 +30,8 @@ class PassageTable(NamedTuple):
 _NONE, _NO_SPANS = np.zeros(0, np.int32), np.zeros((0, 2), np.int64)
 NO_PASSAGES = PassageTable(
     rows=_NONE, kinds=_NONE, characters=_NO_SPANS, bytes=_NO_SPANS, tokens=_NO_SPANS, pages=_NONE,
-    headings=Strings.of([]), counts=Rows(np.zeros(1, np.int64), _NONE, _NONE), lengths=_NONE,
-    excess=_NONE,
+    headings=Strings.of([]), counts=narrowed(Rows(np.zeros(1, np.int64), _NONE, _NONE)),
+    lengths=_NONE, excess=_NONE,
 )  # fmt: skip
 
 
@@ -63,7 +63,7 @@ def passage_table(
         tokens=tokens,
         pages=table[:, 4].astype(np.int32),
         headings=Strings.of(headings),
-        counts=counts,
+        counts=narrowed(counts),
         lengths=lengths,
         excess=(np.diff(counts.offsets) - np.diff(whole.offsets)).astype(np.int32),
     )

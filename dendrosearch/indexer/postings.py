@@ -14,6 +14,13 @@ class Postings(NamedTuple):
     lengths: Array  # the number of terms in each document
 
 
+def narrowed(counts: Rows) -> Rows:
+    """Halve the size of postings for storing them, unless a number is too high for that."""
+    if max(counts.columns.max(initial=0), counts.values.max(initial=0)) >= 1 << 16:
+        return counts
+    return Rows(counts.offsets, counts.columns.astype(np.uint16), counts.values.astype(np.uint16))
+
+
 @kernel
 def invert(terms: Array, starts: Array, ends: Array, n_terms: int) -> Postings:
     """Index the documents `terms[starts[d]:ends[d]]`.

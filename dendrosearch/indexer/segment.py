@@ -20,9 +20,11 @@ from dendrosearch.indexer.analysis.lexicon import STOP_WORD, Lexicon, make_lexic
 from dendrosearch.indexer.analysis.tokenizer import tokenize
 from dendrosearch.indexer.fields import ADDED, SOURCE, FieldIndex, index_fields, path_words
 from dendrosearch.indexer.passage_table import NO_PASSAGES, PassageTable, passage_table
-from dendrosearch.indexer.postings import Postings, invert
+from dendrosearch.indexer.postings import Postings, invert, narrowed
+from dendrosearch.indexer.texts import Texts
 
 SEGMENT_CHARACTERS = 20_000_000  # bounds the memory that one thread needs to write a segment
+SMALLEST_DOCUMENT = 310  # as it is counted, so that a segment's rows fit in 16 bits
 
 NO_STRINGS = Strings.of([])
 _BOUNDS = np.arange(3)
@@ -44,7 +46,7 @@ class Segment:
     """A batch of analysed documents. Its rows, forms and terms are numbered within it alone."""
 
     ids: Strings
-    passages: Strings  # row r's title is at 2r, and its whole text at 2r + 1
+    passages: Texts  # row r's title is at 2r, and its whole text at 2r + 1
     fields: Strings  # as JSON
     sources: Strings
     added: Strings
@@ -113,7 +115,7 @@ class Segment:
     def text_of(self, first: int, last: int) -> str:
         """Read from the start of one passage to the end of another."""
         spans = self.inner.bytes
-        return self.passages.utf8[spans[first, 0] : spans[last, 1]].tobytes().decode()
+        return self.passages.between(int(spans[first, 0]), int(spans[last, 1])).decode()
 
     def fields_of(self, row: int) -> dict[str, Any]:
         fields: dict[str, Any] = json.loads(self.fields[row])
@@ -139,7 +141,7 @@ class Segment:
         skipped = max(0, before * MILE - first)
         left = self.milestones[before] if skipped else left
         right = self.milestones[after] if after * MILE < end else right
-        return self.passages.utf8[left:right].tobytes(), skipped
+        return self.passages.between(int(left), int(right)), skipped
 
     def holds(self, row: int, document: Document) -> bool:
         for passage, text in enumerate([document.title, document.text], 2 * row):
@@ -161,12 +163,10 @@ class Segment:
 
 def rough_size(document: Document) -> int:
     """Estimate a document's size in characters."""
-    fields = sum(map(_rough_size, document.fields.values())) + len(document.vector)
-    return len(document.id) + len(document.title) + len(document.text) + fields
-
-
-def _rough_size(value: object) -> int:
-    return len(value) if isinstance(value, str) else 20 * length_hint(value, 1)
+    size = len(document.id) + len(document.title) + len(document.text) + len(document.vector)
+    for value in document.fields.values():
+        size += len(value) if type(value) is str else 20 * length_hint(value, 1)
+    return max(size, SMALLEST_DOCUMENT)
 
 
 def analyse(documents: list[Document], analyzer: Analyzer) -> tuple[Segment, dict[str, Postings]]:
@@ -182,7 +182,7 @@ def analyse(documents: list[Document], analyzer: Analyzer) -> tuple[Segment, dic
     whole = invert(word_terms, starts, ends, len(lexicon.terms))
     segment = Segment(
         ids=Strings.of(ids),
-        passages=passages,
+        passages=Texts.of(passages),
         fields=Strings.of(map(encode_fields, fields)),
         sources=Strings.of(sources),
         added=Strings.of(added),
@@ -193,8 +193,8 @@ def analyse(documents: list[Document], analyzer: Analyzer) -> tuple[Segment, dic
         token_offsets=words.offsets,
         milestones=words.starts[::MILE].copy(),
         lexicon=lexicon,
-        counts=whole.counts,
-        title_counts=by_field["title"].counts,
+        counts=narrowed(whole.counts),
+        title_counts=narrowed(by_field["title"].counts),
         lengths=whole.lengths,
         fingerprints=_fingerprints(forms, lexicon.form_hashes, words.offsets),
         outlines=Strings.of(outlines),

@@ -11,6 +11,8 @@ from urllib.parse import urlencode
 from flask import Flask
 from waitress import create_server
 
+from dendrosearch.base.compiling.ahead import compile_all
+from dendrosearch.base.compiling.forms import FIRST, PAGES
 from dendrosearch.base.errors import InputError
 from dendrosearch.base.progress import log
 from dendrosearch.web.app import (
@@ -79,6 +81,7 @@ def _room_for_connections() -> int:
 
 def _warm_up(app: Flask) -> None:
     """Load, or compile, the kernels now and not while the first visitor waits."""
+    compile_all((FIRST, PAGES))
     client = app.test_client()
     client.environ_base[WARMING_UP] = "1"
     words = client.get("/api/suggest?q=s").get_json()["suggestions"][:1]

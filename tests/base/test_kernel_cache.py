@@ -20,7 +20,7 @@ def refuse(event, arguments):  # as a read-only disk would, whoever runs the tes
         raise PermissionError(13, "read-only")
 sys.addaudithook(refuse)
 from dendrosearch.caller import outer
-print(outer(), "cached" if outer.stats.cache_hits else "compiled")
+print(outer(), "cached" if outer.entry.stats.cache_hits else "compiled")
 """
 
 
@@ -54,7 +54,7 @@ def test_a_change_to_anything_that_a_kernel_uses_takes_effect(package, run):
     assert run() == "12 compiled"
     (package / "limit.py").write_text("LIMIT = 20")
     assert run() == "22 compiled"
-    assert len(list(package.glob("__pycache__/kernels/*"))) == 2
+    assert len(list(package.glob("__pycache__/kernels/*.nbc"))) == 1
     assert run(NUMBA_CPU_NAME="generic") == "22 compiled"
 
 

@@ -24,7 +24,7 @@ def test_order_threads_and_segments_change_no_answer(build, monkeypatch, real_da
     expected = answers(build(records), queries)
     random.Random(0).shuffle(records)
     monkeypatch.setattr("dendrosearch.collection.write.segments.SEGMENT_CHARACTERS", 150_000)
-    monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", 5)
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "5")
     other = build(records)
     assert other.info()["segments"] > 5
     assert answers(other, queries) == expected

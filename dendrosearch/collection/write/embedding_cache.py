@@ -21,7 +21,8 @@ NO_KEY = 0  # for a document that brought its own vector, or has the mean of its
 def keys_of(segment: Segment, semantics: Semantics) -> Array:
     """Digest the model with each row's title and text, and then with each passage."""
     seed = xxh3_64_intdigest(repr((list(semantics.probe), semantics.usage)).encode())
-    utf8, starts = segment.passages.utf8.data, segment.passages.offsets.tolist()
+    starts = segment.passages.offsets.tolist()
+    utf8 = memoryview(segment.passages.between(0, starts[-1]))
     spans: Iterable[tuple[int, int, int]] = zip(starts[::2], starts[1::2], starts[2::2])
     spans = chain(spans, ((start, start, end) for start, end in segment.inner.bytes.tolist()))
     digests = (xxh3_64_intdigest(utf8[start:end], seed ^ mid - start) for start, mid, end in spans)

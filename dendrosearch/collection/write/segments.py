@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 
 from dendrosearch.base.errors import InputError, counted
-from dendrosearch.base.parallel.threads import in_parallel
+from dendrosearch.base.parallel.threads import in_parallel, switching_often
 from dendrosearch.base.parallel.workers import in_groups
 from dendrosearch.base.progress import Advance, log, stage
 from dendrosearch.collection.contents import Contents, SegmentFiles, WorkingSegment
@@ -29,7 +29,7 @@ from dendrosearch.store.transaction import Transaction, draft_name
 def write_segments(
     transaction: Transaction, analyzer: Analyzer, documents: Iterable[Document]
 ) -> list[WorkingSegment]:
-    with stage("Indexing documents") as advance:
+    with stage("Indexing documents") as advance, switching_often():
         write = partial(write_segment, transaction, analyzer)
         batches = in_groups(_counting(documents, advance), rough_size, SEGMENT_CHARACTERS)
         return open_segments(transaction, list(in_parallel(write, batches)))
@@ -132,7 +132,7 @@ def _write_whoosh(
     transaction: Transaction, segment: Segment, postings: dict[str, Postings]
 ) -> tuple[str, list[str]]:
     name = transaction.unique_name()
-    ids, terms = segment.ids.encoded(), segment.lexicon.terms.encoded()
+    ids, terms = segment.ids, segment.lexicon.terms
     paths = whoosh.write_segment(transaction.folder / WHOOSH, name, ids, terms, postings)
     transaction.add_files(files := [f"{WHOOSH}/{path.name}" for path in paths])
     return name, files

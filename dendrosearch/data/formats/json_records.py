@@ -8,11 +8,14 @@ from functools import partial
 from itertools import chain, count, islice
 from typing import Any
 
+import msgspec
+
 from dendrosearch.data.sources.files import BUFFER_BYTES
 from dendrosearch.data.sources.limits import MAX_DOCUMENT, BadRecord, check_size
 
 Record = tuple[str, int, object]  # "line" or the like, its number, and the value or a BadRecord
 
+_strict = msgspec.json.Decoder().decode  # three times as fast
 _decoder = json.JSONDecoder(strict=False, parse_constant=lambda nan_or_infinity: None)
 _ARRAY_START = re.compile(r"\s*\[\s*(?=[{\]])")
 _FRAME_START = re.compile(r'\s*\{\s*"[^"]*":\s*[{\[]')
@@ -57,6 +60,13 @@ def _frame(whole: Any) -> list[dict[str, Any]]:
 
 
 def _parse(line: str) -> object:
+    try:
+        return _strict(line)
+    except (ValueError, RecursionError):  # it may only have a NaN, or a tab as it is
+        return _parse_loosely(line)
+
+
+def _parse_loosely(line: str) -> object:
     try:
         if not line.isascii():
             line.encode()

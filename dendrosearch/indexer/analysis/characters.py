@@ -97,6 +97,9 @@ def _fill(kinds: Array, utf8: Array, start: int, known: Array) -> tuple[int, int
     """Fill in the kinds up to the end or an unknown character. Return its offset and its code."""
     for at in range(np.uint64(start), np.uint64(len(utf8))):
         code: Any = np.int64(utf8[at])
+        if code < 0x80 and known[utf8[at]]:
+            kinds[at] = known[utf8[at]]
+            continue
         if code >= 0xC0:
             tail = 1 + (code >= 0xE0) + (code >= 0xF0)
             code &= 0x3F >> tail

@@ -106,7 +106,7 @@ def _word_end(kinds: Array, start: int, limit: int) -> int:
     """Find where the word at `start` ends. "don't", "U.S.", "C++" and "C#" are each one word."""
 
     def kind(at: int) -> int:
-        return int(kinds[np.uint64(at)]) if at < limit else Kind.SPACE.value
+        return _kind_at(kinds, at, limit)
 
     end = start + 1
     if kind(start) == Kind.OPENER:
@@ -135,6 +135,11 @@ def _word_end(kinds: Array, start: int, limit: int) -> int:
         if kind(end) != Kind.APOSTROPHE or kind(after) != Kind.LETTER:
             return end
         end = after
+
+
+@kernel
+def _kind_at(kinds: Array, at: int, limit: int) -> int:
+    return int(kinds[np.uint64(at)]) if at < limit else Kind.SPACE.value
 
 
 @kernel

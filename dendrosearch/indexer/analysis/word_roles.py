@@ -55,17 +55,19 @@ ENGLISH_ROLES = {
 }
 _MODIFIER_ENDINGS = ("ed", "ly", "ous", "ful", "less", "ical", "ional", "able", "ible", "'s")
 _NOUN_ENDINGS = ("eed", "ply", "mily", "maly", "mbly", "poly", "riable")
+_HEAD, _MODIFIER = Role.HEAD, Role.MODIFIER  # which are slow to look up for each word
 
 
 def roles_of(words: list[str]) -> Array:
     """Return the role of each folded word."""
     listed = ENGLISH_ROLES
-    return np.array([listed[word] if word in listed else _guess(word) for word in words], np.uint8)
+    roles = [listed[word] if word in listed else _guess(word) for word in words]
+    return np.frombuffer(bytearray(roles), np.uint8)
 
 
 def _guess(word: str) -> int:
     if word.endswith(_MODIFIER_ENDINGS) and len(word) > 5 and not word.endswith(_NOUN_ENDINGS):
-        return Role.MODIFIER
+        return _MODIFIER
     if word.endswith("n't"):
         return Role.VERB_CUE
-    return Role.NUMBER if word.isdigit() else Role.HEAD
+    return Role.NUMBER if word.isdigit() else _HEAD

@@ -8,8 +8,10 @@ import numpy as np
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.kernels import kernel
 from dendrosearch.indexer.postings import Postings
+from dendrosearch.indexer.whoosh_index.deflate import HASH_BITS, deflate
 
 BLOCK_SIZE = 128
+_FEWEST_PACKED = 3  # a block of fewer postings is no smaller for being compressed
 
 _MAGIC = int.from_bytes(b"W3Bl")
 _MARK, _TUPLE, _TRIPLE, _NONE, _STOP = b"".join(
@@ -30,7 +32,8 @@ def encode_postings(
     offsets, documents, counts = postings.counts
     positions = postings.positions
     size = _PER_TERM * len(offsets) + _PER_POSTING * len(counts) + _PER_POSITION * len(positions)
-    out = np.empty(size, np.uint8)
+    out, plain = np.empty(size + size // 8 + 8, np.uint8), np.empty(size + 8, np.uint8)
+    latest = np.zeros(1 << HASH_BITS, np.int32)
     term_starts = np.zeros(len(offsets), np.int64)
     at = position = 0
     for term in range(len(offsets) - 1):
@@ -40,14 +43,17 @@ def encode_postings(
         for first in range(offsets[term], term_end, BLOCK_SIZE):
             block = slice(first, min(first + BLOCK_SIZE, term_end))
             body = at + 4
-            at = _summary(out, body, documents[block], counts[block], length_bytes)
-            at = _tuple(out, at, documents[block], True)
-            at = _tuple(out, at, counts[block], False)
+            is_packed = block.stop - first >= _FEWEST_PACKED
+            at = _summary(out, body, documents[block], counts[block], length_bytes, is_packed)
+            target, end = (plain, 0) if is_packed else (out, at)
+            end = _tuple(target, end, documents[block], True)
+            end = _tuple(target, end, counts[block], False)
             if with_positions:
-                at, position = _position_lists(out, at, counts[block], positions, position)
+                end, position = _position_lists(target, end, counts[block], positions, position)
             else:
-                at = _byte(out, at, _NONE)
-            at = _byte(out, _byte(out, at, _TRIPLE), _STOP)
+                end = _byte(target, end, _NONE)
+            end = _byte(target, _byte(target, end, _TRIPLE), _STOP)
+            at = deflate(plain, end, out, at, latest) if is_packed else end
             # A negative length marks the term's last block.
             _big_endian(out, body - 4, body - at if block.stop == term_end else at - body)
         term_starts[term + 1] = at
@@ -55,9 +61,11 @@ def encode_postings(
 
 
 @kernel
-def _summary(out: Array, at: int, documents: Array, counts: Array, length_bytes: Array) -> int:
+def _summary(
+    out: Array, at: int, documents: Array, counts: Array, length_bytes: Array, is_packed: bool
+) -> int:
     """Write what a matcher needs to skip the block unread."""
-    shortest, longest, heaviest, compression = 255, 0, 0, 0
+    shortest, longest, heaviest, compression = 255, 0, 0, np.int64(is_packed)
     for i in range(len(documents)):
         shortest = min(shortest, length_bytes[documents[i]])
         longest = max(longest, length_bytes[documents[i]])
@@ -108,18 +116,18 @@ def _integer(out: Array, at: int, value: Any) -> int:
 @kernel
 def _little_endian(out: Array, at: int, value: int, size: int) -> int:
     for i in range(size):
-        out[at + i] = value >> 8 * i
+        out[np.uint64(at + i)] = value >> 8 * i
     return at + size
 
 
 @kernel
 def _big_endian(out: Array, at: int, value: int) -> int:
     for i in range(4):
-        out[at + i] = value >> 8 * (3 - i)
+        out[np.uint64(at + i)] = value >> 8 * (3 - i)
     return at + 4
 
 
 @kernel
 def _byte(out: Array, at: int, value: int) -> int:
-    out[at] = value
+    out[np.uint64(at)] = value
     return at + 1

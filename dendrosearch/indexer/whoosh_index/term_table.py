@@ -3,16 +3,20 @@
 import pickle
 import struct
 import zlib
+from itertools import repeat
 from typing import BinaryIO
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array, offsets_of
+from dendrosearch.base.arrays import Array, Strings, offsets_of
 from dendrosearch.base.kernels import kernel
 from dendrosearch.indexer.postings import Postings
 
 _HEADER = struct.pack("!4sBii", b"HSH3", 1, 0, 0)  # 1 selects CRC-32 as the hash
 _BUCKETS = 256
+_HEAD = np.dtype(
+    [("key", ">i4"), ("info", ">i4"), ("field", ">u2")]
+)  # two sizes, then the key starts
 _TERM_INFO = np.dtype([
     ("is_inlined", "u1"), ("weight", ">f4"), ("documents", ">u4"), ("min_length", "u1"),
     ("max_length", "u1"), ("max_weight", ">f4"), ("first", ">u4"), ("last", ">u4"),
@@ -25,15 +29,16 @@ class TermTable:
 
     def __init__(self) -> None:
         self._field_numbers: dict[str, int] = {}
-        self._keys: list[bytes] = []
-        self._infos: list[bytes] = []
+        self._records: list[Array] = []
+        self._sizes: list[Array] = [np.zeros(0, np.int64)]
+        self._hashes: list[int] = []
 
     def add_field(
-        self, name: str, terms: list[bytes], postings: Postings, length_bytes: Array, extents: Array
+        self, name: str, terms: Strings, postings: Postings, length_bytes: Array, extents: Array
     ) -> None:
         """Add a field, whose term t has the bytes `extents[t]:extents[t + 1]` of the postings."""
         offsets, documents, counts = postings.counts
-        used = np.flatnonzero(np.diff(offsets))
+        used = np.flatnonzero(is_used := np.diff(offsets) > 0)
         if len(used) == 0:
             return
         starts, ends, lengths = offsets[used], offsets[used + 1], length_bytes[documents]
@@ -46,16 +51,19 @@ class TermTable:
         info["first"], info["last"] = documents[starts], documents[ends - 1]
         info["offset"], info["size"] = extents[used], extents[used + 1] - extents[used]
 
-        prefix = self._field_numbers.setdefault(name, len(self._field_numbers)).to_bytes(2)
-        self._keys += [prefix + terms[term] for term in used.tolist()]
-        self._infos += info.view(f"V{_TERM_INFO.itemsize}").tolist()
+        keys, number = (
+            terms.where(is_used),
+            self._field_numbers.setdefault(name, len(self._field_numbers)),
+        )
+        key_sizes, head = np.diff(keys.offsets), np.zeros(len(used), _HEAD)
+        head["key"], head["info"], head["field"] = 2 + key_sizes, _TERM_INFO.itemsize, number
+        self._records.append(_around(keys, head, info))
+        self._sizes.append(_HEAD.itemsize + key_sizes + _TERM_INFO.itemsize)
+        self._hashes += map(zlib.crc32, keys.encoded(), repeat(zlib.crc32(number.to_bytes(2))))
 
     def write(self, file: BinaryIO) -> None:
-        sizes = struct.Struct("!ii").pack
-        pairs = zip(self._keys, self._infos)
-        records = [sizes(len(key), len(info)) + key + info for key, info in pairs]
-        positions = len(_HEADER) + offsets_of(list(map(len, records)))
-        hashes = np.fromiter(map(zlib.crc32, self._keys), np.int64)
+        positions = len(_HEADER) + offsets_of(np.concatenate(self._sizes))
+        hashes = np.array(self._hashes, np.int64)
         bucket_sizes = 2 * np.bincount(hashes % _BUCKETS, minlength=_BUCKETS)
         bucket_starts = offsets_of(bucket_sizes)
 
@@ -65,11 +73,21 @@ class TermTable:
         directory = np.zeros(_BUCKETS, [("position", ">i8"), ("slots", ">i4")])
         directory["position"] = positions[-1] + bucket_starts[:-1] * slots.itemsize
         directory["slots"] = bucket_sizes
-        extras = {"fieldmap": self._field_numbers, "indextype": "q", "indexlen": len(records)}
-        trailer = pickle.dumps(extras, 2) + positions[:-1].astype(">i8").tobytes()
+        extras = {"fieldmap": self._field_numbers, "indextype": "I", "indexlen": len(hashes)}
+        trailer = pickle.dumps(extras, 2) + positions[:-1].astype(">u4").tobytes()
 
         tables = [slots.tobytes(), directory.tobytes(), trailer, len(trailer).to_bytes(4)]
-        file.write(b"".join([_HEADER, *records, *tables]))
+        file.writelines([_HEADER, *(own.data for own in self._records), *tables])
+
+
+def _around(keys: Strings, before: Array, after: Array) -> Array:
+    """Join each key's bytes with a record before it and one after it, end to end."""
+    sizes = np.broadcast_arrays(before.itemsize, np.diff(keys.offsets), after.itemsize)
+    is_key = np.tile([False, True, False], len(keys)).repeat(np.column_stack(sizes).ravel())
+    joined = np.empty(len(is_key), np.uint8)
+    joined[is_key] = keys.utf8
+    joined[~is_key] = np.hstack([own[:, None].view(np.uint8) for own in (before, after)]).ravel()
+    return joined
 
 
 @kernel

@@ -1,7 +1,6 @@
 """Writing Whoosh segments, and the table of contents that joins them into an index."""
 
 import io
-import pickle
 import struct
 import zlib
 from collections.abc import Iterable
@@ -11,9 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from whoosh import analysis, fields
 from whoosh.codec.whoosh3 import W3Codec, W3Segment
-from whoosh.columns import VarBytesColumn
 from whoosh.filedb.filestore import RamStorage
-from whoosh.filedb.structfile import StructFile
 from whoosh.index import TOC
 from whoosh.support.charset import accent_map
 from whoosh.util.numeric import byte_to_length
@@ -28,6 +25,7 @@ from dendrosearch.indexer.whoosh_index.term_table import TermTable
 
 INDEX_NAME = "MAIN"
 
+_STORED = b"}X\2\0\0\0idX%b%bs."  # the pickle of {"id": ...}, given its length and its bytes
 _BYTE_LENGTHS = np.array([byte_to_length(byte) for byte in range(255)])
 
 
@@ -65,7 +63,7 @@ def stock_schema(analyzer: Analyzer) -> Any:
 
 
 def write_segment(
-    folder: Path, name: str, ids: list[bytes], terms: list[bytes], postings: dict[str, Postings]
+    folder: Path, name: str, ids: Strings, terms: Strings, postings: dict[str, Postings]
 ) -> list[Path]:
     """Write a segment from its sorted terms and each text field's postings. Returns its files."""
     paths = []
@@ -79,7 +77,7 @@ def write_segment(
     table = TermTable()
     with create("pst") as postings_file:
 
-        def add_field(field: str, terms: list[bytes], postings: Postings, lengths: Array) -> None:
+        def add_field(field: str, terms: Strings, postings: Postings, lengths: Array) -> None:
             blocks, extents = encode_postings(postings, lengths, field in TEXT_FIELDS)
             table.add_field(field, terms, postings, lengths, postings_file.tell() + extents)
             postings_file.write(blocks.data)
@@ -111,18 +109,15 @@ def table_of_contents(
     return name, content
 
 
-def _id_postings(ids: list[bytes]) -> tuple[list[bytes], Postings]:
-    (keys, terms), rows = numbered(Strings.of_encoded(ids)), np.arange(len(ids))
-    return keys.encoded(), invert(terms, rows, rows + 1, len(keys))
+def _id_postings(ids: Strings) -> tuple[Strings, Postings]:
+    (keys, terms), rows = numbered(ids), np.arange(len(ids))
+    return keys, invert(terms, rows, rows + 1, len(keys))
 
 
-def _stored_column(ids: list[bytes]) -> bytes:
-    buffer = io.BytesIO()
-    column = VarBytesColumn(allow_offsets=False).writer(StructFile(buffer))
-    for row, key in enumerate(ids):
-        column.add(row, _zlib_frame(pickle.dumps({"id": key.decode()}, 2)))
-    column.finish(len(ids))
-    return buffer.getvalue()
+def _stored_column(ids: Strings) -> bytes:
+    """Write a VarBytesColumn: the values, then their lengths, and the type of those."""
+    values = [_zlib_frame(_STORED % (len(key).to_bytes(4, "little"), key)) for key in ids.encoded()]
+    return b"".join([*values, np.array(list(map(len, values)), ">u2").tobytes(), b"H"])
 
 
 def _zlib_frame(data: bytes) -> bytes:

@@ -51,13 +51,16 @@ def hit_similarities(excerpts: Excerpts) -> Array:
     return similarities
 
 
-@kernel
 def add_kinship(cosines: Array, hits: Array, tree: Tree) -> Array:
     """Make hits more similar the smaller the stored cluster that holds both.
 
     The whole collection shows that two documents belong together even where their words do not.
     """
-    similarities, order = cosines.copy(), np.argsort(tree.starts[hits])
+    return _with_kinship(cosines.copy(), hits, tree.starts[hits].argsort(), tree)
+
+
+@kernel
+def _with_kinship(similarities: Array, hits: Array, order: Array, tree: Tree) -> Array:
     kinships = np.zeros(len(hits))  # of each hit with the next, in tree order
     for i in range(len(hits) - 1):
         node = meeting(tree, hits[order[i]], hits[order[i + 1]])

@@ -155,7 +155,7 @@ def holders(counts: Rows, terms: tuple[int, ...] | list[int]) -> Array:
     """The rows of each term's postings, end to end. A negative term has none."""
     offsets, rows, _ = counts
     spans = (rows[offsets[term] : offsets[term + 1]] for term in terms if term >= 0)
-    return np.concatenate([rows[:0], *spans])
+    return np.concatenate([rows[:0], *spans], dtype=np.int32)
 
 
 def rows_with_any(segment: Segment, words: Array, within: str | None) -> Array:

@@ -33,7 +33,7 @@ def _with_title(text: KeyedText, title_counts: Rows, wanted: Array) -> Array:
     (tokens, offsets, terms), starts, rarest = text, title_counts.offsets, wanted[0]
     for term in wanted:
         if term < 0:
-            return np.empty(0, np.int32)
+            return title_counts.columns[:0].copy()
         if starts[term + 1] - starts[term] < starts[rarest + 1] - starts[rarest]:
             rarest = term
     rows = title_counts.columns[starts[rarest] : starts[rarest + 1]]

@@ -150,7 +150,8 @@ def _near(utf8: Array, offsets: Array, letters: Array, most: int) -> tuple[Array
     width = len(letters) + 1
     table = np.empty((width + most + 1, width), np.int32)
     spelt = np.zeros(width + most + 1, np.int64)
-    table[0] = np.arange(width)
+    for j in range(width):
+        table[0, j] = j
     lowest = np.zeros(len(table), np.int32)
     near, distances = np.empty(len(offsets), np.int64), np.empty(len(offsets), np.int8)
     word = valid = n = 0

@@ -261,7 +261,7 @@ def test_other_processes_read_a_folder_as_this_one_does(tmp_path, monkeypatch, c
     write(tmp_path, files | {"25.csv": "a,b\n1,2\n", "26.png": "picture", "27.all": SMART})
     alone, notes = read(tmp_path, skip_bad=True), caplog.messages
     caplog.clear()
-    monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", 2)
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "2")
     monkeypatch.setattr("dendrosearch.data.sources.reader._SECONDS_ALONE", 0)
     monkeypatch.setattr("dendrosearch.data.sources.reader._BYTES_PER_SHARE", 10_000)
     monkeypatch.setattr("dendrosearch.data.formats.markup.read_html", None)  # not for this process

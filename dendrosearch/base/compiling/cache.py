@@ -1,10 +1,9 @@
 """The cache that keeps compiled kernels on disk between runs.
 
-Numba's own cache checks only a kernel's own file, and fails if it has nowhere to write. It has no
-public way to be replaced, so this uses three private ones, and setup.cfg bounds Numba's version:
-a dispatcher's `_cache`, and a compile result's `_reduce` and `_rebuild`.
+Numba's own cache checks only a kernel's own file, and fails if it has nowhere to write.
 """
 
+import os
 import pickle
 import re
 import secrets
@@ -19,12 +18,11 @@ import llvmlite
 import numba
 import numpy as np
 from numba.core import compiler, serialize
-from numba.core.runtime import rtsys
 from xxhash import xxh3_64_digest, xxh3_64_hexdigest
 
 from dendrosearch.base.version import VERSION
 
-PACKAGE = Path(__file__).parents[1]
+PACKAGE = Path(__file__).parents[2]
 _BESIDE_PACKAGE = PACKAGE / "__pycache__" / "kernels"
 _IMPORT = re.compile(rb"\nfrom (dendrosearch[\w.]*) import (\([^)]*|.*)")
 _DIGEST_BYTES = 8
@@ -40,9 +38,7 @@ class KernelCache:
         self._name = f"{self._module}.{function.__name__}".removeprefix("dendrosearch.")
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        # Loading needs only the runtime, and not the compiler's slow imports.
-        rtsys.initialize(context)
-        name = self._file_name(signature, context.codegen())
+        name = self.file_name(signature, context.codegen())
         for folder in _folders():
             with suppress(OSError):
                 stored = (folder / name).read_bytes()
@@ -55,19 +51,33 @@ class KernelCache:
             return
         # The callees' environments go unused, and restoring them would import much of Numba.
         code = serialize.dumps((*result._reduce()[:-1], ()))
-        name = self._file_name(signature, result.codegen)
-        for folder in _folders():
+        if folder := writable_folder():
             with suppress(OSError):
+                name = self.file_name(signature, result.codegen)
                 _write(folder / name, xxh3_64_digest(code) + code)
-                return
 
-    def _file_name(self, signature: Any, codegen: Any) -> str:
+    def file_name(self, signature: Any, codegen: Any) -> str:
         config = numba.config
         libraries = numba.__version__, llvmlite.__version__, np.__version__
         makers = sys.implementation.cache_tag, *libraries
         target = codegen.magic_tuple(), config.BOUNDSCHECK, int(config.OPT)  # with the processor
         form = xxh3_64_hexdigest(repr((signature, makers, target)).encode())
         return f"{self._name}-{_source_key(self._module)}-{form}.nbc"
+
+
+def is_cached(name: str) -> bool:
+    return any(os.path.exists(folder / name) for folder in _folders())  # noqa: PTH110 (never raises)
+
+
+@cache
+def writable_folder() -> Path | None:
+    for folder in _folders():
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            (probe := folder / secrets.token_hex(8)).touch()
+            probe.unlink()
+            return folder
+    return None
 
 
 def _folders() -> Iterator[Path]:
@@ -107,7 +117,6 @@ def _write(path: Path, content: bytes) -> None:
     for other in _BESIDE_PACKAGE.glob(f"{name}-*") if path.parent == _BESIDE_PACKAGE else ():
         if key not in other.name:  # it was for the source that this has replaced
             other.unlink(missing_ok=True)
-    path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_suffix(f".{secrets.token_hex(8)}")
     try:
         draft.write_bytes(content)
