@@ -55,7 +55,7 @@ def figures() -> Iterator[Figure]:
             detail = f"{np.round(errors, 3)}, ARI {ari:.3f}, {cost}"
             yield Figure(f"mean E, {setting}", np.mean(errors), detail)
             if setting == "3 iterations":
-                cisi = staged(cluster, collections["CISI"]._snapshot.folder, None, **options)
+                cisi = staged(cluster, collections["CISI"]._snapshot.folder.path, None, **options)
                 yield Figure("  the default: E on MED", errors[0], at_most=0.518)
                 yield Figure("  the default: seconds on CISI", cisi.seconds, at_most=60)
                 yield Figure("  the default: GB on Reuters", run.peak_bytes / 1e9, at_most=4)

@@ -68,7 +68,7 @@ def figures() -> Iterator[Figure]:
             each(whoosh, phrases, 1),
             1,
         )
-        command = [sys.executable, "-m", "dendrosearch", "search", collection._snapshot.folder]
+        command = [sys.executable, "-m", "dendrosearch", "search", collection._snapshot.folder.path]
         yield Figure(
             "`search` as a process: seconds",
             process_seconds(*command, queries["short"][0]),

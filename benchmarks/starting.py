@@ -30,7 +30,9 @@ def figures() -> Iterator[Figure]:
             each.command("index", datasets.ARXIV, "-o", "arxiv")
             each.command("index", datasets.WIKIPEDIA, "-o", "wikipedia")
         commands = {"index, MED": ("index", med, "-o", "med", "--replace"), "--help": ("--help",)}
-        commands |= {f"search, {own}": ("search", own, QUERY) for own in ("med", "arxiv", "wikipedia")}
+        commands |= {
+            f"search, {own}": ("search", own, QUERY) for own in ("med", "arxiv", "wikipedia")
+        }
         commands |= {f"{own}, arxiv": (own, "arxiv") for own in ("info", "overview")}
         timers = [lambda words, each=each: each.seconds(*words) for each in both]
         for name, words in commands.items():

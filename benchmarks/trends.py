@@ -93,6 +93,6 @@ def figures() -> Iterator[Figure]:
     papers = datasets.arxiv()
     months = [f"20{own['id'][:2]}-{own['id'][2:4]}" for own in papers]
     with built([own | {"date": month} for own, month in zip(papers, months)]) as collection:
-        folder = collection._snapshot.folder
+        folder = collection._snapshot.folder.path
         cost = seconds(lambda: Collection.open(folder).trends())
         yield Figure("seconds to open arXiv and find its trends", cost, at_most=2)

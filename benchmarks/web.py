@@ -43,7 +43,7 @@ def figures() -> Iterator[Figure]:
     records = datasets.arxiv()
     queries = make_queries(records)
     with built(datasets.ARXIV) as collection, tempfile.TemporaryDirectory() as index:
-        folder = collection._snapshot.folder
+        folder = collection._snapshot.folder.path
         peers.whoosh_index(records, index)
         with served(folder) as ours, running(peers.__file__, "serve", index) as theirs:
             for clients in (1, CLIENTS):
@@ -75,6 +75,6 @@ def figures() -> Iterator[Figure]:
 
     with (
         built(sorted((datasets.DATA / "wiki").iterdir())) as wiki,
-        served(wiki._snapshot.folder) as ours,
+        served(wiki._snapshot.folder.path) as ours,
     ):
         yield Figure("slowest level of the explorer on Wikipedia, ms", 1e3 * max(descent(ours)))

@@ -130,6 +130,12 @@ class Strings:
         """Memory views of both arrays, which are several times as quick to index."""
         return self.utf8.data, self.offsets.data
 
+    def read_only(self) -> tuple[Array, Array]:
+        """View both arrays as a stored list has them, so that a kernel compiles for one kind."""
+        utf8, offsets = self.utf8.view(), self.offsets.view()
+        utf8.flags.writeable = offsets.flags.writeable = False
+        return utf8, offsets
+
     def encoded_at(self, index: int) -> bytes:
         utf8, offsets = self._views
         return utf8[offsets[index] : offsets[index + 1]].tobytes()
@@ -155,7 +161,7 @@ class Strings:
 
     def spans_of(self, wanted: "Strings") -> Array:
         """Find where each wanted string's run starts and stops in this sorted list, or -1."""
-        return _bisect_all(self.utf8, self.offsets, wanted.utf8, wanted.offsets)
+        return _bisect_all(*self.read_only(), *wanted.read_only())
 
     def containing(self, piece: str) -> Array:
         """Find the indexes of the strings that contain a piece, which must not be empty."""

@@ -76,7 +76,7 @@ def test_mistakes_get_one_sentence(cli, tmp_path, monkeypatch, words, message):
 def test_documents_cannot_steer_the_terminal(cli, build):
     folder = build(
         [{"id": "\x07", "title": "\x1b]0;x\x07", "text": "word \x9b2J"}]
-    )._snapshot.folder
+    )._snapshot.folder.path
     assert cli("search", folder, "word").stdout.replace("\n", "").isprintable()
 
 

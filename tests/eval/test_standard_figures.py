@@ -153,7 +153,7 @@ def test_a_report_speaks_plainly_of_every_tree_and_names_no_folder(cli, build, f
     (tmp_path / "cuts.json").write_text(json.dumps({r["id"]: r["topic"] for r in make_records()}))
     collection.import_tree(tmp_path / "cuts.json", "given")
     options = "--tree", "default,ward,given", "--labels", "topic", "--report", tmp_path / "r.txt"
-    printed = cli("eval", collection._snapshot.folder, *files, *options, "--json").stdout
+    printed = cli("eval", collection._snapshot.folder.path, *files, *options, "--json").stdout
     findings, text = json.loads(printed)["findings"], (tmp_path / "r.txt").read_text("utf-8")
     counts = [sum(f"tree {name!r}" in own for own in findings) for name in ("ward", "given")]
     assert counts[0] == counts[1] > 5 and not any("default:" in own for own in findings)

@@ -10,7 +10,7 @@ from tests.corpus import make_records
 
 def test_the_joint_tree_holds_the_stored_one_and_the_terms(build, cli):
     collection = build(make_records())
-    export = "export", collection._snapshot.folder, "--terms", "--format"
+    export = "export", collection._snapshot.folder.path, "--terms", "--format"
     assert "shcoclust" in cli(*export, "linkage").stderr
     collection.cluster("co", method="shcoclust")
     joint, size = json.loads(cli(*export, "linkage", "--tree", "co").stdout), len(collection)

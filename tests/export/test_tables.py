@@ -49,7 +49,7 @@ def test_a_collections_frame_has_the_text_the_fields_and_every_level(own):
 
 @pytest.mark.parametrize("form", READERS)
 def test_files_from_the_command_and_the_page_hold_the_same(cli, own, tmp_path, form):
-    folder, path = own._snapshot.folder, tmp_path / f"topics.{form}"
+    folder, path = own._snapshot.folder.path, tmp_path / f"topics.{form}"
     assert cli("export", folder, "-o", path).exit_code == 0
     exported = READERS[form](path).rename(columns={"document": "id", "label": "topic"})
     sent = create_app(folder).test_client().get(f"/api/download/cluster?format={form}").data
@@ -79,7 +79,7 @@ def test_numbers_from_a_csv_file_are_numbers_again(build, tmp_path):
 
 
 def test_an_export_can_be_imported_with_its_names(cli, own, tmp_path):
-    folder = own._snapshot.folder
+    folder = own._snapshot.folder.path
     own.rename_topic(own.context("chess-0").path[1].id, "Games")
     cli("export", folder, "-o", tmp_path / "topics.csv")
     assert (
@@ -94,7 +94,7 @@ def test_a_binary_format_needs_a_file(cli, folder):
 
 
 def test_a_search_prints_csv(cli, own):
-    printed = cli("search", own._snapshot.folder, "otters", "-k", 3, "--csv").stdout
+    printed = cli("search", own._snapshot.folder.path, "otters", "-k", 3, "--csv").stdout
     rows, answer = list(csv.DictReader(io.StringIO(printed))), own.search("otters", 3)
     assert (
         [row["id"] for row in rows]

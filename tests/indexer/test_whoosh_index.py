@@ -80,7 +80,7 @@ def test_same_postings_as_the_ordinary_writer(tmp_path_factory, pairs, segment_s
 
 def test_plain_whoosh_parses_and_searches_it_without_this_package(build):
     texts = [("a", "old flow of heat"), ("a", "The flow of heat in cafés"), ("b", "heat flows")]
-    folder = build([{"id": key, "text": text} for key, text in texts])._snapshot.folder
+    folder = build([{"id": key, "text": text} for key, text in texts])._snapshot.folder.path
     program = f"""
 import sys
 sys.modules["dendrosearch"] = None

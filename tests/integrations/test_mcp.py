@@ -14,7 +14,7 @@ def test_a_client_browses_searches_and_reads_in_short_replies(build):
     collection = build(records)
     [example] = examples(MANUAL, "json")
     [own] = json.loads(example)["mcpServers"].values()
-    words = ["-m", own["command"], *own["args"][:-1], str(collection._snapshot.folder)]
+    words = ["-m", own["command"], *own["args"][:-1], str(collection._snapshot.folder.path)]
 
     async def talk(session):
         async def call(tool, **arguments):

@@ -79,7 +79,7 @@ def test_programs_get_passages_of_any_documents(shelf, cli):
     assert [[own.id for own in found].count(key) for key in ("apart", "together")] == [9, 1]
     assert shelf.passages("zebra -(quokka?", 3, offset=2) == found[2:5]
 
-    client = create_app(folder := shelf._snapshot.folder).test_client()
+    client = create_app(folder := shelf._snapshot.folder.path).test_client()
     posted = client.post("/api/passages", json={"q": "zebra", "filters": {"shelf": "top"}}).json
     assert posted == client.get("/api/passages?q=zebra&filter=shelf:top").json
     assert [own["page"] for own in posted["passages"]] == [32]
@@ -89,7 +89,7 @@ def test_programs_get_passages_of_any_documents(shelf, cli):
 
 
 def test_the_page_opens_at_the_passage_and_steps_on(shelf):
-    client = create_app(shelf._snapshot.folder).test_client()
+    client = create_app(shelf._snapshot.folder.path).test_client()
 
     def page(address):
         return BeautifulSoup(client.get(address).text, "html.parser")
@@ -112,7 +112,7 @@ def test_a_hit_has_its_heading_and_the_page_an_outline(build, tmp_path):
     collection = build(tmp_path / "a.md")
     assert collection.search("quokka").hits[0].passages[0].heading == "Wildlife"
     assert "--split" in collection.info()["note"]
-    text = create_app(collection._snapshot.folder).test_client().get("/document?id=a.md").text
+    text = create_app(collection._snapshot.folder.path).test_client().get("/document?id=a.md").text
     assert BeautifulSoup(text, "html.parser").select(".outline a")[-1].text == "Wildlife"
 
 

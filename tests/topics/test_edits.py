@@ -20,7 +20,7 @@ def own(build):
 
 
 def folder_of(collection):
-    return collection._snapshot.folder
+    return collection._snapshot.folder.path
 
 
 def reopened(collection):

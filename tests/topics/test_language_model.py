@@ -49,7 +49,7 @@ def names(folder):
 
 def test_names_are_asked_for_stored_and_kept(cli, build, server):
     collection = build(make_records(40))
-    folder = collection._snapshot.folder
+    folder = collection._snapshot.folder.path
     result = cli("name", folder, "--llm", server.url, "--model", "small")
     assert names(folder) == [f"Subject {at}" for at in range(1, 5)]
     assert f"Named {len(server.requests)} of {len(server.requests)} topics." in result.stdout
@@ -96,7 +96,7 @@ def test_a_bad_reply_keeps_the_old_name(build, server, reply):
     ("status", "advice"), [(401, "--key-variable"), (404, "/v1"), (302, "302"), (503, "No reply")]
 )
 def test_a_server_that_never_works_changes_nothing(cli, build, server, status, advice):
-    folder = build(make_records())._snapshot.folder
+    folder = build(make_records())._snapshot.folder.path
     server.replies = dict.fromkeys(range(9), (status, {}))
     before = (folder / "manifest.json").read_bytes()
     result = cli("name", folder, "--llm", server.url, "--model", "small")

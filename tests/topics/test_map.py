@@ -66,7 +66,7 @@ def test_the_top_topics_are_the_subjects_and_divide_until_they_can_be_read(large
 
 
 def test_everything_shows_the_same_topics(cli, large):
-    overview, folder = large.overview(), large._snapshot.folder
+    overview, folder = large.overview(), large._snapshot.folder.path
     facts = [(topic.id, topic.label, topic.size) for topic in overview.topics]
     assert [(own.id, own.label, own.size) for own in large.explore().path[0].children] == facts
     assert [own.id for own in large.overview(4).topics] == [own.id for own in overview.topics]
@@ -140,7 +140,7 @@ def test_rebuilding_after_a_small_change_keeps_most_subtopics(large):
 
 
 def test_replacing_a_collection_by_much_the_same_keeps_its_ids_and_names(large):
-    before, folder = tops(large), large._snapshot.folder
+    before, folder = tops(large), large._snapshot.folder.path
     assert tops(Collection.build(make_records(100)[3:], folder, replace=True)) == before
     other = Collection.build(about(COMETS, 50, "comet"), folder, replace=True, force=True)
     assert not tops(other).keys() & before.keys()
@@ -164,7 +164,7 @@ def test_a_removed_topic_says_so_and_leaves_no_word(large):
             large.explore(gone.id)
     with pytest.raises(NotFoundError, match="no topic"):
         large.explore(f"{river.id}9999")
-    files = [path.read_bytes() for path in large._snapshot.folder.rglob("*") if path.is_file()]
+    files = [path.read_bytes() for path in large._snapshot.folder.path.rglob("*") if path.is_file()]
     assert not any(b"otter" in own for own in files)
     check_whole(large)
 

@@ -19,7 +19,7 @@ AWKWARD_IDS = ["=1+1", "a (b):c;", "it's", "under_score", 'q"uote,', "-5", "é [
 
 @pytest.fixture
 def own(build):
-    return build(make_records())._snapshot.folder
+    return build(make_records())._snapshot.folder.path
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def awkward(build):
 
 
 def test_csv_keeps_ids_as_text(cli, awkward):
-    printed = cli("export", awkward._snapshot.folder, "--format", "csv", "-k", 3).stdout
+    printed = cli("export", awkward._snapshot.folder.path, "--format", "csv", "-k", 3).stdout
     rows = list(csv.DictReader(io.StringIO(printed)))
     assert sorted(row["document"] for row in rows) == sorted(["'=1+1", *AWKWARD_IDS[1:]])
     assert len({(row["cluster"], row["label"]) for row in rows}) == 3
@@ -132,7 +132,7 @@ def test_csv_keeps_ids_as_text(cli, awkward):
 
 def test_newick_parses_to_the_same_tree(cli, awkward):
     def export(*options):
-        printed = cli("export", awkward._snapshot.folder, "--format", "newick", *options).stdout
+        printed = cli("export", awkward._snapshot.folder.path, "--format", "newick", *options).stdout
         return dendropy.Tree.get(data=printed, schema="newick")
 
     tree = export()

@@ -54,7 +54,7 @@ def test_the_series_add_up_and_agree_with_the_explorer(stream):
 
 
 def test_the_command_finds_a_date_by_itself(cli, stream):
-    folder = stream._snapshot.folder
+    folder = stream._snapshot.folder.path
     assert json.loads(cli("trends", folder, "--json").stdout)["since"].startswith("2026-06")
     printed = cli("trends", folder, "--since", "2026-06-01", "--query", "-otters winter").stdout
     assert "Rising: nothing beyond chance" in printed and "▁" not in printed.split("Rising")[0]
@@ -150,7 +150,7 @@ def test_serial_numbers_date_nothing_and_one_day_is_one_column(build):
 
 
 def test_a_table_against_a_field_is_printed_drawn_and_saved(cli, shop, tmp_path):
-    folder = shop._snapshot.folder
+    folder = shop._snapshot.folder.path
     assert "Big desk" in cli("crosstab", folder, "Product").stdout.splitlines()[0]
     for name in ("heat.svg", "table.csv"):
         cli("crosstab", folder, "product", "-o", tmp_path / name)

@@ -347,7 +347,7 @@ def test_every_tiles_name_and_figures_can_be_read(visit, build, viewport):
     ]
     collection = build(records)
     collection.import_tree({own["id"]: own["id"].split("-")[0] for own in records})
-    with served(collection._snapshot.folder) as address:
+    with served(collection._snapshot.folder.path) as address:
         page = visit("/explore?q=winter&since=2020", address, viewport=viewport)
         parts = page.locator(".treemap > li > a > :not(small)")
         expect(parts).to_have_count(4 * len(sizes))

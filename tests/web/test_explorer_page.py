@@ -9,7 +9,7 @@ from tests.corpus import make_records
 
 
 def page_of(collection, path, **parameters):
-    client = create_app(collection._snapshot.folder).test_client()
+    client = create_app(collection._snapshot.folder.path).test_client()
     return BeautifulSoup(client.get(path, query_string=parameters).text, "html.parser")
 
 

@@ -99,7 +99,7 @@ def test_widening_grows_until_the_link_goes(build, strategy):
         f"{word} {word}s{at % 5} {word}x{at % 2}" for word in ("fir", "oak") for at in range(40)
     ]
     client = create_app(
-        build(texts=[f"{t} n{at}" for at, t in enumerate(islands)])._snapshot.folder
+        build(texts=[f"{t} n{at}" for at, t in enumerate(islands)])._snapshot.folder.path
     ).test_client()
     sizes, address = [], f"/?q=n1+n11&strategy={strategy}"
     while address and len(sizes) < 9:

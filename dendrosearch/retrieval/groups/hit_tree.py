@@ -87,6 +87,7 @@ class HitTree(NamedTuple):
         linkage, leaves = LINKAGES["average"], np.arange(len(similarities))
         pairs, criteria = merge_linked(edges, np.ones_like(leaves), linkage, HUB_DEGREE)
         heights = scipy_heights(linkage, criteria)
+        graph = graph._replace(values=graph.values.astype(np.float32))  # as stored graphs are
         return cls(join_forest(pairs, heights, leaves, linkage.unrelated), graph)
 
     def cut(self, k: int) -> Array:

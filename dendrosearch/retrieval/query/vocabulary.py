@@ -47,7 +47,7 @@ def _fitting(lexicon: Lexicon, pattern: str) -> Array:
 def spelt_like(words: Strings, word: str, edits: int) -> tuple[Array, Array]:
     """The sorted words within some edits, and their distances. Swapping two letters is one edit."""
     letters = np.array([int.from_bytes(letter.encode()) for letter in word], np.int64)
-    return _near(words.utf8, words.offsets, letters, edits)
+    return _near(*words.read_only(), letters, edits)
 
 
 def usual_words(index: Index, terms: Array) -> list[str]:

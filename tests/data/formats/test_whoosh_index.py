@@ -107,7 +107,7 @@ def test_the_whoosh_ranker_gives_whooshs_scores_after_changes(build):
     collection = build(make_records())
     collection.remove("river-1")
     collection.add([{"id": "river-2", "text": "A burrow for otters."}])
-    opened = index.open_dir(collection._snapshot.folder / "whoosh")
+    opened = index.open_dir(collection._snapshot.folder.path / "whoosh")
     parser = qparser.MultifieldParser(["title", "text"], opened.schema, group=qparser.OrGroup)
     with opened.searcher() as searcher:
         hits = searcher.search(parser.parse("otters burrow"), limit=None)
@@ -117,7 +117,7 @@ def test_the_whoosh_ranker_gives_whooshs_scores_after_changes(build):
 
 
 def test_the_whoosh_ranker_refuses_damaged_and_planted_files(build, tmp_path):
-    folder = build(make_records())._snapshot.folder
+    folder = build(make_records())._snapshot.folder.path
     [table] = (folder / "whoosh").glob("*.toc")
     sound, trap = table.read_bytes(), pickle.dumps(Trap(tmp_path / "sprung"), 2)
     start = sound.index(b"\x80\x02")

@@ -57,7 +57,7 @@ def test_only_a_pdf_is_linked_at_its_page():
 
 
 def test_a_search_does_not_import_nltk(build):
-    folder = build(texts=[" ".join(PROSE), "other"])._snapshot.folder
+    folder = build(texts=[" ".join(PROSE), "other"])._snapshot.folder.path
     script = (
         "import sys; from dendrosearch import Collection; "
         f"assert Collection.open({str(folder)!r}).search('otters').hits[0].passages; "

@@ -145,7 +145,7 @@ def test_a_folder_gives_its_text_and_nothing_else(tmp_path, caplog, build):
     root = write(tmp_path / "root", files)
     (root / "a" / "loop").symlink_to(root)
     (root / "secret").symlink_to(write(tmp_path, {"key": "private"}) / "key")
-    build(texts=["words"])._snapshot.folder.rename(root / "collection")
+    build(texts=["words"])._snapshot.folder.path.rename(root / "collection")
     assert sorted(read(root)) == [
         Document("a/1", "", "one", {"folder": "a"}),
         Document("b/1", "", "two", {"folder": "b"}),

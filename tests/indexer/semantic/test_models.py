@@ -171,7 +171,7 @@ def test_a_passing_error_is_not_a_missing_file(tmp_path, monkeypatch, failing, m
 
 
 def test_a_server_without_its_model_answers_by_words_until_it_comes(build, hub, monkeypatch):
-    folder, may_finish = build(RECORDS, model="our/model")._snapshot.folder, Event()
+    folder, may_finish = build(RECORDS, model="our/model")._snapshot.folder.path, Event()
     hub.forget()
     download = sys.modules["huggingface_hub"].hf_hub_download
     monkeypatch.setattr(
@@ -190,7 +190,7 @@ def test_a_server_without_its_model_answers_by_words_until_it_comes(build, hub, 
 
 
 def test_a_search_queues_no_telemetry(build, tmp_path):
-    folder = build(RECORDS, model=write_model(tmp_path / "m"))._snapshot.folder
+    folder = build(RECORDS, model=write_model(tmp_path / "m"))._snapshot.folder.path
     (home := tmp_path / "home").mkdir()
     kept = {key: os.environ[key] for key in ("PATH", "NUMBA_CACHE_DIR") if key in os.environ}
     command = [sys.executable, "-m", "dendrosearch", "search", folder, "otters"]

@@ -143,7 +143,7 @@ def test_info_names_each_type(build, cli):
         }
         for at in range(8)
     ]
-    printed = cli("info", build(records)._snapshot.folder).stdout
+    printed = cli("info", build(records)._snapshot.folder.path).stdout
     assert "day (date), kind (category), n (number)" in printed and "who (text)" in printed
 
 
