@@ -90,8 +90,8 @@ def measured(folder: Path, ours: Version, release: Version, store) -> Iterator[F
         Address(f"s3://bench/parts/{part.name}").upload(part)
     few, budget = folder / f"{SMALL}.jsonl", spread_out(SMALL)
     index(ours, few, folder / str(SMALL))  # these three also compile what the timed builds need
-    index(ours, few, "s3://bench/warm", "--spark", SHARED_FOLDER, *budget)
-    index(release, few, folder / "warm", "--spark", SHARED_FOLDER, *budget)
+    index(ours, few, "s3://bench/warm", "--spark", "local[2]", *budget)
+    index(release, few, folder / "warm", "--spark", "local[1]", *budget)
 
     local = index(ours, datasets.WIKIPEDIA, folder / str(LARGE))
     with two_workers(folder) as cluster:

@@ -40,6 +40,7 @@ def surroundings(tmp_path_factory):
         for name, value in variables.items():
             patch.setenv(name, value)
         patch.setenv("DENDROSEARCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setattr("os.fsync", lambda _: None)  # which is slow, and no test cuts the power
         yield patch
 
 

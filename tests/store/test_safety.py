@@ -83,8 +83,11 @@ def fails_at(step, failure, write, folder):
         os._exit(code)
 
 
-@pytest.mark.parametrize("failure", FAILURES)
-@pytest.mark.parametrize("command", WRITES)
+# What a kill leaves depends on the command. All of them tidy up after an error in the same way.
+@pytest.mark.parametrize(
+    ("command", "failure"),
+    [*((own, "kill") for own in WRITES), ("add", "Ctrl-C"), ("index", "full disk")],
+)
 def test_a_failure_at_any_step_leaves_the_old_collection_or_the_new(
     tmp_path, jsonl, command, failure
 ):

@@ -182,7 +182,9 @@ def test_exports_do_not_steer_a_terminal(cli, build):
         [{"id": f"\x1b]0;{at}\x07", "title": "a\x1b[2Jb\x9b", "text": "word"} for at in (1, 2)]
     )
     for form in ("csv", "newick"):
-        printed = cli("export", collection._snapshot.folder.path, "--format", form).stdout_bytes.decode()
+        printed = cli(
+            "export", collection._snapshot.folder.path, "--format", form
+        ).stdout_bytes.decode()
         assert "\\x1b" in printed and not set(printed) & set("\x1b\x07\x9b")
 
 

@@ -132,7 +132,9 @@ def test_csv_keeps_ids_as_text(cli, awkward):
 
 def test_newick_parses_to_the_same_tree(cli, awkward):
     def export(*options):
-        printed = cli("export", awkward._snapshot.folder.path, "--format", "newick", *options).stdout
+        printed = cli(
+            "export", awkward._snapshot.folder.path, "--format", "newick", *options
+        ).stdout
         return dendropy.Tree.get(data=printed, schema="newick")
 
     tree = export()
