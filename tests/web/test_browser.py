@@ -455,6 +455,7 @@ def test_marks_of_a_search_become_a_review_that_is_screened_by_keys(editable, vi
     expect(page.locator(".tally")).to_contain_text("1 relevant of 2 read")
     assert Collection.open(folder).review("winter").marks() == {first: False, second: True}
 
+    page.wait_for_load_state()  # the script that takes the keys comes after the text
     for key, tally in [("y", "2 relevant of 3"), ("n", "2 relevant of 4"), ("s", "1 skipped")]:
         shown = page.locator(".choices [name=id]").input_value()
         with page.expect_navigation():
