@@ -47,9 +47,9 @@ def index(version: Version, source: object, output: object, *options: str) -> Co
     return Cost(time.perf_counter() - start, peak)
 
 
-def differences(name: str, address: str, local: Path, store) -> Figure:
+def differences(name: str, address: str, expected: Path | str, store) -> Figure:
     """Count the merges and the documents' topics that differ, and the objects left over."""
-    both = Collection.open(address), Collection.open(local)
+    both = Collection.open(address), Collection.open(expected)
     trees = [own.linkage()[1] for own in both]
     maps = [own.to_frame().filter(like="topic").fillna("") for own in both]
     merges = int((trees[0] != trees[1]).any(axis=1).sum())
@@ -124,7 +124,8 @@ def measured(folder: Path, ours: Version, release: Version, store) -> Iterator[F
         index(ours, f"s3://bench/{SMALL}.jsonl", "s3://bench/failing", "--spark", MASTER, *budget)
         proxy.failing, name = 0, "{failed} of {requests} requests failed".format(**proxy.counts)
     os.environ.update(store_variables(f"http://{HUB}:{STORE_PORT}"))
-    yield differences(name, "s3://bench/failing", folder / str(SMALL), store)
+    # The budget decides how ties are broken, so this is beside the build with no failures.
+    yield differences(name, "s3://bench/failing", f"s3://bench/{SMALL}", store)
 
     with two_workers(folder) as cluster, reporting_to(killing(cluster, killed := [])):
         source = f"s3://bench/{LARGE}.jsonl"

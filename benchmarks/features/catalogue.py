@@ -82,6 +82,7 @@ def page(name, address, baseline, query="{id}", collection="collection"):
 FEATURES = [
     *(index(name.removeprefix("docs."), name) for name in FORMATS),
     index("long documents", "long.jsonl"),
+    index("split into passages", "long.jsonl", "--no-cluster --split passages", split="passages"),
     index("with the tree", "docs.jsonl", "", cluster=True),
     index(
         "own vectors",
@@ -174,6 +175,44 @@ FEATURES = [
     Feature("export: dendrogram", _LABELS, None, "plot DIR -o DIR/topics.png"),
     Feature("export: matrix", _LABELS, None, "plot DIR --kind matrix -o DIR/topics.png"),
     Feature("info", _HITS, lambda collection, *_: collection.info(), "info DIR", "api/info"),
+    Feature("verify", _HITS, lambda c, _, own: c.verify(own["collection"]), "verify DIR"),
+    Feature(
+        "passages",
+        "tantivy_hits <long_tantivy>",
+        lambda collection, query, _: collection.passages(query),
+        "passages DIR QUERY",
+        "api/passages?q=QUERY",
+        _WORDS,
+        "long_collection",
+    ),
+    Feature(
+        "map: 20 topics", _LABELS, lambda c, *_: c.overview(20).to_dict(), "overview DIR -k 20"
+    ),
+    Feature("map: split a topic", _LABELS, lambda c, *_: c.split_topic(c.overview().topics[0].id)),
+    Feature(
+        "map: trends",
+        _LABELS,
+        lambda collection, *_: collection.trends(date_field="date").to_dict(),
+        "trends DIR --date-field date",
+        "api/trends?date_field=date",
+    ),
+    Feature(
+        "map: crosstab",
+        _LABELS,
+        lambda collection, *_: collection.crosstab("date"),
+        "crosstab DIR date",
+        "api/crosstab?field=date",
+    ),
+    Feature(
+        "review: start and offer ten",
+        _HITS,
+        lambda collection, query, _: collection.review("timed", query).next(10),
+        "review DIR timed -k 10 --query QUERY",
+    ),
+    Feature("export: a DataFrame", _LABELS, lambda collection, *_: collection.to_frame()),
+    Feature("export: parquet", _LABELS, None, "export DIR -o DIR/topics.parquet"),
+    Feature("export: excel", _LABELS, None, "export DIR -o DIR/topics.xlsx"),
+    Feature("export: the map as a page", _LABELS, None, "overview DIR --html DIR/map.html"),
     Feature("eval: run", _EVALUATION, None, "run DIR --topics <topics.tsv>"),
     Feature(
         "eval: judgments",

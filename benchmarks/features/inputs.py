@@ -34,6 +34,7 @@ def docstrings() -> list[dict]:
     for record in records:
         package, links = record["id"].partition(".")[0], [record["id"].rpartition(".")[0]]
         record |= {"package": package, "size": len(record["text"]), "links": links}
+        record["date"] = f"2025-{1 + len(record['id']) % 12:02}-01"  # made up, for trends
         record["text"] = record["text"].encode(errors="replace").decode()
     return random.Random(0).sample(records, len(records))
 

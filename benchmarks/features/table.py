@@ -5,7 +5,6 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks import datasets
 from benchmarks.features import costs
 from benchmarks.features.catalogue import FEATURES
 from benchmarks.features.inputs import Inputs
@@ -17,27 +16,7 @@ WIDEST = 10
 
 def figures(pattern: str) -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as place:
-        if re.search(pattern, "start"):
-            yield from starts(Path(place))
         yield from rows(Path(place), pattern)
-
-
-def starts(place: Path) -> Iterator[Figure]:
-    """Whole processes on MED, with an empty cache of kernels and then with a full one."""
-    source, folder = datasets.judged("MED").source, place / "med"
-    bare = min(costs.of_process("-c", "import numba") for _ in range(3))
-    yield Figure("start: Python that only imports Numba, s", bare.seconds)
-    for name, words, floor in [
-        ("index", [source, "-o", folder, "--replace"], 2),
-        ("search", [folder, "lung tissue"], 1.1),
-    ]:
-        first, *later = (
-            costs.of_process("-m", "dendrosearch", name, *words, NUMBA_CACHE_DIR=str(place / "jit"))
-            for _ in range(4)
-        )
-        for kind, cost, most in [("first", first, None), ("warm", min(later), floor)]:
-            detail = f"{cost.peak_bytes / 1e6:.0f} MB"
-            yield Figure(f"start: {kind} {name} of MED, s", cost.seconds, detail, at_most=most)
 
 
 def rows(place: Path, pattern: str) -> Iterator[Figure]:

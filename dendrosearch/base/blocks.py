@@ -12,10 +12,9 @@ import numpy as np
 from dendrosearch.base.arrays import Array, Rows, offsets_of, transposed
 from dendrosearch.base.kernels import kernel
 from dendrosearch.base.parallel.threads import Result
-from dendrosearch.base.parallel.workers import current_workers, delegate, distribute
+from dendrosearch.base.parallel.workers import delegate_if_small, distribute
 
 Matrix = Any  # a NumPy array or a SciPy CSR matrix
-_BYTES_TO_TRANSPOSE = 48  # for each entry
 
 
 def block_count(size: int) -> int:
@@ -64,6 +63,11 @@ class Blocks:
     def nnz(self) -> int:
         return sum(int(part.size) for part in self.parts)
 
+    @property
+    def working_bytes(self) -> int:
+        """About what one worker needs to transpose it, or to merge it as a graph."""
+        return 48 * self.nnz
+
     def each(self, work: Callable[[Matrix, slice], Result], description: str = "") -> list[Result]:
         """Run `work` on each part and the span of its rows, and return the results."""
         return distribute(lambda pair: work(*pair), zip(self.parts, self.spans), description)
@@ -95,8 +99,11 @@ class Blocks:
         self, spans: list[slice] | None = None, then: Callable[[Matrix, int], Matrix] | None = None
     ) -> "Blocks":
         """Transpose a sparse matrix. `then` changes each new part, given its number."""
-        if 0 < self.nnz * _BYTES_TO_TRANSPOSE < current_workers().small_job:
-            return delegate(lambda: self.transposed(spans, then))
+        return delegate_if_small(lambda: self._transposed(spans, then), self.working_bytes)
+
+    def _transposed(
+        self, spans: list[slice] | None, then: Callable[[Matrix, int], Matrix] | None
+    ) -> "Blocks":
         height, width = self.shape
         spans = spans or even_spans(width)
         starts = np.array([*(span.start for span in spans), width])

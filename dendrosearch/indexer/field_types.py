@@ -96,8 +96,11 @@ class Field:
     def has_few_values(self) -> bool:
         if max(map(len, self._keys)) > 2 * MOST_CATEGORIES:  # spared the sorting of them all
             return False
-        values, _, documents = self.holders
-        return 0 < len(values) <= min(MOST_CATEGORIES, len(documents) / FEWEST_HOLDERS)
+        lists, counts, _ = self._by_part()  # and not `holders`, so that `info` needs no kernel
+        values = {
+            key for own, sizes in zip(lists, counts) for key in own.where(sizes > 0).encoded()
+        }
+        return 0 < len(values) <= min(MOST_CATEGORIES, sum(map(np.sum, counts)) / FEWEST_HOLDERS)
 
     @property
     def is_usual(self) -> bool:
@@ -109,13 +112,7 @@ class Field:
     @cached_property
     def holders(self) -> ValuePostings:
         """The field's distinct values, and the live documents that have each."""
-        lists, counts, rows = [], [], []
-        for (segment, documents, _), keys in zip(self._parts, self._keys):
-            stored, span = segment.field_index, slice(keys.start, keys.stop + 1)
-            bounds, offsets = stored.keys.offsets[span], stored.key_offsets[span]
-            lists.append(Strings(stored.keys.utf8[bounds[0] : bounds[-1]], bounds - bounds[0]))
-            rows.append(documents[stored.rows[offsets[0] : offsets[-1]]])
-            counts.append(np.diff(offsets_of(rows[-1] != DELETED)[offsets - offsets[0]]))
+        lists, counts, rows = self._by_part()
         sizes, documents = np.concatenate(counts), np.concatenate(rows)
         distinct, numbers = numbered(concatenated(lists), sizes > 0)
         owners, skipped = numbers.repeat(sizes), len(self.name) + 1
@@ -123,6 +120,17 @@ class Field:
         by_value = documents[documents != DELETED][np.argsort(owners, kind="stable")]
         value_offsets = offsets_of(np.bincount(owners, minlength=len(values)))
         return ValuePostings(values, value_offsets, by_value)
+
+    def _by_part(self) -> tuple[list[Strings], list[Array], list[Array]]:
+        """List each part's keys, how many live documents have each, and all their documents."""
+        lists, counts, rows = [], [], []
+        for (segment, documents, _), keys in zip(self._parts, self._keys):
+            stored, span = segment.field_index, slice(keys.start, keys.stop + 1)
+            bounds, offsets = stored.keys.offsets[span], stored.key_offsets[span]
+            lists.append(Strings(stored.keys.utf8[bounds[0] : bounds[-1]], bounds - bounds[0]))
+            rows.append(documents[stored.rows[offsets[0] : offsets[-1]]])
+            counts.append(np.diff(offsets_of(rows[-1] != DELETED)[offsets - offsets[0]]))
+        return lists, counts, rows
 
     @cached_property
     def moments(self) -> Array:

@@ -105,3 +105,19 @@ def test_only_the_first_run_compiles_and_it_says_so(tmp_path):
     )
     assert b"Compiling" in first
     assert second == b""
+
+
+def test_commands_that_only_look_load_no_numba(folder):
+    program = """
+import sys
+from dendrosearch.cli import commands
+for words in (["--help"], ["info", sys.argv[1]], ["verify", sys.argv[1]]):
+    commands(words, standalone_mode=False)
+assert "numba" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", program, folder], check=True, capture_output=True)
+
+
+def test_warm_leaves_nothing_to_compile(cli):
+    assert cli("warm").exit_code == 0
+    assert cli("warm").stdout.startswith("Compiled 0 kernels")

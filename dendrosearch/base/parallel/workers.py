@@ -55,6 +55,13 @@ def delegate(work: Callable[[], Result]) -> Result:
     return distribute(lambda _: work(), [None])[0]
 
 
+def delegate_if_small(work: Callable[[], Result], size: float, description: str = "") -> Result:
+    """Run work that takes so many bytes on one worker if they are few, and otherwise from here."""
+    if not 0 < size < current_workers().small_job:
+        return work()
+    return distribute(lambda _: work(), [None], description)[0]
+
+
 def in_groups(
     items: Iterable[Item], size_of: Callable[[Item], int], size: int
 ) -> Iterator[list[Item]]:

@@ -9,7 +9,7 @@ from scipy import sparse
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.blocks import Blocks, Matrix
 from dendrosearch.base.errors import InputError
-from dendrosearch.base.parallel.workers import delegate
+from dendrosearch.base.parallel.workers import delegate, delegate_if_small
 from dendrosearch.clustering.ahc.dense import EveryPair, compare_every_pair, merge_every_pair
 from dendrosearch.clustering.ahc.linkages import LINKAGES, scipy_heights
 from dendrosearch.clustering.ahc.rounds import merge_all
@@ -78,6 +78,11 @@ def compare_by(
 
 
 def merge(similarities: Similarities, linkage: str) -> Clustering:
+    needed = similarities.kept.working_bytes if isinstance(similarities.kept, Blocks) else 0
+    return delegate_if_small(lambda: _merge(similarities, linkage), needed, "Merging")
+
+
+def _merge(similarities: Similarities, linkage: str) -> Clustering:
     size, points, kept, _ = similarities
     pairs, heights = grow_forest(similarities, linkage)
     order = with_rest_last(points.rows, size)

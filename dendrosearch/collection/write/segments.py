@@ -9,7 +9,7 @@ import numpy as np
 
 from dendrosearch.base.errors import InputError, counted
 from dendrosearch.base.parallel.threads import in_parallel, switching_often
-from dendrosearch.base.parallel.workers import in_groups
+from dendrosearch.base.parallel.workers import delegate_if_small, in_groups
 from dendrosearch.base.progress import Advance, log, stage
 from dendrosearch.collection.contents import Contents, SegmentFiles, WorkingSegment
 from dendrosearch.collection.snapshot import Snapshot
@@ -24,6 +24,8 @@ from dendrosearch.indexer.whoosh_index import writer as whoosh
 from dendrosearch.store.folder import WHOOSH
 from dendrosearch.store.packs import read_pack
 from dendrosearch.store.transaction import Transaction, draft_name
+
+_BYTES_TO_JOIN = 300  # for each document
 
 
 def write_segments(
@@ -77,7 +79,9 @@ def join_segments(
         segments = [each.segment for each in working]
         is_live = np.concatenate([each.is_live for each in working])
         codes = [each.codes for each in working if each.codes]
-        index = Index(analyzer, segments, make_catalog(segments, is_live), semantics, codes)
+        size = _BYTES_TO_JOIN * len(is_live)
+        joined = delegate_if_small(lambda: make_catalog(segments, is_live), size)
+        index = Index(analyzer, segments, joined, semantics, codes)
         if not index.catalog.lengths.any():
             raise InputError("No document has any searchable text, so nothing was written.")
         catalog = transaction.add_pack("catalog", index.catalog)
