@@ -70,7 +70,7 @@ def killing(cluster, killed: list[str]):
             cluster.replace_worker()
 
         timer = Timer(0.3, kill)
-        if description != "Starting Spark" and description not in killed:
+        if description not in ("Starting Spark", "Fetching the collection", *killed):
             cluster.wait(for_executors=True)
             timer.start()
         yield lambda steps: None

@@ -60,7 +60,7 @@ def index_and_search(folder):
 
 def pages(folder):
     client = create_app(folder / "short", allow_edits=True).test_client()
-    for page in ("/", "/explore", "/trends", "/crosstab?field=year", "/api/suggest?q=ot"):
+    for page in ("/?q=otters", "/explore", "/trends", "/crosstab?field=year", "/api/suggest?q=ot"):
         assert client.get(page).status_code == 200
     book = {"id": "book", "text": "\n\n".join(own["text"] for own in make_records(20))}
     Collection.build([*records(), book], folder / "long")
@@ -70,13 +70,13 @@ def pages(folder):
     old = Collection.open(ROOT / "tests" / "stored" / "format-1")
     words = next(iter(old)).text.split()
     for query in (" ".join(words[:3]), '"{} {}"'.format(*words), next(iter(old)).title):
-        old.search(query).to_dict()
+        old.search(query, facets=True).to_dict()
         old.explore(query=query).to_dict()
 
 
 def browse(collection):
     for query in QUERIES:
-        collection.search(query).to_dict()
+        collection.search(query, facets=True).to_dict()
     for name, values in {"grouping": GROUPINGS, "strategy": STRATEGIES}.items():
         for value in values:
             collection.search("otters price", **{name: value}).to_dict()
@@ -130,6 +130,7 @@ def kernel_forms() -> str:
         for group, use in zip(forms.GROUPS, (index_and_search, pages, the_rest)):
             before = len(ahead.used)
             use(Path(folder))
+            assert all(forms.Form.from_json(own.to_json()) == own for own in ahead.used)
             lines = ",\n".join(json.dumps(form.to_json()) for form in ahead.used[before:])
             groups.append(f'"{group}": [\n{lines}\n]')
     return "{\n" + ",\n".join(groups) + "\n}\n"

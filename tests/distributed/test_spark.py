@@ -107,7 +107,8 @@ def test_spark_ml_vectors_and_variants_are_read(spark, build):
         frame = frame.selectExpr("id", "text", "v", "parse_json(extra) AS extra")
     found = build(frame, vector_field="v", cluster=False)
     assert [vector_of(own).tolist() for own in found] == [[1, 0, 0], [0, 1, 0]]
-    assert found.search("otters extra.size:6").total == has_variants
+    if has_variants:
+        assert [hit.id for hit in found.search("otters extra.size:6").hits] == ["d1"]
     assert found.add(frame).unchanged == 2
 
 

@@ -42,7 +42,7 @@ def turn_of(form: Form) -> Iterator[None]:
     if not (folder := writable_folder()):
         yield
         return
-    is_first = form.to_json() in listed([FIRST])
+    is_first = form in _forms([FIRST])
     if is_first:
         _start_helpers((FIRST,))
     others = _forms([FIRST] * is_first)

@@ -5,13 +5,15 @@ are called. `make generated` writes it. A form that it lacks is simply compiled 
 """
 
 import json
+import sys
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NamedTuple, Self
 
-from numba import types
+import numpy as np
+from numba import from_dtype, types
 
 LIST = Path(__file__).with_name("forms.json")
 FIRST, PAGES, REST = GROUPS = "index and search", "pages", "the rest"
@@ -45,7 +47,15 @@ def _stored() -> dict[str, list[list[Any]]]:
 
 def _described(kind: Any) -> Any:
     if isinstance(kind, types.Array):
-        return f"{kind.dtype} {kind.ndim} {kind.layout} {'rw' if kind.mutable else 'r'}"
+        return f"{_described(kind.dtype)} {kind.ndim} {kind.layout} {'rw' if kind.mutable else 'r'}"
+    if isinstance(kind, types.Record):  # by the name of the constant that is its dtype
+        modules = (own for name, own in sys.modules.items() if name.startswith("dendrosearch."))
+        members = ((own, *member) for own in list(modules) for member in vars(own).items())
+        return min(
+            f"{module.__name__}:{name}"
+            for module, name, value in members
+            if isinstance(value, np.dtype) and value.names == tuple(kind.fields)
+        )
     if isinstance(kind, types.BaseNamedTuple):
         own = kind.instance_class
         return {f"{own.__module__}:{own.__qualname__}": list(map(_described, kind))}
@@ -61,4 +71,6 @@ def _type_from(described: Any) -> Any:
     if " " in described:
         item, dimensions, layout, access = described.split()
         return types.Array(_type_from(item), int(dimensions), layout, readonly=access == "r")
+    if ":" in described:
+        return from_dtype(resolve_name(described))
     return types.boolean if described == "bool" else getattr(types, described)
