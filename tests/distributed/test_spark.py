@@ -164,7 +164,8 @@ def test_shcoclust_agrees_with_the_local_one(spark, build, real_data, workspace)
     islands = [
         {"id": f"x{n}", "text": f"zq{n % 3}a zq{n % 3}b zq{n % 3}{n % 2}"} for n in range(12)
     ]
-    collection = build([*islands, source])
+    with working_with(Workers()):
+        collection = build([*islands, source])
     collection.cluster("spark", method="shcoclust", exact=False, spark=spark)
     parts = connected_parts(bipartite(collection.term_matrix().matrix))
     values = spectrum(parts[0].weights(), 48).values
