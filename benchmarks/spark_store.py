@@ -51,9 +51,9 @@ def differences(name: str, address: str, expected: Path | str, store) -> Figure:
     """Count the merges and the documents' topics that differ, and the objects left over."""
     both = Collection.open(address), Collection.open(expected)
     trees = [own.linkage()[1] for own in both]
-    maps = [own.to_frame().filter(like="topic").fillna("") for own in both]
+    maps = [own._snapshot.topic_map.levels for own in both]
     merges = int((trees[0] != trees[1]).any(axis=1).sum())
-    topics = int((maps[0] != maps[1]).any(axis=1).sum())
+    topics = int((maps[0] != maps[1]).any(axis=0).sum())
     store.invalidate_cache()
     left = len(store.find(address)) - 1 - Collection.verify(address).files
     detail = f"{merges} merges, {topics} documents' topics, {left} objects left over"
