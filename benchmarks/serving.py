@@ -7,6 +7,8 @@ import threading
 from contextlib import contextmanager
 from urllib.request import ProxyHandler, build_opener
 
+import psutil
+
 _opener = build_opener(ProxyHandler({}))
 
 
@@ -27,6 +29,13 @@ def running(*arguments, **options):
             yield address
         finally:
             server.kill()
+
+
+def server_process():
+    """Find the server that is running. Other children may have died, and then have no command."""
+    children = psutil.Process().children()
+    [found] = (own for own in children if "serve" in own.as_dict(["cmdline"], [])["cmdline"])
+    return found
 
 
 def served(folder, *flags, **options):

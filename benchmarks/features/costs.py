@@ -9,13 +9,11 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import quote_plus
 
-import psutil
-
 from benchmarks.features import baselines
 from benchmarks.features.catalogue import FEATURES, Feature
 from benchmarks.features.inputs import QUERIES, Inputs
 from benchmarks.measuring import Cost, in_new_process, peak_bytes, seconds
-from benchmarks.serving import get, served
+from benchmarks.serving import get, served, server_process
 from dendrosearch import Collection
 
 REPEATS, LONG_SECONDS = 2, 3
@@ -68,8 +66,7 @@ def over_http(feature: Feature, inputs: Inputs) -> Cost | None:
         queries = map(quote_plus, _queries(feature.query, inputs))
         addresses = [server + feature.address.replace("QUERY", query) for query in queries]
         taken = seconds(lambda: list(map(get, addresses)), 3 if feature.query else 1)
-        [process] = (own for own in psutil.Process().children() if "serve" in own.cmdline())
-        return Cost(taken / len(addresses), peak_bytes(process.pid))
+        return Cost(taken / len(addresses), peak_bytes(server_process().pid))
 
 
 @cache

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import socket
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -24,6 +24,7 @@ LOCK = "dendrosearch.lock"
 ARRAYS, WHOOSH = "arrays", "whoosh"
 # What users add. No write of the documents touches these.
 STOP_LABELS, EDITS, REVIEWS = "stop-labels.txt", "edits.sqlite", "reviews.sqlite"
+SPARSE, MARKS = ".sparse", ".chunks"  # a partial copy, and the list of the chunks that it has
 
 # Cleaning deletes only what matches, so a file that a user puts in the folder is never lost.
 OWN_FILE = re.compile(
@@ -108,17 +109,16 @@ class CopiedFolder(Folder):
 
     def fetch(self, manifest: Manifest, names: list[str]) -> Path:
         """Copy the files that the cache lacks, or has damaged, and verify them."""
+        found = {}
         with self.in_cache():
             with suppress(Timeout), FileLock(self.cache / LOCK, blocking=False):
-                self.prune(self.manifest())  # unless a writer has files here
+                self.prune(self.manifest().files)  # unless a writer has files here
             if wanted := list(Folder(self.cache).faults(manifest, names, is_thorough=True)):
                 with stage("Fetching the collection"):
                     found = _each_fault(partial(self._copy, manifest), wanted)
-                for name, how in found.items():
-                    label = f"{self}/{name}"
-                    raise (
-                        FileNotFoundError(2, how, label) if how == MISSING else damaged(label, how)
-                    )
+        for name, how in found.items():
+            label = f"{self}/{name}"
+            raise FileNotFoundError(2, how, label) if how == MISSING else damaged(label, how)
         return self.cache
 
     @contextmanager
@@ -131,18 +131,22 @@ class CopiedFolder(Folder):
             with FileLock(self.cache / "cache.lock"):
                 yield
         except OSError as error:
-            if error.strerror == MISSING:
-                raise
             raise CollectionError(
                 f"Cannot keep a copy of {self} in {self.cache}: {error.strerror or error}; "
                 "DENDROSEARCH_CACHE names another folder."
             ) from error
 
-    def prune(self, manifest: Manifest) -> None:
+    def prune(self, kept: Container[str]) -> None:
+        """Delete the copies, whole or in part, of all but some files."""
         for path in self.cache.glob("*/*"):
-            if path.relative_to(self.cache).as_posix() not in manifest.files:
-                with suppress(PermissionError):  # Windows keeps a file that a reader has mapped
-                    path.unlink()
+            name = path.relative_to(self.cache).as_posix().removesuffix(SPARSE).removesuffix(MARKS)
+            if name not in kept:
+                self.forget(name)
+
+    def forget(self, name: str) -> None:
+        for suffix in (MARKS, SPARSE, ""):  # marks go before their bytes
+            with suppress(PermissionError):  # Windows keeps a file that a reader has mapped
+                (self.cache / f"{name}{suffix}").unlink(missing_ok=True)
 
     def download(self, name: str, target: Path) -> None:
         shutil.copyfile(self / name, target)

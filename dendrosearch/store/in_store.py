@@ -5,7 +5,7 @@ write holds only if the manifest is still the one that the writer started from.
 """
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -16,8 +16,8 @@ from filelock import FileLock
 
 from dendrosearch.base.errors import BusyError, CollectionError, StoreError
 from dendrosearch.base.progress import log
-from dendrosearch.store.addresses import BLOCK_BYTES
-from dendrosearch.store.folder import LOCK, OWN_FILE, StoreFolder
+from dendrosearch.store.addresses import BLOCK_BYTES, Listed
+from dendrosearch.store.folder import LOCK, MARKS, OWN_FILE, SPARSE, StoreFolder
 from dendrosearch.store.manifest import MANIFEST, DamagedError, Manifest, damaged, has_manifest
 from dendrosearch.store.packs import MappedFile
 from dendrosearch.store.privacy import Privacy
@@ -33,6 +33,7 @@ class StoreTransaction(Transaction):
     version: str | None = None  # of the manifest that it started from
     table: str | None = None  # Whoosh's table of contents, once uploaded
     has_sent: bool = False  # a manifest that was not refused, so it has taken effect or yet may
+    is_published: bool = False
 
     def keep(self, name: str) -> None:
         (self.folder.address / name).upload(self.folder / name)
@@ -47,8 +48,8 @@ class StoreTransaction(Transaction):
 
     def commit(self, manifest: Manifest) -> None:
         address, switch = self.folder.address, str(manifest.switch)
-        # What is there now belongs to this manifest, or to a writer that cannot win if this does.
-        earlier = list(filter(OWN_FILE.fullmatch, address.listing()))
+        if _version_in(listing := address.listing()) != self.version:
+            raise _overtaken(self.folder)
         if switch not in self.previous.files:  # Whoosh fixes its name, so writers may clash here
             if not (address / switch).write_if(
                 (self.folder / draft_name(switch)).read_bytes(), None
@@ -58,7 +59,14 @@ class StoreTransaction(Transaction):
         self.has_sent = True
         if not (address / MANIFEST).write_if(manifest.to_json().encode(), self.version):
             self.has_sent = False
-            raise _overtaken(self.folder)
+            # If an answer was lost, the first try may have worked, and the other writer followed.
+            raise BusyError(
+                f"Another process changed {self.folder} at the same moment, so this change may "
+                "not have been made; it is safe to try it again."
+            )
+        self.is_published = True
+        # What was listed belongs to this manifest, or to a writer that now cannot win.
+        earlier = filter(OWN_FILE.fullmatch, listing)
         with _tidying():
             address.delete(name for name in earlier if name not in manifest.files)
 
@@ -83,7 +91,7 @@ class StoreTransaction(Transaction):
         """Fill in a sparse copy. A byte for each chunk tells all processes which ones it has."""
         if (self.folder / name).exists():
             return super().fetch(name, start, stop)
-        path, chunks = self.folder / f"{name}.sparse", self.folder / f"{name}.chunks"
+        path, chunks = self.folder / f"{name}{SPARSE}", self.folder / f"{name}{MARKS}"
         with _opened(path) as copy, _opened(chunks) as marks:
             has = marks.read().ljust(last := -(-stop // CHUNK_BYTES), b"\0")
             wanted = range(start // CHUNK_BYTES, last)
@@ -105,29 +113,22 @@ class StoreTransaction(Transaction):
 
     def discard(self, names: list[str]) -> None:
         self.folder.address.delete(names)
-        self._forget(lambda name: name in names)
+        for name in names:
+            self.folder.forget(name)
 
     def evict(self, job: int, needed: Iterable[str]) -> None:
-        kept, marker = set(needed), self.folder / f"job-{job}"
+        marker = self.folder / f"job-{job}"
         with self.folder.in_cache():
             if not marker.exists():  # or else other tasks of the job have files here
-                self._forget(lambda name: name not in kept)
+                self.folder.prune(set(needed))
                 marker.touch()
-
-    def _forget(self, is_unwanted: Callable[[str], bool]) -> None:
-        for path in sorted(self.folder.path.glob("*/*")):  # marks go before their bytes
-            name = f"{path.parent.name}/{path.name}"
-            if is_unwanted(name.removesuffix(".sparse").removesuffix(".chunks")):
-                with suppress(PermissionError):  # Windows keeps a file that is mapped
-                    path.unlink(missing_ok=True)
 
 
 @contextmanager
 def transaction_in(folder: StoreFolder) -> Iterator[Transaction]:
     """Start a change. The lock only keeps this host's other writers out of the cache."""
-    with folder.in_cache():
-        listing = folder.address.listing()  # before the manifest is read, which may be newer
-    version = listing[MANIFEST].version if MANIFEST in listing else None
+    listing = folder.address.listing()  # before the manifest is read, which may be newer
+    version = _version_in(listing)
     if version and not folder.address.can_replace_safely:
         raise CollectionError(
             f"The store of {folder} cannot take a change yet, since nothing would stop two "
@@ -142,19 +143,23 @@ def transaction_in(folder: StoreFolder) -> Iterator[Transaction]:
         transaction = StoreTransaction(folder, previous, privacy, generation, version=version)
         try:
             yield transaction
+        except BusyError:
+            raise
         except Exception as error:
+            if transaction.is_published and isinstance(error, CollectionError):
+                raise StoreError(f"{folder} was written, but cannot be opened. {error}") from error
             # The winner deletes the files of other writers, who may then fail in any way.
-            now = None
+            now = version
             with suppress(StoreError):
-                now = folder.address.listing(is_deep=False).get(MANIFEST)
-            if now and now.version != version and not transaction.has_sent:
+                now = _version_in(folder.address.listing(is_deep=False))
+            if now != version and not transaction.has_sent:
                 raise _overtaken(folder) from error
             raise
         finally:
             with _tidying():
                 transaction.clean()
             with folder.in_cache():
-                folder.prune(_readable_manifest(folder) or NOTHING)
+                folder.prune((_readable_manifest(folder) or NOTHING).files)
 
 
 def occupant_of(folder: StoreFolder) -> Occupant:
@@ -168,6 +173,10 @@ def occupant_of(folder: StoreFolder) -> Occupant:
         if last_table(names) and MANIFEST not in names:
             damage = damaged(folder.address.url, f"has lost its {MANIFEST}")
     return Occupant(damage, has_manifest(folder.path), not all(map(OWN_FILE.fullmatch, names)))
+
+
+def _version_in(listing: dict[str, Listed]) -> str | None:
+    return listing[MANIFEST].version if MANIFEST in listing else None
 
 
 def _readable_manifest(folder: StoreFolder) -> Manifest | None:

@@ -122,8 +122,14 @@ def test_of_two_writers_the_later_is_refused(s3, bucket, docs, on_host, is_first
 def test_a_writer_that_starts_during_anothers_commit_cannot_overwrite_it(s3, docs, monkeypatch):
     """Their tables of contents have different names, so only the manifest's version tells."""
     s3.pipe(f"{docs}/whoosh/_MAIN_2.toc", b"the other writer's")
-    with pytest.raises(BusyError), updating(folder_at(docs)) as transaction:
-        s3.pipe(f"{docs}/manifest.json", theirs := s3.cat(f"{docs}/manifest.json") + b"\n")
+    theirs, write_if = s3.cat(f"{docs}/manifest.json") + b"\n", Address.write_if
+
+    def overtaken(*arguments):
+        s3.pipe(f"{docs}/manifest.json", theirs)
+        return write_if(*arguments)
+
+    monkeypatch.setattr(Address, "write_if", overtaken)
+    with pytest.raises(BusyError, match="same moment"), updating(folder_at(docs)) as transaction:
         previous = transaction.previous
         transaction.publish(previous.contents, list(previous.files), previous.switch)
     assert s3.cat(f"{docs}/manifest.json") == theirs and transaction.generation == 3
@@ -139,6 +145,33 @@ def test_a_failed_change_leaves_nothing_and_the_next_clears_what_a_kill_left(s3,
     s3.pipe({f"{docs}/arrays/scratch-{'0' * 16}.tmp": b"", f"{docs}/whoosh/_MAIN_2.toc": b""})
     Collection.open(docs).add(NEW)
     assert_tidy(s3, docs)
+
+
+def test_a_writer_whose_answer_was_lost_keeps_what_the_next_built_on(docs, on_host, monkeypatch):
+    write_if = Address.write_if
+
+    def sent_twice(address, *arguments):
+        if address.url.endswith("manifest.json"):
+            monkeypatch.setattr(Address, "write_if", write_if)
+            write_if(address, *arguments)
+            on_host("second")
+            Collection.open(docs).add([{"id": "next", "text": "pelicans"}])
+        return write_if(address, *arguments)
+
+    monkeypatch.setattr(Address, "write_if", sent_twice)
+    with pytest.raises(BusyError, match="may not have been made"):
+        Collection.open(docs).add(NEW)
+    assert Collection.verify(docs) and len(Collection.open(docs)) == 122
+
+
+def test_a_build_that_cannot_be_read_back_says_that_it_was_written(bucket, monkeypatch):
+    def fail(*_):
+        raise StoreError("The store failed.")
+
+    with monkeypatch.context() as patch, pytest.raises(StoreError, match="was written, but"):
+        patch.setattr("dendrosearch.collection.write.build.Snapshot", fail)
+        Collection.build(NEW, f"{bucket}/docs")
+    assert "new" in Collection.open(f"{bucket}/docs")
 
 
 def test_a_conditional_write_knows_its_own_retry(bucket):

@@ -10,7 +10,7 @@ from urllib.request import Request
 import psutil
 import pytest
 
-from benchmarks.serving import get, served
+from benchmarks.serving import get, served, server_process
 from dendrosearch import Collection
 from tests.corpus import COMMON
 from tests.web.conftest import site_records
@@ -41,12 +41,7 @@ def test_no_worker_outlives_the_server(site_folder):
 def test_a_killed_worker_is_replaced(site_folder):
     with served(site_folder, "--workers", 2) as address:
         get(address)
-        [server] = [
-            each
-            for each in psutil.Process().children()
-            if "serve" in each.cmdline() and "2" in each.cmdline()
-        ]
-        for worker in (workers := server.children()):
+        for worker in (workers := server_process().children()):
             worker.kill()
         assert b"<mark>oven" in get(f"{address}?q=oven")
         assert psutil.wait_procs(workers, 5)[1] == []

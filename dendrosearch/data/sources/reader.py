@@ -121,7 +121,11 @@ class SourceReader:
     def _in_store(self, address: Address, name: str) -> Iterator[FoundSource]:
         if self._on_file:
             self._on_file(address.url)
-        if (size := address.size() if address.exists() else 0) is not None:
+        try:
+            size = address.size()
+        except FileNotFoundError:
+            size = 0  # and reading it will say that it is missing
+        if size is not None:
             yield FoundSource(address.url, as_id(name), True, size)
         else:
             for path, own, size in self._finder.in_store(address, name):
