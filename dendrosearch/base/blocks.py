@@ -15,6 +15,7 @@ from dendrosearch.base.parallel.threads import Result
 from dendrosearch.base.parallel.workers import delegate_if_small, distribute
 
 Matrix = Any  # a NumPy array or a SciPy CSR matrix
+WORKING_BYTES = 48  # for each entry, to transpose a matrix or to merge it as a graph
 
 
 def block_count(size: int) -> int:
@@ -65,8 +66,7 @@ class Blocks:
 
     @property
     def working_bytes(self) -> int:
-        """About what one worker needs to transpose it, or to merge it as a graph."""
-        return 48 * self.nnz
+        return WORKING_BYTES * self.nnz
 
     def each(self, work: Callable[[Matrix, slice], Result], description: str = "") -> list[Result]:
         """Run `work` on each part and the span of its rows, and return the results."""
@@ -141,6 +141,10 @@ def single_precision(part: Matrix) -> Matrix:
     if isinstance(part, np.ndarray):
         return part.astype(np.float32)
     return with_values(part, part.data.astype(np.float32))
+
+
+def double_precision(part: Matrix) -> Matrix:
+    return with_values(part, np.asarray(part.data, np.float64))
 
 
 def compacted(part: Matrix) -> tuple[Matrix, Array]:

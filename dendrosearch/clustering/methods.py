@@ -38,10 +38,8 @@ class Inputs(Protocol):
 
 class BuiltTree(NamedTuple):
     tree: Tree  # over the rows
-    graph: Blocks | None = None  # the similarities that Sim_AHC kept between rows
     columns: Array = np.empty(0, np.int32)  # the columns that are leaves too, in tree order
     column_spans: Array = np.empty((0, 2), np.int32)  # for each node, its range of those
-    accuracy: Accuracy | None = None  # of the neighbours, if they were approximate
 
 
 @dataclass(frozen=True)
@@ -76,10 +74,9 @@ class Method(ABC, Generic[Embedded, Compared]):
         counts = {name: count for name, count in values.items() if count}
         return {"method": self.name, **({} if self.is_flat else tree), **ft_sim, **counts}
 
-    def build(self, inputs: Inputs) -> BuiltTree:
-        compared = self.compare(self.embed(inputs))
-        accuracies = (each.accuracy for each in self.kept(compared) if each.accuracy)
-        return self.merge(compared)._replace(accuracy=next(accuracies, None))
+    def accuracy(self, compared: Compared) -> Accuracy | None:
+        """Tell how good the neighbours are, if they are approximate."""
+        return next((each.accuracy for each in self.kept(compared) if each.accuracy), None)
 
     @abstractmethod
     def embed(self, inputs: Inputs) -> Embedded:
@@ -118,8 +115,7 @@ class SimAhc(Method[Blocks | Blend | Sentences, Similarities]):
         return sim_ahc.compare(embedded, self.options)
 
     def merge(self, compared: Similarities) -> BuiltTree:
-        tree, graph = sim_ahc.merge(compared, self.options.linkage)
-        return BuiltTree(tree, graph)
+        return BuiltTree(sim_ahc.merge(compared, self.options.linkage))
 
     def kept(self, compared: Similarities) -> list[Similarities]:
         return [compared]

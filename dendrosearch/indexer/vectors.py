@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from dendrosearch.base.arrays import Array, Rows, Strings, normalize, offsets_of
-from dendrosearch.base.blocks import Blocks, Matrix, block_count
+from dendrosearch.base.blocks import WORKING_BYTES, Blocks, Matrix, block_count
 from dendrosearch.base.errors import InputError, check_range
 from dendrosearch.base.kernels import kernel
-from dendrosearch.base.parallel.workers import delegate, distribute
+from dendrosearch.base.parallel.workers import delegate, delegate_if_small, distribute
 from dendrosearch.indexer.index import Index
 
 # A cut-off never drops a term for being in this few documents, or a tiny collection keeps none.
@@ -65,7 +65,10 @@ def document_blocks(index: Index, weighting: Weighting) -> tuple[Blocks, Array]:
         normalize(Rows.of(part))
         return part
 
-    return Blocks(distribute(by_term, shares)).transposed(then=as_unit_rows), terms
+    def weigh() -> Blocks:
+        return Blocks(distribute(by_term, shares)).transposed(then=as_unit_rows)
+
+    return delegate_if_small(weigh, WORKING_BYTES * postings[-1]), terms
 
 
 def term_vectors(index: Index, weighting: Weighting) -> Rows:

@@ -8,6 +8,8 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
+from operator import call
+from typing import Any
 
 from dendrosearch.base.parallel.threads import Item, Result, in_parallel
 from dendrosearch.base.progress import Advance, set_to, stage
@@ -57,9 +59,17 @@ def delegate(work: Callable[[], Result]) -> Result:
 
 def delegate_if_small(work: Callable[[], Result], size: float, description: str = "") -> Result:
     """Run work that takes so many bytes on one worker if they are few, and otherwise from here."""
+    result: Result = side_by_side_if_small([work], size, description)[0]
+    return result
+
+
+def side_by_side_if_small(
+    tasks: list[Callable[[], Any]], size: float, description: str
+) -> list[Any]:
+    """Give each task to a worker if each takes few bytes, or else run them in turn from here."""
     if not 0 < size < current_workers().small_job:
-        return work()
-    return distribute(lambda _: work(), [None], description)[0]
+        return [task() for task in tasks]
+    return distribute(call, tasks, description)
 
 
 def in_groups(

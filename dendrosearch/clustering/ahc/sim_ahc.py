@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.base.blocks import Blocks, Matrix
+from dendrosearch.base.blocks import Blocks, Matrix, double_precision
 from dendrosearch.base.errors import InputError
 from dendrosearch.base.parallel.workers import delegate, delegate_if_small
 from dendrosearch.clustering.ahc.dense import EveryPair, compare_every_pair, merge_every_pair
@@ -27,9 +27,7 @@ _MANY_POINTS = 50_000
 
 class Clustering(NamedTuple):
     tree: Tree
-    # The similarities that were kept, row by row, unless all were. Of identical rows only the
-    # first is anyone's neighbour.
-    graph: Blocks | None
+    graph: Blocks | None  # unless every pair was kept
 
 
 class Similarities(NamedTuple):
@@ -46,10 +44,21 @@ class Similarities(NamedTuple):
             return len(self.kept.distances)
         return _both_ways(self.kept, "average").nnz // 2
 
+    @property
+    def working_bytes(self) -> int:
+        return self.kept.working_bytes if isinstance(self.kept, Blocks) else 0
+
+    def graph(self) -> Blocks:
+        """List what was kept row by row. Of identical rows only the first is anyone's neighbour."""
+        assert isinstance(self.kept, Blocks)
+        return pts.by_row(self.kept, self.points, self.size)
+
 
 def sim_ahc(matrix: Any, options: TreeOptions) -> Clustering:
     """Cluster the rows of a matrix: vectors, or similarities if the kernel is "precomputed"."""
-    return merge(compare(matrix, options), options.linkage)
+    compared = compare(matrix, options)
+    graph = compared.graph() if isinstance(compared.kept, Blocks) else None
+    return Clustering(merge(compared, options.linkage), graph)
 
 
 def compare(data: Any, options: TreeOptions) -> Similarities:
@@ -77,17 +86,13 @@ def compare_by(
     return Similarities(size, points, graph)
 
 
-def merge(similarities: Similarities, linkage: str) -> Clustering:
-    needed = similarities.kept.working_bytes if isinstance(similarities.kept, Blocks) else 0
-    return delegate_if_small(lambda: _merge(similarities, linkage), needed, "Merging")
+def merge(similarities: Similarities, linkage: str) -> Tree:
+    def merged() -> Tree:
+        pairs, heights = grow_forest(similarities, linkage)
+        order = with_rest_last(similarities.points.rows, similarities.size)
+        return join_forest(pairs, heights, order, LINKAGES[linkage].unrelated)
 
-
-def _merge(similarities: Similarities, linkage: str) -> Clustering:
-    size, points, kept, _ = similarities
-    pairs, heights = grow_forest(similarities, linkage)
-    order = with_rest_last(points.rows, size)
-    tree = join_forest(pairs, heights, order, LINKAGES[linkage].unrelated)
-    return Clustering(tree, pts.by_row(kept, points, size) if isinstance(kept, Blocks) else None)
+    return delegate_if_small(merged, similarities.working_bytes, "Merging")
 
 
 def grow_forest(similarities: Similarities, linkage: str) -> tuple[Array, Array]:
@@ -106,7 +111,7 @@ def _both_ways(graph: Blocks, linkage: str) -> Blocks:
     """Make a graph symmetric. An edge that one end chose counts half, but in single linkage all."""
 
     def with_chosen(choosers: Matrix, block: int) -> Matrix:
-        chosen = graph.parts[block]
+        chosen, choosers = map(double_precision, (graph.parts[block], choosers))
         return choosers.maximum(chosen) if linkage == "single" else (choosers + chosen) / 2
 
     return graph.transposed(graph.spans, with_chosen)
@@ -139,7 +144,8 @@ def _neighbors(
 ) -> tuple[Blocks, Accuracy | None]:
     cosines, is_signed, accuracy = find_neighbors(vectors, rows, count, options.exact)
     if options.kernel == "linear":
-        return cosines.map(lambda part: as_edges(part, np.asarray, is_signed)), accuracy
+        edges = cosines.map(lambda part: as_edges(part, np.asarray, True)) if is_signed else cosines
+        return edges, accuracy
     gamma = options.gamma or 1 / vectors.shape[1]
 
     def gaussian(cosines: Array) -> Any:

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from dendrosearch.base.arrays import Rows
-from dendrosearch.base.blocks import Blocks, single_precision
+from dendrosearch.base.arrays import Array, Rows
+from dendrosearch.base.blocks import single_precision
 from dendrosearch.base.errors import InputError, check_name
 from dendrosearch.base.options import picked
-from dendrosearch.base.parallel.workers import distribute
+from dendrosearch.base.parallel.workers import distribute, side_by_side_if_small
 from dendrosearch.base.progress import stage
-from dendrosearch.clustering.graph.points import by_row
+from dendrosearch.clustering.ahc.sim_ahc import Similarities
 from dendrosearch.clustering.methods import (
     AnyMethod,
     BuiltTree,
@@ -39,7 +39,14 @@ from dendrosearch.topics.map.stored import TopicMap
 from dendrosearch.trees.graph import neighborhoods_of
 from dendrosearch.trees.imported import imported_tree
 from dendrosearch.trees.inputs import DocumentInputs
-from dendrosearch.trees.stored import IMPORTED, NO_NAMES, ClusterNames, TermLeaves, store_tree
+from dendrosearch.trees.stored import (
+    IMPORTED,
+    NO_NAMES,
+    ClusterNames,
+    StoredTree,
+    TermLeaves,
+    store_tree,
+)
 
 Origin = AnyMethod | ImportedClustering
 
@@ -94,34 +101,74 @@ def write_tree(
     with stage("Weighting terms"):
         vectors, terms = document_blocks(index, contents.weighting)
     inputs = DocumentInputs(index, contents.weighting, vectors)
-    (tree, graph, columns, spans, accuracy), settings, names = _make(inputs, origin)
-    exact = settings.get("exact")
-    if not contents.neighborhoods or _is_stale(contents, name, origin) or (exact and graph):
-        graph = graph or _usual_graph(inputs, exact)
-        with stage("Mapping the topics"):
-            tasks: list[Callable[[], Any]] = [
-                partial(build_map, index, vectors, graph, topic_map),
-                partial(_write_neighborhoods, transaction, graph),
-            ]
-            topic_map, pack = distribute(call, tasks)
-        contents = replace(contents, neighborhoods=pack)
-    assert topic_map
-    contents = contents.with_map(transaction, topic_map)
-    with stage("Storing the tree"):
-        stored = store_tree(
-            tree, TermLeaves(terms[columns], spans), vectors, index.catalog.ids, names
+    needs_map = not contents.neighborhoods or _is_stale(contents, name, origin)
+    usual, exact, size = None, None, 0
+    if isinstance(origin, ImportedClustering):
+        write = partial(_write_imported, transaction, inputs, terms, origin)
+    else:
+        compared, exact = origin.compare(origin.embed(inputs)), origin.options.exact
+        write = partial(_write_merged, transaction, inputs, terms, origin, compared)
+        if _is_usual(origin, inputs):
+            usual, size, needs_map = compared, compared.working_bytes, needs_map or bool(exact)
+    if needs_map:
+        usual = usual or (method := _usual(inputs, exact)).compare(method.embed(inputs))
+        mapping = partial(_mapped, transaction, inputs, usual, topic_map)
+        file, (topic_map, pack) = side_by_side_if_small(
+            [write, mapping], size, "Merging and mapping"
         )
-        pack = transaction.add_pack("tree", stored.arrays)
-    if isinstance(origin, Method) and origin.is_flat:  # some of its clusters may hold no document
-        settings["n_clusters"] = max(1, int(np.count_nonzero(stored.arrays.norms[flat_tops(tree)])))
+        contents = replace(contents, neighborhoods=pack)
+    else:
+        [file] = side_by_side_if_small([write], size, "Merging")
+    assert topic_map
+    return replace(contents.with_map(transaction, topic_map), trees=contents.trees | {name: file})
+
+
+def _write_imported(
+    transaction: Transaction, inputs: DocumentInputs, terms: Array, clustering: ImportedClustering
+) -> TreeFile:
+    tree, settings, names = imported_tree(inputs.documents, inputs.vectors.joined(), clustering)
+    stored, pack = _stored(transaction, inputs, terms, BuiltTree(tree), names)
+    return TreeFile(pack, stored.build, settings)
+
+
+def _write_merged(
+    transaction: Transaction, inputs: DocumentInputs, terms: Array, method: AnyMethod, compared: Any
+) -> TreeFile:
+    stored, pack = _stored(transaction, inputs, terms, method.merge(compared), NO_NAMES)
+    settings, accuracy = method.settings(), method.accuracy(compared)
+    if method.is_flat:  # some of its clusters may hold no document
+        filled = np.count_nonzero(stored.arrays.norms[flat_tops(stored.tree)])
+        settings["n_clusters"] = max(1, int(filled))
     sampled = accuracy and {key: round(share, 4) for key, share in accuracy._asdict().items()}
-    file = TreeFile(pack, stored.build, settings, approximate=sampled)
-    return replace(contents, trees=contents.trees | {name: file})
+    return TreeFile(pack, stored.build, settings, approximate=sampled)
 
 
-def _write_neighborhoods(transaction: Transaction, graph: Blocks) -> str:
-    chosen = Rows.of(graph.map(single_precision).joined())
-    return transaction.add_pack("neighborhoods", neighborhoods_of(chosen))
+def _stored(
+    transaction: Transaction,
+    inputs: DocumentInputs,
+    terms: Array,
+    built: BuiltTree,
+    names: ClusterNames,
+) -> tuple[StoredTree, str]:
+    with stage("Storing the tree"):
+        leaves = TermLeaves(terms[built.columns], built.column_spans)
+        stored = store_tree(built.tree, leaves, inputs.vectors, inputs.documents.catalog.ids, names)
+        return stored, transaction.add_pack("tree", stored.arrays)
+
+
+def _mapped(
+    transaction: Transaction, inputs: DocumentInputs, usual: Similarities, earlier: TopicMap | None
+) -> list[Any]:
+    """Build the topic map, and write the pack of the neighbours that it grows from."""
+    graph = usual.graph()
+
+    def write_neighborhoods() -> str:
+        chosen = Rows.of(graph.map(single_precision).joined())
+        return transaction.add_pack("neighborhoods", neighborhoods_of(chosen))
+
+    build = partial(build_map, inputs.documents, inputs.vectors, graph, earlier)
+    with stage("Mapping the topics"):
+        return distribute(call, list[Callable[[], Any]]([build, write_neighborhoods]))
 
 
 def _map_of(snapshot: Snapshot) -> TopicMap | None:
@@ -134,23 +181,13 @@ def _is_stale(contents: Contents, name: str, origin: Origin) -> bool:
     return isinstance(origin, Method) and replaced is not None and any(replaced.changed.values())
 
 
-def _make(inputs: DocumentInputs, origin: Origin) -> tuple[BuiltTree, dict[str, Any], ClusterNames]:
-    """Make a tree, its settings and names. It has a graph only if that is the searches' own."""
-    if isinstance(origin, ImportedClustering):
-        tree, settings, names = imported_tree(inputs.documents, inputs.vectors.joined(), origin)
-        return BuiltTree(tree), settings, names
-    built, own = origin.build(inputs), origin.options
-    is_usual = own == replace(_usual(inputs, own.exact).options, linkage=own.linkage)
-    return built if is_usual else built._replace(graph=None), origin.settings(), NO_NAMES
+def _is_usual(method: AnyMethod, inputs: DocumentInputs) -> bool:
+    """Whether a method keeps the same neighbours as searches and the map use."""
+    own = method.options
+    usual = replace(_usual(inputs, own.exact).options, linkage=own.linkage)
+    return isinstance(method, SimAhc) and own == usual
 
 
 def _usual(inputs: DocumentInputs, exact: bool | None) -> SimAhc:
     kernel = "semantic" if inputs.documents.embeddings else "linear"
     return SimAhc(TreeOptions(kernel=kernel, exact=exact))
-
-
-def _usual_graph(inputs: DocumentInputs, exact: bool | None) -> Blocks:
-    method = _usual(inputs, exact)
-    size, points, graph, _ = method.compare(method.embed(inputs))
-    assert isinstance(graph, Blocks)
-    return by_row(graph, points, size)

@@ -127,7 +127,8 @@ def _warm_up(method: AnyMethod) -> None:
     path = method.name, options.kernel, options.keeps_every_pair, options.n_neighbors is None
     if path not in _warm:
         _warm.add(path)
-        method.of(options, method.settings() | {"n_clusters": 2}).build(_Toy())
+        small = method.of(options, method.settings() | {"n_clusters": 2})
+        small.merge(small.compare(small.embed(_Toy())))
 
 
 class _Toy:
