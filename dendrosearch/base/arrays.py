@@ -198,6 +198,15 @@ def _bisect_all(utf8: Array, offsets: Array, wanted: Array, wanted_offsets: Arra
 
 
 @kernel
+def eight_bytes(array: Array, at: int) -> np.uint64:
+    """Read eight bytes as one number, with the first lowest. This compiles to a single load."""
+    number = np.uint64(0)
+    for byte in range(8):
+        number |= np.uint64(array[np.uint64(at + byte)]) << np.uint64(8 * byte)
+    return number
+
+
+@kernel
 def compare_bytes(a: Array, b: Array) -> int:
     for i in range(min(len(a), len(b))):
         if a[i] != b[i]:

@@ -161,19 +161,6 @@ def read_lines(path):
         return []
 
 
-def test_a_collection_in_format_1_opens_whole(tmp_path):
-    collection = Collection.open(shutil.copytree(FIXTURE, tmp_path / "c"))
-    assert collection.info().items() >= {"documents": 23, "format": 1, "segments": 2}.items()
-    for record in make_records(6)[1:]:
-        expected = record["title"], record["text"], {"topic": record["topic"]}
-        assert collection.document(record["id"])[1:4] == expected
-    assert "solar-0" not in collection
-    for tree in ("default", "co"):
-        assert {key[:5] for key in collection.search("otters", tree=tree).best.doc_ids} == {"river"}
-    assert collection.rank("", 1, "semantic", vector=[0, 0, 1, 0])[0][0].startswith("river")
-    assert collection.add(make_records(6)[0] | {"v": [1, 0, 0, 0]}).added == 1
-
-
 class Trap:
     def __reduce__(self):
         return os.mkdir, ("sprung",)

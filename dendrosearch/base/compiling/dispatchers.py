@@ -38,6 +38,9 @@ class Entry(CPUDispatcher):  # type: ignore[misc]
             with ahead.turn_of(Form(self._name, signature)), _linking(self.targetctx.codegen()):
                 return super().compile(signature)
 
+    def _compilation_chain_init_hook(self) -> None:
+        """Skip the search of every installed package for Numba's plug-ins; no kernel uses one."""
+
     def cache_file(self, signature: tuple[Any, ...]) -> str:
         return str(self._cache.file_name(signature, self.targetctx.codegen()))
 

@@ -4,6 +4,8 @@ import re
 from functools import cache
 from typing import Any
 
+from dendrosearch.base.importing import import_alone
+
 # Punkt knows initials and numbers by their shape, and would otherwise learn these from a corpus.
 _ABBREVIATIONS = (
     "e.g i.e cf vs al fig figs eq eqs sec ch no vol pp ed approx dr mr mrs ms prof st inc ltd "
@@ -29,8 +31,7 @@ def break_near(text: str, position: int) -> int:
 
 @cache
 def _punkt() -> Any:
-    from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
-
-    known = PunktParameters()
+    punkt = import_alone("nltk.tokenize.punkt")
+    known = punkt.PunktParameters()
     known.abbrev_types = set(_ABBREVIATIONS.split())
-    return PunktSentenceTokenizer(known)
+    return punkt.PunktSentenceTokenizer(known)

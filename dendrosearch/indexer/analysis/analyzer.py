@@ -8,6 +8,7 @@ from functools import cached_property
 import Stemmer
 
 from dendrosearch.base.arrays import Strings
+from dendrosearch.base.importing import import_alone
 from dendrosearch.indexer.analysis.characters import EDITION, INVISIBLE
 from dendrosearch.indexer.analysis.tokenizer import tokenize
 from dendrosearch.indexer.analysis.word_roles import STOP_WORDS
@@ -79,9 +80,7 @@ class Analyzer:
 
 def _stems(stemmer: str, words: list[str]) -> list[str]:
     if stemmer == NLTK_PORTER:
-        from nltk.stem.porter import PorterStemmer  # which takes a second
-
-        return list(map(PorterStemmer().stem, words))
+        return list(map(import_alone("nltk.stem.porter").PorterStemmer().stem, words))
     if stemmer == WHOOSH_PORTER:
         from whoosh.lang.porter import stem
 

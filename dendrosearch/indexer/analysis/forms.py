@@ -11,6 +11,7 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array, Strings, offsets_of
 from dendrosearch.base.kernels import kernel
+from dendrosearch.base.parallel.threads import in_parallel
 from dendrosearch.base.sorting import concatenated
 from dendrosearch.indexer.analysis.analyzer import Analyzer
 from dendrosearch.indexer.analysis.grammars import Grammar, grammar_of
@@ -58,9 +59,11 @@ def describe_forms(
     """Describe the forms of some lexicons, given the catalog's numbers for the terms of each."""
     starts = offsets_of([len(lexicon.form_terms) for lexicon in lexicons])
     table = np.empty(starts[-1], FORM)
-    for forms, lexicon, numbers in zip(np.split(table, starts[1:-1]), lexicons, term_numbers):
-        if len(forms):
-            _fill(forms, lexicon, numbers, grammar_of(analyzer))
+    grammar, parts = (
+        grammar_of(analyzer),
+        zip(np.split(table, starts[1:-1]), lexicons, term_numbers),
+    )
+    list(in_parallel(lambda part: _fill(*part, grammar), (own for own in parts if len(own[0]))))
     return Forms(table, concatenated([lexicon.spellings for lexicon in lexicons]), starts)
 
 

@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array, Strings
+from dendrosearch.base.arrays import Array, Strings, eight_bytes
 from dendrosearch.base.hashing import mix, new_numbering, number_of, with_room
 from dendrosearch.base.kernels import kernel
 from dendrosearch.indexer.analysis.characters import Kind, kinds_of
 
 MAX_WORD_BYTES = 120  # a longer word is known by its start
 _LONGEST_BYLINE = 160  # a short line with an address or a header's name is no prose
-_USUAL_FORMS = 1 << 16
+_USUAL_FORMS, _BATCH = 1 << 15, 256
+_EACH_BYTE, _ALL_BITS = 0x0101010101010101, np.uint64(2**64 - 1)
 
 
 class Gap(IntEnum):
@@ -62,8 +63,13 @@ def _scan(kinds: Array, bounds: Array) -> tuple[Array, Array, Array, Array]:
         gap, newlines = Gap.BREAK, 0
         line_start, line_words, is_byline = at, count, False
         while at < limit:
-            kind = kinds[np.uint64(at)]
-            if kind in (Kind.LETTER, Kind.DIGIT, Kind.IDEOGRAPH, Kind.OPENER):
+            kind, size = kinds[np.uint64(at)], _plain_run(kinds, at) if at + 16 < limit else 0
+            if (
+                kind <= Kind.DIGIT and kinds[np.uint64(at + size)] == Kind.SPACE
+            ):  # as most words are
+                starts[count], ends[count], gaps[count] = at, at + size, gap
+                at, gap, newlines, count = at + size + 1, Gap.SPACE, 0, count + 1
+            elif kind in (Kind.LETTER, Kind.DIGIT, Kind.IDEOGRAPH, Kind.OPENER):
                 end = _word_end(kinds, at, limit)
                 starts[count], ends[count], gaps[count] = at, end, gap
                 count += 1
@@ -80,6 +86,23 @@ def _scan(kinds: Array, bounds: Array) -> tuple[Array, Array, Array, Array]:
                 at += 1
         offsets[text + 1] = count
     return starts[:count], ends[:count], gaps[:count], offsets
+
+
+@kernel
+def _plain_run(kinds: Array, at: int) -> int:
+    """Count the bytes that continue a word, up to 16, with no branch for the processor to guess."""
+    first, second = _plain_among_eight(kinds, at), _plain_among_eight(kinds, at + 8)
+    return first + second * (first == 8)
+
+
+@kernel
+def _plain_among_eight(kinds: Array, at: int) -> int:
+    # Adding sets the high bit of each byte that is past TAIL.
+    others = (
+        np.int64(eight_bytes(kinds, at)) + (127 - Kind.TAIL.value) * _EACH_BYTE >> 7 & _EACH_BYTE
+    )
+    before = ((others & -others) - 1) & _EACH_BYTE  # a 1 in each byte before the first of those
+    return int(before * _EACH_BYTE >> 56)
 
 
 @kernel
@@ -151,20 +174,26 @@ def _intern(utf8: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
     forms, lines = np.empty(len(starts), np.uint32), np.empty(len(utf8) + len(starts), np.uint8)
     table = new_numbering(min(len(starts), _USUAL_FORMS))
     count = written = 0
-    for word in range(len(starts)):
-        start, end = starts[word], min(ends[word], np.uint32(starts[word] + MAX_WORD_BYTES))
-        digest = np.uint64(0)
-        for at in range(start, end):
-            if at > start and (at - start) % 8 == 0:
-                digest = mix(digest, at - start)
-            digest = (digest << np.uint64(8) | digest >> np.uint64(56)) ^ np.uint64(utf8[at])
-        forms[word] = number_of(table, digest, count)
-        if forms[word] == count:
-            count += 1
-            table = with_room(table, count)
-            for at in range(start, end):
-                lines[written] = utf8[at]
-                written += 1
-            lines[written] = ord("\n")
-            written += 1
+    for first in range(0, len(starts), _BATCH):
+        table = with_room(table, count + _BATCH)
+        for word in range(np.uint64(first), np.uint64(min(first + _BATCH, len(starts)))):
+            start = int(np.int64(starts[word]))
+            end = min(ends[word], start + MAX_WORD_BYTES)
+            forms[word] = number_of(table, _digest(utf8, start, end), count)
+            if forms[word] == count:
+                for at in range(start, end):
+                    lines[written], written = utf8[at], written + 1
+                lines[written], written, count = ord("\n"), written + 1, count + 1
     return forms, lines[:written]
+
+
+@kernel
+def _digest(utf8: Array, start: int, end: int) -> np.uint64:
+    digest = np.uint64(0)
+    while end - start > 8:
+        digest, start = mix(mix(digest, eight_bytes(utf8, start)), end - start), start + 8
+    if start + 8 <= len(utf8):
+        return digest ^ eight_bytes(utf8, start) & _ALL_BITS >> np.uint64(64 - 8 * (end - start))
+    for at in range(start, end):
+        digest ^= np.uint64(utf8[at]) << np.uint64(8 * (at - start))
+    return digest

@@ -7,7 +7,7 @@ RFC 1951, and takes the first match that it finds.
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array
+from dendrosearch.base.arrays import Array, eight_bytes
 from dendrosearch.base.kernels import kernel
 
 HASH_BITS = 11
@@ -85,7 +85,4 @@ def deflate(plain: Array, size: int, out: Array, at: int, latest: Array) -> int:
 
 @kernel
 def _four_bytes(plain: Array, at: int) -> int:
-    word = 0
-    for byte in range(4):
-        word |= int(np.int64(plain[np.uint64(at + byte)])) << 8 * byte
-    return word
+    return int(np.int64(eight_bytes(plain, at)) & 0xFFFFFFFF)

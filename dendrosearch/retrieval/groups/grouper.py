@@ -1,6 +1,6 @@
 """Dividing the top hits into groups and subgroups, and labelling them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
@@ -25,6 +25,8 @@ GROUPS_PER_ROOT, CHILDREN_PER_ROOT = 0.7, 1.7  # of the number of hits: 200 give
 FEWEST_GROUPS = 5  # if there are hits enough
 LABELLED_HITS = 12
 SMALLEST_PARENT, SMALLEST_CHILD = 12, 3
+
+_Divide = Callable[[list[int], list[int]], list[Group]]  # of some hits and the terms known of them
 
 
 @dataclass(frozen=True)
@@ -95,28 +97,32 @@ def group_hits(
         )
 
     def labelled(
-        sets: Array, members: Iterable[int], known: list[int], is_top: bool
+        sets: Array, members: Iterable[int], known: list[int], divide: _Divide
     ) -> list[Group]:
         labels = labeller.siblings(excerpts, _leaders(sets), known)
         by_set: list[list[int]] = [[] for _ in range(len(labels) + 1)]  # the last is OUTLIER's
-        numbers, found = sets.tolist(), []
+        numbers = sets.tolist()
+        places = [OUTLIER if label.text == UNNAMED else at for at, label in enumerate(labels)]
+        places.append(OUTLIER)
         for hit in members:
-            number = numbers[hit]
-            by_set[
-                OUTLIER if number == OUTLIER or labels[number].text == UNNAMED else number
-            ].append(hit)
-        for number, (label, own) in enumerate(zip(labels, by_set)):
-            inside = []
-            if is_top and len(own) >= SMALLEST_PARENT:
-                parts = _by_size(np.where(sets == number, children, OUTLIER), SMALLEST_CHILD)
-                if parts.max() > 0:
-                    inside = labelled(parts, own, known + label.term_numbers, False)
-            found += [group(label, own, inside)] if own else []
+            by_set[places[numbers[hit]]].append(hit)
+        found = [
+            group(label, own, divide(own, known + label.term_numbers))
+            for label, own in zip(labels, by_set)
+            if own
+        ]
         found += [group(OTHERS, by_set[OUTLIER], [])] if by_set[OUTLIER] else []
         chosen = options["group"]
         return [each for each in found if each.doc_ids or each.children or each.id == chosen]
 
-    return labelled(groups, range(n), query.numbers.tolist(), True)
+    def subgroups(own: list[int], known: list[int]) -> list[Group]:
+        if len(own) < SMALLEST_PARENT:
+            return []
+        parts = _by_size(np.where(groups == groups[own[0]], children, OUTLIER), SMALLEST_CHILD)
+        return labelled(parts, own, known, lambda *_: []) if parts.max() > 0 else []
+
+    # `labelled` does not call itself, or that cycle would keep the excerpts until a collection.
+    return labelled(groups, range(n), query.numbers.tolist(), subgroups)
 
 
 def find_group(groups: list[Group], group_id: str) -> Group:
