@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial, reduce
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args, get_origin
 
@@ -10,6 +11,7 @@ import click
 from dendrosearch.base.errors import InputError
 from dendrosearch.base.options import Option, options_of
 from dendrosearch.export.pages import PDF_FONTS
+from dendrosearch.export.saving import save_chunks
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -94,11 +96,9 @@ def open_collection(folder: str, stop_labels: Path | None = None) -> "Collection
 def save_picture(figure: "Figure", path: Path) -> None:
     from matplotlib import rc_context
 
-    try:
-        with rc_context(PDF_FONTS):
-            figure.savefig(path, dpi=130)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    with rc_context(PDF_FONTS):
+        figure.savefig(picture := BytesIO(), format=path.suffix[1:].lower(), dpi=130)
+    save_chunks(path, [picture.getvalue()])
 
 
 def given(typed: dict[str, Any]) -> dict[str, Any]:

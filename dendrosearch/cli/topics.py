@@ -11,7 +11,7 @@ from dendrosearch.cli import shared
 from dendrosearch.cli.answers import print_document
 from dendrosearch.cli.terminal import print_file, print_json, printable
 from dendrosearch.collection.options import OverviewOptions
-from dendrosearch.export.pages import check_not_source, save_text
+from dendrosearch.export.saving import check_not_source, save_text
 
 if TYPE_CHECKING:
     from dendrosearch import Collection

@@ -17,9 +17,9 @@ from dendrosearch.data.documents import PathLike
 from dendrosearch.data.testsets.layouts import unpadded
 from dendrosearch.data.testsets.marks import marks_in_field, read_marks
 from dendrosearch.data.testsets.runs import trec_line
-from dendrosearch.export.pages import check_not_source
 from dendrosearch.export.ris import ris_record
-from dendrosearch.export.tables import MEDIA_TYPES, Table, encoded_chunks, save_chunks
+from dendrosearch.export.saving import check_not_source, save_chunks
+from dendrosearch.export.tables import MEDIA_TYPES, Table, encoded_chunks
 from dendrosearch.retrieval.answers import Hit
 from dendrosearch.retrieval.hits import make_hits
 from dendrosearch.retrieval.options import request

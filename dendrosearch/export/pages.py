@@ -1,13 +1,10 @@
-"""Self-contained HTML files, and saving what has been exported."""
+"""Self-contained HTML files."""
 
 import re
 from base64 import b64encode
-from collections.abc import Iterable
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
-
-from dendrosearch.base.errors import InputError
 
 PDF_FONTS: Any = {"pdf.fonttype": 42}  # publishers refuse Matplotlib's usual Type 3 fonts
 
@@ -31,16 +28,3 @@ def web_assets() -> dict[str, str]:
     script = re.sub(r"(?m)^(import .*|export )", "", modules)
     digest = b64encode(sha256(script.encode()).digest()).decode()
     return {"styles": css, "script": script, "script_hash": f"sha256-{digest}"}
-
-
-def check_not_source(path: Path, sources: Iterable[str]) -> None:
-    if path.expanduser().resolve() in (Path(source).resolve() for source in sources):
-        raise InputError(f"{path} is a source of the collection; choose another name.")
-
-
-def save_text(path: Path, text: str | bytes) -> None:
-    content = text.encode(errors="replace") if isinstance(text, str) else text
-    try:
-        path.expanduser().write_bytes(content)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error

@@ -17,7 +17,8 @@ from dendrosearch.base.version import VERSION
 from dendrosearch.export.formats import as_csv, as_text_table
 from dendrosearch.export.glossary import meanings
 from dendrosearch.export.latex import PREAMBLE, Cell, latex_tables
-from dendrosearch.export.pages import PDF_FONTS, render, save_text
+from dendrosearch.export.pages import PDF_FONTS, render
+from dendrosearch.export.saving import check_folder_of, save_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -172,8 +173,7 @@ class Report:
 
 def check_report_path(path: Path) -> None:
     check_choice("report format", path.suffix.lower(), REPORT_SUFFIXES)
-    if not path.parent.is_dir():
-        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+    check_folder_of(path)
 
 
 def _flat(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

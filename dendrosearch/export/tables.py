@@ -14,6 +14,7 @@ from dendrosearch.base.frames import data_frame
 from dendrosearch.base.progress import log
 from dendrosearch.data.documents import PathLike, as_text
 from dendrosearch.export.formats import csv_lines
+from dendrosearch.export.saving import save_chunks
 
 MEDIA_TYPES = {
     "csv": "text/csv",
@@ -98,15 +99,6 @@ class Table:
 
         columns = list(zip(*self._typed_rows())) or [()] * len(self.header)
         parquet.write_table(arrow.table(list(map(column, columns)), self.header), file)
-
-
-def save_chunks(path: PathLike, chunks: Iterator[bytes]) -> None:
-    whole = list(chunks)  # so that no file is half made
-    try:
-        with Path(path).expanduser().open("wb") as file:
-            file.writelines(whole)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
 
 
 def encoded_chunks(pieces: Iterator[str]) -> Iterator[bytes]:

@@ -196,7 +196,9 @@ class StoreFolder(CopiedFolder):
 
     def manifest(self) -> Manifest:
         if not (self / MANIFEST).exists():
-            raise CollectionError(f"There is no collection at {self}: it has no {MANIFEST}.")
+            raise CollectionError(
+                f"There is no collection at {self}: there is no such bucket, or no {MANIFEST}."
+            )
         try:
             return super().manifest()
         except CollectionError as error:

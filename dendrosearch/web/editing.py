@@ -29,7 +29,8 @@ def refuse_strangers() -> None:
     """Refuse a write that the server does not allow, or that another site makes a browser send."""
     if not current_app.config["ALLOW_EDITS"]:
         raise Forbidden(
-            "This server is read-only; editing needs --allow-edits and a writable folder."
+            "This server is read-only; editing needs --allow-edits, and a collection that is in "
+            "a writable folder rather than an object store."
         )
     site, origin = map(request.headers.get, ("Sec-Fetch-Site", "Origin"))
     # Browsers send the first only to secure addresses, and programs send neither.

@@ -4,9 +4,10 @@ import gc
 import os
 import re
 import time
+from contextlib import suppress
 from pathlib import Path
 from threading import Lock, Thread
-from typing import Any
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -15,10 +16,20 @@ from dendrosearch.base.progress import log
 from dendrosearch.collection.collection import Collection
 from dendrosearch.data.documents import PathLike
 from dendrosearch.store.folder import Folder, StoreFolder, folder_at
+from dendrosearch.store.manifest import MANIFEST
 
 SECONDS_BETWEEN_LOOKS = 2  # at a store
+_PATIENCE = 2  # the seconds for which visitors wait for a look, before the old copy answers
 _SECONDS_BETWEEN_CHECKS, _SECONDS_BETWEEN_DOWNLOADS = 10, 60
 _NETWORK_SYSTEMS = re.compile(r"nfs\d?|cifs|smb\w*|lustre|ceph|gpfs|beegfs|afs|fuse\..+")
+
+
+class _Look(NamedTuple):
+    """The latest look at a store."""
+
+    started: float
+    copied_at: int | None  # when the cache had last got a manifest
+    thread: Thread | None = None
 
 
 class LiveCollection:
@@ -31,22 +42,32 @@ class LiveCollection:
         self.is_writable = not self._is_in_store and os.access(folder.path, os.W_OK)
         self._current = self._with_info(Collection.open(str(folder)))
         self._refused: tuple[Collection, float] | None = None  # a damaged snapshot, and since when
-        self._next_download, self._next_look = 0.0, time.monotonic() + SECONDS_BETWEEN_LOOKS
+        self._next_download, self._manifest = 0.0, folder / MANIFEST
+        self._look = _Look(time.monotonic(), self._copied_at())
 
     def current(self, may_start_thread: bool = False) -> tuple[Collection, dict[str, Any]]:
         """Give the latest snapshot that is sound, and facts about it.
 
-        A store is asked only now and then, and if possible where no visitor waits for it.
+        A store is asked now and then, and as soon as another process has copied a new manifest,
+        so that a server's processes move on together.
         """
         if not self._is_in_store:
             return self._catch_up()
-        if time.monotonic() >= self._next_look and not self._opening.locked():
-            self._next_look = time.monotonic() + SECONDS_BETWEEN_LOOKS
-            if may_start_thread:
-                Thread(target=self._catch_up, daemon=True).start()
-            else:
-                self._catch_up()
+        now, copied_at, look = time.monotonic(), self._copied_at(), self._look
+        is_due = now >= look.started + SECONDS_BETWEEN_LOOKS or copied_at != look.copied_at
+        if is_due and not self._opening.locked():
+            if not may_start_thread:
+                return self._catch_up()
+            (thread := Thread(target=self._catch_up, daemon=True)).start()
+            self._look = look = _Look(now, copied_at, thread)
+        if look.thread and "problem" not in self._current[1]:
+            look.thread.join(max(0, look.started + _PATIENCE - now))
         return self._current
+
+    def _copied_at(self) -> int | None:
+        with suppress(OSError):
+            return self._manifest.stat().st_mtime_ns
+        return None
 
     def _catch_up(self) -> tuple[Collection, dict[str, Any]]:
         """Look for a newer snapshot, in one thread at a time.

@@ -5,7 +5,6 @@ import json
 import os
 import pickle
 import stat
-import time
 import zipfile
 from pathlib import Path
 
@@ -252,17 +251,25 @@ def test_a_store_that_fails_is_no_bad_record(s3, bucket, build, monkeypatch):
         build(f"{bucket}/in", skip_bad=True)
 
 
-def test_a_server_follows_the_store(docs, on_host, monkeypatch):
-    monkeypatch.setattr(reloading, "SECONDS_BETWEEN_LOOKS", 0)
-    app = create_app(docs, allow_edits=True)
+def test_a_servers_processes_follow_the_store_together(docs, on_host, monkeypatch):
+    def finds(app):
+        return app.test_client().get("/api/search?q=zebra").json["total"]
+
+    monkeypatch.setattr(reloading, "_PATIENCE", 60)
+    monkeypatch.setattr(reloading, "SECONDS_BETWEEN_LOOKS", 999)
+    first, second = create_app(docs, allow_edits=True), create_app(docs)
     on_host("writer")
     Collection.open(docs).add(NEW)
-    deadline = time.monotonic() + 30
-    while not app.test_client().get("/api/search?q=zebra").json["total"]:
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    monkeypatch.setattr(reloading, "SECONDS_BETWEEN_LOOKS", 99)
-    assert not app.config["ALLOW_EDITS"]
+    assert not finds(first) and not first.config["ALLOW_EDITS"]
+    with monkeypatch.context() as later:
+        later.setattr(reloading, "SECONDS_BETWEEN_LOOKS", 0)
+        assert finds(first)
+    assert finds(second)
+
+
+def test_an_export_to_an_address_is_refused(cli, docs, bucket):
+    refusal = cli("export", docs, "-o", f"{bucket}/topics.csv").stderr
+    assert f"Cannot write {bucket}/topics.csv: save it as a local file" in refusal
 
 
 def test_a_server_on_a_network_folder_reads_copies(build, tmp_path, monkeypatch):
