@@ -115,6 +115,16 @@ class Strings:
         offsets = np.fromiter(accumulate(map(len, encoded), initial=0), np.int64, len(encoded) + 1)
         return cls(np.frombuffer(b"".join(encoded), np.uint8), offsets)
 
+    @classmethod
+    def of_words(cls, words: list[str]) -> Self:
+        """Do what `of` does, with no work in Python for each. None may hold a line feed."""
+        lines = np.frombuffer("\n".join([*words, ""]).encode(errors="replace"), np.uint8)
+        ends = np.flatnonzero(is_end := lines == ord("\n"))
+        return cls(
+            np.frombuffer(lines[~is_end].tobytes(), np.uint8),
+            np.append(0, ends - np.arange(len(ends))),
+        )
+
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.utf8, self.offsets)  # without the views, which cannot be pickled
 
@@ -146,6 +156,10 @@ class Strings:
 
     def tolist(self) -> list[str]:
         return list(map(bytes.decode, self.encoded()))
+
+    def words(self) -> list[str]:
+        """Do what `tolist` does, for strings that hold no line feed."""
+        return np.insert(self.utf8, self.offsets[1:], ord("\n")).tobytes().decode().split("\n")[:-1]
 
     def take(self, indexes: Array) -> list[str]:
         utf8, offsets = self._views

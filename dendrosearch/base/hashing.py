@@ -1,11 +1,14 @@
 """Hashing in kernels, where Numba's own dictionary is several times as slow."""
 
+import zlib
 from typing import Any
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array
+from dendrosearch.base.arrays import Array, Strings
 from dendrosearch.base.kernels import kernel
+
+_CRC_TABLE = np.array([zlib.crc32(bytes([byte]), 0xFFFFFFFF) ^ 0xFFFFFFFF for byte in range(256)])
 
 
 @kernel
@@ -13,6 +16,22 @@ def mix(digest: Any, value: Any) -> np.uint64:
     """Add one integer to the 64-bit hash of a sequence."""
     product = (np.uint64(digest) ^ np.uint64(value)) * np.uint64(0x9E3779B97F4A7C15)
     return product ^ product >> np.uint64(29)
+
+
+def crc32_of_each(strings: Strings, prefix: bytes = b"") -> Array:
+    """Give what `zlib.crc32` does for each string, with a prefix before it."""
+    return _crc32(*strings.read_only(), zlib.crc32(prefix))
+
+
+@kernel
+def _crc32(utf8: Array, offsets: Array, start: int) -> Array:
+    checksums = np.empty(len(offsets) - 1, np.uint32)
+    for i in range(len(checksums)):
+        state = start ^ 0xFFFFFFFF
+        for at in range(offsets[i], offsets[i + 1]):
+            state = _CRC_TABLE[(state ^ utf8[at]) & 0xFF] ^ state >> 8
+        checksums[i] = state ^ 0xFFFFFFFF
+    return checksums
 
 
 @kernel

@@ -40,10 +40,8 @@ class Document(NamedTuple):
 
     def stamped(self, added: str, reading: int) -> "Document":
         """Record when and by which reading it came. `_replace` would take twice as long."""
-        return Document(
-            id=self.id, title=self.title, text=self.text, fields=self.fields, source=self.source,
-            added=added, reading=reading, vector=self.vector, outline=self.outline,
-        )  # fmt: skip
+        key, title, text, fields, source, _, _, vector, outline = self
+        return Document(key, title, text, fields, source, added, reading, vector, outline)
 
     @property
     def heading(self) -> str:

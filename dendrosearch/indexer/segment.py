@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
+import secrets
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from operator import length_hint
@@ -183,7 +184,7 @@ def analyse(documents: list[Document], analyzer: Analyzer) -> tuple[Segment, dic
     segment = Segment(
         ids=Strings.of(ids),
         passages=Texts.of(passages),
-        fields=Strings.of(map(encode_fields, fields)),
+        fields=Strings.of_words(_encode_all(fields)),
         sources=Strings.of(sources),
         added=Strings.of(added),
         readings=np.array(readings, np.int32),
@@ -231,6 +232,16 @@ def encode_fields(fields: dict[str, Any]) -> str:
         raise InputError(
             f"The fields {', '.join(map(str, fields))} cannot be stored as JSON: {error}."
         ) from None
+
+
+def _encode_all(rows: Sequence[dict[str, Any]]) -> list[str]:
+    """Encode each row's fields. One call for all of them takes a third of the time."""
+    mark = secrets.token_hex(8)
+    try:
+        whole = _encoder.encode([part for fields in rows for part in (fields, mark)])
+    except (TypeError, ValueError, RecursionError):
+        return list(map(encode_fields, rows))  # which says what is wrong
+    return f"{whole[1:-1]},".split(f',"{mark}",')[:-1]
 
 
 def _as_json(value: Any) -> object:

@@ -35,9 +35,9 @@ def find_identifiers(
     forms = np.concatenate([forms for _, forms in levels])
     pairs = np.unique(numbers * np.int64(len(spellings)) + forms)
     numbers, forms = np.divmod(pairs, len(spellings))
-    terms = analyzer.terms_of(analyzer.normalize(distinct.tolist()))
+    terms = analyzer.terms_of(analyzer.normalize(distinct.words()))
     is_kept = np.array(list(map(bool, terms)), np.bool_)[numbers] & (form_terms[forms] >= 0)
-    parts, term_numbers = numbered(Strings.of(terms))
+    parts, term_numbers = numbered(Strings.of_words(terms))
     forms = forms[is_kept]
     return _table(parts, term_numbers[numbers[is_kept]], form_terms[forms], form_counts[forms])
 

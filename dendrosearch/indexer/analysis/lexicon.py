@@ -1,6 +1,5 @@
 """A segment's words: as written (forms), without case and accents (words), and stemmed (terms)."""
 
-import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from dendrosearch.base.arrays import Array, Strings
+from dendrosearch.base.hashing import crc32_of_each
 from dendrosearch.base.kernels import kernel
 from dendrosearch.base.sorting import numbered
 from dendrosearch.indexer.analysis.analyzer import Analyzer
@@ -46,24 +46,23 @@ class Lexicon:
 
 def make_lexicon(spellings: list[str], forms: Array, analyzer: Analyzer) -> Lexicon:
     """Make a text's lexicon from its distinct spellings and the form of each of its words."""
-    sorted_words, form_words = numbered(Strings.of(analyzer.normalize(spellings)))
-    words = sorted_words.tolist()
+    sorted_words, form_words = numbered(Strings.of_words(analyzer.normalize(spellings)))
+    words = sorted_words.words()
     stems = analyzer.terms_of(words)
     if analyzer.stems_accents:
         folded = analyzer.fold(words)
         order = sorted(range(len(words)), key=folded.__getitem__)
         words, stems = [folded[at] for at in order], [stems[at] for at in order]
         sorted_words, form_words = Strings.of(words), np.argsort(order).astype(np.int32)[form_words]
-    terms, word_terms = numbered(Strings.of(["", *stems]))
+    terms, word_terms = numbered(Strings.of_words(["", *stems]))
     word_terms = word_terms[1:] + STOP_WORD  # a stop word's "" sorts first
     roles = roles_of(words)
     roles[(word_terms == STOP_WORD) & (roles < Role.LINK)] = Role.FILLER  # in other languages
-    written = list(map(str.encode, spellings))
     form_counts, form_terms = np.bincount(forms, minlength=len(spellings)), word_terms[form_words]
-    encoded = Strings.of_encoded(written)
+    encoded = Strings.of_words(spellings)
     return Lexicon(
         spellings=encoded,
-        form_hashes=np.fromiter(map(zlib.crc32, written), np.uint32, len(written)),
+        form_hashes=crc32_of_each(encoded),
         form_roles=roles[form_words],
         form_words=form_words,
         form_terms=form_terms,

@@ -2,6 +2,8 @@
 
 from enum import IntEnum
 from importlib.resources import files
+from itertools import compress, count, repeat
+from operator import or_
 
 import numpy as np
 
@@ -60,9 +62,12 @@ _HEAD, _MODIFIER = Role.HEAD, Role.MODIFIER  # which are slow to look up for eac
 
 def roles_of(words: list[str]) -> Array:
     """Return the role of each folded word."""
-    listed = ENGLISH_ROLES
-    roles = [listed[word] if word in listed else _guess(word) for word in words]
-    return np.frombuffer(bytearray(roles), np.uint8)
+    roles = bytearray(map(ENGLISH_ROLES.get, words, repeat(Role.HEAD)))
+    # Few words have such an ending, and these loops run in C.
+    has_ending = map(str.endswith, words, repeat((*_MODIFIER_ENDINGS, "n't")))
+    for at in compress(count(), map(or_, has_ending, map(str.isdigit, words))):
+        roles[at] = ENGLISH_ROLES.get(words[at], _guess(words[at]))
+    return np.frombuffer(roles, np.uint8)
 
 
 def _guess(word: str) -> int:

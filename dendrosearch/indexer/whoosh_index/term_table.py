@@ -2,13 +2,12 @@
 
 import pickle
 import struct
-import zlib
-from itertools import repeat
 from typing import BinaryIO
 
 import numpy as np
 
 from dendrosearch.base.arrays import Array, Strings, offsets_of
+from dendrosearch.base.hashing import crc32_of_each
 from dendrosearch.base.kernels import kernel
 from dendrosearch.indexer.postings import Postings
 
@@ -31,7 +30,7 @@ class TermTable:
         self._field_numbers: dict[str, int] = {}
         self._records: list[Array] = []
         self._sizes: list[Array] = [np.zeros(0, np.int64)]
-        self._hashes: list[int] = []
+        self._hashes: list[Array] = [np.zeros(0, np.int64)]
 
     def add_field(
         self, name: str, terms: Strings, postings: Postings, length_bytes: Array, extents: Array
@@ -59,11 +58,11 @@ class TermTable:
         head["key"], head["info"], head["field"] = 2 + key_sizes, _TERM_INFO.itemsize, number
         self._records.append(_around(keys, head, info))
         self._sizes.append(_HEAD.itemsize + key_sizes + _TERM_INFO.itemsize)
-        self._hashes += map(zlib.crc32, keys.encoded(), repeat(zlib.crc32(number.to_bytes(2))))
+        self._hashes.append(crc32_of_each(keys, prefix=number.to_bytes(2)))
 
     def write(self, file: BinaryIO) -> None:
         positions = len(_HEADER) + offsets_of(np.concatenate(self._sizes))
-        hashes = np.array(self._hashes, np.int64)
+        hashes = np.concatenate(self._hashes)
         bucket_sizes = 2 * np.bincount(hashes % _BUCKETS, minlength=_BUCKETS)
         bucket_starts = offsets_of(bucket_sizes)
 
