@@ -74,13 +74,16 @@ def index_fields(
     parts: dict[str, set[str]] = defaultdict(set)  # the names that each column's values go under
     for row, record in enumerate(fields):
         for column, content in record.items():
-            if type(content) is str:
-                rows_by_text[column][content].append(row)
-                continue
-            rows_by_text.setdefault(column, defaultdict(list))  # even if it is always empty
-            for name, value in _values_in(column, content):
-                rows_by_text[name][as_text(value)].append(row)
-                parts[column].add(name)
+            by_text = rows_by_text[column]  # which makes it a field, even if it is always empty
+            if (kind := type(content)) is str or kind is int:
+                by_text[str(content)].append(row)
+            elif kind is list and all(type(member) is str for member in content):
+                for member in content:
+                    by_text[member].append(row)
+            else:
+                for name, value in _values_in(column, content):
+                    rows_by_text[name][as_text(value)].append(row)
+                    parts[column].add(name)
     for column, own in parts.items():
         for name in own - {column} if len(own) > _MOST_PARTS else ():
             rows_by_text.pop(name, None)
@@ -91,7 +94,7 @@ def index_fields(
         for text, text_rows in by_text.items():
             if name == LINKS:
                 links += zip(text_rows, repeat(text.strip()))
-            if 0 < len(value := field_value(text)) <= MAX_VALUE_LENGTH:
+            if 0 < len(value := text.strip().casefold()) <= MAX_VALUE_LENGTH:
                 rows_by_key[f"{name}:{value}".encode(errors="replace")] += text_rows
     names = set(map(field_name, rows_by_text))
     for name in implicit.keys() - names:

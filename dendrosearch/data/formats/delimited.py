@@ -22,6 +22,10 @@ Row = tuple[int, Cells | BadRecord]  # its number, and its cells or what is wron
 Dialect = tuple[str, str | None]  # the separator and the escape: Spark writes \" for ""
 
 
+class _LeftOpen(BadRecord):
+    """The text ends within a quoted cell."""
+
+
 def read_rows(chunks: Iterable[str], separator: str, escape: str | None = None) -> Iterator[Row]:
     """Split text into rows of cells, and leave out the empty ones."""
     chunks = (_BACKSLASH.sub(r"\1\2\2", chunk) for chunk in chunks) if escape else chunks
@@ -41,7 +45,8 @@ def read_rows(chunks: Iterable[str], separator: str, escape: str | None = None) 
             return
         except csv.Error as error:
             cells = []
-            problem = BadRecord(f"a quoted cell from line {line} does not end well ({error})")
+            kind = _LeftOpen if "end of data" in str(error) else BadRecord
+            problem = kind(f"a quoted cell from line {line} does not end well ({error})")
         taken = copies and [*enumerate(islice(copies, reader.line_num + 1 - line), line)]
         if taken and may_be_plain and (problem or len(taken) > 1):
             plain = [(at, own.rstrip("\n").split("\t")) for at, own in taken if own != "\n"]
@@ -72,10 +77,12 @@ def _merit(head: str, dialect: Dialect, count: int | None) -> tuple[float, int, 
     widths: Counter[int] = Counter()
     try:
         for _, cells in islice(read_rows([head[: count and 2000 * count]], *dialect), count):
+            if isinstance(cells, _LeftOpen):
+                raise cells
             own = () if isinstance(cells, BadRecord) else cells
             is_left_over = dialect[0] == BLANKS and re.search('[,;"]', own[0])  # of another
             widths[0 if is_left_over else len(own)] += 1
-    except BadRecord:  # which may only be the head's end, within a cell
-        widths[0] += widths.total() < SAMPLED_ROWS
+    except BadRecord as error:  # a cell that is left open may only be where the head ends
+        widths[0] += widths.total() < SAMPLED_ROWS or not isinstance(error, _LeftOpen)
     rows, width = max([(0, 0), *((rows, width) for width, rows in widths.items() if width > 1)])
     return rows / (widths.total() or 1), rows, width

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from dendrosearch import DendrosearchError
 from dendrosearch.data.clusterings import read_clustering
+from dendrosearch.data.formats.delimited import find_dialect
 from dendrosearch.data.testsets.judgments import read_judgments
 from dendrosearch.data.testsets.topics import read_topics
 from tests.data.formats.test_formats import as_csv, as_excel, read_file, saved
@@ -253,6 +254,12 @@ def test_json_as_pandas_saves_it(tmp_path, orient):
     content = pd.DataFrame({"id": ["a", "b"], "text": ["one", "two"]}).to_json(orient=orient)
     documents = read_file(tmp_path, "a.json", content)
     assert [(d.id, d.text) for d in documents] == [("a", "one"), ("b", "two")]
+
+
+@pytest.mark.parametrize("last", ['"cut', '"cut\nlater'])
+def test_a_backslash_before_a_doubled_quote_is_no_escape(last):
+    head = "id,text\n" + "1,plain\n" * 60 + '2,"two\nlines, \\""x\\"" y"\n' + f"3,{last}\n"
+    assert find_dialect(head, ",;") == [(",", None)]
 
 
 def test_sparks_escapes_spare_other_backslashes(tmp_path):
