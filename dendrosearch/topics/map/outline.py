@@ -30,21 +30,17 @@ class MapOutline:
     _members: dict[str, Array] = field(default_factory=dict)
 
     def path(self, cluster: str | None) -> list[Entry]:
-        root, *below = self.map.lineage(self._key(cluster))
-        path = [Entry(self.map.id(root), HIDDEN_TOPICS if root == HIDDEN else WHOLE)]
-        for key in below:
-            path += [child for child in self.children(path) if child.id == self.map.id(key)]
-        return path
+        return self._along(*self.map.lineage(self._key(cluster)))
 
     def trail(self, document: int) -> list[Entry]:
-        return self.path(self.map.id(self.map.lowest_holder(document)))
+        return self._along(*dict.fromkeys(self.map.levels[:, document].tolist()))
 
     def children(self, path: list[Entry]) -> list[Entry]:
         if (children := self._children.get(path[-1].id)) is None:
             if len(self._children) > REMEMBERED:
                 self._children.clear()
                 self._members.clear()
-            members = self.map.children(self._key(path[-1].id))
+            members = self.map.parts_of(self.members(path[-1].id), depth=len(path) - 1)
             labels = self._labels(members, terms_above(path))
             children = [Entry(self.map.id(key), labels[key], key == OTHER) for key in members]
             self._members.update({self.map.id(key): own for key, own in members.items()})
@@ -67,6 +63,12 @@ class MapOutline:
 
     def term_leaves(self, cluster: str) -> Array:
         return NO_TERM_LEAVES.terms
+
+    def _along(self, root: int, *below: int) -> list[Entry]:
+        path = [Entry(self.map.id(root), HIDDEN_TOPICS if root == HIDDEN else WHOLE)]
+        for wanted in map(self.map.id, below):
+            path += [child for child in self.children(path) if child.id == wanted]
+        return path
 
     def _key(self, cluster: str | None) -> int:
         if cluster is None and not self.map.has(ROOT):

@@ -83,6 +83,11 @@ class TopicMap:
     def children(self, key: int) -> dict[int, Array]:
         """Give the members of each child by its key: the largest first, and any Other last."""
         depth, members = self._found(key)
+        return self.parts_of(members, depth)
+
+    def parts_of(self, members: Array, depth: int) -> dict[int, Array]:
+        """Do the same for a topic that has been found, which spares a pass over every document."""
+        key = int(self.levels[depth, members[0]])
         below = self.levels[min(depth + 1, len(self.levels) - 1), members]
         groups = grouped(members, below)
         order = sorted(
