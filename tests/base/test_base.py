@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import zlib
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from scipy import sparse
 
 from dendrosearch.base.arrays import Strings
 from dendrosearch.base.blocks import Blocks, compacted, spans_between
+from dendrosearch.base.hashing import crc32_of_each
 from dendrosearch.base.sorting import concatenated, numbered
 
 WORDS = st.lists(
@@ -63,3 +65,11 @@ os.kill(os.getpid(), signal.SIGKILL)
 """
     ended = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
     assert ended.returncode == -9  # and they have all let go of its output
+
+
+@given(st.lists(st.text().filter(lambda word: "\n" not in word)), st.binary(max_size=3))
+def test_words_are_strings_like_any_others(words, prefix):
+    strings = Strings.of_words(words)
+    assert strings.tolist() == Strings.of(words).words() == words
+    expected = [zlib.crc32(prefix + word.encode()) for word in words]
+    assert crc32_of_each(strings, prefix).tolist() == expected

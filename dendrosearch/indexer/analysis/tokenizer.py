@@ -175,8 +175,9 @@ def _intern(utf8: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
     table = new_numbering(min(len(starts), _USUAL_FORMS))
     count = written = 0
     for first in range(0, len(starts), _BATCH):
-        table = with_room(table, count + _BATCH)
-        for word in range(np.uint64(first), np.uint64(min(first + _BATCH, len(starts)))):
+        last = min(first + _BATCH, len(starts))
+        table = with_room(table, count + last - first)  # which is slow to do for each word
+        for word in range(np.uint64(first), np.uint64(last)):
             start = int(np.int64(starts[word]))
             end = min(ends[word], start + MAX_WORD_BYTES)
             forms[word] = number_of(table, _digest(utf8, start, end), count)

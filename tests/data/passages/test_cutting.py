@@ -56,11 +56,14 @@ def test_only_a_pdf_is_linked_at_its_page():
     assert link_to_page("https://a.org/b.html#top", 3) == "https://a.org/b.html#top"
 
 
-def test_a_search_does_not_import_nltk(build):
+def test_a_search_needs_no_punkt_and_punkt_not_the_rest_of_nltk(build):
     folder = build(texts=[" ".join(PROSE), "other"])._snapshot.folder.path
     script = (
         "import sys; from dendrosearch import Collection; "
         f"assert Collection.open({str(folder)!r}).search('otters').hits[0].passages; "
-        "assert 'nltk' not in sys.modules"
+        "from dendrosearch.data.passages import sentences; "
+        "assert sentences._punkt.cache_info().currsize == 0; "
+        "assert sentences.sentence_starts('Ask Dr. Who. Now.') == [0, 13]; "
+        "assert not {'nltk', 'sklearn'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

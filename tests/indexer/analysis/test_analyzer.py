@@ -59,3 +59,13 @@ def test_many_distinct_words_keep_their_own_numbers():
     tokens = tokens_of([" ".join(words * 2)])
     assert tokens.spellings == words
     assert tokens.forms.tolist() == list(range(len(words))) * 2
+
+
+@given(
+    st.lists(st.text("aé1", min_size=1, max_size=20) | st.sampled_from(["C++", "U.S.", "don't"]))
+)
+def test_words_of_any_length_are_found_wherever_they_lie(words):
+    """Most of a text is read eight bytes at a time, but not its end."""
+    tokens = tokenize(Strings.of([" ".join(words * 2)]), Analyzer().edition)
+    assert tokens.spellings == list(dict.fromkeys(words))
+    assert [tokens.spellings[form] for form in tokens.forms] == words * 2

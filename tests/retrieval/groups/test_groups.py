@@ -1,3 +1,4 @@
+import gc
 import json
 import random
 import shutil
@@ -112,3 +113,14 @@ def test_markup_bylines_and_signatures_are_no_labels(build, clutter):
     label, terms = label_of(build, lambda noise: f"{clutter} {noise()} on the glacier in")
     assert label == "glacier"
     assert not any(word in terms for word in ("textbf", "emph", "amp", "Reply"))
+
+
+def test_a_search_leaves_no_garbage_for_a_collection_to_find(collection):
+    """The commands collect seldom, so a cycle would hold each search's arrays for long."""
+    collection.search("price")
+    gc.collect()
+    gc.disable()
+    try:
+        assert collection.search("price").groups and gc.collect() == 0
+    finally:
+        gc.enable()
