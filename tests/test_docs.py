@@ -49,9 +49,10 @@ def test_the_readmes_commands_run(tmp_path, monkeypatch):
     rows = "".join(f"{each['id']},{each['text']}\n" for each in make_records(5))
     files = {"papers.csv": f"id,text\n{rows}", "notes/a.md": "Scars in lung tissue."}
     write(tmp_path, files | {"topics.txt": "1\totters\n", "qrels.txt": "1 0 river-1 1\n"})
-    printed = run_in_shell("\n".join(re.findall(r"(?m)^dendrosearch .*", MANUAL.split("## ")[0])))
+    readme = PAGES[0].read_text("utf-8")
+    printed = run_in_shell("\n".join(re.findall(r"(?m)^dendrosearch .*", readme)))
     assert "1. notes/a.md" in printed and "<h1>21 documents" in printed
-    assert Path("report.html").exists() and Path("grid/report.tex").exists()
+    assert Path("report.html").exists() and Path("topics.xlsx").exists()
 
 
 def test_the_tutorial_runs(tmp_path, monkeypatch, capsys):

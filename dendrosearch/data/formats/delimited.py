@@ -67,7 +67,7 @@ def find_dialect(head: str, separators: str) -> list[Dialect]:
     for count in (SAMPLED_ROWS, None):  # an escape may first show far down
         merits = [_merit(head, dialect, count) for dialect in dialects]
         dialects = [dialect for dialect, merit in zip(dialects, merits) if merit == max(merits)]
-        if len(dialects) == 1 or _merit(head, dialects[0], None)[0] == 1:
+        if len(dialects) == 1:
             break
     return dialects
 

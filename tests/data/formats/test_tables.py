@@ -262,6 +262,11 @@ def test_a_backslash_before_a_doubled_quote_is_no_escape(last):
     assert find_dialect(head, ",;") == [(",", None)]
 
 
+def test_sparks_only_escape_may_be_in_the_last_row(tmp_path):
+    content = "id,text\n" + "".join(f"{n},plain\n" for n in range(60)) + 'x,"size 5\\""\n'
+    assert read_file(tmp_path, "a.csv", content)[-1].text == 'size 5"'
+
+
 def test_sparks_escapes_spare_other_backslashes(tmp_path):
     content = 'id,text\n1,"say \\"hi\\", a\\\\b"\n2,C:\\temp\n'
     assert [d.text for d in read_file(tmp_path, "a.csv", content)] == ['say "hi", a\\b', "C:\\temp"]
