@@ -22,7 +22,7 @@ class Run(NamedTuple):
 
 
 def index(source, folder, **options):
-    Collection.build(source, folder, replace=True, **options)
+    Collection.build(source, folder, replace=True, force=True, **options)
 
 
 def cluster(folder, name, **options):

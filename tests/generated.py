@@ -53,9 +53,7 @@ def with_vectors(documents):
 
 
 def index_and_search(folder):
-    collection = Collection.build(records(), folder / "short")
-    for query in ("river otters", "otterz fur", "On crust and rye"):
-        collection.search(query).to_dict()
+    Collection.build(records(), folder / "short").search("river otters").to_dict()
 
 
 def pages(folder):

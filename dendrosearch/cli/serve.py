@@ -1,6 +1,5 @@
 """The commands that serve the search page, and tools for language models."""
 
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +50,8 @@ def demo(serves: bool, port: int | None) -> None:
     \b
     dendrosearch demo --no-serve
     """
+    import tempfile
+
     from dendrosearch.data.demo import standard_library_records
 
     scratch = tempfile.TemporaryDirectory(prefix="dendrosearch-demo-", ignore_cleanup_errors=True)

@@ -10,8 +10,6 @@ import click
 
 from dendrosearch.base.errors import InputError
 from dendrosearch.base.options import Option, options_of
-from dendrosearch.export.pages import PDF_FONTS
-from dendrosearch.export.saving import save_chunks
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -95,6 +93,9 @@ def open_collection(folder: str, stop_labels: Path | None = None) -> "Collection
 
 def save_picture(figure: "Figure", path: Path) -> None:
     from matplotlib import rc_context
+
+    from dendrosearch.export.pages import PDF_FONTS
+    from dendrosearch.export.saving import save_chunks
 
     with rc_context(PDF_FONTS):
         figure.savefig(picture := BytesIO(), format=path.suffix[1:].lower(), dpi=130)

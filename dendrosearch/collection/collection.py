@@ -27,7 +27,6 @@ from dendrosearch.collection.snapshot import Snapshot
 from dendrosearch.data.documents import Document, PathLike, Sources
 from dendrosearch.eval.options import EvalOptions, EvaluateOptions, GridOptions, GroupingOptions
 from dendrosearch.retrieval.answers import Answer, Context, FoundPassage, Level, Member, Result
-from dendrosearch.retrieval.context import document_context
 from dendrosearch.retrieval.options import (
     HITS,
     ExploreOptions,
@@ -36,8 +35,6 @@ from dendrosearch.retrieval.options import (
     SearchOptions,
     request,
 )
-from dendrosearch.retrieval.query.completion import completions
-from dendrosearch.retrieval.retrieving import retrieve
 from dendrosearch.store.folder import folder_at, local_folder
 from dendrosearch.store.transaction import Transaction
 from dendrosearch.store.writing import updating
@@ -60,8 +57,8 @@ class Collection:
     """Indexed documents and their trees, in a folder.
 
     An instance sees the folder as it was when opened, or when it last wrote, and any number of
-    threads can search it at once. It is pickled as its path. A method that needs more than
-    searching does imports it itself, so that a search starts quickly.
+    threads can search it at once. It is pickled as its path. A method imports what only it
+    needs, so that each command starts quickly.
     """
 
     build_counts: "Changes | None" = None  # if this instance came from `build`
@@ -314,11 +311,15 @@ class Collection:
         self, words: str, k: int = HITS, ranker: str = "default", **options: Unpack[RankOptions]
     ) -> list[FoundPassage]:
         """List the top `k` passages of any documents, for plain words with no operators."""
+        from dendrosearch.retrieval.retrieving import retrieve
+
         chosen = request(RankOptions, options, k=k, ranker=ranker)
         return retrieve(self._snapshot.searcher(chosen), words)
 
     def suggest(self, text: str, k: int = 8) -> list[str]:
         """List ways to finish the last word of a query that is being typed."""
+        from dendrosearch.retrieval.query.completion import completions
+
         check_count("number of suggestions", k)
         return completions(self._snapshot.index, text, k)
 
@@ -390,6 +391,8 @@ class Collection:
         self, doc_id: str, *, tree: str | None = None, k: int = HITS, query: str = ""
     ) -> Context:
         """Show a document with its topics, its `k` nearest neighbours and a query's matches."""
+        from dendrosearch.retrieval.context import document_context
+
         check_count("number of neighbours", k)
         snapshot = self._snapshot
         explorer = snapshot.explorer(request(tree=tree)) if tree or snapshot.trees else None

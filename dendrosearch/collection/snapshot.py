@@ -19,12 +19,10 @@ from dendrosearch.indexer.index import Index
 from dendrosearch.indexer.segment import Segment
 from dendrosearch.indexer.semantic.embeddings import Codes
 from dendrosearch.indexer.vectors import document_blocks
-from dendrosearch.retrieval.explorer import Explorer
 from dendrosearch.retrieval.facets import Facets
 from dendrosearch.retrieval.options import Request
 from dendrosearch.retrieval.ranking.whoosh_bm25f import WhooshScorer
 from dendrosearch.retrieval.review.model import RelevanceModel
-from dendrosearch.retrieval.searcher import Searcher
 from dendrosearch.store.folder import EDITS, STOP_LABELS, WHOOSH, Folder
 from dendrosearch.store.manifest import MANIFEST, PENDING, Manifest, damaged
 from dendrosearch.store.published import PublishedFiles
@@ -36,6 +34,8 @@ from dendrosearch.trees.stored import StoredTree, TreeArrays
 if TYPE_CHECKING:
     from dendrosearch.collection.outlines import Outlines
     from dendrosearch.eval.testbed.collection import EvaluatedCollection
+    from dendrosearch.retrieval.explorer import Explorer
+    from dendrosearch.retrieval.searcher import Searcher
     from dendrosearch.topics.edits.anchors import Finder
     from dendrosearch.topics.edits.log import Step
     from dendrosearch.topics.edits.replay import Edit, Replay
@@ -218,7 +218,9 @@ class Snapshot:
         check_choice("tree", name, self.trees)
         return name
 
-    def searcher(self, options: Request) -> Searcher:
+    def searcher(self, options: Request) -> "Searcher":
+        from dendrosearch.retrieval.searcher import Searcher
+
         tree, within = options["tree"], options["within"]
         needs_tree = tree or within or options["strategy"] != "optimal"
         stored = self.trees[self.tree_name(tree, within)] if needs_tree or self.trees else None
@@ -228,7 +230,9 @@ class Snapshot:
         parts = self.index, self.neighborhoods, stored, self.labeller, self.facets, self.model
         return Searcher(*parts, self.whoosh, options, inside=inside)
 
-    def explorer(self, options: Request, cluster: str | None = None, query: str = "") -> Explorer:
+    def explorer(self, options: Request, cluster: str | None = None, query: str = "") -> "Explorer":
+        from dendrosearch.retrieval.explorer import Explorer
+
         outline = self.outlines.of(options["tree"], cluster)
         name = self.tree_name(options["tree"], cluster)
         return Explorer(outline, self.searcher(options | {"tree": name}), query)
