@@ -135,12 +135,12 @@ def kernel_forms() -> str:
 
 
 def lines_of(text):
-    return sorted(line.rstrip(",") for line in text.splitlines())
+    """Sort the lines of each group, as two threads may reach their kernels in either order."""
+    return [sorted(line.rstrip(",") for line in own.splitlines()) for own in text.split('": [\n')]
 
 
 if __name__ == "__main__":
     made = {REFERENCE: command_reference(), forms.LIST: kernel_forms()}
-    # Two threads may reach their kernels in either order.
     stale = [path for path, text in made.items() if lines_of(path.read_text()) != lines_of(text)]
     if "--check" in sys.argv:
         sys.exit(f"Run `make generated`: {stale[0].name} is stale." if stale else 0)
