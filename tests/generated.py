@@ -35,7 +35,7 @@ def command_reference() -> str:
 
     root, text = shown(commands)
     parts = ["# Commands\n", "This page is made from the help that each command prints.\n", text]
-    for name, command in sorted(commands.commands.items()):
+    for name, command in commands.commands.items():
         parts += [f"## `{name}`\n", shown(command, root)[1]]
     return "\n".join(parts)
 

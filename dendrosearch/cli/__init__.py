@@ -1,6 +1,6 @@
 """The command line. Each command parses, calls `Collection` and prints.
 
-Commands import the engine when they run, so that `--help` and mistakes are answered at once.
+Each part imports what it needs when it runs, so that `--help` and mistakes are answered at once.
 """
 
 import atexit
@@ -13,20 +13,7 @@ import click
 
 from dendrosearch import __version__
 from dendrosearch.base.errors import BusyError, CollectionError, DendrosearchError, RefusedError
-from dendrosearch.base.interrupts import careful_interrupts
-from dendrosearch.cli import (
-    analyse,
-    build,
-    cluster,
-    edit,
-    evaluate,
-    inspect,
-    query,
-    review,
-    serve,
-    topics,
-)
-from dendrosearch.cli.terminal import print_json, printable, reporting
+from dendrosearch.cli.contents import CONTENTS, OnDemand
 
 # Click itself exits with 2 for a mistake in the command line.
 EXIT_CODES = ((BusyError, 4), (CollectionError, 3), (RefusedError, 5), (DendrosearchError, 1))
@@ -34,11 +21,19 @@ INTERRUPTED = 130
 
 
 class _Commands(click.Group):
+    def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, section in CONTENTS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(f"{name:<10}", summary) for name, _, summary in section])
+
     def resolve_command(self, context: click.Context, args: list[str]) -> Any:
         context.meta["wants_json"] = "--json" in takewhile("--".__ne__, args)
         return super().resolve_command(context, args)
 
     def invoke(self, context: click.Context) -> Any:
+        from dendrosearch.base.interrupts import careful_interrupts
+        from dendrosearch.cli.terminal import print_json, printable
+
         def tell(problem: str, code: int) -> int:
             if context.meta.get("wants_json"):
                 print_json({"error": problem, "exit_code": code})
@@ -59,7 +54,9 @@ class _Commands(click.Group):
             context.exit(tell("Interrupted.", INTERRUPTED))
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands, commands=OnDemand(), context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(__version__, prog_name="dendrosearch")
 @click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
 @click.option("-v", "--verbose", is_flag=True, help="Name all that is passed over or changed.")
@@ -72,13 +69,9 @@ def commands(context: click.Context, quiet: bool, verbose: bool) -> None:
     dendrosearch search papers "lung tissue"
     dendrosearch serve papers
     """
+    from dendrosearch.cli.terminal import reporting
+
     context.with_resource(reporting(quiet, verbose))
-
-
-for _module in (analyse, build, cluster, edit, evaluate, inspect, query, review, serve, topics):
-    for _member in vars(_module).values():
-        if isinstance(_member, click.Command):
-            commands.add_command(_member)
 
 
 def main() -> None:

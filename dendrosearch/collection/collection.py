@@ -36,8 +36,6 @@ from dendrosearch.retrieval.options import (
     request,
 )
 from dendrosearch.store.folder import folder_at, local_folder
-from dendrosearch.store.transaction import Transaction
-from dendrosearch.store.writing import updating
 
 if TYPE_CHECKING:
     from dendrosearch.collection.crosstab import Crosstab
@@ -49,6 +47,7 @@ if TYPE_CHECKING:
     from dendrosearch.collection.write.change import Change, Changes
     from dendrosearch.export.report import Report
     from dendrosearch.export.tables import Table
+    from dendrosearch.store.transaction import Transaction
     from dendrosearch.topics.edits.replay import Edit
     from dendrosearch.topics.map.renaming import Renaming
 
@@ -222,7 +221,9 @@ class Collection:
             yield Change(latest, transaction)
 
     @contextmanager
-    def _writing(self) -> Iterator[tuple[Snapshot, Transaction]]:
+    def _writing(self) -> Iterator[tuple[Snapshot, "Transaction"]]:
+        from dendrosearch.store.writing import updating
+
         with updating(self._snapshot.folder) as transaction:
             yield self._snapshot.reopened(), transaction
             self._open = self._snapshot.reopened()

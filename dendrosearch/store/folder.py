@@ -3,14 +3,12 @@
 import os
 import re
 import shutil
-import socket
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from xxhash import xxh3_64_hexdigest
 
 from dendrosearch.base.errors import CollectionError, InputError
@@ -109,6 +107,8 @@ class CopiedFolder(Folder):
 
     def fetch(self, manifest: Manifest, names: list[str]) -> Path:
         """Copy the files that the cache lacks, or has damaged, and verify them."""
+        from filelock import FileLock, Timeout
+
         found = {}
         with self.in_cache():
             with suppress(Timeout), FileLock(self.cache / LOCK, blocking=False):
@@ -124,6 +124,8 @@ class CopiedFolder(Folder):
     @contextmanager
     def in_cache(self) -> Iterator[None]:
         """Lock the cache, which all of a user's processes share. Nobody else may enter it."""
+        from filelock import FileLock
+
         try:
             self.cache.parent.parent.mkdir(parents=True, exist_ok=True)
             for path in (self.cache.parent, self.cache, self.cache / ARRAYS, self.cache / WHOOSH):
@@ -230,6 +232,8 @@ def _each_fault(check: Callable[[str], str | None], names: list[str]) -> dict[st
 
 def _cache_for(origin: str) -> Path:
     """Name a collection's cache. Hosts may share a home, and stores a bucket's name."""
+    import socket
+
     from platformdirs import user_cache_path
 
     root = os.environ.get("DENDROSEARCH_CACHE") or user_cache_path("dendrosearch", appauthor=False)

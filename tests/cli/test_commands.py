@@ -121,3 +121,16 @@ assert "numba" not in sys.modules
 def test_warm_leaves_nothing_to_compile(cli):
     assert cli("warm").exit_code == 0
     assert cli("warm").stdout.startswith("Compiled 0 kernels")
+
+
+def test_the_list_of_commands_needs_none_of_them_and_names_each_truly():
+    from dendrosearch.cli import commands
+
+    assert [command.name for command in commands.commands.values()] == list(commands.commands)
+    program = """
+import sys
+from dendrosearch.cli import commands
+commands(["--help"], standalone_mode=False)
+assert "dendrosearch.cli.shared" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", program], check=True, capture_output=True)

@@ -15,7 +15,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
 from numba.core.errors import NumbaError
 
 from dendrosearch.base.compiling.cache import is_cached, writable_folder
@@ -51,7 +50,7 @@ def turn_of(form: Form) -> Iterator[None]:
             try:
                 stack.enter_context(_claim(form, folder, waits=False))
                 break
-            except Timeout:  # another process is at it, so do something else meanwhile
+            except TimeoutError:  # another process is at it, so do something else meanwhile
                 if not any(map(_try_compiling, others)):
                     stack.enter_context(_claim(form, folder, waits=True))
                     break
@@ -101,7 +100,7 @@ def _is_done(form: Form) -> bool:
 def _try_compiling(form: Form) -> bool:
     """Compile a form, unless it is done or another process is at it."""
     if (folder := writable_folder()) and not _is_done(form):
-        with suppress(Timeout, NumbaError, TypeError), _claim(form, folder, waits=False):
+        with suppress(TimeoutError, NumbaError, TypeError), _claim(form, folder, waits=False):
             form.entry.compile(form.types)
             return True
     return False
@@ -109,6 +108,8 @@ def _try_compiling(form: Form) -> bool:
 
 @contextmanager
 def _claim(form: Form, folder: Path, waits: bool) -> Iterator[None]:
+    from filelock import FileLock  # which imports asyncio
+
     with FileLock(folder / f"{form.entry.cache_file(form.types)}.lock", blocking=waits):
         _claimed.add(form)
         try:

@@ -7,7 +7,7 @@ cancels what is particular to the item and keeps what its subject shares.
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from dendrosearch.base.arrays import Array, Rows
 from dendrosearch.base.blocks import Blocks, Matrix
@@ -134,7 +134,7 @@ def _main_axes(vectors: Blocks, keys: Array) -> Array:
 
 def _orthonormal(columns: Array) -> Array:
     """Find the left singular vectors of a tall matrix, strongest first. Null ones are zero."""
-    squares, turn = linalg.eigh((columns.T @ columns).astype(np.float64))
+    squares, turn = np.linalg.eigh((columns.T @ columns).astype(np.float64))
     is_real = squares > 1e-7 * squares[-1]
     scaled = turn * is_real / np.sqrt(squares.clip(1e-30))
     found: Array = columns @ scaled[:, ::-1].astype(np.float32)
