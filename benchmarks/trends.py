@@ -76,10 +76,11 @@ def f1(found, true):
 def figures() -> Iterator[Figure]:
     shares = []
     for name, records, subjects in kinds_of_subject():
-        scores, alarms = [], 0
+        scores, alarms, false_falls = [], 0, 0
         with tempfile.TemporaryDirectory() as place:
             for collection, true in trials(records, subjects, Path(place), random.Random(0)):
-                rising = collection.trends(since=SINCE).rising
+                rising = (trends := collection.trends(since=SINCE)).rising
+                false_falls += bool(trends.fading)
                 if true:
                     scores.append(max((f1(own.doc_ids, true) for own in rising[:5]), default=0))
                 else:
@@ -88,6 +89,9 @@ def figures() -> Iterator[Figure]:
         yield Figure(f"share of subjects found, {name}", share, detail)
         shares.append(share)
         yield Figure(f"  lists that are not empty in {TRIALS} trials with none", alarms, at_most=1)
+        yield Figure(
+            f"  trials of {2 * TRIALS} in which something seems to fade", false_falls, at_most=2
+        )
     yield Figure("share of subjects found, in all the trials", np.mean(shares), at_least=0.8)
 
     papers = datasets.arxiv()

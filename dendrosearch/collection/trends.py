@@ -1,14 +1,17 @@
 """Each topic's share over time, and the subjects that are rising and fading."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from dendrosearch.base.arrays import Array
+from dendrosearch.base.errors import InputError, counted
 from dendrosearch.collection.selection import Selection
 from dendrosearch.collection.snapshot import Snapshot
+from dendrosearch.indexer.fields import ADDED
+from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.answers import Mention, Plain
 from dendrosearch.retrieval.hits import mentions
 from dendrosearch.retrieval.options import request
@@ -20,6 +23,10 @@ from dendrosearch.topics.trends.scan import Finding, Scan, rarer_terms
 from dendrosearch.trees.stored import NO_TERM_LEAVES
 
 LISTED_SUBJECTS, TOP_DOCUMENTS = 10, 3
+_PLACED = (
+    "Added documents are counted in the nearest of the earlier topics; `cluster` can give a new "
+    "subject its own."
+)
 
 
 @dataclass(frozen=True)
@@ -45,9 +52,7 @@ class TopicTrend(Trend):
 class Subject(Trend):
     """Similar documents of which far more are new than usual, or far more are old."""
 
-    score: (
-        float  # a 99% lower bound on the share of its core that is so, by which subjects are ranked
-    )
+    score: float  # a 99% lower bound on the share of its core that is so, which ranks subjects
     doc_ids: list[str]  # the new ones if it is rising, and the old ones if it is fading
     top_documents: list[Mention]
     topic_id: str  # of the lowest topic that holds most of those
@@ -77,7 +82,15 @@ def trends_of(
     field: str | None,
 ) -> Trends:
     """Find the trends of some topics, and the subjects among all the selected documents."""
-    documents, dating = selection.documents, Scope(snapshot.index, None, request(date_field=field))
+    dating = Scope(snapshot.index, None, request(date_field=field))
+    is_dated = ~_left_blank(snapshot.index, dating.date_field)
+    if not len(documents := selection.documents[is_dated[selection.documents]]):
+        raise InputError(f"None of these documents has a date in the field {dating.date_field}.")
+    blanks, selection = (
+        len(selection.documents) - len(documents),
+        replace(selection, documents=documents),
+    )
+    topics = [(entry, own[is_dated[own]]) for entry, own in topics if is_dated[own].any()]
     periods = Periods.of(dating.moments[documents])
     since = periods.usual_start() if since is None else since
     scope = Scope(snapshot.index, None, request(since=since, date_field=field))
@@ -91,6 +104,11 @@ def trends_of(
             f"{which} document is from {since} or later by the field {scope.date_field}, "
             "so there is nothing to compare."
         )
+    if blanks:
+        notes.append(f"Left out, with no {scope.date_field}: {counted(blanks, 'document')}.")
+    rising = timeline.subjects(scope.is_new) if has_both else []
+    if any(_was_placed(snapshot, subject) for subject in rising):
+        notes.append(_PLACED)
     return Trends(
         since=str(since),
         date_field=scope.date_field,
@@ -103,10 +121,23 @@ def trends_of(
             TopicTrend(**vars(timeline.trend(entry.label, members)), id=entry.id)
             for entry, members in topics
         ],
-        rising=timeline.subjects(scope.is_new) if has_both else [],
+        rising=rising,
         fading=timeline.subjects(~scope.is_new) if has_both else [],
         note=" ".join(notes) or None,
     )
+
+
+def _left_blank(index: Index, field: str) -> Array:
+    """Mask the undated documents that came with dated ones. When they were added says nothing."""
+    is_undated, added = np.isnan(index.fields[field].moments), index.fields[ADDED].moments
+    is_blank: Array = is_undated & np.isin(added, np.unique(added[~is_undated]))
+    return is_blank
+
+
+def _was_placed(snapshot: Snapshot, subject: Subject) -> bool:
+    """Whether most of a subject came after the map was built."""
+    documents = snapshot.index.find_documents(subject.doc_ids)
+    return bool(snapshot.topic_map.arrays.is_placed[documents].mean() > 0.5)
 
 
 @dataclass(frozen=True)
@@ -147,7 +178,8 @@ class _Timeline:
             return []
         assert snapshot.neighborhoods
         levels = snapshot.edited.map.levels
-        scan = Scan(snapshot.neighborhoods, levels, self._holders, is_counted, is_evidence)
+        marks = is_counted, is_evidence, not self.is_new[is_evidence].any()
+        scan = Scan(snapshot.neighborhoods, levels, self._holders, *marks)
         found = scan.subjects()[:LISTED_SUBJECTS]
         marked = [own.members[is_marked[own.members]] for own in found]
         labels = snapshot.labeller.clusters(marked, [NO_TERM_LEAVES.terms] * len(found))

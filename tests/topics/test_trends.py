@@ -6,6 +6,7 @@ import random
 import numpy as np
 import pytest
 
+from benchmarks.topics import texts_only
 from benchmarks.trends import SINCE, f1, grouped, trials
 from dendrosearch import DendrosearchError
 from dendrosearch.topics.trends.periods import Periods
@@ -172,3 +173,28 @@ def test_a_subset_has_its_own_overview(shop):
     assert len(list(stored.table().rows)) == len(chairs)
     with pytest.raises(DendrosearchError, match="Did you mean sourdough"):
         shop.overview(query="sourdogh")
+
+
+def test_subjects_that_keep_coming_by_add_do_not_fade(real_data, build):
+    """Old documents' lists lack many added ones, which made sets of them seem to have stopped."""
+    by_intent = grouped(real_data.clinc(), lambda own: [own["intent"]])
+    for seed in range(4):
+        rng = random.Random(seed)
+        new, *others = (by_intent[key] for key in rng.sample(sorted(by_intent), 41))
+        usual = rng.sample(usual := [own for group in others for own in group], len(usual))
+        collection = build(dated(texts_only(usual[1000:]), "2025"))
+        collection.add(dated(texts_only(usual[:1000] + new), "2026"))
+        assert collection.trends(since="2026").fading == []
+
+
+def test_a_blank_date_among_others_is_left_out_and_is_not_today(build):
+    blanks = [own | {"date": ""} for own in about(COMETS, 25, "comet")]
+    trends = build(dated(make_records(60), "2024", "2025") + blanks).trends(since="2025")
+    assert (trends.rising, trends.periods) == ([], ["2024", "2025"])
+    assert trends.new + trends.old == len(make_records(60)) and "25 documents" in trends.note
+
+
+def test_a_subject_that_came_by_add_is_told_how_to_get_a_topic(stream):
+    assert "`cluster`" in stream.trends(since="2026-06").note
+    stream.cluster()
+    assert stream.trends(since="2026-06").note is None

@@ -62,6 +62,7 @@ class Scan:
     holders: Any  # a SciPy matrix of the rarer terms by the documents, with 1 where one has it
     is_counted: Array
     is_marked: Array  # some of those, but not all
+    marks_old: bool = False
 
     def subjects(self) -> list[Finding]:
         """Find the sets, the most surely marked first. No two are mostly the same."""
@@ -121,7 +122,20 @@ class Scan:
         for seed in islice(seeds, SEEDS):
             if len(members := self._best_start(self._nearest(seed))):
                 visits[members] += 1
-                yield members
+                yield self._with_heirs(members) if self.marks_old else members
+
+    def _with_heirs(self, members: Array) -> Array:
+        """Add the new documents whose nearest neighbour is a member.
+
+        A walk misses many of them, as old documents' lists do, and the set would seem to fade.
+        """
+        old = members[self.is_marked[members]]
+        choosers = np.setdiff1d(self.graph.choosers.entries(old)[1], members)
+        new = choosers[self.is_counted[choosers] & ~self.is_marked[choosers]]
+        owners, others, cosines = self.graph.chosen.entries(new)
+        order = np.argsort(-cosines, kind="stable")
+        nearest = others[order[np.unique(owners[order], return_index=True)[1]]]
+        return np.append(members, new[np.isin(nearest, old)])
 
     def _nearest(self, seed: int) -> Array:
         """Order documents by the weight that a short walk from a seed brings to them.
