@@ -76,7 +76,7 @@ def _add_judged(report: Report, collection: EvaluatedCollection, options: EvalOp
     testbed = load_testbed(collection, options, needs_words=not options["runs"])
     topics, systems = testbed.topics, _systems(collection, options, testbed, report.notes)
     scores, misses = systems.score(testbed)
-    comparisons = compare_systems(systems, scores) if len(topics) > 1 else []
+    comparisons = compare_systems(systems, scores, topics) if len(topics) > 1 else []
     tested = run_tests(collection, topics)
     scores[SIMILARITY] = tested.values
 
@@ -91,6 +91,11 @@ def _add_judged(report: Report, collection: EvaluatedCollection, options: EvalOp
     )
     report.rows.extend(score_rows(scores, testbed.every_topic))
     report.findings.extend(each.finding for each in comparisons if each.question.text)
+    if comparisons and 2 * (lone := sum(len(own.relevant) == 1 for own in topics)) > len(topics):
+        report.findings.append(
+            f"{lone:,} of the {len(topics):,} topics have one relevant document, so E mostly "
+            "rewards a small answer. Compare cluster search with a --cutoff near its own size too."
+        )
     relevant = counted(testbed.counts["relevant"], "relevant document")
     measured = f"Measured on {counted(len(testbed.every_topic), 'topic')} with {relevant}."
     report.notes[:0] = [measured, *testbed.notes]
@@ -99,6 +104,8 @@ def _add_judged(report: Report, collection: EvaluatedCollection, options: EvalOp
         for name, count in misses.items()
         if count and name in [*systems.leading_names, systems.baseline]
     )
+    if options["topics"] is not None:
+        report.notes.append(f"The default ranker's weights were chosen on {CHOSEN_ON}.")
     if tested.skipped:
         skipped = counted(tested.skipped, "topic")
         report.notes.append(f"The tests of the hypothesis leave out {skipped}, for speed.")

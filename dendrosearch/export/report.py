@@ -65,7 +65,10 @@ class Section(NamedTuple):
     @property
     def key(self) -> str:
         """What the bold figures and the letters mean."""
-        letters = "A letter marks a figure that is significantly better than that row's. "
+        letters = (
+            "A letter marks a figure that is significantly better than that row's; only some pairs "
+            "and measures are tested. "
+        )
         return ("The best are bold. " * bool(self.bold) + letters * bool(self.marks)).strip()
 
 

@@ -33,6 +33,8 @@ def add_differences(report: Report, scores: Scores, usual_linkage: str) -> None:
         f"The lowest optimal E at β = 1 is {best['E1']:.3f}, in the tree {best['name']}. In "
         f"{counted(len(pairs), 'test')} of a tree against a baseline, it is significantly better "
         f"in {verdicts.count('better')} and worse in {verdicts.count('worse')}."
+        + " The HTML and JSON reports list each test."
+        * is_long
     )
 
 

@@ -9,7 +9,8 @@ from dendrosearch.base.options import as_list
 from dendrosearch.eval.measures.rankings import RANKING_MEASURES
 from dendrosearch.eval.measures.significance import PairedTest, paired_tests
 from dendrosearch.eval.systems import BASELINE, E_MEASURES, UNION, Scores, Systems, ranking_name
-from dendrosearch.retrieval.options import STRATEGIES
+from dendrosearch.eval.testbed.consistency import JudgedTopic
+from dendrosearch.retrieval.options import RANKERS, STRATEGIES
 
 _MAIN = ("optimal", f"optimal{UNION}")
 
@@ -24,6 +25,7 @@ class PlannedTest(NamedTuple):
     second: str
     measure: str
     question: Question = Question()  # that this test answers, if it is one of the main ones
+    topics: Any = slice(None)  # on which it is made
 
 
 class Comparison(NamedTuple):
@@ -50,7 +52,9 @@ class Comparison(NamedTuple):
         if self.test.is_significant:
             answer = "Yes" if self._is_ahead else "No, it is significantly worse"
         else:
-            answer = "Not significantly" if self._is_ahead else "No"
+            answer = (
+                "Not significantly" if self._is_ahead else "No, but it is not significantly worse"
+            )
         evidence = self.question.evidence.format(*(f"{mean:.3f}" for mean in self.means))
         p = p_text(self.test.corrected_p, "= ")
         return f"{self.question.text} {answer}: {evidence} (corrected p {p})."
@@ -64,9 +68,11 @@ def p_text(p: float, equals: str = "") -> str:
     return "< 0.001" if p < 0.001 else f"{equals}{p:.3f}"
 
 
-def compare_systems(systems: Systems, scores: Scores) -> list[Comparison]:
+def compare_systems(
+    systems: Systems, scores: Scores, topics: list[JudgedTopic]
+) -> list[Comparison]:
     asked = systems.options["compare"]
-    return compare(_asked(systems, scores) if asked else _usual(systems), scores)
+    return compare(_asked(systems, scores) if asked else _usual(systems, topics), scores)
 
 
 def compare(tests: Iterable[PlannedTest], scores: Scores) -> list[Comparison]:
@@ -75,9 +81,11 @@ def compare(tests: Iterable[PlannedTest], scores: Scores) -> list[Comparison]:
     for planned in tests:
         distinct.setdefault(planned[:3], planned)
     plan = list(distinct.values())
-    samples = [(scores[p.first][p.measure], scores[p.second][p.measure]) for p in plan]
+    samples = [
+        (scores[p.first][p.measure][p.topics], scores[p.second][p.measure][p.topics]) for p in plan
+    ]
     return [
-        Comparison(*planned, (float(first.mean()), float(second.mean())), test)
+        Comparison(*planned[:4], (float(first.mean()), float(second.mean())), test)
         for planned, (first, second), test in zip(plan, samples, paired_tests(samples))
     ]
 
@@ -96,26 +104,39 @@ def _asked(systems: Systems, scores: Scores) -> Iterator[PlannedTest]:
                 yield PlannedTest(first, second, measure, question if is_main else Question())
 
 
-def _usual(systems: Systems) -> Iterator[PlannedTest]:
+def _usual(systems: Systems, topics: list[JudgedTopic]) -> Iterator[PlannedTest]:
     first, *others = trees = list(systems.collection.trees)
     for tree in trees:
+        yield _of_holding(topics, f"best-node:{tree}", f"random-tree:{tree}", Question(
+            f"Does the tree{f' {tree!r}' if others else ''} hold relevant documents together?",
+            "its best node has an E of {}, where lower is better, and a random tree's has {}",
+        ))  # fmt: skip
         yield from _of_tree(systems, tree, f", with the tree {tree!r}," if others else "")
     for other in others:
-        yield PlannedTest(f"best-node:{other}", f"best-node:{first}", "E1", Question(
+        yield _of_holding(topics, f"best-node:{other}", f"best-node:{first}", Question(
             f"Does the tree {other!r} hold relevant documents together better than {first!r}?",
             "the E of their best nodes is {} against {}",
         ))  # fmt: skip
+
+
+def _of_holding(topics: list[JudgedTopic], first: str, second: str, asked: Question) -> PlannedTest:
+    """Plan a test of how two trees hold documents together, which one document cannot show."""
+    several = [at for at, topic in enumerate(topics) if len(topic.findable) > 1]
+    if not 1 < len(several) < len(topics):
+        return PlannedTest(first, second, "E1", asked)
+    which = f"on the {len(several):,} topics with two or more relevant documents, "
+    return PlannedTest(first, second, "E1", Question(asked.text, which + asked.evidence), several)
+
+
+def _called(ranking: str) -> str:
+    return f"the {ranking} ranking" if ranking in RANKERS else f"the run {ranking!r}"
 
 
 def _of_tree(systems: Systems, tree: str, where: str) -> Iterator[PlannedTest]:
     best, top = f"best-node:{tree}", f"top {systems.options['cutoff']}"
     names = {ranker: ranking_name(systems.collection, ranker, tree) for ranker in systems.leading}
     baseline = systems.baseline
-    plain = "plain BM25" if baseline == BASELINE else f"the {baseline} ranking"
-    yield PlannedTest(best, f"random-tree:{tree}", "E1", Question(
-        f"Does the tree{f' {tree!r}' if where else ''} hold relevant documents together?",
-        "its best node has an E of {}, where lower is better, and a random tree's has {}",
-    ))  # fmt: skip
+    plain = "plain BM25" if baseline == BASELINE else _called(baseline)
     for ranking in names.values():
         yield PlannedTest(best, f"best-cutoff:{ranking}", "E1")
         yield PlannedTest(f"reclustered:{ranking}", f"best-cutoff:{ranking}", "E1")
@@ -124,14 +145,14 @@ def _of_tree(systems: Systems, tree: str, where: str) -> Iterator[PlannedTest]:
         # The default ranker draws on the clusters too, so its top is not a search without them.
         for rival in [baseline, ranking] if ranker == "default" else [ranking]:
             question = Question(
-                f"Does {what} on the {ranker} ranking{where} beat the {top} of "
+                f"Does {what} on {_called(ranker)}{where} beat the {top} of "
                 + ("that ranking?" if rival == ranking else f"{plain}?"),
                 "E, where lower is better, is {} against {}",
             )
             pair = systems.strategy_name(strategy, ranker, tree), systems.flat_name(rival)
             yield PlannedTest(*pair, "E1", question if strategy in _MAIN else Question())
     for ranker, ranking in names.items():
-        whose = f"the {ranker} ranking{where if ranking != ranker else ''}"
+        whose = _called(ranker) + where * (ranking != ranker)
         question = Question(f"Does {whose} beat {plain}?", "MAP is {} against {}")
         if ranking != baseline:
             yield PlannedTest(ranking, baseline, "AP", question)

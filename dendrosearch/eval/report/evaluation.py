@@ -64,11 +64,11 @@ def judged(
     baseline = systems.baseline
     yield _e_table(
         "Upper bounds, chosen with the judgments",
-        "The lowest E that each system holds in one set; no search can know which that is. "
+        "The lowest E of any set that each system could return, which takes the judgments to find. "
         "best-node is a stored tree's, and random-tree that of the same tree with its leaves "
         f"shuffled. reclustered is a new tree of the top {systems.options['depth']} hits. "
-        "best-cutoff is the top of a ranking. Lower is better; each cell is a mean ± standard "
-        "deviation over topics.",
+        "best-cutoff is the top of a ranking, with at least as many hits as a node must have. "
+        "Lower is better; each cell is a mean ± standard deviation over topics.",
         {name: scores[name] for name in bounds},
     )._replace(marks=_marks(comparisons, bounds, E_MEASURES))
     yield _e_table(
@@ -193,12 +193,13 @@ def significance(comparisons: list[Comparison], family: str = "") -> Section:
 def _hypothesis(tested: HypothesisScores) -> Section:
     rows = [[name, _MEANINGS[name], spread(values)] for name, values in tested.values.items()]
     rows.append(["density", "share of the term matrix that is filled", figure(tested.density, 4)])
+    count = max(np.count_nonzero(~np.isnan(values)) for values in tested.values.values())
     shares = tested.histograms / np.maximum(tested.histograms.sum(axis=1, keepdims=True), 1)
     named = dict(zip(["two relevant documents", "a relevant one and another"], shares))
     return Section(
         "Tests of the cluster hypothesis",
         "Whether relevant documents resemble each other, whatever the tree. They apply to topics "
-        "with two or more relevant documents.",
+        f"with two or more relevant documents, and were made on {count:,}.",
         ["Test", "Meaning", "Value"],
         rows,
         names=2,

@@ -67,10 +67,10 @@ class ChanceTest(NamedTuple):
         return self.listed >= _TELLING_HITS and self.found <= most < self.listed / 4
 
     @staticmethod
-    def refusal(finder: str) -> InputError:
+    def refusal(finder: str, remedy: str = "pass --topic-numbers id") -> InputError:
         return InputError(
             f"{finder} the relevant documents no better than chance, so the files seem not to "
-            "belong together; if they do, pass --topic-numbers id."
+            f"belong together; if they do, {remedy}."
         )
 
 

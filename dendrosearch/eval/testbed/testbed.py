@@ -53,6 +53,8 @@ def load_testbed(
     has_words = options["topics"] is not None
     if needs_words and not has_words:
         raise InputError("Judgments need their topics too, with --topics.")
+    if options["topic_numbers"] == "position" and not has_words:
+        raise InputError("To number the topics by their position, give their file with --topics.")
     read = read_topics(options["topics"], list(options["topic_fields"])) if has_words else {}
     judgments, notes = read_judgments(options["qrels"]), []
     given = {unpadded(key): words for key, words in read.items()} or dict.fromkeys(judgments, "")

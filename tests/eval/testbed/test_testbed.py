@@ -170,3 +170,22 @@ def test_by_ranks_a_runs_scale_is_no_matter(collection, topics, qrels):
     }
     systems = collection.evaluate(topics, qrels, runs=runs, by_ranks=True).summary["systems"]
     assert systems["optimal:plus0"] == systems["optimal:plus-100"]
+
+
+def test_a_run_that_numbers_its_topics_otherwise_is_matched_by_their_order(real):
+    collection, topics, qrels = real("Cranfield")
+    runs = {"mine": {key: dict(collection.rank(own)) for key, own in read_topics(topics).items()}}
+    report = collection.evaluate(qrels=qrels, runs=runs)
+    assert systems(report)["mine"]["AP"]["mean"] > 0.25
+    assert any("by their order" in note for note in report.notes)
+    with pytest.raises(DendrosearchError, match="--topics"):
+        collection.evaluate(qrels=qrels, runs=runs, topic_numbers="position")
+
+
+def test_a_tree_is_judged_by_the_topics_that_have_documents_to_hold_together(
+    collection, topics, qrels
+):
+    lone = {f"9{n}": {key: 1} for n, key in enumerate(list(qrels["1"])[:9])}
+    report = collection.evaluate(topics | dict.fromkeys(lone, topics["1"]), qrels | lone)
+    assert f"Yes: on the {len(qrels)} topics with two or more" in report.findings[0]
+    assert "have one relevant document" in report.findings[-1]
