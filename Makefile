@@ -6,7 +6,9 @@ BIN := .venv/bin
 demo: .venv/run.stamp
 	$(BIN)/dendrosearch demo
 
+# Many tests start a command, which must not have to compile its modules each time.
 test: .venv/dev.stamp
+	$(BIN)/python -m compileall -q dendrosearch
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/dev.stamp

@@ -1,5 +1,6 @@
 """Searches beside those of the first release, which is taken from this clone's history."""
 
+import compileall
 import json
 import os
 import random
@@ -86,6 +87,8 @@ def versions() -> Iterator[tuple[Version, Version]]:
     with tempfile.TemporaryDirectory() as name, tarfile.open(fileobj=BytesIO(archive)) as files:
         folder = Path(name)
         files.extractall(folder / "source", filter="data")
+        for package in (ROOT, folder / "source"):  # as pip does, whatever the environment says
+            compileall.compile_dir(package / "dendrosearch", quiet=1)
         yield Version(ROOT, folder / "ours"), Version(folder / "source", folder / "theirs")
 
 
@@ -127,7 +130,7 @@ def figures() -> Iterator[Figure]:
             each.command("index", datasets.ARXIV, "-o", "arxiv")
         timers = [stack.enter_context(each.timer(_SEARCHER, "arxiv")) for each in both]
         for kind, queries in kinds_of_query(datasets.arxiv()).items():
-            yield slowdown(f"a whole search's time, {kind}", timers, queries, 9, 1.1)
+            yield slowdown(f"a whole search's time, {kind}", timers, queries, 9, 1 / 1.5)
         for each in both:
             each.command("index", datasets.WIKIPEDIA, "-o", "wikipedia")
         for name, at_most in (("arxiv", 1.15), ("wikipedia", 1.3)):

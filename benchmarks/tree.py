@@ -34,7 +34,7 @@ def figures() -> Iterator[Figure]:
     X = tfidf(datasets.newsgroups())
     our_tree(X[:100])  # so that the compiler's memory is not counted
     ours, theirs = cost_of(our_tree, X, repeats=5), cost_of(fastcluster_tree, X)
-    yield speedup("tree: speed over cosine matrix + fastcluster", ours.seconds, theirs.seconds, 10)
+    yield speedup("tree: speed over cosine matrix + fastcluster", ours.seconds, theirs.seconds, 14)
     sizes = f"{ours.peak_bytes / 1e6:,.0f} MB against {theirs.peak_bytes / 1e6:,.0f} MB"
     yield Figure(
         "tree: share of their memory", ours.peak_bytes / theirs.peak_bytes, sizes, at_most=0.1

@@ -1,7 +1,7 @@
 """The command that screens a collection for everything that is relevant."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -76,6 +76,8 @@ def review(folder: str, name: str | None, as_json: bool, **typed: Any) -> None:
             if own.name not in before and not own.progress().latest:
                 own.delete()
             raise
+        if own.name not in before:
+            click.echo(printable(f"Started the review {own.name!r}."), err=True)
         _print_review(own, own.progress(**stop), given, as_json)
 
 
@@ -92,7 +94,9 @@ def _check(collection: "Collection", given: dict[str, Any]) -> None:
 
 def _change(own: "Review", given: dict[str, Any]) -> None:
     if "undo" in given:
-        click.echo(f"Took back {counted(len(own.undo()), 'mark')}.", err=True)
+        undone = own.undo()
+        which = f"the mark of {undone[0]}" if len(undone) == 1 else counted(len(undone), "mark")
+        click.echo(printable(f"Took back {which}."), err=True)
     if given.keys() & {"from_file", "from_field"}:
         count = own.add_marks(
             given.get("from_file"), field=given.get("from_field"), topic=given.get("topic")
@@ -118,7 +122,7 @@ def _print_review(
     click.secho(printable(_summary(progress)), bold=True)
     click.echo(progress.advice)
     for rank, hit in enumerate(hits, 1):
-        print_hit(rank, hit)
+        print_hit(rank, replace(hit, related=False))  # a review offers what does not match too
 
 
 def _print_reviews(collection: "Collection", stop: dict[str, Any], as_json: bool) -> None:

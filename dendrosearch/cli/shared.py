@@ -77,7 +77,9 @@ def _by_name(kind: Any, context: click.Context, option: click.Parameter, texts: 
     convert, named = click.types.convert_type(_TYPES.get(kind, str)).convert, {}
     for text in texts:
         name, _, value = text.partition("=")
-        if not value or name in named:
+        if name in named:
+            raise InputError(f"{option.opts[0]} is given the name {name!r} twice.")
+        if not value:
             example = f"{option.opts[0]} {option.metavar}"
             raise InputError(f"Give each its own name, as in {example}, not {text!r}.")
         named[name] = convert(value, option, context)

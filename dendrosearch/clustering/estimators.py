@@ -62,7 +62,8 @@ class SimAHC(_Clustering):
         "linear" is the cosine. With "precomputed", X is a square matrix of similarities; if it is
         sparse, only its stored entries are edges.
     gamma : float, optional
-        The Gaussian kernel's coefficient; by default 1 / n_features.
+        The Gaussian kernel's coefficient; by default 1 / n_features, or 1 / the features' total
+        variance if that is larger.
     n_neighbors : int or None
         Keep each row's nearest neighbours. None keeps every pair, which gives the classic tree.
     threshold, percentile : float, optional

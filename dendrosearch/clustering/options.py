@@ -76,7 +76,8 @@ class MethodOptions(FTSimOptions, total=False):
     dense: Annotated[bool, Option(
         f"Keep every pair, and not each document's {DEFAULT_NEIGHBORS} nearest.", False)]
     gamma: Annotated[float | None, Option(
-        "The Gaussian similarity's gamma; by default 1 / the number of features.", convert=_gamma)]
+        "The Gaussian similarity's gamma; by default 1 / the number of features, or 1 / their "
+        "total variance if that is larger.", convert=_gamma)]
     exact: Exact
     n_components: Components
     n_clusters: Annotated[int | None, Option(

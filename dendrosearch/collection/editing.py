@@ -27,7 +27,14 @@ class Editor:
     replay: Replay
 
     def rename(self, topic: str, name: str) -> Edit:
-        return self._add(Step("rename", [self._anchor(topic)], _checked_name(name)))
+        anchor, name = self._anchor(topic), _checked_name(name)
+        outline = MapOutline(self.replay.map, self.snapshot.labeller)
+        for sibling in outline.children(outline.path(anchor.id)[:-1]):
+            if sibling.id != anchor.id and sibling.label.text.casefold() == name.casefold():
+                raise InputError(
+                    f"A sibling is called “{name}” already; merge the two, or choose another name."
+                )
+        return self._add(Step("rename", [anchor], name))
 
     def merge(self, topics: Iterable[str], name: str | None) -> Edit:
         anchors = list({anchor.id: anchor for anchor in map(self._anchor, topics)}.values())

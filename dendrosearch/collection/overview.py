@@ -13,7 +13,13 @@ from dendrosearch.clustering.tree.cuts import check_cut, cut_tree
 from dendrosearch.collection.options import OverviewOptions
 from dendrosearch.collection.selection import Selection
 from dendrosearch.collection.snapshot import Snapshot
-from dendrosearch.collection.tables import TopicColumns, documents_table, level_columns, map_columns
+from dendrosearch.collection.tables import (
+    TopicColumns,
+    by_number,
+    documents_table,
+    level_columns,
+    map_columns,
+)
 from dendrosearch.export.formats import as_csv, as_newick
 from dendrosearch.export.tables import Table
 from dendrosearch.indexer.vectors import document_vectors
@@ -98,9 +104,10 @@ class Overview:
                 len(snapshot.index), zip(partition.entries, members_of(partition))
             )
         labels = [*(entry.label.text for entry in partition.entries), HIDDEN_TOPICS.text]
+        listed = zip(snapshot.index.catalog.ids.tolist(), partition.clusters.tolist())
         rows = (
             {"id": key, "document": key, "cluster": number, "label": labels[number]}
-            for key, number in zip(snapshot.index.catalog.ids.tolist(), partition.clusters.tolist())
+            for key, number in sorted(listed, key=lambda pair: by_number(pair[0]))
             if number >= 0 or not selection.is_narrowed
         )
         skipped = int(len(selection.path) == 1)  # the top level's name is the label

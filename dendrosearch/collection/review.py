@@ -14,8 +14,7 @@ from dendrosearch.collection.overview import usual_columns
 from dendrosearch.collection.snapshot import Snapshot
 from dendrosearch.collection.tables import documents_table
 from dendrosearch.data.documents import PathLike
-from dendrosearch.data.testsets.layouts import unpadded
-from dendrosearch.data.testsets.marks import marks_in_field, read_marks
+from dendrosearch.data.testsets.marks import Marked, marks_in_field, read_marks
 from dendrosearch.data.testsets.runs import trec_line
 from dendrosearch.export.ris import ris_record
 from dendrosearch.export.saving import check_not_source, save_chunks
@@ -26,6 +25,7 @@ from dendrosearch.retrieval.options import request
 from dendrosearch.retrieval.query.interpreting import Query
 from dendrosearch.retrieval.ranking.rankers import Ranking
 from dendrosearch.retrieval.review.log import SKIPPED, review_log
+from dendrosearch.retrieval.review.matching import find_marked
 from dendrosearch.retrieval.review.options import StopOptions
 from dendrosearch.retrieval.review.progress import Place, Progress, places_of, progress_of
 from dendrosearch.retrieval.review.screening import Screening
@@ -127,7 +127,8 @@ class Review:
         snapshot, _, screening = self._state()
         index = snapshot.index
         if field is not None:
-            marks = marks_in_field(index.documents(np.arange(len(index))), index.columns, field)
+            by_id = marks_in_field(index.documents(np.arange(len(index))), index.columns, field)
+            marks = {Marked(key): own for key, own in by_id.items()}
         else:
             rows = list(source.items()) if isinstance(source, Mapping) else source
             columns = [
@@ -136,11 +137,10 @@ class Review:
             marks = read_marks(
                 rows, None if topic is None else str(topic), self._trec_name, columns
             )
-        exact, loose = (index.catalog.ids.find(ids) for ids in (marks, map(unpadded, marks)))
-        documents, verdicts = np.where(exact >= 0, exact, loose), np.array([*marks.values()], int)
+        documents, verdicts = find_marked(index, list(marks)), np.array([*marks.values()], int)
         if not marks:
             raise InputError("There are no marks there, only blanks.")
-        if unknown := [key for key, found in zip(marks, documents) if found < 0]:
+        if unknown := [row.id for row, found in zip(marks, documents) if found < 0]:
             count = counted(len(unknown), "marked document")
             lack = f"The collection lacks {count}, such as {unknown[0]!r:.40}"
             if 2 * len(unknown) > len(marks):
@@ -157,11 +157,14 @@ class Review:
 
     def table(self, *, only_relevant: bool = False) -> Table:
         """Stream the marked documents, each with `relevant` as 1 or 0, its text and its fields."""
-        snapshot = self._snapshot()
+        snapshot, marks = self._snapshot(), self._chosen(only_relevant)
+        index, header = snapshot.index, ["id", "relevant", "copy_of"]
+        originals = index.catalog.ids.take(index.originals[index.find_documents(marks)])
         rows = [
-            {"id": key, "relevant": int(own)} for key, own in self._chosen(only_relevant).items()
+            dict(zip(header, (key, int(own), None if original == key else original)))
+            for (key, own), original in zip(marks.items(), originals)
         ]
-        return documents_table(snapshot, ["id", "relevant"], rows, usual_columns(snapshot, False))
+        return documents_table(snapshot, header, rows, usual_columns(snapshot, False))
 
     def chunks(self, form: str, *, only_relevant: bool = False) -> Iterator[bytes]:
         """Write the marks as csv, xlsx, parquet, ris or qrels, which are TREC judgments."""
@@ -172,8 +175,12 @@ class Review:
         if form == "qrels":
             lines = [trec_line(self._trec_name, 0, key, int(own)) for key, own in marks.items()]
             return encoded_chunks(iter(lines))
-        notes = (f"{'Relevant' if own else 'Not relevant'}: {self.name}" for own in marks.values())
-        return encoded_chunks(map(ris_record, index.documents(index.find_documents(marks)), notes))
+        numbers = index.find_documents(marks)
+        papers = index.documents(numbers[index.originals[numbers] == numbers])
+        notes = (
+            f"{'Relevant' if marks[own.id] else 'Not relevant'}: {self.name}" for own in papers
+        )
+        return encoded_chunks(map(ris_record, papers, notes))
 
     def save(self, path: PathLike, *, only_relevant: bool = False) -> None:
         """Write the marks in the format that the file's suffix names."""

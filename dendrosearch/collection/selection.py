@@ -37,7 +37,7 @@ class Selection:
             is_chosen = _matches(snapshot.searcher(request(filters=filters, ranker="bm25")), query)
             documents = documents[is_chosen[documents]]
         if within is None and (hidden := int(is_chosen.sum()) - len(documents)):
-            log.info("Left out, as part of hidden topics: %s.", counted(hidden, "document"))
+            log.info("In hidden topics, and counted in no other: %s.", counted(hidden, "document"))
         if not len(documents):
             raise InputError(f"All that match are {'in other' if within else 'in hidden'} topics.")
         return cls(outline, outline.path(within), documents, is_asked or within is not None)
@@ -75,8 +75,9 @@ def _matches(searcher: Searcher, text: str) -> Array:
     is_match: Array = searcher.ranking(query).matches > 0
     reasons = [] if is_match.any() else [searcher.why_no_matches(query, False, False)]
     note, suggestion = searcher.advice(query, " ".join([*searcher.scope.notes, *reasons]))
+    note = f"{note or ''}" + f" Did you mean {suggestion}?" * bool(suggestion and note)
     if reasons:
-        raise InputError(f"{note}" + f" Did you mean {suggestion}?" * bool(suggestion))
+        raise InputError(note)
     if note:
         log.warning("%s", note)
     return is_match

@@ -24,6 +24,11 @@ class TopicColumns(NamedTuple):
     cells: Callable[[int], list[Any]]  # of a document
 
 
+def by_number(key: str) -> tuple[str, int, str]:
+    """Sort ids by any number at their end, so that a table's rows come out as they went in."""
+    return key.rstrip("0123456789"), len(key), key
+
+
 def level_header(depth: int) -> list[str]:
     names = ["topic", *(f"topic_{level}" for level in range(2, depth + 1))][:depth]
     return [column for name in names for column in (name, f"{name}_id")]

@@ -15,10 +15,14 @@ _KEYWORDS = ("keywords", "author keywords", "index keywords", "keywords plus", "
              "emtree drug index terms (major focus)",
              "emtree medical index terms (major focus)")  # fmt: skip
 _DOI = ("doi", "DI", "electronic-resource-num")
+JOURNAL = ("journal", "journal name", "secondary title", "source title", "publication title",
+           "source")  # fmt: skip
 _SIGNS = (*_DOI, "pmid", "pubmed id", "issn", "journal", "abstract", "abstract note")
 _FIELDS = ("authors", "year", "keywords", "doi")
 _BETWEEN_AUTHORS, _COMMA = re.compile(r"\s+and\s+|(?<=[A-Z]),\s|(?<=[A-Z]\.),\s"), re.compile(",")
-_YEAR_IN = re.compile(r"\b(?:1[5-9]|20)\d\d\b")
+YEAR_IN = re.compile(r"\b(?:1[5-9]|20)\d\d\b")
+
+NO_ABSTRACT = "[No abstract available]"  # as Scopus writes it
 
 Fields = dict[Any, Any]
 
@@ -32,7 +36,7 @@ def citation_reader(columns: Collection[str]) -> Callable[[Fields], Fields] | No
     replaced = [find_column(columns, [name]) for name in _FIELDS]
 
     def read(fields: Fields) -> Fields:
-        found = year in fields and _YEAR_IN.search(as_text(fields[year]))
+        found = year in fields and YEAR_IN.search(as_text(fields[year]))
         own = (
             _members(fields.get(authors), _BETWEEN_AUTHORS),
             found and int(found[0]),
@@ -46,6 +50,15 @@ def citation_reader(columns: Collection[str]) -> Callable[[Fields], Fields] | No
         return fields
 
     return read
+
+
+def byline_of(fields: Fields) -> str:
+    """Write a paper's first authors, its journal and its year. Any other record has none."""
+    if not isinstance(authors := fields.get("authors"), list):
+        return ""
+    names = "; ".join(map(as_text, authors[:3])) + " and others" * (len(authors) > 3)
+    others = fields.get(find_column(fields, JOURNAL)), fields.get("year")
+    return " · ".join(filter(None, [names, *map(as_text, others)]))
 
 
 def _members(held: Any, otherwise: re.Pattern[str]) -> list[Any]:

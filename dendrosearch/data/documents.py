@@ -126,6 +126,11 @@ def as_text(value: object, depth: int = 0) -> str:
     return str(value)
 
 
+def is_row_id(key: str) -> bool:
+    """Whether an id is a row's number, which passes to the next row when one is deleted."""
+    return re.fullmatch(r".*:\d+", key) is not None
+
+
 def as_id(text: str) -> str:
     """Escape what is not Unicode, such as an old file name's bytes, so that ids stay distinct."""
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()

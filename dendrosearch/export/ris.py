@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from dendrosearch.data.citations import JOURNAL, YEAR_IN
 from dendrosearch.data.documents import Document, as_text, find_column
 
 _TAGS = {
     "AU": ("authors", "author"),
-    "PY": ("year",),
-    "T2": ("journal", "journal name", "secondary title", "source title", "publication title"),
+    "PY": ("year", "publication year", "publication date", "date"),
+    "T2": JOURNAL,
     "VL": ("volume",),
     "IS": ("issue",),
     "SP": ("pages", "start page"),
@@ -25,6 +26,8 @@ def _values(document: Document, note: str) -> Iterator[tuple[str, object]]:
     yield from (("TY", "JOUR"), ("ID", document.id), ("TI", document.heading))
     for tag, names in _TAGS.items():
         held = document.fields.get(find_column(document.fields, names) or "")
+        if tag == "PY":
+            held = YEAR_IN.findall(as_text(held))[:1]
         yield from ((tag, value) for value in (held if isinstance(held, list) else [held]))
     yield from (("AB", document.text), ("UR", document.link), ("N1", note))
 

@@ -56,12 +56,19 @@ def words_in_path(path: str) -> set[str]:
 
 
 def path_words(ids: Sequence[str], sources: Sequence[str]) -> dict[str, list[int]]:
-    """Map each word in a path to its rows. Only rows that are whole files count."""
+    """Map each word in a path to its rows, with its accents and without. Only whole files count."""
     rows = defaultdict(list)
     for row, (key, source) in enumerate(zip(ids, sources)):
-        for word in words_in_path(source) if key == source else ():
+        if key != source:
+            continue
+        both = source if source.isascii() else f"{source} {_without_accents(source)}"
+        for word in words_in_path(both):
             rows[word].append(row)
     return rows
+
+
+def _without_accents(text: str) -> str:
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text))
 
 
 def index_fields(
@@ -94,7 +101,7 @@ def index_fields(
         for text, text_rows in by_text.items():
             if name == LINKS:
                 links += zip(text_rows, repeat(text.strip()))
-            if 0 < len(value := text.strip().casefold()) <= MAX_VALUE_LENGTH:
+            if 0 < len(value := field_value(text)) <= MAX_VALUE_LENGTH:
                 rows_by_key[f"{name}:{value}".encode(errors="replace")] += text_rows
     names = set(map(field_name, rows_by_text))
     for name in implicit.keys() - names:

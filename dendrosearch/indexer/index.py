@@ -24,9 +24,10 @@ from dendrosearch.indexer.catalog import (
     inverse_frequencies,
     split_parts,
 )
+from dendrosearch.indexer.copies import with_same_papers
 from dendrosearch.indexer.field_types import Fields
 from dendrosearch.indexer.passages import Passages
-from dendrosearch.indexer.segment import Segment
+from dendrosearch.indexer.segment import NO_WORDS, Segment
 from dendrosearch.indexer.semantic.embeddings import Codes, Embeddings
 from dendrosearch.indexer.semantic.model import Semantics
 
@@ -69,9 +70,9 @@ class Index:
 
     @cached_property
     def originals(self) -> Array:
-        """The first of each document's copies. Two with no text, such as "Editorial", are none."""
+        """The copy that stands for each. Two with no text, such as "Editorial", are no copies."""
         _, firsts, sets = np.unique(self.copy_keys, return_index=True, return_inverse=True)
-        return np.where(self.has_text, firsts[sets], np.arange(len(self)))
+        return with_same_papers(self, np.where(self.has_text, firsts[sets], np.arange(len(self))))
 
     @cached_property
     def bm25_idf(self) -> Array:
@@ -91,7 +92,7 @@ class Index:
     def repeated(self) -> Array:
         """The documents that have the same words as another, each set of them together."""
         fingerprints = self.catalog.fingerprints
-        ordered = np.sort(fingerprints)
+        ordered = np.sort(fingerprints[fingerprints != NO_WORDS])
         documents = np.flatnonzero(np.isin(fingerprints, ordered[1:][ordered[1:] == ordered[:-1]]))
         return documents[np.argsort(fingerprints[documents], kind="stable")]
 

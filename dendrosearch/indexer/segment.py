@@ -5,11 +5,13 @@ import re
 import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from operator import length_hint
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from dendrosearch.base.arrays import Array, Rows, Strings
 from dendrosearch.base.errors import InputError
@@ -28,7 +30,7 @@ SEGMENT_CHARACTERS = 20_000_000  # bounds the memory that one thread needs to wr
 SMALLEST_DOCUMENT = 310  # as it is counted, so that a segment's rows fit in 16 bits
 
 NO_STRINGS = Strings.of([])
-_BOUNDS = np.arange(3)
+NO_WORDS = 0  # the fingerprint of a scan, say, which makes it no copy of another
 MILE = 64
 GAP_BITS = 3
 GAP_MASK = (1 << GAP_BITS) - 1
@@ -79,8 +81,12 @@ class Segment:
 
     def bounds(self, rows: Array) -> Array:
         """Give a row for each: where its title's tokens start, its text's start, and they end."""
-        bounds: Array = self.token_offsets[2 * rows[:, None] + _BOUNDS]
+        bounds: Array = self._bounds[rows]
         return bounds
+
+    @cached_property
+    def _bounds(self) -> Array:
+        return sliding_window_view(self.token_offsets, 3)[::2]
 
     def title(self, row: int) -> str:
         return self.passages[2 * row]

@@ -1,6 +1,9 @@
 """Strings that are stored compressed, in frames small enough to unpack for one snippet."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from threading import local
 from typing import Self
 
@@ -14,13 +17,26 @@ _NONE = Strings.of([])
 
 
 class _Reader(local):
-    """A thread's decompressor, and its latest frame, which the next read often needs too."""
+    """A thread's decompressor, and the frames that its next reads may need again."""
 
     def __init__(self) -> None:
-        self.unpack, self.packed, self.plain = zstandard.ZstdDecompressor().decompress, b"", b""
+        self.unpack = zstandard.ZstdDecompressor().decompress
+        self.frames: dict[tuple[object, int], bytes] = {}
+        self.keeps_all = False  # or else only the latest
 
 
 _reader = _Reader()
+
+
+@contextmanager
+def unpacking_once() -> Iterator[None]:
+    """Keep every frame for a while, since an answer reads its documents several times over."""
+    _reader.keeps_all = True
+    try:
+        yield
+    finally:
+        _reader.keeps_all = False
+        _reader.frames.clear()
 
 
 @dataclass(frozen=True)
@@ -53,10 +69,20 @@ class Texts:
         if len(self.utf8) or start >= stop:
             return self.utf8[start:stop].tobytes()
         first, skipped = divmod(start, FRAME_BYTES)
+        if (end := skipped + stop - start) <= FRAME_BYTES:
+            return self._frame(first)[skipped:end]
         frames = map(self._frame, range(first, (stop - 1) // FRAME_BYTES + 1))
-        return b"".join(frames)[skipped : skipped + stop - start]
+        return b"".join(frames)[skipped:end]
 
     def _frame(self, number: int) -> bytes:
-        if (packed := self.frames.encoded_at(number)) != _reader.packed:
-            _reader.plain, _reader.packed = _reader.unpack(packed), packed
-        return _reader.plain
+        key, frames = (self._identity, number), _reader.frames
+        if key not in frames:
+            if not _reader.keeps_all:
+                frames.clear()
+            frames[key] = _reader.unpack(self.frames.encoded_at(number))
+        return frames[key]
+
+    @cached_property
+    def _identity(self) -> object:
+        """A key that keeps no file mapped, and unlike `id` is never used again."""
+        return object()

@@ -13,6 +13,7 @@ from dendrosearch.base.options import defaults
 from dendrosearch.base.selecting import best_first
 from dendrosearch.clustering.tree.tree import Tree
 from dendrosearch.indexer.index import Index
+from dendrosearch.indexer.texts import unpacking_once
 from dendrosearch.retrieval.answers import Answer, Cluster, Group, Result
 from dendrosearch.retrieval.clusters.chances import Evidence, from_marks, from_scores
 from dendrosearch.retrieval.clusters.finder import ClusterFinder
@@ -189,6 +190,7 @@ class Searcher:
         ranking.scores[document] = ranking.matches[document] = 0
         return query, ranking
 
+    @unpacking_once()
     def _answer(self, query: Query, ranking: Ranking) -> Answer:
         options, end = self.options, self.options["offset"] + self.options["k"]
         groups, ranking, everything, listing, is_sample = self._grouped(query, ranking)

@@ -5,7 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from dendrosearch.base.arrays import Array, Rows, normalize, transposed
+from dendrosearch.base.arrays import Array, Rows, transposed
+
+# As a sum of squared cosines. A document that is like no other gives little to its nearest.
+LEAST_ATTENTION = 0.15
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ def neighborhoods_of(graph: Rows) -> Neighborhoods:
 
 
 def _shares(chosen: Rows) -> Rows:
-    shares = chosen._replace(values=chosen.values.copy())
-    normalize(shares)
-    np.square(shares.values, out=shares.values)
-    return shares
+    owners = np.arange(len(chosen.offsets) - 1, dtype=np.int32).repeat(np.diff(chosen.offsets))
+    squares = np.square(chosen.values)
+    totals = np.bincount(owners, squares).clip(LEAST_ATTENTION).astype(np.float32)
+    return chosen._replace(values=np.divide(squares, totals[owners], out=squares))

@@ -7,6 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from dendrosearch.base.errors import InputError, check_choice, tidy_name
 from dendrosearch.collection.review import FORMATS, Review
+from dendrosearch.data.citations import byline_of
 from dendrosearch.retrieval.answers import as_json
 from dendrosearch.web import params
 from dendrosearch.web.api import attachment
@@ -41,6 +42,7 @@ def screening() -> str:
         progress=progress,
         document=document,
         fields=list(fields_of(document.fields)) if document else [],
+        byline=byline_of(document.fields) if document else "",
         reading=Reading(document, None) if document else None,
         copies=hit.copies if hit else 0,
         marks=marks,

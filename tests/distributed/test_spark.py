@@ -66,7 +66,7 @@ def test_files_give_the_local_collection_and_leave_nothing_else(
     (tmp_path / "source/smart.all").write_text(".I 1\n.W\nchess by the river\n")
     options = {"sources": tmp_path / "source", "skip_bad": True}
     found = build(spark=spark, driver_budget=0.05, **options)
-    assert int(re.search(r"(\d+) rounds left", caplog.text)[1]) > 3
+    assert int(re.search(r"(\d+) rounds of merging", caplog.text)[1]) > 3
     assert caplog.text.count("Reading id from 'id', title") == 1 and "Skipped 1 bad" in caplog.text
     expected = build(**options)
     assert_same(found, expected)

@@ -111,3 +111,8 @@ def test_answers_and_overviews_draw_themselves_as_text(own):
     for drawn in (overview._repr_html_(), own.search(f"oven {MARKUP}")._repr_html_()):
         page = BeautifulSoup(drawn, "html.parser")
         assert MARKUP in page.text and len(page.select("tr")) > 4 and not page.select("img, script")
+
+
+def test_rows_come_out_in_the_order_of_their_numbers(build):
+    table = build([{"text": own["text"]} for own in make_records(5)]).overview().table().to_frame()
+    assert list(table["document"]) == [f"input:{at + 1}" for at in range(len(table))]

@@ -8,7 +8,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from dendrosearch.base.arrays import Strings
-from dendrosearch.indexer.texts import FRAME_BYTES, Texts
+from dendrosearch.indexer.texts import FRAME_BYTES, Texts, unpacking_once
 from dendrosearch.indexer.whoosh_index.deflate import HASH_BITS, deflate
 
 RUNS = st.lists(st.tuples(st.binary(max_size=9), st.integers(1, 300)), max_size=12)
@@ -51,3 +51,9 @@ def test_the_last_rows_of_a_full_segment_are_found(build):
     collection = build(texts=["a"] * 64_000 + ["river otter"] + ["b"] * 2000, cluster=False)
     assert [hit.id for hit in collection.search('"river otter" OR title:x').hits] == ["64000"]
     assert collection.info()["segments"] == 2
+
+
+def test_frames_that_are_kept_are_not_taken_for_those_of_other_texts():
+    with unpacking_once():
+        for word in ("otter", "heron", "crane"):
+            assert Texts.of(Strings.of([word * 3000, word]))[1] == word

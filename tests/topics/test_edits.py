@@ -255,3 +255,12 @@ def test_the_names_of_an_imported_clustering_are_used(own, has_column):
     assert labels > {"Wildlife", "Games", "=Baking"} and "Topic 3" not in labels
     assert top_of(own, "new").label == own.search("gambit", min_size=51).best.label == "Games"
     assert own.to_frame().set_index("id")["topic"]["river-0"] == "Wildlife"
+
+
+def test_a_name_is_not_given_to_two_siblings(own):
+    first, second = own.overview().topics[:2]
+    own.rename_topic(first.id, "Animals of rivers")
+    with pytest.raises(DendrosearchError, match="merge the two"):
+        own.rename_topic(second.id, "animals of rivers")
+    with pytest.raises(DendrosearchError, match="did you mean 'Animals of rivers'"):
+        own.hide_topic("animals")

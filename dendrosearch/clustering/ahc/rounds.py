@@ -90,7 +90,11 @@ def _merge_in_rounds(
         level, progress, first = _rounds(level, 1, linkage, budget, until=few)
         level, _, last = delegate(partial(_rounds, level, progress, linkage, budget, until=0))
     rounds = first + last
-    log.info("%s left %s.", counted(len(rounds), "round"), counted(level.edges, "edge"))
+    log.info(
+        "After %s of merging, the graph has %s.",
+        counted(len(rounds), "round"),
+        counted(level.edges, "edge"),
+    )
     return level, rounds
 
 

@@ -183,5 +183,5 @@ def _scorer(matrix: Blocks, rows: Array, options: TreeOptions) -> Scorer:
     if options.kernel == "precomputed":
         return Precomputed(matrix.joined())
     if options.kernel == "gaussian":
-        return Gaussian(matrix.take(rows), options.gamma or 1 / matrix.shape[1])
+        return Gaussian(matrix.take(rows), options.gamma)
     return products(matrix.take(rows))

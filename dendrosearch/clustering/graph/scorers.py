@@ -163,12 +163,14 @@ class SparseProducts(Products):
 class Gaussian(Scorer):
     """A scorer by minus the squared distance, since a small gamma rounds similarities to 1."""
 
-    def __init__(self, vectors: Matrix, gamma: float) -> None:
+    def __init__(self, vectors: Matrix, gamma: float | None) -> None:
         super().__init__(vectors.shape[0], is_signed=False)
         if not sparse.issparse(vectors):
             vectors = vectors - vectors.mean(axis=0)  # far from the origin, the norms would cancel
         self._products, self._norms = products(vectors), squared_norms(vectors)
-        self._gamma = gamma
+        # With large values, 1 / the number of features would round every similarity to 0.
+        variance = self._norms.mean() - np.square(vectors.mean(axis=0)).sum()
+        self._gamma = gamma or 1 / max(vectors.shape[1], float(variance))
 
     def scores(self, rows: slice, block: int) -> Array:
         norms = self._norms[rows, None] + self._norms[self.blocks[block]]

@@ -18,7 +18,7 @@ from dendrosearch.collection.snapshot import Snapshot
 from dendrosearch.collection.write.apply_change import ChangeWriter
 from dendrosearch.collection.write.guards import checks
 from dendrosearch.collection.write.guards.id_clashes import overwritten, repeated
-from dendrosearch.collection.write.guards.lost_documents import Losses, find_losses
+from dendrosearch.collection.write.guards.lost_documents import FEW, Losses, find_losses
 from dendrosearch.collection.write.recorded_sources import (
     BY_HAND,
     RECORDS,
@@ -27,7 +27,7 @@ from dendrosearch.collection.write.recorded_sources import (
     read_settings,
 )
 from dendrosearch.collection.write.segments import report_repeated_ids, write_segments
-from dendrosearch.data.documents import Document, Sources
+from dendrosearch.data.documents import Document, Sources, is_row_id
 from dendrosearch.data.options import ReadOptions
 from dendrosearch.data.passages.splitting import PARENT
 from dendrosearch.data.sources.paths import is_missing, is_path
@@ -101,7 +101,23 @@ class Change:
             checks.check_share(losses, len(self._index))
             if prefix != "":  # which asks to replace them
                 self._check_overwritten(new)
+        self._report_repeats(left)
         return self._finish(np.union1d(left, self._stale_parts()), losses.emptied)
+
+    def _report_repeats(self, leaving: Array) -> None:
+        """Tell if rows come again under new numbers, as they do from a cumulative export."""
+        stored = np.delete(self._index.catalog.fingerprints, leaving)
+        count = sum(
+            is_row_id(key) and key not in self._index.numbers
+            for own in self._segments
+            for key in own.ids.take(np.flatnonzero(np.isin(own.fingerprints, stored)))
+        )
+        if count > max(FEW, len(self._written) / 2):
+            log.warning(
+                "%s of the new rows have the words of stored ones. To follow an export that grows, "
+                "save it under its old name and run `sync`, or name its ids with --id-field.",
+                f"{count:,}",
+            )
 
     def _stale_parts(self) -> Array:
         """Find the parts that a document no longer has, now that it has been split again."""
@@ -131,7 +147,10 @@ class Change:
                 "Python, `sync` takes the records."
             )
         if (missing := recorded.missing()) and not force:
-            raise checks.refusal(f"The source {missing[0]} is missing")
+            raise checks.refusal(
+                f"The source {missing[0]} is missing",
+                "if it has moved, `add` its new path first. To drop what it alone gave, ",
+            )
         recorded.forget(is_missing)
         for path in islice((path for own in recorded.readings for path in own.paths), _NAMED):
             log.info("Reading %s.", path)

@@ -24,4 +24,6 @@ def parsing(kind: str) -> Iterator[None]:
     except DendrosearchError:
         raise
     except Exception as error:
+        if "password" in str(error).lower():
+            raise BadRecord("it is protected by a password") from error
         raise BadRecord(f"it is not a readable {kind} ({str(error).rstrip('.'):.200})") from error

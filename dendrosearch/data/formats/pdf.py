@@ -3,6 +3,7 @@
 import ctypes
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate, islice
 from threading import Lock
@@ -26,6 +27,7 @@ _NO_TITLE = re.compile(
     r"|(do[ck]ument[oe]?|slide|folie|diapositiv[ae]|presentation|book|sheet) ?\d*",
     re.I,
 )
+_NUMBER = re.compile("[0-9]{1,5}")
 _TITLE_LINES, _LONGEST_TITLE = 12, 200
 
 
@@ -54,7 +56,7 @@ def read_pdf(file: File) -> WholeFile:
         chapters = [(target.get_index(), *rest) for target, *rest in marks if target]
     if not size:
         log.warning("%s has no text to search; it may be a scan.", file.label)
-    title, *texts = _mended([title, *texts])
+    title, *texts = _mended([title, *_without_page_numbers(texts)])
     starts = list(accumulate((len(text) + 2 * bool(text) for text in texts[:-1]), initial=0))
     headings = [
         [starts[page] + _line_of(name, texts[page]), level, name]
@@ -62,6 +64,25 @@ def read_pdf(file: File) -> WholeFile:
         if page is not None and page < len(texts)
     ]
     return with_outline("\n\n".join(filter(None, texts)), starts, headings, title, author)
+
+
+def _without_page_numbers(pages: list[str]) -> list[str]:
+    """Drop the lone numbers that count the pages, which would break a phrase that runs over."""
+    edges = [(page.partition("\n")[0], page.rpartition("\n")[2]) for page in pages]
+    shifts = Counter(
+        int(line) - at
+        for at, lines in enumerate(edges)
+        for line in set(lines)
+        if _NUMBER.fullmatch(line)
+    )
+    shift, count = next(iter(shifts.most_common(1)), (0, 0))
+    if count < max(2, len(pages) / 2):
+        return pages
+    numbers = (f"\n{at + shift}\n" for at in range(len(pages)))
+    return [
+        (own.removesuffix(number) if own.endswith(number) else own.removeprefix(number)).strip()
+        for own, number in zip(map("\n{}\n".format, pages), numbers)
+    ]
 
 
 def _line_of(heading: str, page: str) -> int:

@@ -64,10 +64,8 @@ def pieces_of(file: File, size: int, form: str | None) -> list[Piece]:
 def _of_parquet(file: File, size: int) -> list[Piece]:
     with file.open_seekable() as stream, parsing("Parquet file"):
         facts = library("pyarrow.parquet", file.label).ParquetFile(stream).metadata
-    rows, sizes = (
-        facts.num_rows,
-        [facts.row_group(at).num_rows for at in range(facts.num_row_groups)],
-    )
+    rows = facts.num_rows
+    sizes = [facts.row_group(at).num_rows for at in range(facts.num_row_groups)]
     starts = np.linspace(0, rows, size // PIECE_BYTES, endpoint=False).astype(int)
     if len(sizes) > 1:  # a group is decoded from its start
         groups = offsets_of(sizes)

@@ -9,7 +9,7 @@ from typing import Any
 from dendrosearch.base.errors import InputError
 from dendrosearch.base.options import as_list
 from dendrosearch.base.progress import log
-from dendrosearch.data.citations import citation_reader
+from dendrosearch.data.citations import NO_ABSTRACT, citation_reader
 from dendrosearch.data.documents import Document, as_id, as_text, find_column
 from dendrosearch.data.formats.json_records import Record
 from dendrosearch.data.formats.markup import without_markup
@@ -83,6 +83,16 @@ def mean_words(cells: list[str]) -> float:
     return len(_WORD.findall(" ".join([cell[:500] for cell in cells]))) / (len(cells) or 1)
 
 
+def _named_like_text(columns: dict[str, list[str]], most_words: float) -> list[str]:
+    """Find the wordiest column, if its name ends as "Customer Message" does."""
+    return [
+        name
+        for name, cells in columns.items()
+        if re.split(r"[\W_]+", str(name).casefold())[-1] in USUAL_NAMES["text"]
+        and mean_words(cells) == most_words
+    ][:1]
+
+
 class RecordReader:
     """Turns the records of one file into documents. A workbook's sheets share a reader.
 
@@ -127,11 +137,14 @@ class RecordReader:
             others = {name: cells(name) for name in names if name not in chain(*roles.values())}
             most = max(map(mean_words, others.values()), default=0)
             in_title = mean_words(cells(*roles.get("title", ())))
-            if is_survey(names) and in_title <= max(most, 3) and (own := answer_columns(others)):
+            is_answers = is_survey(names) and in_title <= max(most, 3)
+            own = answer_columns(others) if is_answers else []
+            if own := own or (_named_like_text(others, most) if most > max(4, in_title) else []):
                 settled["text"] = own
             elif "title" not in roles or (self.is_table and most > max(4, in_title)):
-                problem = f"no column of text; name one of {listing:.300} with --text-field"
-                raise (NoWords if most < 2 else NoText)(f"{source} has {problem}.")
+                problem = f"no column of text by a usual name; name one of {listing:.300}"
+                kind = NoWords if most < 2 else NoText
+                raise kind(f"{source} has {problem} with --text-field.")
         for before, name in pairwise(names) if self.is_table and "title" not in roles else ():
             if [name] == roles.get("text") and name.lower() == "description":
                 things = {cell for cell in cells(before) if cell[:1].isalpha()}
@@ -162,7 +175,8 @@ class RecordReader:
         title = as_text(take(title_column, None))
         check_size(len(title) + len(text), "the document")
         title, text = " ".join(without_markup(title).split()), without_markup(text)
-        fields = as_citation(fields) if as_citation else fields
+        if as_citation:
+            fields, text = as_citation(fields), "" if text == NO_ABSTRACT else text
         return Document(as_id(key or f"{self._source}:{number}"), title, text, fields, self._source)
 
     def _choose_columns(self, columns: tuple[str, ...]) -> tuple[Any, Any, list[str], Any]:

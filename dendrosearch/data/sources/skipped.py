@@ -41,5 +41,6 @@ class Notes:
         if self.test_files:
             log.warning("Passed over topics and judgments: %s.", ", ".join(self.test_files[:10]))
         if self.skipped:
-            count = counted(len(self.skipped), "bad record")
-            log.warning("Skipped %s. The first was %s.", count, self.skipped[0])
+            count, more = counted(len(self.skipped), "bad record"), len(self.skipped) > 1
+            rest = " `dendrosearch -v` lists them all." * more
+            log.warning("Skipped %s. The first was %s.%s", count, self.skipped[0], rest)

@@ -1,8 +1,9 @@
 """Marks of relevant or not, as people write them in a column or a file."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from dendrosearch.base.errors import InputError, check_choice
 from dendrosearch.data.documents import Document, as_text, find_column
@@ -19,6 +20,15 @@ _MARK_NAMES = ("relevant", *GRADE_NAMES, "included", "include", "label_included"
                "decision", "status")  # fmt: skip
 _ID_NAMES = (*DOCUMENT_NAMES, "id", "record_id", "pmid", "pubmed id", "doi")
 _TABLES = ("csv", "excel", "parquet", "json")
+
+
+class Marked(NamedTuple):
+    """What a table of marks says of which document it means."""
+
+    id: str
+    doi: str = ""
+    title: str = ""
+    text: str = ""
 
 
 def verdict_of(value: object) -> bool | None:
@@ -47,16 +57,19 @@ def marks_in_field(
 
 def read_marks(
     source: Any, topic: str | None, usual_topic: str, id_names: list[str]
-) -> dict[str, bool]:
+) -> dict[Marked, bool]:
     """Read a table of ids and marks, or one topic's judgments. Of two marks, relevant wins."""
     if is_path(source) and BY_SUFFIX.get(Path(source).suffix.lower(), "csv") not in _TABLES:
-        raise InputError(f"{source} is no table of marks; index it, and take them from a field.")
+        raise InputError(
+            f"{source} is no table of marks; give one with the columns id or doi, and relevant."
+        )
     names = {"document": (*id_names, *_ID_NAMES), "grade": _MARK_NAMES}
     table = read_table(source, _LAYOUT._replace(names=names))
-    documents, marks = table.ids("document"), dict[str, bool]()
+    others = (table.columns.get(role, repeat("")) for role in Marked._fields[1:])
+    documents, marks = list(map(Marked, table.ids("document"), *others)), dict[Marked, bool]()
     grades = table.columns.get("grade", ["1"] * len(documents))
     # In a table of documents, such as a review's own export, a `topic` is one of the map's.
-    topics = None if "text" in table.columns else table.columns.get("topic")
+    topics = None if table.columns.keys() & {"title", "text"} else table.columns.get("topic")
     for row in _rows_of(topics, len(documents), topic, usual_topic):
         try:
             if (verdict := verdict_of(grades[row])) is not None:
@@ -91,5 +104,6 @@ _LAYOUT = Layout(
     {},
     _guess,
     has_comments=False,
-    extras={"topic": ("qid", "queryid", "topic", "query"), "text": ("title", "text")},
+    extras={"topic": ("qid", "queryid", "topic", "query")}
+    | {role: (role,) for role in Marked._fields[1:]},
 )

@@ -59,10 +59,8 @@ def describe_forms(
     """Describe the forms of some lexicons, given the catalog's numbers for the terms of each."""
     starts = offsets_of([len(lexicon.form_terms) for lexicon in lexicons])
     table = np.empty(starts[-1], FORM)
-    grammar, parts = (
-        grammar_of(analyzer),
-        zip(np.split(table, starts[1:-1]), lexicons, term_numbers),
-    )
+    grammar = grammar_of(analyzer)
+    parts = zip(np.split(table, starts[1:-1]), lexicons, term_numbers)
     list(in_parallel(lambda part: _fill(*part, grammar), (own for own in parts if len(own[0]))))
     return Forms(table, concatenated([lexicon.spellings for lexicon in lexicons]), starts)
 

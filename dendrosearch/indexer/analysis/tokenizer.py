@@ -64,9 +64,8 @@ def _scan(kinds: Array, bounds: Array) -> tuple[Array, Array, Array, Array]:
         line_start, line_words, is_byline = at, count, False
         while at < limit:
             kind, size = kinds[np.uint64(at)], _plain_run(kinds, at) if at + 16 < limit else 0
-            if (
-                kind <= Kind.DIGIT and kinds[np.uint64(at + size)] == Kind.SPACE
-            ):  # as most words are
+            is_usual_word = kind <= Kind.DIGIT and kinds[np.uint64(at + size)] == Kind.SPACE
+            if is_usual_word:
                 starts[count], ends[count], gaps[count] = at, at + size, gap
                 at, gap, newlines, count = at + size + 1, Gap.SPACE, 0, count + 1
             elif kind in (Kind.LETTER, Kind.DIGIT, Kind.IDEOGRAPH, Kind.OPENER):
@@ -97,10 +96,8 @@ def _plain_run(kinds: Array, at: int) -> int:
 
 @kernel
 def _plain_among_eight(kinds: Array, at: int) -> int:
-    # Adding sets the high bit of each byte that is past TAIL.
-    others = (
-        np.int64(eight_bytes(kinds, at)) + (127 - Kind.TAIL.value) * _EACH_BYTE >> 7 & _EACH_BYTE
-    )
+    past_tail = (127 - Kind.TAIL.value) * _EACH_BYTE  # which, added, sets such a byte's high bit
+    others = np.int64(eight_bytes(kinds, at)) + past_tail >> 7 & _EACH_BYTE
     before = ((others & -others) - 1) & _EACH_BYTE  # a 1 in each byte before the first of those
     return int(before * _EACH_BYTE >> 56)
 

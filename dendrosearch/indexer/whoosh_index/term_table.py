@@ -15,7 +15,7 @@ _HEADER = struct.pack("!4sBii", b"HSH3", 1, 0, 0)  # 1 selects CRC-32 as the has
 _BUCKETS = 256
 _HEAD = np.dtype(
     [("key", ">i4"), ("info", ">i4"), ("field", ">u2")]
-)  # two sizes, then the key starts
+)  # two sizes, and a key's start
 _TERM_INFO = np.dtype([
     ("is_inlined", "u1"), ("weight", ">f4"), ("documents", ">u4"), ("min_length", "u1"),
     ("max_length", "u1"), ("max_weight", ">f4"), ("first", ">u4"), ("last", ">u4"),
@@ -50,10 +50,8 @@ class TermTable:
         info["first"], info["last"] = documents[starts], documents[ends - 1]
         info["offset"], info["size"] = extents[used], extents[used + 1] - extents[used]
 
-        keys, number = (
-            terms.where(is_used),
-            self._field_numbers.setdefault(name, len(self._field_numbers)),
-        )
+        keys = terms.where(is_used)
+        number = self._field_numbers.setdefault(name, len(self._field_numbers))
         key_sizes, head = np.diff(keys.offsets), np.zeros(len(used), _HEAD)
         head["key"], head["info"], head["field"] = 2 + key_sizes, _TERM_INFO.itemsize, number
         self._records.append(_around(keys, head, info))

@@ -98,11 +98,10 @@ class HitTree(NamedTuple):
     def cut_within(self, groups: Array, k: int, smallest: int) -> Array:
         """Make a finer cut, in which no cluster reaches across two of the groups."""
         fine = self.tree.holders(branches(self.tree, k, SIZEABLE))
-        pairs = groups * (k + 1) + fine
-        _, parts, sizes = np.unique(pairs, return_inverse=True, return_counts=True)
-        parts[(sizes[parts] < smallest) | (fine == OUTLIER)] = OUTLIER
+        parts = (groups - OUTLIER) * (k + 1) + (fine - OUTLIER)
+        parts[(np.bincount(parts)[parts] < smallest) | (fine == OUTLIER)] = OUTLIER
         offsets, columns, values = self.graph
-        is_inside = np.repeat(groups, np.diff(offsets)) == groups[columns]
+        is_inside = groups.repeat(offsets[1:] - offsets[:-1]) == groups[columns]
         return follow_neighbors(parts, Rows(offsets, columns, values * is_inside), False)
 
 

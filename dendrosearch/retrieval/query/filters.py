@@ -49,6 +49,8 @@ def having(index: Index, name: str, values: Iterable[object]) -> FilterResult:
         return FilterResult(np.isin(np.arange(len(index)), numbers))
     field, texts = index.fields[name], list(map(field_value, values))
     mask, note = _with_text(index, name, texts), None
+    for text in texts if name == PATH else ():
+        mask |= _with_words_in_path(index, text)
     for text in texts if field.type in _EXAMPLES else ():
         if any(spans_of(field.type, text)):
             equal, note = _between(field, Between(name, text, text))
@@ -58,12 +60,17 @@ def having(index: Index, name: str, values: Iterable[object]) -> FilterResult:
 
 def in_path(index: Index, text: str) -> Array | None:
     """A mask of the files that have all of a text's words in their path, unless none or most do."""
-    mask = None
-    for word in words_in_path(text) if PATH in index.fields else ():
-        mask = _with_text(index, PATH, [word]) & (True if mask is None else mask)
-        if not mask.any():
-            return None
-    return mask if mask is not None and 2 * np.count_nonzero(mask) <= len(index) else None
+    mask = _with_words_in_path(index, text) if PATH in index.fields else None
+    return mask if mask is not None and 0 < 2 * np.count_nonzero(mask) <= len(index) else None
+
+
+def _with_words_in_path(index: Index, text: str) -> Array:
+    words = words_in_path(text)
+    mask = np.full(len(index), bool(words))
+    for word in words:
+        if mask.any():
+            mask &= _with_text(index, PATH, [word])
+    return mask
 
 
 def _with_text(index: Index, name: str, texts: list[str]) -> Array:

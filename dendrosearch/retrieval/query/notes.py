@@ -8,7 +8,15 @@ from typing import NamedTuple
 
 from dendrosearch.base.errors import InputError
 from dendrosearch.indexer.field_types import FieldType
-from dendrosearch.indexer.fields import ADDED, ID, PATH, SOURCE, TEXT_FIELDS, field_value
+from dendrosearch.indexer.fields import (
+    ADDED,
+    ID,
+    PATH,
+    SOURCE,
+    TEXT_FIELDS,
+    field_name,
+    field_value,
+)
 from dendrosearch.indexer.index import Index
 from dendrosearch.retrieval.query.filters import passing
 from dendrosearch.retrieval.query.interpreting import Query
@@ -37,6 +45,7 @@ _HABITS = [
 _ANY_SIGN = re.compile(r"[^\w\s,.-]|\s-|[A-Z]{2}")  # which spares most queries the rest
 _SMALL_OPERATOR = r"(?<=[\s)])(?:and|or|not)(?=[\s(])"
 _QUOTED = r'"[^"]*"'
+_QUOTED_NAME = re.compile(r'"([^"]{1,80})":')
 _NAME = r"(?<![^\s(-])(?P<name>[^\W\d]\w{0,39})"
 _NAMED_VALUE = re.compile(
     rf"{_QUOTED}|{_NAME}(?P<sign>:\s+|\s?(?:[<>]=?|=)\s?|:)"
@@ -62,6 +71,10 @@ def query_notes(index: Index, query: Query) -> QueryNotes:
     quoted = (each for each in re.finditer(_QUOTED, better) if "*" in each[0])
     if any(not better.endswith(":", 0, each.start()) for each in quoted):
         notes.append("A * inside quotes is no wildcard, and is not searched.")
+    for each in reversed(list(_QUOTED_NAME.finditer(better))):
+        if (name := field_name(each[1])) in index.fields:
+            notes.append(f"In a query, the field {each[1]} is written {name}, with no quotes.")
+            better = _replaced(better, each.span(), f"{name}:")
     if has_operators:
         for each in (found := _outside_quotes(_SMALL_OPERATOR, better)):
             better = _replaced(better, each.span(), each[0].upper())
@@ -105,6 +118,7 @@ def _for_unknown(index: Index, named: re.Match[str], known: list[str]) -> tuple[
     name, value, rest = named.group("name", "value", "rest")
     own = [field for field in index.fields if field not in (SOURCE, ADDED, PATH)][:_MOST_FIELDS]
     nearest = get_close_matches(name.casefold(), known, 1, cutoff=0.8)
+    nearest += [field for field in own if name.casefold() in field.split("_")]
     other = next(iter(nearest), None) or next((f for f in own if _finds(index, f, value)), None)
     listed = ", ".join([*TEXT_FIELDS, ID, *own])
     note = f"There is no field {name}, so it was searched as a word; the fields are {listed}."

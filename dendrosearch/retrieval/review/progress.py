@@ -12,6 +12,9 @@ from dendrosearch.retrieval.review.stopping import StoppingTest
 from dendrosearch.topics.outline import Entry, Outline
 
 LEVELS = 2
+_RESTARTED = (
+    " Some unread documents were added or indexed anew, so only later marks count for that."
+)
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,8 @@ def _advice(screening: Screening, test: StoppingTest) -> str:
         return "Every document has been read."
     if more := test.still_needed(tally):
         run = f"{more:,} more in a row are" if more > 1 else "the next one is"
-        return f"It is too soon to stop. If {run} not relevant, you will have {claim}."
+        advice = f"It is too soon to stop. If {run} not relevant, you will have {claim}."
+        return advice + _RESTARTED * screening.has_restarted
     if skipped:  # the hard ones are the likeliest to be relevant, and the test has seen none
         return f"Mark the {counted(skipped, 'skipped document')} before you stop."
     return f"You may stop: you have {claim}."

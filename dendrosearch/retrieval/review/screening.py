@@ -17,7 +17,7 @@ from dendrosearch.topics.edits.anchors import Finder
 
 @dataclass(frozen=True)
 class Screening:
-    """Copies are screened once, so the first of them stands for all here."""
+    """Copies are screened once, so one of them stands for all here."""
 
     index: Index
     documents: Array  # that have a mark, in the order of their latest ones
@@ -90,12 +90,23 @@ class Screening:
 
     @cached_property
     def tally(self) -> Tally:
-        """A mark is a sample of the unread documents only if each of them could have been drawn."""
+        is_fair = self._is_since_additions & self.was_screened
+        found, unread = int(self.is_relevant.sum()), int(np.count_nonzero(self.is_unread))
+        return Tally(self.is_relevant[is_fair], found, unread)
+
+    @property
+    def has_restarted(self) -> bool:
+        """Whether unread documents came after some marks, which then do not count for stopping."""
+        return bool((self.was_screened & ~self._is_since_additions).any())
+
+    @cached_property
+    def _is_since_additions(self) -> Array:
+        """Beside `read`. A mark is a sample of the unread only if each could have been drawn."""
         moments = np.where(self.is_unread, self.index.fields[ADDED].moments, 0)
         newest = self.index.added(int(moments.argmax()))
-        is_fair = np.array([own.is_screened and own.made >= newest for own in self.entries], bool)
-        sample = self.is_relevant[is_fair[self.verdicts != SKIPPED]]
-        return Tally(sample, int(self.is_relevant.sum()), int(np.count_nonzero(self.is_unread)))
+        return np.array(
+            [own.made >= newest for own in self.entries if own.verdict != SKIPPED], bool
+        )
 
 
 def with_lots(scores: Array, fingerprints: Array) -> Array:

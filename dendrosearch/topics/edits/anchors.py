@@ -1,6 +1,5 @@
 """Pointing at documents and topics in ways that outlast a change or a rebuild."""
 
-import re
 from base64 import b64decode, b64encode
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,13 +9,14 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from dendrosearch.base.arrays import Array, Lookup
+from dendrosearch.data.documents import is_row_id
 from dendrosearch.indexer.index import Index
+from dendrosearch.indexer.segment import NO_WORDS
 from dendrosearch.topics.map.stored import OTHER, ROOT, TopicMap
 
 SAMPLE_SIZE = 256
 LEAST_FIT = 0.6  # the F1 at which a topic of another map is taken for the one that was meant
 _TELLING_BYTES = 30  # a shorter title or text is too often another's as well
-_ROW_ID = re.compile(r".*:\d+")  # such an id passes to the next row when one is deleted
 
 
 class Anchor(NamedTuple):
@@ -78,10 +78,10 @@ class Finder:
         """Find documents by their ids, or else by their words."""
         found, catalog = self._by_id.find(ids), self.index.catalog
         for at in np.flatnonzero((found >= 0) & (catalog.fingerprints[found] != words)):
-            if _ROW_ID.fullmatch(catalog.ids[found[at]]):
+            if is_row_id(catalog.ids[found[at]]):
                 found[at] = -1
         if (found < 0).any():
-            found = np.where(found < 0, self._by_words.find(words), found)
+            found = np.where((found < 0) & (words != NO_WORDS), self._by_words.find(words), found)
         return found
 
     def anchor(self, topic_map: TopicMap, key: int, name: str) -> Anchor:

@@ -130,7 +130,9 @@ def id_by_name(outline: MapOutline, name: str) -> str:
             raise InputError(f"Several topics are called {name!r}; give one of {', '.join(ids)}.")
         if ids:
             return ids[0]
-    raise NotFoundError(f"No topic has the id or the name {name!r:.80}; `overview` lists them.")
+    longer = [top.label.text for top in tops if name.casefold() in top.label.text.casefold()]
+    advice = f"did you mean {longer[0]!r}?" if len(longer) == 1 else "`overview` lists them."
+    raise NotFoundError(f"No topic has the id or the name {name!r:.80}; {advice}")
 
 
 def with_labels(topic_map: TopicMap, labels: dict[str, Label]) -> TopicMap:

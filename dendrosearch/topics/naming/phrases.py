@@ -52,10 +52,9 @@ def find_uses(excerpts: Excerpts, members: Array, is_heavy: Array, weights: Weig
                     while stop < last and words[stop].gap == Gap.HYPHEN:
                         stop += 1
                     role = _role(words[unit], words[stop - 1], stop - unit)
-                    if role == Role.PARTICLE and units == 1:
-                        role = (
-                            Role.HEAD.value if _is_phrasal(words[start - 1], words[start]) else role
-                        )
+                    is_particle = role == Role.PARTICLE and units == 1
+                    if is_particle and _is_phrasal(words[start - 1], words[start]):
+                        role = Role.HEAD.value
                     is_broken = units > 0 and words[unit].gap >= Gap.BREAK
                     if role >= Role.FILLER or stop - start > MAX_WORDS or is_broken:
                         break
@@ -92,11 +91,8 @@ def _weighed(uses: Array, excerpts: Excerpts, weights: Weights) -> Array:
             usage[noun.term], noun, weights.noun_rate * excerpts.usage.noun_rate
         )
         likeness *= weights.verb if is_verb(usage[first.term], first) else 1
-        use.key, use.credit, use.likeness = (
-            key,
-            credit,
-            likeness * (last.role != Role.PARTICLE or last.gap == Gap.HYPHEN),
-        )
+        likeness *= last.role != Role.PARTICLE or last.gap == Gap.HYPHEN
+        use.key, use.credit, use.likeness = key, credit, likeness
         uses[n] = use
         n += credit > 0
     return uses[:n]

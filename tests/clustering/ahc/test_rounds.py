@@ -23,7 +23,7 @@ def within(caplog):
         caplog.clear()
         with working_with(workers):
             linkage = sim_ahc(X, options).tree.linkage_matrix()
-        return linkage, sum(map(int, re.findall(r"(\d+) rounds? left", caplog.text)))
+        return linkage, sum(map(int, re.findall(r"(\d+) rounds? of merging", caplog.text)))
 
     return cluster
 

@@ -3,6 +3,8 @@ import pytest
 from scipy import sparse
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
+from sklearn.datasets import make_blobs
+from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.pairwise import cosine_similarity, rbf_kernel
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -195,3 +197,9 @@ def test_nor_are_distances_that_are_all_below_one():
     distances = np.abs(points[:, None] - points).mean(axis=2)
     with pytest.raises(ValueError, match="as distances do"):
         SimAHC(kernel="precomputed").fit(distances)
+
+
+def test_the_usual_gamma_suits_large_values_too():
+    points, classes = make_blobs(300, 8, centers=4, random_state=0)
+    found = SimAHC(4, kernel="gaussian", linkage="ward").fit_predict(100 * points)
+    assert adjusted_rand_score(classes, found) > 0.95

@@ -350,3 +350,12 @@ def test_namesakes_that_appear_in_two_sources_do_not_replace_each_other(notes, t
         (1, 0, 0),
         (0, 0, 0),
     )
+
+
+def test_rows_that_come_again_under_new_numbers_are_told_of(build, jsonl, caplog):
+    rows = [{"text": own["text"]} for own in make_records(10)]
+    collection = build(jsonl(rows[:30], "june.jsonl"))
+    collection.add(jsonl(rows[30:35], "week.jsonl"))
+    assert "stored ones" not in caplog.text
+    collection.add(jsonl(rows, "all.jsonl"))
+    assert "35 of the new rows have the words of stored ones" in caplog.text

@@ -314,3 +314,9 @@ def test_a_data_frames_index_holds_the_ids_of_its_clusters():
 def test_judged_ids_with_spaces(tmp_path, line):
     path = write(tmp_path, {"qrels": line.format(0) + line.format(1)}) / "qrels"
     assert read_judgments(path) == {"1": {"doc 0": 1, "doc 1": 1}}
+
+
+def test_the_wordiest_column_is_the_text_if_its_name_ends_like_one(tmp_path):
+    table = "Ticket #,Error Message,Customer Message\n7,None,My parcel has not come for a week\n"
+    [document] = read_file(tmp_path, "a.csv", table)
+    assert document.text == "My parcel has not come for a week"

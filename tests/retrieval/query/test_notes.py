@@ -90,3 +90,9 @@ def test_options_are_honoured_or_refused(papers):
         papers.explore(grouping="k-means")
     either = papers.search("heat", filters={"published": ["1981", "1983"]})
     assert sorted(hit.id for hit in either.hits) == ["1", "3"]
+
+
+@pytest.mark.parametrize("query", ['"Rating (1-5)":<=2', "rating:<=2"])
+def test_a_heading_is_turned_into_its_fields_name(build, query):
+    collection = build([{"text": "fine", "Rating (1-5)": n} for n in range(1, 6)])
+    assert collection.search(query).suggestion == "rating_1_5_:<=2"
