@@ -36,10 +36,10 @@ def _flags(options):
 
 def index(name, source, flags="--no-cluster", baseline="tantivy_index", **options):
     def python(collection, _, inputs):
-        built = inputs.place / "built"
-        collection.build(inputs[source], built, replace=True, **{"cluster": False} | options)
+        built = inputs.place / "copy" / "built"  # which goes before the next run
+        collection.build(inputs[source], built, **{"cluster": False} | options)
 
-    command = f"index <{source}> -o DIR --replace {flags}"
+    command = f"index <{source}> -o DIR/built {flags}"
     return Feature(f"index: {name}", f"{baseline} <{source}>", python, command)
 
 

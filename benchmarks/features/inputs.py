@@ -20,6 +20,7 @@ from dendrosearch import Collection
 from dendrosearch.data.demo import docstrings_of
 from dendrosearch.indexer.semantic.model import USUAL_MODEL
 
+MOST_DOCUMENTS = 40_000  # so that the size does not depend on what else is installed
 QUERIES, TOPICS, ADDED, LONG_DOCUMENTS = 10, 100, 100, 100
 
 
@@ -36,7 +37,7 @@ def docstrings() -> list[dict]:
         record |= {"package": package, "size": len(record["text"]), "links": links}
         record["date"] = f"2025-{1 + len(record['id']) % 12:02}-01"  # made up, for trends
         record["text"] = record["text"].encode(errors="replace").decode()
-    return random.Random(0).sample(records, len(records))
+    return random.Random(0).sample(records, min(len(records), MOST_DOCUMENTS))
 
 
 @dataclass(frozen=True)
