@@ -1,6 +1,7 @@
 """The commands that show a collection's topics, and hand them on."""
 
 import json
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -95,7 +96,9 @@ def export(
     elif output:
         collection.overview(**options).table().save(output, form)
     else:
-        print_file("".join(collection.overview(**options).table().csv_lines()))
+        lines = collection.overview(**options).table().csv_lines()
+        while some := "".join(islice(lines, 500)):
+            print_file(some)
 
 
 def _joint_text(collection: "Collection", form: str, options: dict[str, Any]) -> str:

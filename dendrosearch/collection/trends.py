@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dendrosearch.base.arrays import Array
-from dendrosearch.base.errors import InputError, counted
+from dendrosearch.base.errors import counted
 from dendrosearch.collection.selection import Selection
 from dendrosearch.collection.snapshot import Snapshot
 from dendrosearch.indexer.fields import ADDED
@@ -84,12 +84,10 @@ def trends_of(
     """Find the trends of some topics, and the subjects among all the selected documents."""
     dating = Scope(snapshot.index, None, request(date_field=field))
     is_dated = ~_left_blank(snapshot.index, dating.date_field)
-    if not len(documents := selection.documents[is_dated[selection.documents]]):
-        raise InputError(f"None of these documents has a date in the field {dating.date_field}.")
-    blanks, selection = (
-        len(selection.documents) - len(documents),
-        replace(selection, documents=documents),
-    )
+    is_dated |= not is_dated[selection.documents].any()  # or there would be nothing to show
+    documents = selection.documents[is_dated[selection.documents]]
+    blanks = len(selection.documents) - len(documents)
+    selection = replace(selection, documents=documents)
     topics = [(entry, own[is_dated[own]]) for entry, own in topics if is_dated[own].any()]
     periods = Periods.of(dating.moments[documents])
     since = periods.usual_start() if since is None else since

@@ -70,16 +70,18 @@ class Table:
                 return value
             text = cells.ILLEGAL_CHARACTERS_RE.sub(" ", as_text(_flat(value)))
             cut += len(text) > EXCEL_CELL
-            made = cells.WriteOnlyCell(
-                sheet, text if len(text) <= EXCEL_CELL else text[: EXCEL_CELL - 1] + "…"
-            )
-            made.data_type = "s"  # or text that starts with = would be a formula
+            text = text if len(text) <= EXCEL_CELL else text[: EXCEL_CELL - 1] + "…"
+            if not text.startswith(("=", "#")):  # a plain value is written in half the time
+                return text
+            made = cells.WriteOnlyCell(sheet, text)
+            made.data_type = "s"  # or it would be a formula or an error
             return made
 
         for number, row in enumerate(chain([self.header], self._typed_rows())):
             if number == EXCEL_ROWS:
                 raise InputError(f"Excel holds at most {EXCEL_ROWS:,} rows; use CSV or Parquet.")
             sheet.append(list(map(cell, row)))
+        sheet.auto_filter.ref = f"A1:{cells.get_column_letter(len(self.header))}{number + 1}"
         book.save(file)
         if cut:
             log.warning(
@@ -108,6 +110,8 @@ def encoded_chunks(pieces: Iterator[str]) -> Iterator[bytes]:
 
 def _flat(value: Any) -> Any:
     """Make a list or a record fit in one cell."""
+    if type(value) is str:  # as nearly all are
+        return value
     if isinstance(value, dict):
         return json.dumps(value, ensure_ascii=False)
     return "; ".join(as_text(_flat(own)) for own in value) if isinstance(value, list) else value

@@ -1,6 +1,5 @@
 """A snapshot's segments, read as one index."""
 
-import json
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -27,7 +26,7 @@ from dendrosearch.indexer.catalog import (
 from dendrosearch.indexer.copies import with_same_papers
 from dendrosearch.indexer.field_types import Fields
 from dendrosearch.indexer.passages import Passages
-from dendrosearch.indexer.segment import NO_WORDS, Segment
+from dendrosearch.indexer.segment import NO_WORDS, Segment, decode_fields
 from dendrosearch.indexer.semantic.embeddings import Codes, Embeddings
 from dendrosearch.indexer.semantic.model import Semantics
 
@@ -146,7 +145,7 @@ class Index:
         for segment, documents, _ in self.parts:
             live = segment.fields.take(np.flatnonzero(documents != DELETED))
             for fields in dict.fromkeys(live):
-                names |= json.loads(fields)
+                names |= decode_fields(fields)
         return list(names)
 
     def required_embeddings(self) -> Embeddings:

@@ -113,6 +113,13 @@ def test_answers_and_overviews_draw_themselves_as_text(own):
         assert MARKUP in page.text and len(page.select("tr")) > 4 and not page.select("img, script")
 
 
+def test_an_excel_file_has_a_filter_and_no_cell_of_text_is_an_error(build, tmp_path):
+    build(texts=["#N/A", "=1+1", "plain words"]).table().save(tmp_path / "a.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "a.xlsx").active
+    assert sheet.auto_filter.ref == sheet.dimensions
+    assert {cell.data_type for row in sheet for cell in row if cell.value} == {"s"}
+
+
 def test_rows_come_out_in_the_order_of_their_numbers(build):
     table = build([{"text": own["text"]} for own in make_records(5)]).overview().table().to_frame()
     assert list(table["document"]) == [f"input:{at + 1}" for at in range(len(table))]

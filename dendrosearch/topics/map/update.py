@@ -87,14 +87,20 @@ def _lasting_names(old: TopicMap, before: Index, after: Index, is_lost: Array) -
     """Drop the name of a topic that loses most of its documents, and every word that has gone."""
     names = old.arrays.names.tolist()
 
-    def lasts(line: str) -> bool:
-        terms = before.analyzer.terms(line)
-        return not ((before.find_terms(terms) >= 0) & (after.find_terms(terms) < 0)).any()
+    heirs = after.catalog.terms.find_all(before.catalog.terms)
+    is_gone = (before.catalog.frequencies > 0) & (
+        (heirs < 0) | (after.catalog.frequencies[heirs] == 0)
+    )
+    gone = set(before.catalog.terms.take(np.flatnonzero(is_gone)))
+
+    def lasts(text: str) -> bool:
+        return gone.isdisjoint(before.analyzer.terms(text))
 
     sizes = np.bincount(old.levels.ravel(), minlength=len(names))
     losses = np.bincount(old.levels[:, is_lost].ravel(), minlength=len(names))
     for key in np.flatnonzero(np.diff(old.arrays.names.offsets)):
         name, *terms = names[key].split("\n")
         is_kept = 2 * losses[key] <= sizes[key] and lasts(name)
-        names[key] = "\n".join([name, *filter(lasts, terms)]) if is_kept else ""
+        terms = terms if lasts("\n".join(terms)) else list(filter(lasts, terms))
+        names[key] = "\n".join([name, *terms]) if is_kept else ""
     return names
