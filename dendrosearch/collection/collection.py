@@ -5,8 +5,6 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
-import numpy as np
-
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import CollectionError, InputError, check_count, tidy_name
 from dendrosearch.base.options import as_list, checked, completed, defaults, lists_options
@@ -76,9 +74,7 @@ class Collection:
         return len(self._snapshot.index)
 
     def __iter__(self) -> Iterator[Document]:
-        index = self._snapshot.index
-        batches = np.array_split(np.arange(len(index)), len(index) // 500 + 1)
-        return (document for batch in batches for document in index.documents(batch))
+        return self._snapshot.index.every_document()
 
     def __reduce__(self) -> tuple[Any, ...]:
         snapshot = self._snapshot

@@ -127,7 +127,7 @@ class Review:
         snapshot, _, screening = self._state()
         index = snapshot.index
         if field is not None:
-            by_id = marks_in_field(index.documents(np.arange(len(index))), index.columns, field)
+            by_id = marks_in_field(index.every_document(), index.columns, field)
             marks = {Marked(key): own for key, own in by_id.items()}
         else:
             rows = list(source.items()) if isinstance(source, Mapping) else source

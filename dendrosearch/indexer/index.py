@@ -215,6 +215,11 @@ class Index:
     def documents(self, documents: Array) -> list[Document]:
         return [part.segment.document(row) for part, row in self.locate_each(documents)]
 
+    def every_document(self) -> Iterator[Document]:
+        """Stream the documents in the order of their numbers."""
+        batches = np.array_split(np.arange(len(self)), len(self) // 500 + 1)
+        return (document for batch in batches for document in self.documents(batch))
+
     def origins(self, documents: Array) -> list[tuple[int, str]]:
         return [part.segment.origin(row) for part, row in self.locate_each(documents)]
 

@@ -11,6 +11,9 @@ from math import isfinite, nan
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from dendrosearch.base.arrays import Array, Strings
 from dendrosearch.base.errors import InputError
 from dendrosearch.data.documents import as_text, find_column
 from dendrosearch.data.formats.delimited import BLANKS, Row, find_dialect, read_rows
@@ -192,6 +195,12 @@ def _flattened(nested: Mapping[Any, Any], layout: Layout) -> Iterator[tuple[Any,
             shape = " to ".join(layout.names)
             raise InputError(f"A dict of {layout.what} must go from {shape}, unlike {key!r:.40}.")
         yield from ((key, *pair) for pair in held.items()) if is_nested else [(key, held)]
+
+
+def find_ids(ids: Strings, keys: Sequence[str]) -> Array:
+    """Find each key among the ids, as it is or else unpadded; or give -1."""
+    exact, loose = ids.find(keys), ids.find(map(unpadded, keys))
+    return np.where(exact >= 0, exact, loose)
 
 
 def unpadded(key: str) -> str:

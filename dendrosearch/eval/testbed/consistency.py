@@ -3,11 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
-import numpy as np
-
 from dendrosearch.base.arrays import Array
 from dendrosearch.base.errors import InputError
-from dendrosearch.data.testsets.layouts import unpadded
+from dendrosearch.data.testsets.layouts import find_ids
 from dendrosearch.eval.testbed.collection import EvaluatedCollection
 
 ALMOST_NONE = 0.1  # a smaller share of matching ids means that two files do not belong together
@@ -26,9 +24,7 @@ class IdMatcher:
     """Finds ids in a collection, also those that another file has padded with zeros."""
 
     def __init__(self, collection: EvaluatedCollection, keys: Iterable[str]) -> None:
-        listed, ids = list(keys), collection.index.catalog.ids
-        exact, loose = ids.find(listed), ids.find(map(unpadded, listed))
-        found = np.where(exact >= 0, exact, loose).tolist()
+        found = find_ids(collection.index.catalog.ids, listed := list(keys)).tolist()
         self.numbers = {key: number for key, number in zip(listed, found) if number >= 0}
         self._ids = collection.ids
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from dendrosearch.base.arrays import Array
 from dendrosearch.data.documents import Document, find_doi, is_row_id
-from dendrosearch.data.testsets.layouts import unpadded
+from dendrosearch.data.testsets.layouts import find_ids
 from dendrosearch.data.testsets.marks import Marked
 from dendrosearch.indexer.copies import DOI
 from dendrosearch.indexer.index import Index
@@ -17,9 +17,7 @@ _OPENING = 300  # characters, since a spreadsheet may have cut a text short
 
 def find_marked(index: Index, rows: Sequence[Marked]) -> Array:
     """Find each row's document by its id, or else by its DOI or its words; or give -1."""
-    ids = [row.id for row in rows]
-    exact, loose = index.catalog.ids.find(ids), index.catalog.ids.find(map(unpadded, ids))
-    found = np.where(exact >= 0, exact, loose)
+    found = find_ids(index.catalog.ids, [row.id for row in rows])
     doubtful = [at for at, row in enumerate(rows) if found[at] >= 0 and is_row_id(row.id)]
     for at, document in zip(doubtful, index.documents(found[doubtful])):
         if not _fits(rows[at], document):  # the file has gained or lost a row since
@@ -37,11 +35,9 @@ def find_marked(index: Index, rows: Sequence[Marked]) -> Array:
 
 def _holders(index: Index, wanted: set[str]) -> dict[str, list[tuple[int, Document]]]:
     holders = defaultdict(list)
-    batches = np.array_split(np.arange(len(index)), len(index) // 500 + 1) if wanted else ()
-    for batch in batches:
-        for number, own in zip(batch.tolist(), index.documents(batch)):
-            for key in wanted & {_doi(own.fields.get(DOI)), _plain(own.title), _plain(own.text)}:
-                holders[key].append((number, own))
+    for number, own in enumerate(index.every_document() if wanted else ()):
+        for key in wanted & {_doi(own.fields.get(DOI)), _plain(own.title), _plain(own.text)}:
+            holders[key].append((number, own))
     return holders
 
 
